@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+
+.PHONY: example test lint lock
+
+example: .venv/has-device
+	$(BIN)/snakemake --cores all
+
+test: .venv/has-device .venv/has-dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra intel --extra slurm --group dev --group benchmarks pyproject.toml -o requirements.lock
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/has-tunesmith: pyproject.toml requirements.lock | $(BIN)/uv
+	$(INSTALL) -c requirements.lock -e '.[slurm]'
+	touch $@
+
+.venv/has-dev: .venv/has-tunesmith
+	$(INSTALL) -c requirements.lock --group dev --group benchmarks
+	touch $@
+
+# The embedded device cannot compile on every processor. Intel's runtime then stands in.
+.venv/has-device: .venv/has-tunesmith
+	$(BIN)/tunesmith devices || { $(INSTALL) -c requirements.lock -e '.[intel]' && $(BIN)/tunesmith devices; }
+	touch $@

@@ -1,0 +1,70 @@
+"""The schema of `config.yaml`."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, model_validator
+
+from tunesmith.documents import Model, read_yaml, validate
+from tunesmith.errors import InputError
+from tunesmith.settings.devices import DeviceSettings
+from tunesmith.settings.headers import HeaderSettings
+from tunesmith.settings.imports import Aliases, Import
+from tunesmith.settings.sources import Source
+from tunesmith.settings.tuning import TuneSettings
+from tunesmith.specs.spec import Listed
+
+CONFIG_FILE = Path("config.yaml")
+LABEL_PATTERN = r"[A-Za-z0-9_][A-Za-z0-9_.+-]*"
+
+
+def _label(name: str) -> str:
+    if not re.fullmatch(LABEL_PATTERN, name):
+        raise ValueError("this becomes a file name: use letters, digits, `_`, `.`, `+` and `-`")
+    return name
+
+
+Label = Annotated[str, AfterValidator(_label)]
+Export = Annotated[
+    Literal["clblast", "acl", "t4", "cldnn", "clgen"], BeforeValidator(lambda v: str(v).lower())
+]
+
+
+class Config(Model):
+    sources: dict[Label, Source] = {}
+    devices: dict[Label, DeviceSettings] | None = None  # None: every working device here
+    imports: Annotated[tuple[Import, ...], Listed] = ()
+    aliases: Aliases = Aliases()
+    tune: TuneSettings = TuneSettings()
+    only: Annotated[tuple[str, ...], Listed] = ()  # measure just these kernels
+    headers: HeaderSettings = HeaderSettings()
+    exports: Annotated[tuple[Export, ...], Listed] = ()
+
+    @model_validator(mode="after")
+    def _has_work(self) -> Self:
+        if not self.sources and not self.imports:
+            raise ValueError("add `sources` or `imports`, such as `sources: {mine: {path: .}}`")
+        return self
+
+
+def load_config(given: Mapping[str, Any], file: Path = CONFIG_FILE) -> Config:
+    """Settings that name `sources` or `imports` stand alone. Any others amend `config.yaml`."""
+    data: Any = dict(given)
+    if not given.keys() & {"sources", "imports"}:
+        if not CONFIG_FILE.is_file():
+            raise InputError(CONFIG_FILE, "does not exist here; `tunesmith init` writes one")
+        file, data = CONFIG_FILE, _amended(read_yaml(CONFIG_FILE) or {}, given)
+    if isinstance(data, dict):
+        data = {key: value for key, value in data.items() if value is not None}
+    return validate(Config, data, file)
+
+
+def _amended(base: object, changes: Mapping[str, Any]) -> object:
+    if not isinstance(base, dict):
+        return changes or base
+    return base | {
+        key: _amended(base.get(key), value) if isinstance(value, Mapping) else value
+        for key, value in changes.items()
+    }

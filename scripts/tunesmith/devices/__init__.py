@@ -1,0 +1,1 @@
+"""What a device is, and which ones this machine has."""

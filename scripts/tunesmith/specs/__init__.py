@@ -1,0 +1,1 @@
+"""What users say about a kernel, and what follows from it."""

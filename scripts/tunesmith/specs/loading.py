@@ -1,0 +1,40 @@
+"""Read a spec file, and check all that can be checked without its kernel."""
+
+from pathlib import Path
+
+from tunesmith.documents import read_yaml, validate
+from tunesmith.errors import InputError
+from tunesmith.specs.space import EmptySpaceError, Space
+from tunesmith.specs.spec import Spec
+from tunesmith.specs.user_files import UserFile
+
+SPEC_SUFFIXES = (".tune.yaml", ".tune.yml")
+
+
+def load_spec(path: Path) -> Spec:
+    return spec_from(read_yaml(path), path)
+
+
+def spec_from(data: object, path: Path) -> Spec:
+    """The spec that `path` holds as `data`, with a whole baseline."""
+    spec = validate(Spec, data, path)
+    sizes = spec.sizes or ({},)
+    for size in sizes:
+        try:
+            Space(spec.parameters, spec.constraints, size).first()
+        except EmptySpaceError as error:
+            where = f" at size {size}" if size else ""
+            raise InputError(path, f"constraints{where}: {error}") from None
+    choices = spec.parameters | {name: (value,) for name, value in spec.baseline.items()}
+    try:
+        first = Space(choices, spec.constraints, sizes[0]).first()
+    except EmptySpaceError as error:
+        raise InputError(path, f"baseline: {error}") from None
+    return spec.model_copy(update={"baseline": dict(zip(choices, first, strict=True))})
+
+
+def files_named_by(spec: Spec) -> list[Path]:
+    """The Python and `.npy` files whose content is part of the spec."""
+    named = [spec.reference, spec.compare, *(each.fill for each in spec.arguments.values())]
+    files = (file for file in named if isinstance(file, UserFile))
+    return [Path(path) for file in files for path in (file.path, *file.depends_on)]

@@ -1,0 +1,1 @@
+"""The stored formats: journals and databases. Each carries a version."""

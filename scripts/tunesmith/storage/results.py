@@ -1,0 +1,79 @@
+"""The tables of a tuning database. `defaults.db` has the same, and fills `defaults` too.
+
+`size` and `parameters` are canonical JSON objects. `version` tells one kernel from another and
+from its own earlier texts: times are comparable only within one `version` and `size`.
+"""
+
+from typing import TYPE_CHECKING, Literal
+
+from tunesmith.storage.databases import Format
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+Status = Literal[
+    "ok", "wrong", "out_of_bounds", "compile_error", "launch_error", "crash", "timeout"
+]
+# Narrowest first. A level's group is named by that many leading fields of an `Identity`.
+LEVELS = {"device": 4, "architecture": 3, "vendor": 2, "type": 1, "global": 0}
+
+_IDENTITY = {"type": str, "vendor": str, "architecture": str, "name": str}
+_CASE = {"device": str, "kernel": str, "version": str, "size": str}
+
+
+def _create_tables(database: "Database") -> None:
+    # `device` is a label, unique in the file. `description` is a Device as JSON.
+    database.table("devices").create(
+        {"device": str, **_IDENTITY, "driver": str, "description": str}, pk="device"
+    )
+    # `problem` is a Problem as JSON; NULL where a foreign file gave results without a kernel.
+    database.table("kernels").create(
+        {"version": str, "kernel": str, "variant": str, "origin": str, "problem": str},
+        pk="version",
+    )
+    database.table("trials").create(
+        {
+            **_CASE,
+            "parameters": str,
+            "status": str,
+            "time_ms": float,  # the median of `runs` launches; NULL unless the status is ok
+            "spread_ms": float,  # the standard error of that median; NULL after a single run
+            "runs": int,
+            "local_memory": int,  # bytes, of the launch that needs most
+            "detail": str,  # why it failed, or the build log
+            "sequence": int,  # its place in the search, from 1
+            "seed": int,
+            "tunesmith": str,
+        }
+    )
+    database.table("best").create(
+        {
+            **_CASE,
+            "parameters": str,
+            "time_ms": float,
+            "spread_ms": float,
+            "baseline": str,  # the baseline's parameters
+            "baseline_ms": float,
+            "baseline_spread_ms": float,
+            "gflops": float,
+            "gbps": float,
+        }
+    )
+    # What was not tuned, and why. `kernel_id` is the corpus's id; `size` is NULL for all sizes.
+    database.table("skipped").create({**_CASE, "kernel_id": str, "verdict": str, "reason": str})
+    # A shortlist per group, from rank 1. Identity fields that the level does not use are empty.
+    database.table("defaults").create(
+        {
+            "kernel": str,
+            "version": str,
+            "size": str,
+            "level": str,
+            **_IDENTITY,
+            "rank": int,
+            "parameters": str,
+            "local_memory": int,  # the most that any device reported for it
+        }
+    )
+
+
+RESULTS = Format("results", int.from_bytes(b"TSrs"), (_create_tables,))
