@@ -1,11 +1,23 @@
-"""The configurations that satisfy a spec's constraints at one size."""
+"""The configurations that satisfy a spec's constraints at one size.
 
-import itertools
-from collections.abc import Mapping, Sequence
+Every start of the workflow asks for `first`, so NumPy is loaded only when that is hard to find.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from tunesmith.expressions import Expression
 
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from tunesmith.specs.enumeration import Mask, Rows
+
 Configuration = tuple[int, ...]
+
+_PLAIN_STEPS = 3000  # values tried one at a time before NumPy is worth its import
 
 
 class EmptySpaceError(ValueError):
@@ -19,12 +31,15 @@ class Space:
         constraints: Sequence[Expression] = (),
         constants: Mapping[str, int] | None = None,
     ) -> None:
-        self.names = tuple(parameters)
-        self.values = tuple(tuple(values) for values in parameters.values())
+        self.parameters = {name: tuple(values) for name, values in parameters.items()}
+        self.names = tuple(self.parameters)
+        self.values = tuple(self.parameters.values())
         self.constraints = tuple(constraints)
         self.constants = dict(constants or {})
 
     def __contains__(self, configuration: Configuration) -> bool:
+        if len(configuration) != len(self.names):
+            return False
         if not all(v in values for v, values in zip(configuration, self.values, strict=True)):
             return False
         values = self.constants | dict(zip(self.names, configuration, strict=True))
@@ -32,8 +47,48 @@ class Space:
 
     def first(self) -> Configuration:
         """The first valid configuration, in the order in which the values are listed."""
-        for configuration in itertools.product(*self.values):
-            if configuration in self:
-                return configuration
-        named = ", ".join(f"`{constraint}`" for constraint in self.constraints)
-        raise EmptySpaceError(f"no configuration satisfies {named}")
+        found = self._first_by_backtracking()
+        if found is None:
+            from tunesmith.specs.solving import first_or_conflict
+
+            outcome = first_or_conflict(self.parameters, self.constraints, self.constants)
+            if not isinstance(outcome, tuple):
+                raise EmptySpaceError(str(outcome))
+            return outcome
+        return found
+
+    def allows(self, rows: Rows) -> Mask:
+        """Which of these rows, all made of listed values, are valid."""
+        from tunesmith.specs.enumeration import satisfying
+
+        columns = dict(zip(self.names, rows.T, strict=True))
+        return satisfying(self.constraints, self.constants | columns, len(rows))
+
+    def batches(self, shuffle: Generator | None = None) -> Iterator[Rows]:
+        """Every valid configuration once. Each batch takes little work, and may be empty.
+
+        When shuffled, the first batch alone is a sample from all over the space.
+        """
+        from tunesmith.specs.enumeration import walk
+
+        return walk(self.parameters, self.constraints, self.constants, shuffle)
+
+    def _first_by_backtracking(self) -> Configuration | None:
+        """None if there is none, or none within a few milliseconds' work."""
+        depths = {name: depth for depth, name in enumerate(self.names, 1)}
+        due: list[list[Expression]] = [[] for _ in range(len(self.names) + 1)]
+        for constraint in self.constraints:
+            due[max((depths.get(n, 0) for n in constraint.names), default=0)].append(constraint)
+        values = dict(self.constants)
+        untried: list[Iterator[int]] = []
+        for _ in range(_PLAIN_STEPS):
+            if all(constraint.holds(values) for constraint in due[len(untried)]):
+                if len(untried) == len(self.names):
+                    return tuple(values[name] for name in self.names)
+                untried.append(iter(self.values[len(untried)]))
+            while untried and (value := next(untried[-1], None)) is None:
+                untried.pop()
+            if not untried or value is None:
+                break
+            values[self.names[len(untried) - 1]] = value
+        return None
