@@ -24,11 +24,26 @@ _CASE = {"device": str, "kernel": str, "version": str, "size": str}
 def _create_tables(database: "Database") -> None:
     # `device` is a label, unique in the file. `description` is a Device as JSON.
     database.table("devices").create(
-        {"device": str, **_IDENTITY, "driver": str, "description": str}, pk="device"
+        {
+            "device": str,
+            **_IDENTITY,
+            "driver": str,
+            "description": str,
+            "details": str,  # JSON: the device in a foreign file's own words, for exports
+        },
+        pk="device",
     )
     # `problem` is a Problem as JSON; NULL where a foreign file gave results without a kernel.
     database.table("kernels").create(
-        {"version": str, "kernel": str, "variant": str, "origin": str, "problem": str},
+        {
+            "version": str,
+            "kernel": str,
+            "variant": str,
+            "origin": str,
+            "problem": str,
+            "local": int,  # in defaults.db: 1 if it is in the sources as they are now, else 0
+            "details": str,  # JSON: what else a foreign file says about the kernel
+        },
         pk="version",
     )
     database.table("trials").create(
@@ -61,6 +76,8 @@ def _create_tables(database: "Database") -> None:
     )
     # What was not tuned, and why. `kernel_id` is the corpus's id; `size` is NULL for all sizes.
     database.table("skipped").create({**_CASE, "kernel_id": str, "verdict": str, "reason": str})
+    # Configurations that somebody chose without giving a time.
+    database.table("choices").create({**_CASE, "parameters": str})
     # A shortlist per group, from rank 1. Identity fields that the level does not use are empty.
     database.table("defaults").create(
         {

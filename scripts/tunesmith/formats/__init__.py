@@ -1,0 +1,1 @@
+"""Other projects' file formats, one module each."""
