@@ -1,0 +1,28 @@
+"""From each source to its kernels."""
+
+from tunesmith.extract.fingerprint import fingerprint
+
+with log_to(None):
+    FINGERPRINTS = {name: fingerprint(name, source) for name, source in SETTINGS.sources.items()}
+
+
+rule extract_kernels:
+    """Cut each kernel of a source out of its file, with just what it needs."""
+    output:
+        extracted="results/extracted/{source}.jsonl",
+    log:
+        "results/logs/extract_kernels/{source}.log",
+    conda:
+        ENVIRONMENT
+    threads: 16
+    params:
+        command=command("extract_kernels"),
+        source=lambda wildcards: SETTINGS.sources[wildcards.source].model_dump_json(
+            exclude={"labels", "tune"}, exclude_defaults=True
+        ),
+        contents=lambda wildcards: FINGERPRINTS[wildcards.source],
+        cache=lambda wildcards: f"results/cache/extract/{wildcards.source}",
+        code=code_digest("extract"),
+    shell:
+        "{params.command} --name {wildcards.source:q} --source {params.source:q}"
+        " --target {output.extracted:q} --cache {params.cache:q} --threads {threads} --log {log:q}"

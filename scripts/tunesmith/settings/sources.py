@@ -1,15 +1,45 @@
 """An entry under `sources:`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
 
 from tunesmith.documents import Model
 from tunesmith.specs.spec import Defines, Listed
 
 
+class Labels(Model):
+    """What the corpus records of the kernels that match both patterns."""
+
+    files: str = "*"
+    kernel: str = "*"
+    benchmark: str | None = None
+    oracle: bool = False  # a reference implementation
+
+
 class Source(Model):
-    path: Path
+    path: Path | None = None  # a file, folder, archive, CLgen database or glob
+    command: str | None = None  # a sampler, in place of a path
+    samples: int | None = Field(None, ge=1)
+    batch: int = Field(32, ge=1)  # samples that one call of the sampler is asked for
+    seed: int = Field(0, ge=0)  # of the first batch
+    exclude: Annotated[tuple[str, ...], Listed] = ()
     include: Annotated[tuple[Path, ...], Listed] = ()
     defines: Defines = {}
     specs: Annotated[tuple[Path, ...], Listed] = ()  # files or folders outside the source
+    labels: tuple[Labels, ...] = ()
     tune: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, value: object) -> object:
+        return {"path": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if (self.path is None) == (self.command is None):
+            raise ValueError("give either `path`, or a sampler's `command` and `samples`")
+        if (self.samples is None) != (self.command is None):
+            raise ValueError("`command` and `samples` go together; give both or neither")
+        return self

@@ -1,0 +1,1 @@
+"""Merge the extracted kernels of a source into one database."""

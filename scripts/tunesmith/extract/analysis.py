@@ -1,0 +1,250 @@
+"""Answer a request: parse its text once, and cut out each kernel."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from tunesmith.digests import digest
+from tunesmith.extract.compiler import Compiler, Declaration, Error, Parsed
+from tunesmith.extract.lexing import DEFINITION, DIRECTIVE, WORD, Lines, mask
+from tunesmith.extract.limits import RefusedError
+from tunesmith.extract.outline import Outline, Unit
+from tunesmith.extract.records import Finding
+from tunesmith.extract.requests import Answer, Request, refusal
+from tunesmith.extract.shapes import shape_of
+from tunesmith.extract.signatures import required_local_size, signature_of
+from tunesmith.extract.slicing import Slicer, text_of
+from tunesmith.specs.signature import Signature
+
+_UNKNOWN_NAME = re.compile(
+    r"(?:use of undeclared identifier|unknown type name|undeclared function|declaration of function"
+    r"|incomplete (?:definition of |element )?type) '(?:[\w ]* )?(\w+)'"
+)
+_BROKEN_SYNTAX = re.compile(
+    r"expected|extraneous|redefinition|conflicting|unterminated|not allowed"
+)
+
+
+def analyse(request: Request, compiler: Compiler) -> Answer:
+    try:
+        return _Analysis(request, compiler).answer()
+    except RefusedError as error:
+        return refusal(str(error))
+    except (RecursionError, MemoryError):
+        return refusal("its macros or types are nested too deeply")
+
+
+class _Analysis:
+    def __init__(self, request: Request, compiler: Compiler) -> None:
+        self._request, self._compiler = request, compiler
+        self._baseline = _defined({name: values[0] for name, values in request.parameters.items()})
+        given = {k: v for k, v in request.defines.items() if k not in request.parameters}
+        prelude = _as_bytes(self._baseline + _defined(given))
+        self._prelude_lines = prelude.count("\n")
+        self._text = prelude + _without_defines(_as_bytes(request.text), [*request.parameters])
+        self._parsed = compiler.parse(self._text, request.options)
+        self._outline = Outline(self._text, self._parsed.declarations)
+        self._slicer = Slicer(self._outline, request.parameters)
+        self._lines = Lines(self._text)
+        self._shapes: dict[Unit, str] = {}
+
+    def answer(self) -> Answer:
+        kernels: dict[str, list[Unit]] = {}
+        for unit in self._outline.code:
+            if self._line(unit.end) >= self._request.first_line and (
+                unit.declarations or not self._outline.is_dead(unit)
+            ):
+                for name in sorted(unit.kernels):
+                    kernels.setdefault(name, []).append(unit)
+        wanted = self._request.wanted or {name: (name,) for name in kernels}
+        return Answer(
+            findings=tuple(self._finding(name, wanted[name], kernels) for name in wanted),
+            provides=dict(self._provided(has_kernels=bool(kernels))),
+            is_garbled=any(_BROKEN_SYNTAX.search(each.message) for each in self._parsed.errors),
+        )
+
+    def _line(self, offset: int) -> int:
+        return self._lines.at(offset) - self._prelude_lines
+
+    def _finding(
+        self, name: str, entries: Sequence[str], kernels: dict[str, list[Unit]]
+    ) -> Finding:
+        if absent := [entry for entry in entries if entry not in kernels]:
+            reason = f"the file has no kernel `{absent[0]}` under these defines"
+            return Finding(name=name, status="disabled", reason=reason)
+        roots = [unit for entry in entries for unit in kernels[entry]]
+        line = self._line(next((unit for unit in roots if unit.declarations), roots[0]).start)
+        units = self._slicer.slice(roots)
+        parsed, errors = self._parsed, self._fatal_errors
+        if not errors and (parsed.errors or not self._slicer.is_certain(units)):
+            parsed, errors = self._compile(units)
+            if errors and not self._parsed.errors:
+                units = self._slicer.slice(roots, generous=True)
+                parsed, errors = self._compile(units)
+        code = _as_text(self._code(units))
+        found = {each.names[0]: each for each in parsed.declarations if each.is_kernel}
+        errors = errors or list(self._undefined_functions(units))
+        if errors:
+            missing = self._missing(errors)
+            reason = f"@{self._line(errors[0].offset)}: {errors[0].message}"
+            return Finding(
+                name=name,
+                line=line,
+                code=code,
+                status="compile_error",
+                reason=reason,
+                missing=missing,
+            )
+        if not found.keys() >= {*entries}:
+            reason = self._why_disabled(roots[0])
+            return Finding(name=name, line=line, code=code, status="disabled", reason=reason)
+        return Finding(
+            name=name,
+            line=line,
+            code=code,
+            shape=digest([self._shape(unit, units) for unit in units]),
+            signatures={entry: self._signature(found[entry], code) for entry in entries},
+            symbols=tuple(sorted({n for unit in units if not unit.verb for n in unit.names})),
+        )
+
+    def _code(self, units: Sequence[Unit]) -> str:
+        return text_of(self._outline, (u for u in units if u.start >= len(self._baseline)))
+
+    def _compile(self, units: Sequence[Unit]) -> tuple[Parsed, list[Error]]:
+        """The slice alone, and its errors at their offsets in the whole text."""
+        text, shifts = "", []
+        for unit in units:
+            shifts.append((len(text), unit.start - len(text)))
+            text += self._text[unit.start : unit.end] + "\n"
+        parsed = self._compiler.parse(text, self._request.options)
+        errors = []
+        for error in parsed.errors:
+            shift = next(shift for start, shift in reversed(shifts) if start <= error.offset)
+            errors.append(Error(error.offset + shift, error.message))
+        return parsed, errors
+
+    @cached_property
+    def _fatal_errors(self) -> list[Error]:
+        """A failed directive, such as a missing include, may change what any kernel means."""
+        return [
+            Error(error.offset, error.message.strip('"'))
+            for error in self._parsed.errors
+            for unit in self._outline.directives
+            if unit.verb != "define" and unit.start <= error.offset <= unit.end
+        ]
+
+    @cached_property
+    def _bodiless(self) -> dict[str, int]:
+        functions = [each for each in self._parsed.declarations if each.is_function and each.names]
+        defined = {each.names[0] for each in functions if each.has_body}
+        return {
+            each.names[0]: each.start
+            for each in functions
+            if each.names[0] not in defined and "asm" not in self._text[each.start : each.end + 12]
+        }
+
+    def _undefined_functions(self, units: Sequence[Unit]) -> Iterator[Error]:
+        """A prototype satisfies the compiler, but not the linker."""
+        for name in sorted(self._bodiless.keys() & {n for unit in units for n in unit.names}):
+            if not name.startswith("__"):
+                yield Error(
+                    self._bodiless[name], f"no body for the declaration of function '{name}'"
+                )
+
+    def _missing(self, errors: Sequence[Error]) -> tuple[str, ...]:
+        names: dict[str, None] = {}
+        for error in errors:
+            if found := _UNKNOWN_NAME.search(error.message):
+                # With `T` unknown, the compiler reads `T *p` as a product of two unknowns.
+                pointer = re.search(r"(\w+)\s*\*+\s*$", self._text[: error.offset][-80:])
+                statement = pointer and self._text[: error.offset - len(pointer[0])].rstrip()
+                is_pointer = statement and statement[-1] in ";{}"
+                names.setdefault(found[1] + "*" * bool(is_pointer))
+            elif tested := self._tested_by_error(error):
+                names.update(dict.fromkeys(tested))
+        return tuple(name for name in names if name[-1] != "*" and name + "*" not in names)
+
+    def _tested_by_error(self, error: Error) -> list[str]:
+        """The undefined macros in the condition around an #error of the author's."""
+        for unit in self._outline.directives:
+            if unit.verb == "error" and unit.branches and unit.start <= error.offset <= unit.end:
+                condition = self._outline.groups[unit.branches[-1][0]][0]
+                if condition.verb == "ifndef" or condition.masked.replace(" ", "").startswith(
+                    "!def"
+                ):
+                    words = condition.words - {"defined", *self._outline.macros}
+                    return sorted(word for word in words if word.isidentifier() and word[0] != "_")
+        return []
+
+    def _why_disabled(self, unit: Unit) -> str:
+        if not unit.branches:
+            return "the compiler does not see it as a kernel"
+        group, index = unit.branches[-1]
+        first = self._outline.groups[group][0]
+        side = "the #else side of " if index else ""
+        return f"@{self._line(first.start)}: it is under {side}#{first.verb} {first.masked.strip()}"
+
+    def _signature(self, kernel: Declaration, code: str) -> Signature:
+        signature = signature_of(kernel.cursor)
+        if "reqd_work_group_size" not in code:
+            return signature
+
+        def parse_after(probe: str) -> object:
+            text = self._baseline + _as_bytes(f"{code}\n{probe}")
+            return self._compiler.parse(text, self._request.options).declarations[-1].cursor
+
+        size = required_local_size(kernel.cursor, parse_after)
+        return signature.model_copy(update={"required_local_size": size})
+
+    def _shape(self, unit: Unit, units: Sequence[Unit]) -> str:
+        text = self._text[unit.start : unit.end]
+        if not any(each.is_function for each in unit.declarations):
+            return shape_of(text, frozenset(), False)
+        fixed = {name for each in units for name in each.names & unit.words}
+        for macro in units:
+            if macro.verb == "define":
+                if "#" in macro.masked:  # pasting and quoting make any name matter
+                    return shape_of(text, frozenset(), False)
+                fixed |= macro.words & unit.words
+        return shape_of(text, frozenset(fixed), "#define" not in unit.masked)
+
+    def _provided(self, has_kernels: bool) -> Iterator[tuple[str, str]]:
+        """A value that one kernel file chose for itself would be a guess for another."""
+        for unit in self._outline.code:
+            if any(each.has_body or not each.is_function for each in unit.declarations):
+                for name in unit.names - unit.kernels:
+                    yield name, digest(WORD.findall(unit.masked))
+        for name, history in self._outline.macros.items():
+            defines = [u.masked for u in history if u.verb == "define" and self._line(u.start) > 0]
+            if defines and (not has_kernels or defines[0].lstrip().startswith(name + "(")):
+                yield name, digest([text.split() for text in defines])
+
+
+def _defined(values: dict[str, str] | dict[str, int]) -> str:
+    return "".join(f"#define {name} {value}".rstrip() + "\n" for name, value in values.items())
+
+
+def _without_defines(text: str, parameters: Sequence[str]) -> str:
+    """Blank the file's own value for each parameter, which would override the tuner's.
+
+    After an #undef, a new definition is the author's intent, and stays.
+    """
+    if not parameters:
+        return text
+    names = set(parameters)
+    for found in DIRECTIVE.finditer(mask(text)):
+        macro = DEFINITION.match(found["rest"])
+        if macro and found["verb"] == "undef":
+            names.discard(macro["name"])
+        elif macro and found["verb"] == "define" and macro["name"] in names:
+            blank = re.sub(r".", " ", text[found.start("hash") : found.end()])
+            text = text[: found.start("hash")] + blank + text[found.end() :]
+    return text
+
+
+def _as_bytes(text: str) -> str:
+    return text.encode().decode("latin-1")
+
+
+def _as_text(text: str) -> str:
+    return text.encode("latin-1").decode(errors="replace")

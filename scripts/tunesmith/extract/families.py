@@ -1,0 +1,129 @@
+"""Extract the kernels of contents that may borrow from one another: a tree, or one sample."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from tunesmith.extract import limits
+from tunesmith.extract.answers import Answers
+from tunesmith.extract.includes import Document, Headers, Inliner
+from tunesmith.extract.limits import RefusedError
+from tunesmith.extract.reading import Content
+from tunesmith.extract.records import Finding, KernelRecord
+from tunesmith.extract.requests import Answer, Request, refusal
+from tunesmith.extract.siblings import Siblings
+from tunesmith.specs.spec import Spec
+
+
+@dataclass(eq=False)
+class Family:
+    contents: list[Content]
+    headers: Headers
+    documents: list[Document] = field(default_factory=list)
+    siblings: Siblings = field(default_factory=lambda: Siblings([], []))
+
+
+@dataclass(eq=False)
+class Task:
+    """One way of reading one document."""
+
+    family: Family
+    index: int
+    defines: dict[str, str]
+    spec: Spec | None = None
+    variant: str = ""
+    wanted: dict[str, tuple[str, ...]] | None = None
+    borrowed: tuple[int, ...] = ()
+    records: dict[str, KernelRecord] = field(default_factory=dict)  # shared with its retries
+
+    @property
+    def document(self) -> Document:
+        return self.family.documents[self.index]
+
+
+def run(tasks: Sequence[Task], answers: Answers) -> list[Answer]:
+    """Fill in each task's records."""
+    inliners, requests, results = {}, {}, {}
+    for task in tasks:
+        try:
+            inliners[task], requests[task] = _request(task)
+        except (RefusedError, OSError) as error:
+            results[task] = refusal(str(getattr(error, "strerror", error)))
+    results.update(zip(requests, answers.to([*requests.values()]), strict=True))
+    for task in tasks:
+        for finding in results[task].findings:
+            for name in [finding.name] if finding.name or not task.wanted else task.wanted:
+                task.records[name] = _record(task, name, finding, inliners.get(task))
+    return [results[task] for task in tasks]
+
+
+def borrow(tasks: Sequence[Task], answers: Answers) -> None:
+    """Try each kernel that lacks something again, with the siblings that define it."""
+    retries = tasks
+    while retries := [retry for task in retries for retry in _retries(task)]:
+        run(retries, answers)
+    for task in tasks:
+        for name, record in task.records.items():
+            if record.missing:
+                task.records[name] = _with_remedy(record, task)
+
+
+def _retries(task: Task) -> Iterator[Task]:
+    wanted = task.wanted or {name: (name,) for name in task.records}
+    groups: dict[tuple[int, ...], dict[str, tuple[str, ...]]] = {}
+    for name, entry_points in wanted.items():
+        if missing := task.records[name].missing:
+            borrowed = task.family.siblings.extended(task.borrowed, missing, task.index)
+            if len(task.borrowed) < len(borrowed) <= limits.MAX_SIBLINGS:
+                groups.setdefault(tuple(borrowed), {})[name] = entry_points
+    return (replace(task, borrowed=each, wanted=group) for each, group in groups.items())
+
+
+def _request(task: Task) -> tuple[Inliner, Request]:
+    spec = task.spec
+    words = [word for option in (spec.options if spec else ()) for word in option.split()]
+    defines = task.defines | (spec.defines if spec else {})
+    inliner = Inliner(task.family.headers, defines)
+    for index in task.borrowed:
+        inliner.add(task.family.documents[index])
+    first_line = inliner.line_count + 1
+    inliner.add(task.document)
+    parameters = spec.parameters if spec else {}
+    return inliner, Request(
+        text=inliner.text,
+        first_line=first_line,
+        defines=defines | _defined_by(words),
+        parameters={k: (spec.baseline[k], *v) for k, v in parameters.items()} if spec else {},
+        options=tuple(words),
+        wanted=task.wanted,
+    )
+
+
+def _defined_by(options: Sequence[str]) -> dict[str, str]:
+    found = re.findall(r"(?:^| )-D ?(\w+)(=\S*)?", " ".join(options))
+    return {name: value[1:] if value else "1" for name, value in found}
+
+
+def _record(task: Task, name: str, finding: Finding, inliner: Inliner | None) -> KernelRecord:
+    origin, line, reason = task.document.origin, task.document.line, finding.reason
+    if inliner and finding.code:
+        origin, line = inliner.place(finding.line)
+        if found := re.match(r"@(-?\d+)", reason):
+            reason = "{}:{}".format(*inliner.place(int(found[1]))) + reason[found.end() :]
+    spec = task.spec.model_dump_json(by_alias=True, exclude_defaults=True) if task.spec else None
+    changes = {"name": name, "line": line, "reason": reason}
+    return KernelRecord(**vars(finding) | changes, origin=origin, variant=task.variant, spec=spec)
+
+
+def _with_remedy(record: KernelRecord, task: Task) -> KernelRecord:
+    for name in record.missing:
+        if len(rivals := task.family.siblings.nearest(name, task.index)) > 1:
+            files = ", ".join(task.family.documents[index].origin for index in rivals[:4])
+            reason = f"{record.reason}; {files} define `{name}` differently: #include the right one"
+            return record.model_copy(update={"reason": reason})
+    macros = [name for name in record.missing if not re.search(rf"\b{name}\s*\(", record.code)]
+    if not macros:
+        return record
+    line = ", ".join(f"{name}: ..." for name in macros)
+    reason = f"{record.reason}; if its host defines these, add to the source `defines: {{{line}}}`"
+    return record.model_copy(update={"status": "needs_defines", "reason": reason})

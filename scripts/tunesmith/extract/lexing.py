@@ -1,0 +1,59 @@
+"""The little that must be known of C's tokens in code that the compiler skips or never sees."""
+
+import re
+from bisect import bisect_right
+
+WORD = re.compile(r"[\w\x80-\xff]+", re.ASCII)
+DIRECTIVE = re.compile(r"^[ \t\f\v]*(?P<hash>#)[ \t]*(?P<verb>\w*)(?P<rest>.*)", re.MULTILINE)
+DEFINITION = re.compile(r"\s*(?P<name>\w+)(?:\((?P<parameters>[^)]*)\))?(?P<body>.*)")
+ATTRIBUTE = r"__attribute(?:__)?\s*\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
+_BETWEEN = rf"(?:\s*+(?:{ATTRIBUTE}|(?:[A-Z_][A-Z0-9_]*|inline|static)\b(?:\([^()]*\))?)){{0,6}}?"
+KERNEL_HEAD = re.compile(
+    rf"(?:\b(?:__)?kernel\b{_BETWEEN}\s*+void\b|\bvoid\s++(?:__)?kernel\b)"
+    rf"{_BETWEEN}\s*+(?P<name>(?!__attribute)\w+)\s*+\("
+)
+KERNEL_WORDS = frozenset({"kernel", "__kernel", "kernel_exec", "__kernel_exec"})
+OPENS_CONDITION = ("if", "ifdef", "ifndef")
+CONTINUES_CONDITION = ("elif", "else", "elifdef", "elifndef")
+
+_HIDDEN = re.compile(
+    r"""/\*(?s:.*?)(?:\*/|\Z) | //(?:[^\n\\]++|\\[ \t]*\n?)*+ | \\[ \t]*\n
+      | "(?:[^"\\\n]++|\\(?s:.))*+" | '(?:[^'\\\n]|\\.){1,8}+'
+    """,
+    re.VERBOSE,
+)
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", errors="replace")
+
+
+def normalise(text: str) -> str:
+    """Undo what editors and web pages do to code."""
+    for found, meant in (("\r\n", "\n"), ("\r", "\n"), ("\ufeff", ""), ("\xa0", " ")):
+        text = text.replace(found, meant)
+    return text
+
+
+def mask(text: str) -> str:
+    """`text` with comments, line splices and the insides of literals blanked. Offsets hold."""
+    return _HIDDEN.sub(_blanked, text)
+
+
+def _blanked(found: re.Match[str]) -> str:
+    first, length = found[0][0], len(found[0])
+    return first + " " * (length - 2) + first if first in "\"'" else " " * length
+
+
+def without_directives(masked: str) -> str:
+    return DIRECTIVE.sub(lambda found: " " * len(found[0]), masked)
+
+
+class Lines:
+    """Turns offsets into line numbers, from 1."""
+
+    def __init__(self, text: str) -> None:
+        self._starts = [0, *(found.end() for found in re.finditer("\n", text))]
+
+    def at(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)

@@ -1,0 +1,96 @@
+"""The order of work on a batch of families: every file as it is, then specs, then siblings."""
+
+from collections.abc import Iterator, Sequence
+
+from tunesmith.errors import InputError
+from tunesmith.extract.answers import Answers
+from tunesmith.extract.binding import SpecFile, bind, check_arguments, unbound
+from tunesmith.extract.families import Family, Task, borrow, run
+from tunesmith.extract.records import FileRecord, KernelRecord
+from tunesmith.extract.siblings import Siblings
+from tunesmith.specs.spec import Spec
+
+
+def extract_batch(
+    families: Sequence[Family], specs: Sequence[SpecFile], defines: dict[str, str], answers: Answers
+) -> Iterator[KernelRecord | FileRecord]:
+    plain = _survey(families, defines, answers)
+    specified = _specify(plain, specs, answers)
+    borrow([*plain, *(task for tasks in specified.values() for task in tasks)], answers)
+    for index, tasks in specified.items():
+        check_arguments(specs[index], (r.signatures for t in tasks for r in t.records.values()))
+    for content in (content for family in families for content in family.contents):
+        yield FileRecord(origin=content.origin, text=content.text)
+        yield from content.rejected
+    for task in (task for tasks in specified.values() for task in tasks):
+        yield from task.records.values()
+    for task in plain:
+        yield from task.records.values()
+
+
+def _survey(families: Sequence[Family], defines: dict[str, str], answers: Answers) -> list[Task]:
+    tasks = {}
+    for family in families:
+        family.documents = [each for content in family.contents for each in content.documents]
+        tasks[family] = [Task(family, index, defines) for index in range(len(family.documents))]
+    flat = [task for each in tasks.values() for task in each]
+    results = dict(zip(flat, run(flat, answers), strict=True))
+    for family, own in tasks.items():
+        family.siblings = Siblings(family.documents, [results[task].provides for task in own])
+    return flat
+
+
+def _specify(
+    plain: Sequence[Task], specs: Sequence[SpecFile], answers: Answers
+) -> dict[int, list[Task]]:
+    """A task for each variant of each spec. The kernels that they cover leave `plain`."""
+    documents = [task.document for task in plain] if specs else []
+    kernels = [{name: each.origin for name, each in task.records.items()} for task in plain]
+    specified: dict[int, list[Task]] = {}
+    owners: dict[tuple[Task, str], SpecFile] = {}
+    for number, file in enumerate(specs):
+        index = bind(file, documents, kernels)
+        if index is None:
+            if not file.is_optional:
+                raise unbound(file, (name for names in kernels for name in names if name))
+            continue
+        host, spec = plain[index], file.spec
+        if (rival := owners.setdefault((host, spec.kernel), file)) is not file:
+            raise InputError(
+                file.path, f"kernel: {rival.path} is for `{spec.kernel}` too; remove one"
+            )
+        variants = {name: spec.for_variant(name) for name in spec.variants} or {"": spec}
+        wanted = {spec.kernel: spec.entry_points}
+        specified[number] = [
+            Task(host.family, host.index, host.defines, each, variant, wanted)
+            for variant, each in variants.items()
+        ]
+    neighbours = []
+    for host in dict.fromkeys(host for host, _ in owners):
+        own = [file.spec for (task, _), file in owners.items() if task is host]
+        _remove_covered(host, own, plain)
+        if host.records and (shipped := _shipped_values(own)):
+            host.defines = host.defines | shipped
+            host.wanted = {name: (name,) for name in host.records}
+            neighbours.append(host)
+    run([*neighbours, *(task for tasks in specified.values() for task in tasks)], answers)
+    return specified
+
+
+def _remove_covered(host: Task, specs: Sequence[Spec], plain: Sequence[Task]) -> None:
+    """Also where another file includes the same text."""
+    for name in {name for spec in specs for name in spec.entry_points}:
+        if covered := host.records.pop(name, None):
+            for task in plain:
+                other = task.records.get(name)
+                if other and (other.origin, other.line) == (covered.origin, covered.line):
+                    del task.records[name]
+
+
+def _shipped_values(specs: Sequence[Spec]) -> dict[str, str]:
+    """The macros that a file is built with today, for its kernels that have no spec."""
+    values: dict[str, set[str]] = {}
+    for spec in specs:
+        for name, value in (spec.defines | spec.baseline).items():
+            values.setdefault(name, set()).add(str(value))
+    return {name: agreed.pop() for name, agreed in values.items() if len(agreed) == 1}

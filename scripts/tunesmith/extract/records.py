@@ -1,0 +1,58 @@
+"""The lines of `extracted/<source>.jsonl`: a header, then one record for each finding."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal
+
+from tunesmith.documents import Model
+from tunesmith.errors import InputError
+from tunesmith.specs.signature import Signature
+
+HEADER = '{"format":"tunesmith-extracted","version":1}\n'
+
+Status = Literal["ok", "needs_defines", "compile_error", "disabled", "truncated", "refused"]
+
+
+class Finding(Model):
+    """A kernel, or with an empty name a whole file that gave none."""
+
+    name: str
+    status: Status = "ok"
+    reason: str = ""
+    line: int = 1
+    code: str = ""
+    shape: str = ""  # equal for kernels that differ only in comments, layout or local names
+    missing: tuple[str, ...] = ()  # names that it uses and nothing defines
+    signatures: dict[str, Signature] = {}
+    symbols: tuple[str, ...] = ()
+
+
+class KernelRecord(Finding):
+    origin: str
+    variant: str = ""
+    spec: str | None = None  # as JSON
+
+
+class FileRecord(Model):
+    origin: str
+    text: str
+
+
+class Record(Model):
+    kernel: KernelRecord | None = None
+    file: FileRecord | None = None
+
+
+def write_records(path: Path, records: Iterable[KernelRecord | FileRecord]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.write(HEADER)
+        for each in records:
+            record = Record(file=each) if isinstance(each, FileRecord) else Record(kernel=each)
+            file.write(record.model_dump_json(exclude_defaults=True) + "\n")
+
+
+def read_records(path: Path) -> Iterator[Record]:
+    with path.open(encoding="utf-8") as file:
+        if file.readline() != HEADER:
+            raise InputError(path, "is not in this version's format; delete it and run again")
+        yield from map(Record.model_validate_json, file)

@@ -1,0 +1,55 @@
+"""Choose the files whose definitions a kernel borrows, as a host program would by joining them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
+from os.path import commonprefix
+
+from tunesmith.extract.includes import Document
+from tunesmith.extract.lexing import WORD
+
+
+class Siblings:
+    """Documents are known by their index."""
+
+    def __init__(self, documents: Sequence[Document], provides: Sequence[Mapping[str, str]]):
+        self._documents, self._provides = documents, provides
+        self._providers: dict[str, list[int]] = defaultdict(list)
+        for index, names in enumerate(provides):
+            for name in names:
+                self._providers[name].append(index)
+
+    def nearest(self, name: str, borrower: int) -> list[int]:
+        """The closest providers: one if they all agree, and several if choosing would be a guess."""
+        others = [index for index in self._providers.get(name, ()) if index != borrower]
+        closeness = {index: self._closeness(index, borrower) for index in others}
+        most = max(closeness.values(), default=None)
+        closest = [index for index in others if closeness[index] == most]
+        if len({self._provides[index][name] for index in closest}) == 1:
+            return [min(closest, key=lambda index: len(self._provides[index]))]
+        return closest
+
+    def extended(self, borrowed: Sequence[int], missing: Iterable[str], borrower: int) -> list[int]:
+        """`borrowed` and the providers of `missing`, each after those that it uses."""
+        chosen = list(borrowed)
+        for name in missing:
+            providers = self.nearest(name, borrower)
+            if len(providers) == 1 and not any(name in self._provides[index] for index in chosen):
+                chosen.insert(0, providers[0])
+        uses = {}
+        for index in chosen:
+            words = {*WORD.findall(self._documents[index].text)} - self._provides[index].keys()
+            uses[index] = [other for other in chosen if not words.isdisjoint(self._provides[other])]
+        with suppress(CycleError):
+            chosen = list(TopologicalSorter(uses).static_order())
+        return chosen
+
+    def _closeness(self, index: int, borrower: int) -> tuple[int, int, int]:
+        ours, theirs = self._documents[borrower], self._documents[index]
+        parts = [ours.origin.split("/"), theirs.origin.split("/")]
+        shared = len(commonprefix(parts))
+        if ours.origin != theirs.origin:
+            return shared, -len(parts[1]), 0
+        # Within one file, the last definition above is the one that its author meant.
+        return shared, index < borrower, -abs(borrower - index)

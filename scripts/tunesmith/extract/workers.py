@@ -1,0 +1,90 @@
+"""Processes that parse. One that crashes or runs away costs only the file that it was given."""
+
+import multiprocessing
+import os
+import resource
+import signal
+from collections.abc import Sequence
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import cast
+
+from tunesmith.extract import limits
+from tunesmith.extract.requests import Request, refusal
+
+_REQUESTS_PER_WORKER = 8  # fewer are not worth another process
+
+
+class Workers:
+    def __init__(self, most: int, scratch: Path) -> None:
+        self._most, self._scratch = most, scratch
+        self._processes: dict[Connection, BaseProcess] = {}
+
+    def answer(self, requests: Sequence[Request]) -> list[str]:
+        """Each answer as JSON."""
+        answers = [""] * len(requests)
+        pending = sorted(range(len(requests)), key=lambda index: len(requests[index].text))
+        wanted = min(self._most, 1 + len(requests) // _REQUESTS_PER_WORKER)
+        busy: dict[Connection, int] = {}
+        while pending or busy:
+            while pending and len(busy) < wanted:
+                idle = next((pipe for pipe in self._processes if pipe not in busy), None)
+                pipe = idle or self._start()
+                busy[pipe] = pending.pop()
+                pipe.send(requests[busy[pipe]])
+            for pipe in cast(list[Connection], wait(list(busy))):
+                index = busy.pop(pipe)
+                try:
+                    answers[index] = pipe.recv()
+                except (EOFError, ConnectionError):
+                    answers[index] = refusal(self._cause_of_death(pipe)).model_dump_json()
+        return answers
+
+    def close(self) -> None:
+        for pipe, process in self._processes.items():
+            process.kill()
+            process.join()
+            pipe.close()
+
+    def _start(self) -> Connection:
+        ours, theirs = multiprocessing.Pipe()
+        # A fork starts in a millisecond, and is safe here: this process has no threads.
+        process = multiprocessing.get_context("fork").Process(
+            target=_serve, args=(theirs, [ours, *self._processes], self._scratch), daemon=True
+        )
+        process.start()
+        theirs.close()
+        self._processes[ours] = process
+        return ours
+
+    def _cause_of_death(self, pipe: Connection) -> str:
+        process = self._processes.pop(pipe)
+        process.join()
+        pipe.close()
+        if process.exitcode == -signal.SIGPROF:
+            return f"parsing it took more than the limit of {limits.PARSE_SECONDS} seconds"
+        if (process.exitcode or 0) >= 0 or process.exitcode in (-signal.SIGKILL, -signal.SIGTERM):
+            raise ChildProcessError(f"a parsing process ended with status {process.exitcode}")
+        return "the compiler crashed on it: it is nested too deeply, or expands too far"
+
+
+def _serve(pipe: Connection, inherited: Sequence[Connection], scratch: Path) -> None:
+    from tunesmith.extract.analysis import analyse  # libclang is loaded by workers alone
+    from tunesmith.extract.compiler import Compiler
+
+    for other in inherited:
+        other.close()  # so that a worker sees its parent die
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    if hard == resource.RLIM_INFINITY or hard > limits.PARSE_BYTES:
+        resource.setrlimit(resource.RLIMIT_DATA, (limits.PARSE_BYTES, hard))
+    os.environ["LIBCLANG_NOTHREADS"] = "1"
+    os.environ["LIBCLANG_DISABLE_CRASH_RECOVERY"] = "1"  # it would print the whole text
+    compiler = Compiler(scratch)
+    try:
+        while True:
+            pipe.send(analyse(pipe.recv(), compiler).model_dump_json(exclude_defaults=True))
+    except (EOFError, ConnectionError):
+        return

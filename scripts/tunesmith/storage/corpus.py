@@ -1,0 +1,54 @@
+"""The tables of `corpus/<source>.db`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tunesmith.specs.kernel import Kernel
+from tunesmith.storage.databases import Format, read_database
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+
+def _create_tables(database: "Database") -> None:
+    labels = {"benchmark": str, "oracle": bool}
+    database.table("kernels").create(
+        {
+            "id": str,
+            "name": str,  # empty where a whole file was refused
+            "variant": str,
+            "origin": str,
+            "code": str,
+            "status": str,
+            "reason": str,
+            "missing": str,  # this column and those after it are JSON
+            "signatures": str,
+            "symbols": str,
+            "spec": str,
+            "features": str,
+            **labels,
+        },
+        pk="id",
+    )
+    database.table("origins").create(
+        {"kernel_id": str, "origin": str, "line": int, **labels},
+        pk=("kernel_id", "origin", "line"),
+        foreign_keys=[("kernel_id", "kernels", "id")],
+    )
+    database.table("files").create({"origin": str, "digest": str, "lines": int}, pk="origin")
+    database.table("contents").create({"digest": str, "text": str}, pk="digest")
+
+
+CORPUS = Format("corpus", int.from_bytes(b"TSco"), (_create_tables,))
+
+
+def read_kernels(path: Path) -> Iterator[Kernel]:
+    """The kernels that compile, in a stable order."""
+    query = "SELECT * FROM kernels WHERE status = 'ok' ORDER BY name, variant, origin, id"
+    with read_database(path, CORPUS) as connection:
+        for row in connection.execute(query):
+            plain = {key: row[key] for key in ("id", "name", "variant", "origin", "code")}
+            nested = {k: json.loads(row[k] or "null") for k in ("signatures", "symbols", "spec")}
+            yield Kernel.model_validate(plain | nested)
