@@ -1,15 +1,31 @@
 """An entry under `imports:`, and the `aliases:` section."""
 
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
+from tunesmith.devices.identity import DeviceType
 from tunesmith.documents import Model
+from tunesmith.specs.spec import Size
+
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1), Field(coerce_numbers_to_str=True)
+]
 
 
 class Import(Model):
     path: Path
-    device: str | None = None  # for files that do not name theirs
+    # For files that do not name their own device:
+    device: Name | None = None
+    vendor: Name | None = None
+    architecture: Name | None = None
+    type: Annotated[DeviceType, BeforeValidator(lambda value: str(value).lower())] | None = None
+    # For Kernel Tuner and T4 files, in place of what they say:
+    kernel: Name | None = None
+    variant: Name | None = None
+    size: Size | None = None
+    vouch: bool = False  # they were measured on the kernel of that name in `sources`, as it is now
 
     @model_validator(mode="before")
     @classmethod
@@ -18,5 +34,7 @@ class Import(Model):
 
 
 class Aliases(Model):
-    vendors: dict[str, str] = {}
-    devices: dict[str, str] = {}
+    """Each maps a spelling, in any letter case, to the one that takes its place."""
+
+    vendors: dict[Name, Name] = {}
+    devices: dict[Name, Name] = {}

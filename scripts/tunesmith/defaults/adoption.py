@@ -1,0 +1,88 @@
+"""Foreign results that belong to a local kernel: vouched-for files, and stated work-group sizes."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from tunesmith.defaults.kernels import KernelVersion
+from tunesmith.digests import canonical_json
+from tunesmith.documents import suggestion
+from tunesmith.errors import TunesmithError
+from tunesmith.formats.acl import AXES, split_id
+from tunesmith.logs import logger
+
+
+class Adoption(NamedTuple):
+    target: KernelVersion
+    size: str | None  # None: as it is
+    convert: Callable[[dict[str, Any]], dict[str, Any]]
+
+
+def find_adoptions(kernels: Iterable[KernelVersion]) -> dict[str, Adoption]:
+    """By the foreign version."""
+    kernels = list(kernels)
+    local = [kernel for kernel in kernels if kernel.local and kernel.parsed]
+    adoptions = {}
+    for kernel in kernels:
+        details = json.loads(kernel.details or "{}")
+        if "vouched" in details:
+            adoptions[kernel.version] = _vouched(kernel, details["vouched"], local)
+        elif details.get("format") == "acl" and (adoption := _stated(kernel, local)):
+            adoptions[kernel.version] = adoption
+    return adoptions
+
+
+def adopt(rows: pd.DataFrame, adoptions: dict[str, Adoption]) -> None:
+    """File the rows of adopted versions under their local kernel."""
+    for version in adoptions.keys() & set(rows["version"]) if adoptions else ():
+        target, size, convert = adoptions[version]
+        chosen = rows["version"] == version
+        rows.loc[chosen, ["kernel", "version"]] = [target.kernel, target.version]
+        if size:
+            rows.loc[chosen, "size"] = size
+        if "parameters" in rows:
+            texts = rows.loc[chosen, "parameters"]
+            rows.loc[chosen, "parameters"] = [canonical_json(convert(json.loads(t))) for t in texts]
+
+
+def _stated(kernel: KernelVersion, local: list[KernelVersion]) -> Adoption | None:
+    name, size = split_id(kernel.kernel)
+    found = [each for each in local if each.kernel == name and each.parsed and each.parsed.inferred]
+    if len(found) > 1:
+        logger.warning(
+            "the stated choice `%s` is not used: %d kernels are named `%s`",
+            *(kernel.kernel, len(found), name),
+        )
+    if len(found) != 1 or not size:
+        return None
+    return Adoption(found[0], canonical_json(size), lambda old: {axis: old[axis] for axis in AXES})
+
+
+def _vouched(kernel: KernelVersion, claim: dict[str, Any], local: list[KernelVersion]) -> Adoption:
+    def refusal(cause: str) -> TunesmithError:
+        return TunesmithError(f"imports: cannot vouch for results of `{kernel.kernel}`: {cause}")
+
+    named = [each for each in local if each.kernel == kernel.kernel]
+    if not named:
+        remedy = suggestion(kernel.kernel, sorted({each.kernel for each in local}))
+        raise refusal(f"no tuned kernel has that name; set `kernel:` in the entry; {remedy}")
+    found = [each for each in named if (each.variant or "") == (kernel.variant or "")]
+    if not found:
+        variants = ", ".join(sorted(each.variant or "(none)" for each in named))
+        raise refusal(f"set `variant:` in the entry to one of {variants}")
+    if len(found) > 1:
+        raise refusal(f"{len(found)} kernels in the sources have that name; rename one")
+    assert found[0].parsed
+    spec = found[0].parsed.spec
+    if set(claim["size"]) != set(spec.size_names):
+        raise refusal(f"set `size:` in the entry, with the names {', '.join(spec.size_names)}")
+    fixed = {name: values[0] for name, values in spec.parameters.items() if len(values) == 1}
+    if missing := spec.parameters.keys() - fixed.keys() - set(claim["parameters"]):
+        raise refusal(f"they lack the parameters {', '.join(sorted(missing))}")
+    if surplus := set(claim["varied"]) - spec.parameters.keys():
+        raise refusal(f"they vary {', '.join(sorted(surplus))}, which the spec does not list")
+    return Adoption(
+        found[0], None, lambda old: {name: (fixed | old)[name] for name in spec.parameters}
+    )

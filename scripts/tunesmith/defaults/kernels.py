@@ -1,0 +1,86 @@
+"""One description of each kernel version, and what its spec allows today."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic_core import from_json
+
+from tunesmith.defaults.sources import Source
+from tunesmith.digests import canonical_json
+from tunesmith.specs.problem import Problem
+
+_PARSED_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True)
+class KernelVersion:
+    """A row of `kernels`."""
+
+    version: str
+    kernel: str
+    variant: str | None = ""
+    origin: str | None = None
+    problem: str | None = None
+    local: int = 0
+    details: str | None = None
+
+    @cached_property
+    def parsed(self) -> Problem | None:
+        return Problem.model_validate_json(self.problem) if self.problem else None
+
+    @property
+    def baseline(self) -> str | None:
+        return canonical_json(self.parsed.spec.baseline) if self.parsed else None
+
+    def allows(self, size: str, configurations: Sequence[str]) -> NDArray[np.bool_]:
+        """Which of them have listed values and satisfy the constraints. Without a spec, all."""
+        allowed = np.ones(len(configurations), dtype=bool)
+        if self.parsed is None:
+            return allowed
+        spec, sizes = self.parsed.spec, json.loads(size)
+        if not all(isinstance(sizes.get(name), int) for name in spec.size_names):
+            return ~allowed
+        for start in range(0, len(configurations), _PARSED_AT_ONCE):
+            texts = configurations[start : start + _PARSED_AT_ONCE]
+            table, mask = parameter_table(texts), allowed[start : start + len(texts)]
+            listed = np.ones(len(texts), dtype=bool)
+            mask &= table.drop(columns=[*spec.parameters], errors="ignore").isna().all(axis=1)
+            columns = {}
+            for name, values in table.reindex(columns=[*spec.parameters]).items():
+                if values.dtype != np.int64:
+                    whole = np.array([_is_integer(value) for value in values])
+                    mask &= whole
+                    values = values.where(whole, 0)
+                columns[name] = values.to_numpy(np.int64)
+                listed &= np.isin(columns[name], spec.parameters[str(name)])
+            # Which work-group sizes are listed for a kernel without a spec is a matter of budget.
+            if not self.parsed.inferred:
+                mask &= listed | (np.array(texts, dtype=object) == self.baseline)
+            for constraint in spec.constraints:
+                mask &= constraint.holds(sizes | columns)
+        return allowed
+
+
+def _is_integer(value: object) -> bool:
+    return isinstance(value, int | float) and abs(value) < 2**53 and value == int(value)
+
+
+def parameter_table(configurations: Sequence[str]) -> pd.DataFrame:
+    """A row for each configuration, and a column for each parameter."""
+    rows = from_json(f"[{','.join(configurations)}]")
+    return pd.DataFrame(rows, index=range(len(rows)))
+
+
+def merge_kernels(sources: Sequence[Source]) -> dict[str, KernelVersion]:
+    """By version. What the local sources say wins."""
+    merged: dict[str, KernelVersion] = {}
+    for source in sources:
+        for row in source.connection.execute("SELECT * FROM kernels"):
+            kernel = KernelVersion(**(dict(row) | {"local": int(source.local)}))
+            merged.setdefault(kernel.version, kernel)
+    return dict(sorted(merged.items()))

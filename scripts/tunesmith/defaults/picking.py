@@ -1,0 +1,99 @@
+"""Write `defaults.db`."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from tunesmith.defaults.cases import Case, cases_of, evidence_of
+from tunesmith.defaults.merging import Merge, best_rows
+from tunesmith.defaults.shortlists import default_rows
+from tunesmith.defaults.sources import open_sources
+from tunesmith.devices.identity import Identity
+from tunesmith.logs import logger
+from tunesmith.settings.imports import Aliases
+from tunesmith.storage.databases import create_database
+from tunesmith.storage.results import RESULTS
+
+_ByCase = dict[tuple[str, str], dict[Identity, list[str]]]
+
+
+def pick_defaults(tuning: list[Path], imported: list[Path], target: Path, aliases: Aliases) -> None:
+    """Merge all results, and choose a shortlist for each device and each group of devices."""
+    with open_sources(tuning, imported) as sources, create_database(target, RESULTS) as database:
+        merge = Merge(sources, aliases)
+        if merge.devices:
+            with threadpool_limits(1):  # the matrices are small, and sums keep one order
+                _fill(database.conn, merge)
+    logger.info("merged %d kernel versions on %d devices", len(merge.kernels), len(merge.devices))
+
+
+def _fill(connection: sqlite3.Connection, merge: Merge) -> None:
+    _insert(connection, "kernels", map(astuple, merge.kernels.values()))
+    for entry in merge.devices:
+        device = entry.device
+        description = (device.driver, device.model_dump_json(), entry.details)
+        _insert(connection, "devices", [(entry.label, *device.identity, *description)])
+    confirmed, choices = merge.table("best"), merge.table("choices")
+    for name, rows in (("skipped", merge.table("skipped")), ("choices", choices)):
+        _insert_frame(connection, name, rows.drop(columns="local").drop_duplicates())
+
+    evidence, winners = [], []
+    for entry, trials in zip(merge.devices, merge.trials(), strict=True):
+        _insert(connection, "trials", trials.to_numpy().tolist())
+        winners.append(best_rows(confirmed[confirmed["device"] == entry.label], trials))
+        evidence.append(evidence_of(trials))
+    best = pd.concat(winners, ignore_index=True)
+    _insert_frame(connection, "best", best.drop(columns="local"))
+
+    identities = {entry.label: entry.device.identity for entry in merge.devices}
+    # Of one device's drivers, the one here speaks first, then one whose winner was confirmed.
+    preferred = best.sort_values(["local", "time_ms"], ascending=[False, True], kind="stable")
+    own, stated = _by_case(preferred, identities), _by_case(choices, identities)
+    _warn_of_conflicts(stated, merge)
+    measured = cases_of(pd.concat(evidence, ignore_index=True), merge.kernels, identities)
+    for case in _with_stated_cases(measured, stated, merge):
+        key = (case.kernel.version, case.size)
+        _insert(connection, "defaults", default_rows(case, own.get(key, {}), stated.get(key, {})))
+
+
+def _with_stated_cases(measured: Iterable[Case], stated: _ByCase, merge: Merge) -> Iterator[Case]:
+    """Add the sizes that nobody timed. What failed at other sizes counts for them too."""
+    remaining = dict.fromkeys(sorted(stated))
+    failures = {}
+    for case in measured:
+        remaining.pop((case.kernel.version, case.size), None)
+        failures[case.kernel.version] = (case.failed, case.miscomputing)
+        yield case
+    for version, size in remaining:
+        failed, miscomputing = failures.get(version, ({}, set()))
+        yield Case(merge.kernels[version], size, [], {}, {}, failed, miscomputing, {})
+
+
+def _by_case(rows: pd.DataFrame, identities: Mapping[str, Identity]) -> _ByCase:
+    grouped: _ByCase = {}
+    for label, version, size, parameters in rows[["device", "version", "size", "parameters"]].values:
+        grouped.setdefault((version, size), {}).setdefault(identities[label], []).append(parameters)
+    return grouped
+
+
+def _warn_of_conflicts(stated: _ByCase, merge: Merge) -> None:
+    for (version, size), by_device in stated.items():
+        for identity, choices in by_device.items():
+            if len(set(choices)) > 1:
+                logger.warning(
+                    "files state different choices for `%s` %s on %s; they rank as %s",
+                    *(merge.kernels[version].kernel, size, identity.name, ", ".join(choices)),
+                )
+
+
+def _insert_frame(connection: sqlite3.Connection, table: str, rows: pd.DataFrame) -> None:
+    _insert(connection, table, rows.to_numpy(object).tolist())  # SQLite stores NaN as NULL
+
+
+def _insert(connection: sqlite3.Connection, table: str, rows: Iterable[Sequence[object]]) -> None:
+    width = len(connection.execute(f"SELECT * FROM {table} LIMIT 0").description)
+    connection.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * width)})", rows)

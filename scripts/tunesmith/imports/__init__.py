@@ -1,0 +1,1 @@
+"""Read results that were measured elsewhere into one database."""
