@@ -1,0 +1,99 @@
+"""Small databases of defaults, written without tuning."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tunesmith.devices.discovery import listed_slots
+from tunesmith.digests import canonical_json, digest
+from tunesmith.headers.writing import write_headers
+from tunesmith.settings.imports import Aliases
+from tunesmith.specs.loading import load_spec
+from tunesmith.specs.problem import Problem
+from tunesmith.specs.signature import Parameter, Signature, ValueType
+from tunesmith.specs.spec import Spec
+from tunesmith.storage.corpus import CORPUS
+from tunesmith.storage.databases import create_database
+from tunesmith.storage.results import LEVELS, RESULTS
+
+BUNDLED = Path(__file__).parents[2] / "kernels"
+_LEVEL = {length: level for level, length in LEVELS.items()}
+_BYTES = {"char": 1, "int": 4, "uint": 4, "long": 8, "float": 4}
+
+
+def _parameter(declaration):
+    *words, name = re.findall(r"\w+", declaration.replace("__", ""))
+    scalar = next(word for word in words if word in _BYTES)
+    kind = next((word for word in words if word in ("global", "local")), "value")
+    return Parameter(
+        name=name, kind=kind, type=ValueType(spelling=scalar, scalar=scalar, size=_BYTES[scalar])
+    )
+
+
+def problem(code, spec, **fields):
+    spec = spec if isinstance(spec, Spec) else Spec.model_validate(spec)
+    signatures = {}
+    for name in spec.entry_points:
+        declarations = re.search(rf"void\s+{name}\s*\(([^)]*)\)", code)[1].split(",")
+        signatures[name] = Signature(parameters=[*map(_parameter, filter(None, declarations))])
+    given = {"id": digest(code), "name": spec.kernel, "origin": f"{spec.kernel}.cl"} | fields
+    return Problem(code=code, signatures=signatures, spec=spec, **given)
+
+
+def bundled(name):
+    return problem((BUNDLED / f"{name}.cl").read_text(), load_spec(BUNDLED / f"{name}.tune.yaml"))
+
+
+def without_spec(name, code):
+    spec = {
+        "kernel": name,
+        "parameters": {"LOCAL_X": [0, 4], "LOCAL_Y": [0, 1], "LOCAL_Z": [0, 1]},
+        "constraints": ["LOCAL_X == 0 or x % LOCAL_X == 0"],
+        "sizes": [{"x": 64}],
+        "global": ["x"],
+        "local": ["LOCAL_X"],
+    }
+    return problem(code, spec, inferred=True)
+
+
+@dataclass
+class Fleet:
+    folder: Path
+    kernels: dict = field(default_factory=dict)
+    defaults: list = field(default_factory=list)
+    corpus: list = field(default_factory=list)
+
+    def shortlist(self, kernel, group, size, *configurations, local_memory=None, local=True):
+        """`kernel` is a Problem or a foreign name, and `group` the start of an identity."""
+        if isinstance(kernel, str):
+            row = {"version": digest(kernel), "kernel": kernel, "local": 0, "origin": "imported"}
+        else:
+            row = {"version": kernel.version, "kernel": kernel.name, "local": int(local)}
+            row |= {"variant": kernel.variant, "origin": kernel.origin}
+            row["problem"] = kernel.model_dump_json(by_alias=True)
+        self.kernels[row["version"]] = row
+        where = (row["kernel"], row["version"], canonical_json(size), _LEVEL[len(group)])
+        for rank, parameters in enumerate(configurations, 1):
+            fields = [*group, "", "", "", ""][:4]
+            self.defaults.append((*where, *fields, rank, canonical_json(parameters), local_memory))
+
+    def embed(self, name, code, origin="a.cl", variant=""):
+        row = {"id": digest([name, variant, code]), "name": name, "variant": variant}
+        row |= {"origin": origin, "code": code, "status": "ok"}
+        self.corpus.append(row | {"signatures": "{}", "symbols": "[]"})
+
+    def write(self, namespace="tunesmith", aliases=None):
+        """Writes the databases and the headers, and returns the include folder."""
+        with create_database(self.folder / "defaults.db", RESULTS) as database:
+            database["kernels"].insert_all(self.kernels.values())
+            marks = ",".join("?" * 11)
+            database.conn.executemany(f"INSERT INTO defaults VALUES ({marks})", self.defaults)
+        with create_database(self.folder / "corpus.db", CORPUS) as database:
+            database["kernels"].insert_all(self.corpus)
+        inputs = (self.folder / "defaults.db", [self.folder / "corpus.db"])
+        write_headers(*inputs, self.folder, namespace, aliases or Aliases())
+        return self.folder / "include"
+
+
+def local_devices():
+    return {slot.device for slot in listed_slots()}
