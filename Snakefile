@@ -8,3 +8,15 @@ include: "rules/imports.smk"
 include: "rules/tune.smk"
 include: "rules/defaults.smk"
 include: "rules/headers.smk"
+include: "rules/hooks.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        corpora=CORPORA,
+        tuning=TUNING_DATABASES,
+        defaults=rules.pick_defaults.output.defaults,
+        headers=HEADERS,
+        exports=CORPUS_EXPORTS + DEFAULTS_EXPORTS + HEADER_EXPORTS,
+    localrule: True

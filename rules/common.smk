@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tunesmith.config import CONFIG_FILE, LABEL_PATTERN, load_config
 from tunesmith.digests import code_digest
-from tunesmith.jobs import Command, as_json
+from tunesmith.jobs import Command, as_json, hand_over
 from tunesmith.logs import log_to
 
 WORKFLOW = Path(str(workflow.current_basedir)).parent

@@ -17,3 +17,7 @@ class InputError(TunesmithError):
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
         return f"{place}: {self.cause}"
+
+
+class DeviceError(TunesmithError):
+    """The device itself does not work, so no kernel or configuration is to blame."""

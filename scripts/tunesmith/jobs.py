@@ -4,7 +4,14 @@ import shlex
 import sys
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from pydantic_core import to_json
+
+from tunesmith.digests import digest
+from tunesmith.errors import TunesmithError
+from tunesmith.storage.files import replace_text
+
+_STATE = Path(".snakemake/tunesmith")
 
 
 class Command:
@@ -19,6 +26,25 @@ class Command:
 
     def __str__(self) -> str:
         return shlex.join(self._words)
+
+
+def hand_over(settings: object) -> Path:
+    """Settings too long for a command line, as a file. A path is not recorded either."""
+    text = as_json(settings)
+    path = _STATE / f"{digest(text)}.json"
+    if not path.exists():
+        replace_text(path, text)
+    return path
+
+
+def lock_folder() -> FileLock:
+    """In place of Snakemake's lock, which outlives a killed run."""
+    lock = FileLock(_STATE / "run.lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise TunesmithError("another run is at work in this folder; wait for it") from None
+    return lock
 
 
 def as_json(settings: object) -> str:

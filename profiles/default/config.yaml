@@ -1,0 +1,4 @@
+# Snakemake applies this to every run.
+# A killed run resumes from its journal, with no flag to add and no lock to remove.
+rerun-incomplete: true
+nolock: true

@@ -1,0 +1,97 @@
+"""The `tunesmith` command: a few verbs of its own, and otherwise the packaged workflow."""
+
+import argparse
+import os
+import shutil
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from tunesmith import __version__
+from tunesmith.errors import DeviceError, TunesmithError
+from tunesmith.logs import log_to
+
+_USAGE = """\
+usage: tunesmith --cores N [TARGET ...]   run the workflow on ./config.yaml; takes Snakemake's flags
+       tunesmith init [PATH]              write a config for a tree of kernels, or a starter spec
+       tunesmith devices                  list this machine's devices, and prove each by a launch
+       tunesmith forget DEVICE KERNEL     delete one kernel's measurements, so that they are redone
+       tunesmith cldnn -kernels DIR ...   embed a folder of .cl files as clDNN's generator does
+"""
+# Imported only when asked for, since every run of the workflow starts here too.
+_VERBS_ELSEWHERE = {"init": "tunesmith.starter", "cldnn": "tunesmith.formats.cldnn"}
+
+
+def main() -> None:
+    verb, *rest = sys.argv[1:] or ["--help"]
+    with log_to(None):
+        if verb in ("-h", "--help"):
+            print(_USAGE, end="")
+        elif verb == "--version":
+            print(__version__)
+        elif verb == "devices":
+            list_devices(rest)
+        elif verb == "forget":
+            forget(rest)
+        elif verb in _VERBS_ELSEWHERE:
+            import_module(_VERBS_ELSEWHERE[verb]).main(rest)
+        else:
+            run_workflow([verb, *rest])
+
+
+def workflow_folder() -> Path:
+    """Inside an installed package; in a checkout, two folders up."""
+    package = Path(__file__).parent
+    return package / "workflow" if (package / "workflow").is_dir() else package.parent.parent
+
+
+def run_workflow(arguments: list[str]) -> None:
+    workflow = workflow_folder()
+    # `--profile profiles/slurm` means ours unless the current folder has one of that name.
+    for index, word in enumerate(arguments[:-1], 1):
+        packaged = workflow / arguments[index]
+        if word == "--profile" and not Path(arguments[index]).exists() and packaged.exists():
+            arguments[index] = str(packaged)
+    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(workflow / "Snakefile")]
+    os.execv(sys.executable, [*snakemake, *arguments])
+
+
+def list_devices(arguments: list[str]) -> None:
+    from tunesmith.devices.discovery import full_name, label_of, listed_slots, prove
+    from tunesmith.devices.drivers import driver_environment, how_to_get_a_device
+
+    argparse.ArgumentParser("tunesmith devices").parse_args(arguments)
+    working = 0
+    for slot in {slot.device.key: slot for slot in reversed(listed_slots())}.values():
+        device = slot.device
+        try:
+            prove(slot)
+        except DeviceError as error:
+            print(f"{full_name(device)}\n  does not work: {' '.join(str(error).split())}")
+            continue
+        working += 1
+        print(f"{full_name(device)}\n  {device.type}, {device.vendor}, driver {device.driver}")
+        print(f"  works; its label is {label_of(device)}")
+    if not working:
+        raise DeviceError(f"no working OpenCL device here; {how_to_get_a_device()}")
+    vendors = driver_environment().get("OCL_ICD_VENDORS")
+    if vendors != os.environ.get("OCL_ICD_VENDORS"):
+        print(f"Your own programs see these with: export OCL_ICD_VENDORS={vendors}")
+
+
+def forget(arguments: list[str]) -> None:
+    from tunesmith.devices.fleet import JOURNALS
+
+    parser = argparse.ArgumentParser("tunesmith forget")
+    parser.add_argument("device", help="a label, as under results/journal/")
+    parser.add_argument("kernel")
+    asked = parser.parse_args(arguments)
+    journals = {(path.parent.name, path.name): path for path in JOURNALS.glob("*/*/")}
+    if (asked.device, asked.kernel) not in journals:
+        raise TunesmithError(f"{JOURNALS} has no folder {asked.device}/{asked.kernel}")
+    shutil.rmtree(journals[asked.device, asked.kernel])
+    # Only exports of the journal go. The next run writes them again, for free.
+    for exports in ("tuning", "shards", "exchange"):
+        shutil.rmtree(JOURNALS.parent / exports / asked.device, ignore_errors=True)
+    (JOURNALS.parent / "defaults.db").unlink(missing_ok=True)
+    print(f"The next run measures {asked.kernel} on {asked.device} afresh.")

@@ -1,0 +1,77 @@
+"""The last words of a run: what was gained, or what went wrong."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tabulate import tabulate
+
+from tunesmith.storage.databases import read_database
+from tunesmith.storage.results import RESULTS
+
+_MOST_ROWS = 30
+_MOST_REASONS = 10
+
+
+def summary(defaults: Path, headers: Path, only: Sequence[str]) -> str:
+    with read_database(defaults, RESULTS) as database:
+        known = {name for (name,) in database.execute("SELECT kernel FROM kernels")}
+        lines = [*_gains(database), *_reasons(database)]
+    lines += [f"`only` names `{name}`, which is no tunable kernel." for name in {*only} - known]
+    return "\n".join(["", *lines, f"The headers are in {headers}/", ""])
+
+
+def errors_since(start: float, logs: Path) -> str:
+    """Snakemake's own report of a failed job buries the one line that matters."""
+    fresh = (path for path in sorted(logs.rglob("*.log")) if path.stat().st_mtime >= start)
+    texts = (path.read_text("utf-8", errors="replace") for path in fresh)
+    found = (re.search(r"^\S+ \S+ (error: .*)", text, re.MULTILINE | re.DOTALL) for text in texts)
+    return "\n".join(dict.fromkeys(match[1] for match in found if match))
+
+
+def _gains(database: sqlite3.Connection) -> Iterator[str]:
+    rows = database.execute(
+        """SELECT best.kernel, variant, size, device, baseline_ms, time_ms, gflops, gbps
+           FROM best JOIN kernels USING (version) WHERE local AND baseline_ms
+           ORDER BY baseline_ms / time_ms DESC"""
+    ).fetchall()
+    shown = sorted(rows[:_MOST_ROWS], key=lambda row: (row["kernel"], row["device"], row[4]))
+    table = [
+        [
+            f"{row['kernel']} {row['variant'] or ''}",
+            " ".join(f"{name}={value}" for name, value in json.loads(row["size"]).items()),
+            row["device"],
+            f"{row['baseline_ms']:.4g} ms",
+            f"{row['time_ms']:.4g} ms",
+            f"{row['baseline_ms'] / row['time_ms']:.2f}x",
+            _rate(row),
+        ]
+        for row in shown
+    ]
+    if table:
+        headings = ["kernel", "size", "device", "baseline", "best", "speed-up", "rate"]
+        alignment = ["left"] * 3 + ["right"] * 4
+        yield tabulate(table, headings, colalign=alignment, disable_numparse=True)
+        if len(rows) > len(shown):
+            yield f"... and {len(rows) - len(shown)} with smaller gains; see the table `best`."
+        yield ""
+
+
+def _rate(row: sqlite3.Row) -> str:
+    if row["gflops"]:
+        return f"{row['gflops']:,.1f} GFLOP/s"
+    return f"{row['gbps']:,.1f} GB/s" if row["gbps"] else ""
+
+
+def _reasons(database: sqlite3.Connection) -> Iterator[str]:
+    # Kernels that have a version got as far as the device, so their reasons matter most.
+    rows = database.execute(
+        """SELECT kernel, group_concat(DISTINCT device), reason FROM skipped
+           GROUP BY kernel, reason ORDER BY max(version) IS NULL, kernel"""
+    ).fetchall()
+    for kernel, devices, reason in rows[:_MOST_REASONS]:
+        yield f"Not tuned: {kernel} on {devices}: {' '.join(reason.split()):.300}"
+    if len(rows) > _MOST_REASONS:
+        yield f"... and {len(rows) - _MOST_REASONS} more; see the table `skipped`."

@@ -1,0 +1,110 @@
+"""Find this machine's devices without loading a driver into the calling process."""
+
+import platform
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from functools import cache
+
+from platformdirs import user_cache_path
+
+from tunesmith.devices.drivers import driver_environment, how_to_get_a_device
+from tunesmith.devices.identity import Device, Identity
+from tunesmith.devices.slots import Slot
+from tunesmith.digests import digest
+from tunesmith.errors import DeviceError
+from tunesmith.logs import logger
+
+_INQUIRY_SECONDS = 120
+
+
+def _inquire(*arguments: str) -> str:
+    command = [sys.executable, "-m", "tunesmith.devices.inquiry", *arguments]
+    try:
+        run = subprocess.run(
+            command,
+            env=driver_environment(),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_INQUIRY_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise DeviceError(f"the driver did not answer in {_INQUIRY_SECONDS} s") from None
+    if run.returncode:
+        said = run.stderr.strip().removeprefix("error: ")[-500:]
+        raise DeviceError(said or f"the driver ended with status {run.returncode}")
+    return run.stdout
+
+
+@cache
+def listed_slots() -> tuple[Slot, ...]:
+    lines = _inquire().splitlines()  # some drivers print here too
+    return tuple(Slot.model_validate_json(line) for line in lines if line.startswith('{"device"'))
+
+
+def prove(slot: Slot) -> None:
+    """Raises DeviceError unless a kernel really runs."""
+    _inquire(slot.model_dump_json())
+
+
+def _works(slot: Slot) -> bool:
+    proof = user_cache_path("tunesmith") / "proven" / digest([platform.node(), slot.device.key])
+    if proof.exists():
+        return True
+    try:
+        prove(slot)
+    except DeviceError as error:
+        logger.warning("leaving out %s: %s", slot.device.name, error)
+        return False
+    proof.parent.mkdir(parents=True, exist_ok=True)
+    proof.touch()
+    return True
+
+
+def working_devices(slots: Sequence[Slot]) -> list[Device]:
+    """One for each identity: a device may be listed twice, or under two drivers."""
+    found: dict[Identity, Device] = {}
+    for slot in slots:
+        if slot.device.identity not in found and _works(slot):
+            found[slot.device.identity] = slot.device
+    return list(found.values())
+
+
+def label_of(device: Device) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", device.name.lower()).strip("-") or device.type
+
+
+def every_device() -> dict[str, Device]:
+    """Each distinct working device, by a label made from its name."""
+    devices = working_devices(listed_slots())
+    if not devices:
+        raise DeviceError(f"no working OpenCL device here; {how_to_get_a_device()}")
+    labels = [*map(label_of, devices)]
+    return {
+        label if labels.count(label) == 1 else f"{label}-{digest(device.identity)[:6]}": device
+        for label, device in zip(labels, devices, strict=True)
+    }
+
+
+def device_matching(match: str) -> Device | None:
+    """The one device whose name or platform contains `match`, in any letter case."""
+    slots = [slot for slot in listed_slots() if match.lower() in full_name(slot.device).lower()]
+    # A choice of one needs no proof here: tuning on it is the proof.
+    single = len({slot.device.key for slot in slots}) == 1
+    devices = [slots[0].device] if single else working_devices(slots)
+    if len(devices) > 1:
+        names = "; ".join(map(full_name, devices))
+        raise DeviceError(f"`match: {match}` fits several devices ({names}); make it longer")
+    return devices[0] if devices else None
+
+
+def slots_of(device: Device) -> list[Slot]:
+    """Each piece of hardware that is this device."""
+    same = [slot for slot in listed_slots() if slot.device.key == device.key]
+    return list({slot.hardware: slot for slot in reversed(same)}.values())[::-1]
+
+
+def full_name(device: Device) -> str:
+    return f"{device.platform}: {device.name}"

@@ -1,0 +1,55 @@
+"""Which OpenCL drivers a process sees, and what is peculiar to each."""
+
+import os
+import platform
+import shutil
+import sys
+from pathlib import Path
+from uuid import uuid4
+
+from platformdirs import user_cache_path
+
+from tunesmith.devices.identity import Device
+from tunesmith.digests import digest
+
+_SYSTEM_VENDORS = Path("/etc/OpenCL/vendors")
+_INTEL_RUNTIME = Path(sys.prefix) / "lib" / "libintelocl.so"
+
+
+def driver_environment() -> dict[str, str]:
+    """The environment for a process that loads OpenCL."""
+    environment = dict(os.environ, PYOPENCL_NO_CACHE="1")
+    # These would reach builds here, and not the builds in the user's program.
+    for name in ("PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"):
+        environment.pop(name, None)
+    if _INTEL_RUNTIME.exists() and "OCL_ICD_VENDORS" not in environment:
+        environment["OCL_ICD_VENDORS"] = str(_vendors_with_intel())
+    return environment
+
+
+def _vendors_with_intel() -> Path:
+    """The system's drivers and the `intel` extra's, whose own ICD file holds a placeholder."""
+    system = sorted(_SYSTEM_VENDORS.glob("*.icd"))
+    libraries = [*(path.read_text().strip() for path in system), str(_INTEL_RUNTIME)]
+    folder = user_cache_path("tunesmith") / "vendors" / digest(libraries)
+    if not folder.exists():
+        draft = folder.with_suffix(f".{uuid4().hex}")
+        draft.mkdir(parents=True)
+        for index, library in enumerate(libraries):
+            (draft / f"{index}.icd").write_text(f"{library}\n")
+        try:
+            draft.rename(folder)
+        except OSError:  # another process was first
+            shutil.rmtree(draft)
+    return folder
+
+
+def how_to_get_a_device() -> str:
+    if platform.system() == "Linux" and platform.machine() == "x86_64":
+        return "for one on the CPU, run `pip install intel-opencl-rt intel-cmplr-lib-rt`"
+    return "for one on the CPU, run `sudo apt install pocl-opencl-icd`"
+
+
+def compiles_at_launch(device: Device) -> bool:
+    """PoCL generates machine code at the first launch of each work-group size."""
+    return device.type == "cpu" and device.platform == "Portable Computing Language"

@@ -1,0 +1,170 @@
+"""The append-only record of every measurement: `<device>/<kernel>/<key>-<writer>.jsonl`.
+
+Each file has one writer, so nothing depends on locks. Its first line is a header, and each later
+line is one record. A record counts once its newline is written, so a torn last line is ignored.
+"""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from io import FileIO
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+from uuid import uuid4
+
+from tunesmith import __version__
+from tunesmith.devices.identity import Device
+from tunesmith.digests import digest
+from tunesmith.errors import InputError, TunesmithError
+from tunesmith.logs import logger
+from tunesmith.storage.results import Status
+
+FORMAT = 1
+_SYNC_SECONDS = 1.0
+
+Round: TypeAlias = Literal["search", "exchange"]
+
+
+@dataclass(frozen=True, slots=True)
+class Launching:
+    """Written before a launch, so that one which takes the whole job down has a culprit."""
+
+    size: str
+    parameters: str
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    size: str
+    parameters: str
+    status: Status
+    time_ms: float | None = None
+    spread_ms: float | None = None
+    runs: int = 0
+    local_memory: int | None = None
+    detail: str = ""
+    round: Round = "search"
+    search: str = ""  # the space, strategy and seed whose budget paid for it
+    seconds: float = 0.0  # of that budget, since the trial before
+    seed: int = 0
+    tunesmith: str = __version__
+
+
+@dataclass(frozen=True, slots=True)
+class Searched:
+    """A search has used up this many seconds, or its whole space."""
+
+    size: str
+    search: str
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Final:
+    """The leaders and the baseline, built alone and timed in turns."""
+
+    size: str
+    round: Round
+    field: str  # a digest of who took part
+    trials: tuple[Trial, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """The baseline is unfit to check others against."""
+
+    size: str
+    baseline: str
+    verdict: str
+    reason: str
+
+
+Record: TypeAlias = Launching | Trial | Searched | Final | Refusal
+_RECORDS: dict[str, type[Record]] = {
+    kind.__name__: kind for kind in (Launching, Trial, Searched, Final, Refusal)
+}
+
+
+@dataclass
+class Journal:
+    """One version of one kernel on one device and driver."""
+
+    folder: Path
+    version: str
+    device: Device
+    _file: FileIO | None = field(default=None, init=False)
+    _synced_at: float = field(default=0.0, init=False)
+
+    @property
+    def _key(self) -> str:
+        return digest([self.version, self.device.key])
+
+    def records(self) -> Iterator[Record]:
+        for path in sorted(self.folder.glob(f"{self._key}-*.jsonl")):
+            yield from _read(path)
+
+    def earlier_records(self, files: int) -> Iterator[tuple[str, Record]]:
+        """From the newest files of other versions and drivers, each with that file's key."""
+        others = (path for path in self.folder.glob("*-*.jsonl") if self._key not in path.name)
+        for path in sorted(others, key=lambda path: path.name.partition("-")[2])[-files:]:
+            yield from ((path.name.partition("-")[0], record) for record in _read(path))
+
+    def append(self, record: Record) -> None:
+        try:
+            self._write({"record": type(record).__name__, **_fields(record)})
+        except OSError as error:
+            self._file = None  # it may end in half a line
+            raise TunesmithError(
+                f"cannot write to {self.folder}: {error.strerror}. "
+                "Earlier trials are kept; run again to resume"
+            ) from None
+
+    def close(self) -> None:
+        if self._file:
+            os.fsync(self._file.fileno())
+            self._file.close()
+            self._file = None
+
+    def _write(self, line: dict[str, Any]) -> None:
+        lines = [line]
+        if not self._file:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            writer = f"{time.time_ns():020}.{uuid4().hex[:8]}"
+            self._file = FileIO(self.folder / f"{self._key}-{writer}.jsonl", "x")
+            device = self.device.model_dump(exclude={"limits"})
+            lines.insert(0, {"format": FORMAT, "version": self.version, "device": device})
+        data = "".join(json.dumps(each, default=_fields) + "\n" for each in lines).encode()
+        while data:
+            data = data[self._file.write(data) :]
+        if time.monotonic() - self._synced_at > _SYNC_SECONDS:
+            os.fsync(self._file.fileno())
+            self._synced_at = time.monotonic()
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in record.__slots__}
+
+
+def _read(path: Path) -> Iterator[Record]:
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if not line.endswith(b"\n"):
+                return
+            try:
+                fields = json.loads(line)
+                if number > 1:
+                    yield _record(fields)
+                elif fields["format"] != FORMAT:
+                    cause = f"has format version {fields['format']}; upgrade tunesmith"
+                    raise InputError(path, cause)
+            except (ValueError, KeyError, TypeError, AttributeError):
+                logger.warning("%s:%d: skipping a damaged line", path, number)
+
+
+def _record(fields: dict[str, Any]) -> Record:
+    kind = _RECORDS[fields.pop("record")]
+    if kind is Final:
+        fields["trials"] = tuple(Trial(**trial) for trial in fields["trials"])
+    return kind(**fields)

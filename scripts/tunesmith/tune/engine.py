@@ -1,0 +1,62 @@
+"""Tune a list of cases on one device, with one set of workers."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from tunesmith.devices.slots import Slot
+from tunesmith.logs import logger
+from tunesmith.storage.journal import Refusal
+from tunesmith.tune.cases import Case
+from tunesmith.tune.finals import hold_final
+from tunesmith.tune.hints import hints_for
+from tunesmith.tune.outcomes import Unfit
+from tunesmith.tune.pool import Built
+from tunesmith.tune.progress import Progress
+from tunesmith.tune.rig import Rig, start_rig
+from tunesmith.tune.searching import Searching
+
+# These can pass with no change to the kernel, so the next run tries again.
+_PASSING_VERDICTS = {"killed", "too_large", "bad_arguments", "bad_function"}
+
+
+async def tune_cases(
+    cases: Sequence[Case], slot: Slot, scratch: Path, cores: int, imported: Sequence[Path]
+) -> None:
+    with (
+        start_rig(slot, scratch, cores) as rig,
+        closing(Progress(slot.device.name, cases)) as progress,
+    ):
+        baselines: dict[int, asyncio.Task[list[Built]]] = {}
+        for index, case in enumerate(cases):
+            # With many small kernels, building the next ones' baselines is most of the work.
+            for ahead, later in enumerate(cases[index : index + rig.pool.size], index):
+                is_next_size = ahead > index and later.problem is cases[ahead - 1].problem
+                if ahead not in baselines and not is_next_size:
+                    build = rig.pool.build(later, [later.baseline], alone=True)
+                    baselines[ahead] = asyncio.create_task(build)
+            [baseline] = await baselines.pop(index)
+            with closing(case.journal):
+                await _tune(case, baseline, rig, imported, progress)
+            progress.finish_case()
+
+
+async def _tune(
+    case: Case, baseline: Built, rig: Rig, imported: Sequence[Path], progress: Progress
+) -> None:
+    try:
+        logger.info("%s: starting", case)
+        if case.needs_search:
+            await Searching(case, rig, partial(hints_for, case, imported), progress).run(baseline)
+        else:
+            await rig.prepare(case, baseline)
+        logger.info("%s: %d trials; holding the final", case, len(case.history.trials))
+        await hold_final(case, rig)
+        logger.info("%s: done", case)
+    except Unfit as unfit:
+        logger.info("%s: not tuned: %s", case, unfit.reason)
+        case.unfit = unfit
+        if unfit.verdict not in _PASSING_VERDICTS:
+            case.record(Refusal(case.size_key, case.baseline_key, unfit.verdict, unfit.reason))

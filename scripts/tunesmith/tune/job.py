@@ -1,0 +1,84 @@
+"""The step that tunes one source on one device: it measures what the journal lacks, and exports."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from tunesmith.devices.claims import claim
+from tunesmith.devices.fleet import Assignment
+from tunesmith.devices.identity import Device
+from tunesmith.digests import canonical_json
+from tunesmith.errors import DeviceError
+from tunesmith.settings.tuning import TuneSettings
+from tunesmith.storage.journal import Journal
+from tunesmith.tune.cases import Case, Parameters, histories_in
+from tunesmith.tune.export import export_results
+from tunesmith.tune.problems import Workload, workload_of
+from tunesmith.tune.workers import die_with_parent, start_server
+
+_Offers = Mapping[tuple[str, str], list[Parameters]]
+
+
+def tune_kernels(
+    corpus: Path,
+    target: Path,
+    hardware: Path,
+    settings: TuneSettings,
+    cores: int,
+    only: list[str],
+    imported: list[Path],
+    candidates: list[Path],
+    shard: tuple[int, int],
+) -> None:
+    """Search each kernel and size or, given `candidates`, measure the other devices' leaders."""
+    die_with_parent()
+    workload = workload_of(corpus, settings)
+    offers = _read_offers(*candidates) if candidates else None
+    assignment = Assignment.model_validate_json(hardware.read_bytes())
+    device = assignment.device()
+
+    def read_cases() -> tuple[list[Case], list[Case]]:
+        cases = _cases(workload, assignment.journal, device, settings, offers)
+        mine = cases[shard[0] :: shard[1]]
+        asked_for = (case for case in mine if not only or case.problem.name in only)
+        return cases, [case for case in asked_for if case.needs_device]
+
+    cases, unfinished = read_cases()
+    if unfinished:
+        start_server()
+        # Imported beside the server's start, and not at all by a job that only exports.
+        from tunesmith.tune.engine import tune_cases
+
+        with claim(assignment.slots()) as (slot, scratch):
+            cases, unfinished = read_cases()  # the run that we waited for may have been our twin
+            try:
+                asyncio.run(tune_cases(unfinished, slot, scratch, cores, imported))
+            except DeviceError as error:
+                raise DeviceError(
+                    f"the device `{assignment.label}` ({device.name}) is lost or does not work: "
+                    f"{error}\nNo configuration is blamed. Mend the device and run again to resume"
+                ) from None
+    export_results(target, assignment.label, device, workload, cases)
+
+
+def _cases(
+    workload: Workload, folder: Path, device: Device, settings: TuneSettings, offers: _Offers | None
+) -> list[Case]:
+    cases = []
+    for problem in workload.problems:
+        journal = Journal(folder / problem.name, problem.version, device)
+        histories = histories_in(journal, "search" if offers is None else "exchange")
+        own = settings.for_kernel(problem.name)
+        for key, size in {canonical_json(size): size for size in problem.spec.sizes}.items():
+            offered = None if offers is None else offers[problem.version, key]
+            cases.append(Case(problem, size, own, journal, histories[key], offered))
+    return cases
+
+
+def _read_offers(path: Path) -> _Offers:
+    entries = json.loads(path.read_bytes())["candidates"]
+    return defaultdict(
+        list, {(e["version"], canonical_json(e["size"])): e["parameters"] for e in entries}
+    )

@@ -1,0 +1,50 @@
+"""All the workers of one device."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tunesmith.devices.slots import Slot
+from tunesmith.tune.cases import Case
+from tunesmith.tune.device.bench import Patience
+from tunesmith.tune.outcomes import Outcome
+from tunesmith.tune.pool import Built, Pool
+from tunesmith.tune.station import Station
+from tunesmith.tune.turns import Turns
+
+_MOST_COMPILERS = 32
+_CONTEXT_BYTES = 1 << 30  # of a GPU's memory for each worker: its context, and room to spare
+_BASELINE_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Rig:
+    pool: Pool
+    station: Station
+    turns: Turns
+
+    async def prepare(self, case: Case, baseline: Built) -> None:
+        if isinstance(baseline, Outcome):
+            raise baseline.as_baseline_fault()
+        patience = Patience(
+            baseline_seconds=max(_BASELINE_SECONDS, case.settings.seconds),
+            compile_seconds=self.pool.build_seconds(case.problem) if self.pool.rehearses else 0,
+        )
+        async with self.turns.measuring():
+            await self.station.prepare(case, baseline, patience)
+
+
+@contextmanager
+def start_rig(slot: Slot, scratch: Path, cores: int) -> Iterator[Rig]:
+    limits, on_cpu = slot.device.limits, slot.device.type == "cpu"
+    assert limits
+    compilers = cores if on_cpu else min(cores - 1, limits.global_memory // _CONTEXT_BYTES)
+    turns = Turns(alternate=on_cpu)
+    station = Station(slot, scratch)
+    pool = Pool(slot, scratch, max(1, min(compilers, _MOST_COMPILERS)), turns)
+    try:
+        yield Rig(pool, station, turns)
+    finally:
+        pool.stop()
+        station.worker.stop()
