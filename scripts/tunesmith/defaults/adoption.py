@@ -25,12 +25,16 @@ def find_adoptions(kernels: Iterable[KernelVersion]) -> dict[str, Adoption]:
     kernels = list(kernels)
     local = [kernel for kernel in kernels if kernel.local and kernel.parsed]
     adoptions = {}
+    settings: dict[str, set[str]] = {}
     for kernel in kernels:
-        details = json.loads(kernel.details or "{}")
-        if "vouched" in details:
-            adoptions[kernel.version] = _vouched(kernel, details["vouched"], local)
-        elif details.get("format") == "acl" and (adoption := _stated(kernel, local)):
-            adoptions[kernel.version] = adoption
+        if "vouched" in kernel.facts:
+            adoption = adoptions[kernel.version] = _vouched(kernel, local)
+            seen = settings.setdefault(adoption.target.version, set())
+            seen.add(_setting(kernel, adoption.target))
+            if len(seen) > 1:
+                raise _refusal(kernel, f"some have {' and others '.join(sorted(seen))}")
+        elif kernel.facts.get("format") == "acl" and (stated := _stated(kernel, local)):
+            adoptions[kernel.version] = stated
     return adoptions
 
 
@@ -60,29 +64,42 @@ def _stated(kernel: KernelVersion, local: list[KernelVersion]) -> Adoption | Non
     return Adoption(found[0], canonical_json(size), lambda old: {axis: old[axis] for axis in AXES})
 
 
-def _vouched(kernel: KernelVersion, claim: dict[str, Any], local: list[KernelVersion]) -> Adoption:
-    def refusal(cause: str) -> TunesmithError:
-        return TunesmithError(f"imports: cannot vouch for results of `{kernel.kernel}`: {cause}")
-
+def _vouched(kernel: KernelVersion, local: list[KernelVersion]) -> Adoption:
+    claim = kernel.facts["vouched"]
     named = [each for each in local if each.kernel == kernel.kernel]
     if not named:
         remedy = suggestion(kernel.kernel, sorted({each.kernel for each in local}))
-        raise refusal(f"no tuned kernel has that name; set `kernel:` in the entry; {remedy}")
-    found = [each for each in named if (each.variant or "") == (kernel.variant or "")]
+        raise _refusal(kernel, f"no tuned kernel has that name; set `kernel:`; {remedy}")
+    found = [each for each in named if each.variant in (kernel.variant, "", None)]
     if not found:
-        variants = ", ".join(sorted(each.variant or "(none)" for each in named))
-        raise refusal(f"set `variant:` in the entry to one of {variants}")
+        variants = ", ".join(sorted(str(each.variant) for each in named))
+        raise _refusal(kernel, f"set `variant:` to one of {variants}")
     if len(found) > 1:
-        raise refusal(f"{len(found)} kernels in the sources have that name; rename one")
+        raise _refusal(kernel, f"{len(found)} kernels in the sources have that name; rename one")
     assert found[0].parsed
     spec = found[0].parsed.spec
     if set(claim["size"]) != set(spec.size_names):
-        raise refusal(f"set `size:` in the entry, with the names {', '.join(spec.size_names)}")
+        raise _refusal(kernel, f"set `size:`, with the names {', '.join(spec.size_names)}")
     fixed = {name: values[0] for name, values in spec.parameters.items() if len(values) == 1}
-    if missing := spec.parameters.keys() - fixed.keys() - set(claim["parameters"]):
-        raise refusal(f"they lack the parameters {', '.join(sorted(missing))}")
-    if surplus := set(claim["varied"]) - spec.parameters.keys():
-        raise refusal(f"they vary {', '.join(sorted(surplus))}, which the spec does not list")
+    if missing := spec.parameters.keys() - fixed.keys() - {*claim["parameters"]}:
+        raise _refusal(kernel, f"they lack the parameters {', '.join(sorted(missing))}")
+    if surplus := {*claim["parameters"]} - claim["constant"].keys() - spec.parameters.keys():
+        raise _refusal(kernel, f"they vary {', '.join(sorted(surplus))}, which the spec does not")
+    for name, value in claim["constant"].items():
+        if spec.defines.get(name, str(value)) != str(value):
+            raise _refusal(kernel, f"they have {name}={value}, and the spec {spec.defines[name]}")
     return Adoption(
         found[0], None, lambda old: {name: (fixed | old)[name] for name in spec.parameters}
     )
+
+
+def _setting(kernel: KernelVersion, target: KernelVersion) -> str:
+    """What is lost when the results are adopted, and so must be the same for all of them."""
+    assert target.parsed
+    constant = kernel.facts["vouched"]["constant"]
+    lost = {name: constant[name] for name in constant.keys() - target.parsed.spec.parameters.keys()}
+    return canonical_json(lost | ({} if target.variant else {"variant": kernel.variant}))
+
+
+def _refusal(kernel: KernelVersion, cause: str) -> TunesmithError:
+    return TunesmithError(f"imports: cannot vouch for the results of `{kernel.kernel}`: {cause}")

@@ -63,15 +63,20 @@ def cases_of(
                 kernel,
                 str(size),
                 configurations,
-                _timings(rows, identities, is_score='"score"' in (kernel.details or "")),
+                _timings(rows, identities, is_score="score" in kernel.facts),
                 failed_here,
                 dict(sorted(failed.items())),
                 miscomputing,
-                {configurations[i]: int(used) for i, used in zip(memory.index, memory, strict=True)},
+                {
+                    configurations[i]: int(used)
+                    for i, used in zip(memory.index, memory, strict=True)
+                },
             )
 
 
-def _by_identity(rows: pd.DataFrame, identities: Mapping[str, Identity]) -> dict[Identity, set[str]]:
+def _by_identity(
+    rows: pd.DataFrame, identities: Mapping[str, Identity]
+) -> dict[Identity, set[str]]:
     grouped: dict[Identity, set[str]] = {}
     for label, parameters in zip(rows["device"].tolist(), rows["parameters"].tolist(), strict=True):
         grouped.setdefault(identities[label], set()).add(parameters)

@@ -32,9 +32,12 @@ def merge_devices(sources: Sequence[Source], aliases: Aliases) -> list[MergedDev
     known: dict[str, set[Identity]] = defaultdict(set)
     for device in spelt:
         known[device.name].add(device.identity)
+    labelled = {row["device"]: d for (s, row), d in zip(rows, spelt, strict=True) if s.local}
     merged: dict[tuple[str, str], MergedDevice] = {}
     for (source, row), device in zip(rows, spelt, strict=True):
-        if not source.local:
+        if not source.local and not device.driver and device.name in labelled:
+            device = labelled[device.name]  # the import's entry gave a label from `devices:`
+        elif not source.local:
             device = _completed(device, known[device.name])
         key = (device.key, row["details"] or "")
         entry = merged.setdefault(key, MergedDevice(device, row["details"]))

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,10 @@ class KernelVersion:
     @cached_property
     def parsed(self) -> Problem | None:
         return Problem.model_validate_json(self.problem) if self.problem else None
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return dict(json.loads(self.details or "{}"))
 
     @property
     def baseline(self) -> str | None:
@@ -81,6 +86,6 @@ def merge_kernels(sources: Sequence[Source]) -> dict[str, KernelVersion]:
     merged: dict[str, KernelVersion] = {}
     for source in sources:
         for row in source.connection.execute("SELECT * FROM kernels"):
-            kernel = KernelVersion(**(dict(row) | {"local": int(source.local)}))
+            kernel = replace(KernelVersion(**row), local=int(source.local))
             merged.setdefault(kernel.version, kernel)
     return dict(sorted(merged.items()))

@@ -53,7 +53,7 @@ class Merge:
 
     def _distinct(self, device: MergedDevice, parts: list[pd.DataFrame]) -> pd.DataFrame:
         rows = pd.concat(parts, keys=[source.local for source in device.labels_in])
-        local = rows.index.get_level_values(0)
+        local = rows.index.get_level_values(0).to_numpy(bool)
         rows = rows.reset_index(drop=True)
         rows["device"] = pd.Series(device.label, index=rows.index, dtype=object)
         adopt(rows, self._adoptions)
@@ -64,7 +64,7 @@ class Merge:
         if rows.duplicated(key).any():
             preference = {
                 "gravity": rows["status"].map(_GRAVITY.index),
-                "imported": ~local.astype(bool),
+                "imported": ~local,
                 "fewer_runs": -rows["runs"].astype(float).fillna(0),
             }
             ranked = rows.assign(**preference).sort_values([*preference, *rows.columns])

@@ -75,7 +75,9 @@ def _with_stated_cases(measured: Iterable[Case], stated: _ByCase, merge: Merge) 
 
 def _by_case(rows: pd.DataFrame, identities: Mapping[str, Identity]) -> _ByCase:
     grouped: _ByCase = {}
-    for label, version, size, parameters in rows[["device", "version", "size", "parameters"]].values:
+    for label, version, size, parameters in rows[
+        ["device", "version", "size", "parameters"]
+    ].values:
         grouped.setdefault((version, size), {}).setdefault(identities[label], []).append(parameters)
     return grouped
 

@@ -1,19 +1,37 @@
 """Results as they are read from any foreign file."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator
 
 from tunesmith.devices.identity import Device, DeviceType
-from tunesmith.digests import canonical_json, digest
+from tunesmith.digests import digest
+from tunesmith.logs import logger
 from tunesmith.settings.imports import Import
 from tunesmith.storage.results import Status
 
-Parameters = dict[str, Any]
+
+def plain_values(values: dict[str, Any]) -> dict[str, Any]:
+    """One spelling for each number, since configurations are compared as text."""
+    for name, value in values.items():
+        if type(value) is int or isinstance(value, str):
+            continue
+        if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
+            values[name] = int(value)
+        elif value is None or (isinstance(value, float) and not math.isfinite(value)):
+            raise ValueError(f"the parameter `{name}` has no value")
+    return values
+
+
+Parameters = Annotated[dict[str, Any], AfterValidator(plain_values)]
 
 # Tuners mark a failure with a huge time: 1e20, or the largest float.
 MAX_TIME_MS = 1e15
+IMPOSSIBLE_TIME = "the file gives no possible time"
 
 # Words of a device's name, in lower case, that give its maker away.
 _MAKERS: dict[tuple[str, ...], tuple[str, DeviceType]] = {
@@ -39,9 +57,9 @@ class Trial(NamedTuple):
 
 def timed(parameters: Parameters, time_ms: float, runs: int | None = None) -> Trial:
     """A trial that passed, unless no kernel can have taken that time."""
-    if math.isfinite(time_ms) and 0 < time_ms < MAX_TIME_MS:
+    if 0 < time_ms < MAX_TIME_MS:
         return Trial(parameters, "ok", time_ms, runs=runs)
-    return Trial(parameters, "launch_error", detail="the file gives no possible time")
+    return Trial(parameters, "launch_error", detail=IMPOSSIBLE_TIME)
 
 
 @dataclass(frozen=True)
@@ -71,13 +89,50 @@ class Batch:
     device_details: Mapping[str, str] | None = None
 
 
-def named_device(name: str, entry: Import) -> Device:
-    """A device of which a file knows only the name. The import's entry can say more."""
-    words = set("".join(c if c.isalnum() else " " for c in name.lower()).split())
-    vendor, kind = next((maker for keys, maker in _MAKERS.items() if words & {*keys}), ("", "gpu"))
-    return Device(
-        type=entry.type or kind,
-        vendor=entry.vendor or vendor,
-        architecture=entry.architecture or "",
-        name=name.strip(),
-    )
+@dataclass(frozen=True)
+class Origin:
+    """A file, and what its entry under `imports:` adds to it."""
+
+    name: str
+    content: object  # as parsed, so that the way it was saved does not count
+    entry: Import
+
+    def device(self, name: str = "") -> Device:
+        """A device of which the file knows at most the name."""
+        entry, name = self.entry, name.strip() or self.entry.device or self._unnamed("device")
+        words = set(re.findall(r"[a-z]+", name.lower()))
+        makers = (maker for keys, maker in _MAKERS.items() if words.intersection(keys))
+        vendor, kind = next(makers, ("", "gpu"))
+        return Device(
+            type=entry.type or kind,
+            vendor=entry.vendor or vendor,
+            architecture=entry.architecture or "",
+            name=name,
+        )
+
+    def kernel_name(self, name: str = "") -> str:
+        return name.strip() or self.entry.kernel or self._unnamed("kernel")
+
+    def _unnamed(self, key: str) -> str:
+        """Named by content, so that it is never taken for another file's."""
+        name = f"unnamed_{digest(self.content)[:8]}"
+        logger.warning(
+            "%s names no %s, so it is `%s`; to name it, write `{path: ..., %s: NAME}` in `imports`",
+            *(self.name, key, name, key),
+        )
+        return name
+
+
+def batches_of(
+    device: Device, kernel: ForeignKernel, size: Mapping[str, int], trials: Iterable[Trial]
+) -> Iterator[Batch]:
+    """Keep apart the trials whose parameters show another kernel version or precision."""
+    groups: dict[tuple[str, tuple[str, ...]], list[Trial]] = {}
+    for trial in trials:
+        values = trial.parameters
+        precision = next((values[name] for name in values if name.lower() == "precision"), "")
+        groups.setdefault((str(precision), tuple(sorted(values))), []).append(trial)
+    for (precision, names), group in groups.items():
+        details = {**kernel.details, "parameters": names}
+        version = ForeignKernel(kernel.name, kernel.variant or precision, details)
+        yield Batch(device, version, size, group)

@@ -1,0 +1,1 @@
+"""CLBlast's tuner files, its `database.json` and its headers."""

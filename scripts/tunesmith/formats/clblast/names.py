@@ -1,0 +1,80 @@
+"""How CLBlast spells devices, beside how OpenCL and tunesmith do."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tunesmith.devices.identity import Device, DeviceType, unify_vendor
+
+_TYPES: dict[DeviceType, str] = {
+    "cpu": "CPU",
+    "gpu": "GPU",
+    "accelerator": "accelerator",
+    "other": "default",
+}
+_VENDORS = {
+    "Intel(R) Corporation": "Intel",
+    "GenuineIntel": "Intel",
+    "Advanced Micro Devices, Inc.": "AMD",
+    "NVIDIA Corporation": "NVIDIA",
+}
+_ARCHITECTURES = {"gfx803": "Fiji", "gfx900": "Vega"}
+
+
+class Spelling(NamedTuple):
+    """What CLBlast compares when it looks a device up."""
+
+    type: str
+    vendor: str
+    architecture: str
+    name: str
+
+
+def spelling_of(fields: Mapping[str, str]) -> Spelling:
+    """From the device fields of a tuner file. Those of 2016 lack the `clblast_` ones."""
+    vendor = fields.get("device_vendor", "")
+    return Spelling(
+        fields.get("clblast_device_type", fields.get("device_type", "")),
+        fields.get("clblast_device_vendor", _VENDORS.get(vendor, vendor)),
+        fields.get("clblast_device_architecture", ""),
+        fields.get("clblast_device_name", fields.get("device", "").replace("pthread-", "", 1)),
+    )
+
+
+def device_of(fields: Mapping[str, str]) -> Device:
+    """Named as tunesmith would name it if it were here."""
+    spelling = spelling_of(fields)
+    kind = next((k for k, word in _TYPES.items() if word.lower() == spelling.type.lower()), "other")
+    vendor, architecture, name = unify_vendor(spelling.vendor), spelling.architecture, spelling.name
+    if kind == "cpu":
+        name = fields.get("device") or name
+    elif vendor == "AMD" and architecture in _ARCHITECTURES.values():
+        architecture = fields.get("device") or architecture
+    return Device(
+        type=kind,
+        vendor=vendor,
+        architecture=architecture.strip(),
+        name=name.strip(),
+        driver=fields.get("platform_version", "").strip(),
+    )
+
+
+def fields_of(device: Device) -> dict[str, str]:
+    """The device fields that CLBlast's tuner would write."""
+    on_cpu, vendor = device.type == "cpu", device.vendor
+    if vendor == "Qualcomm":
+        vendor = "QUALCOMM"
+    elif vendor == "AMD" and on_cpu:
+        vendor = "AuthenticAMD"
+    architecture = "" if on_cpu else _ARCHITECTURES.get(device.architecture, device.architecture)
+    return {
+        "clblast_device_type": _TYPES[device.type],
+        "clblast_device_vendor": vendor,
+        "clblast_device_architecture": architecture,
+        "clblast_device_name": device.name.replace("pthread-", "", 1),
+        "device": (device.architecture if vendor == "AMD" else "") or device.name,
+        "device_type": _TYPES[device.type],
+        "device_vendor": vendor,
+        "device_core_clock": "0",
+        "device_compute_units": str(device.limits.compute_units if device.limits else 0),
+        "platform_version": " ".join(filter(None, [device.platform, device.driver])),
+    }

@@ -1,0 +1,86 @@
+"""Kernel Tuner's cache files."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tunesmith.formats.json_files import JsonFile, Lenient
+from tunesmith.formats.records import (
+    Batch,
+    ForeignKernel,
+    Origin,
+    Trial,
+    batches_of,
+    plain_values,
+    timed,
+)
+from tunesmith.storage.results import Status
+
+_FAILURES: dict[str, Status] = {
+    "InvalidConfig": "launch_error",  # past the device's limits, or against the restrictions
+    "CompilationFailedConfig": "compile_error",
+    "RuntimeFailedConfig": "launch_error",
+}
+
+
+class _Cache(Lenient):
+    device_name: str = ""
+    kernel_name: str = ""
+    problem_size: Any = ()
+    tune_params_keys: list[str]
+    tune_params: dict[str, list[Any]] = {}
+    objective: str | list[str] = "time"
+    cache: dict[str, dict[str, Any]]
+
+
+def is_cache(content: dict[str, Any]) -> bool:
+    return "tune_params_keys" in content
+
+
+def closed_caches(text: str) -> Iterator[str]:
+    """An interrupted run leaves its file open, perhaps in the middle of a row."""
+    rows = re.search(r'"cache"\s*:\s*\{', text)
+    if not rows or '"tune_params_keys"' not in text:
+        return
+    text = text.rstrip().removesuffix(",")
+    yield text + "}}"
+    yield text + "}"
+    if not re.search(r"\}\s*\}$", text[-20:]):
+        yield text[: max(text.rfind("},") + 1, rows.end())] + "}}"
+
+
+def read_cache(file: JsonFile, origin: Origin) -> Iterator[Batch]:
+    cache = file.checked(_Cache)
+    extents = cache.problem_size if isinstance(cache.problem_size, list) else [cache.problem_size]
+    numeric = len(extents) <= 3 and all(type(extent) is int for extent in extents)
+    details = {
+        "format": "kernel_tuner",
+        # A parameter with one value is often part of the problem, such as a filter's width.
+        "fixed": {name: each[0] for name, each in cache.tune_params.items() if len(each) == 1},
+        "problem_size": None if numeric else extents,
+    }
+    return batches_of(
+        origin.device(cache.device_name),
+        ForeignKernel(origin.kernel_name(cache.kernel_name), "", details),
+        dict(zip("xyz", extents, strict=False)) if numeric else {},
+        (_trial(file, cache, key) for key in cache.cache),
+    )
+
+
+def _trial(file: JsonFile, cache: _Cache, key: str) -> Trial:
+    row = cache.cache[key]
+    try:
+        parameters = plain_values({name: row[name] for name in cache.tune_params_keys})
+    except KeyError as error:
+        raise file.fault(("cache", key), f"the parameter {error} is missing") from None
+    except ValueError as error:
+        raise file.fault(("cache", key), str(error)) from None
+    objectives = [cache.objective] if isinstance(cache.objective, str) else cache.objective
+    for field in ("__error__", *objectives, "time"):
+        failure = str(row.get(field))
+        if failure in _FAILURES or (field == "__error__" and row.get(field)):
+            return Trial(parameters, _FAILURES.get(failure, "launch_error"), detail=failure)
+    time, times = row.get("time"), row.get("times")
+    if type(time) not in (int, float):
+        raise file.fault(("cache", key, "time"), f"should be a time or a failure, not {time!r:.60}")
+    return timed(parameters, row["time"], len(times) if isinstance(times, list) else None)

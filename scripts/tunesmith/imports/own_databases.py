@@ -1,0 +1,95 @@
+"""Copy the results of a tunesmith database from another machine, after checking them."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import TypeAdapter, ValidationError
+
+from tunesmith.devices.identity import Device
+from tunesmith.errors import InputError
+from tunesmith.formats.records import IMPOSSIBLE_TIME, MAX_TIME_MS
+from tunesmith.specs.problem import Problem
+from tunesmith.storage.databases import read_database
+from tunesmith.storage.results import RESULTS, Status
+
+HEADER_BYTES = 100
+
+_OBJECT = "json_valid({0}) AND {0} GLOB '{{*'"
+_HAS_DEVICE = ("device IN (SELECT device FROM devices)", "names a device that the file lacks")
+_CASE_CHECKS = (
+    _HAS_DEVICE,
+    ("version IN (SELECT version FROM kernels) AND kernel NOTNULL", "names an unknown kernel"),
+    (_OBJECT.format("size"), "has a size that is no JSON object"),
+    (_OBJECT.format("parameters"), "has parameters that are no JSON object"),
+)
+_CHECKS = {
+    "trials": (
+        *_CASE_CHECKS,
+        (f"status IN {get_args(Status)}", "has an unknown status"),
+        ("typeof(runs) != 'text' AND typeof(local_memory) != 'text'", "has text for a number"),
+    ),
+    "best": _CASE_CHECKS,
+    "choices": _CASE_CHECKS,
+    "skipped": (_HAS_DEVICE,),
+}
+_POSSIBLE = f"ifnull(time_ms > 0 AND time_ms < {MAX_TIME_MS}, 0)"
+_IMPOSSIBLE = f"status = 'ok' AND NOT {_POSSIBLE}"
+_MENDED_TRIAL = {
+    "status": f"iif({_IMPOSSIBLE}, 'launch_error', status)",
+    "time_ms": f"iif(status = 'ok' AND {_POSSIBLE}, time_ms, NULL)",
+    "detail": f"iif({_IMPOSSIBLE}, '{IMPOSSIBLE_TIME}', detail)",
+}
+
+
+def is_sqlite(header: bytes) -> bool:
+    return header.startswith(b"SQLite format 3\0")
+
+
+def holds_results(header: bytes) -> bool:
+    return int.from_bytes(header[68:72]) == RESULTS.application_id
+
+
+def copy_results(path: Path, name: str, target: sqlite3.Connection, prefix: str) -> None:
+    """Device labels get `prefix`, and the kernels go to `kernels_by_file` under it."""
+    try:
+        with read_database(path, RESULTS) as source:
+            _check(source, name)
+    except InputError as error:
+        raise InputError(name, error.cause) from None
+    target.commit()
+    target.execute("ATTACH ? AS source", [f"{path.resolve().as_uri()}?immutable=1"])
+    for table in ("devices", *_CHECKS):
+        columns = [row[1] for row in target.execute(f"PRAGMA main.table_info({table})")]
+        changed = {"device": ":prefix || device"} | (_MENDED_TRIAL if table == "trials" else {})
+        values = ", ".join(changed.get(column, column) for column in columns)
+        wanted = _POSSIBLE if table == "best" else "1"
+        target.execute(
+            f"INSERT INTO main.{table} SELECT {values} FROM source.{table} WHERE {wanted}",
+            {"prefix": prefix},
+        )
+    target.execute("INSERT INTO kernels_by_file SELECT ?, * FROM source.kernels", [prefix])
+    target.commit()
+    target.execute("DETACH source")
+
+
+def _check(source: sqlite3.Connection, name: str) -> None:
+    described: list[tuple[str, str, Any, str]] = [
+        ("devices", "description", Device, "1"),
+        ("devices", "details", dict[str, str], "details NOTNULL"),
+        ("kernels", "problem", Problem, "problem NOTNULL"),
+        ("kernels", "details", dict, "details NOTNULL"),
+    ]
+    for table, column, model, given in described:
+        for row, text in source.execute(f"SELECT rowid, {column} FROM {table} WHERE {given}"):
+            try:
+                TypeAdapter(model).validate_json(text or "")
+            except ValidationError as error:
+                first = error.errors()[0]
+                place = ".".join([column, *map(str, first["loc"])])
+                raise InputError(name, f"row {row} of `{table}`: {place}: {first['msg']}") from None
+    for table, checks in _CHECKS.items():
+        causes = " ".join(f"WHEN ({test}) IS NOT 1 THEN {n}" for n, (test, _) in enumerate(checks))
+        query = f"SELECT rowid, CASE {causes} END AS cause FROM {table} WHERE cause NOTNULL"
+        if fault := source.execute(query).fetchone():
+            raise InputError(name, f"row {fault[0]} of `{table}` {checks[fault[1]][1]}")
