@@ -1,6 +1,9 @@
 """From extracted kernels to a database for each source."""
 
-CORPUS_EXPORTS = []
+CORPUS_EXPORTS = expand(
+    "results/export/clgen/{source}.db",
+    source=SETTINGS.sources if "clgen" in SETTINGS.exports else [],
+)
 
 
 rule build_corpus:
@@ -21,3 +24,21 @@ rule build_corpus:
     shell:
         "{params.command} --extracted {input.extracted:q} --target {output.corpus:q}"
         " --labels {params.labels:q} --log {log:q}"
+
+
+rule export_clgen:
+    """Write a corpus as a database that CLgen can train on."""
+    input:
+        corpus=rules.build_corpus.output.corpus,
+    output:
+        database="results/export/clgen/{source}.db",
+    log:
+        "results/logs/export_clgen/{source}.log",
+    conda:
+        ENVIRONMENT
+    localrule: True
+    params:
+        command=command("export_clgen"),
+        code=code_digest("formats"),
+    shell:
+        "{params.command} --corpus {input.corpus:q} --target {output.database:q} --log {log:q}"

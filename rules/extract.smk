@@ -21,8 +21,7 @@ rule extract_kernels:
             exclude={"labels", "tune"}, exclude_defaults=True
         ),
         contents=lambda wildcards: FINGERPRINTS[wildcards.source],
-        cache=lambda wildcards: f"results/cache/extract/{wildcards.source}",
         code=code_digest("extract"),
     shell:
         "{params.command} --name {wildcards.source:q} --source {params.source:q}"
-        " --target {output.extracted:q} --cache {params.cache:q} --threads {threads} --log {log:q}"
+        " --target {output.extracted:q} --threads {threads} --log {log:q}"

@@ -39,9 +39,7 @@ def build_corpus(extracted: Path, target: Path, labels: tuple[Labels, ...] = ())
 
 
 def _add_file(connection: sqlite3.Connection, file: FileRecord) -> None:
-    key = digest(file.text)
-    connection.execute("INSERT OR IGNORE INTO contents VALUES (?, ?)", (key, file.text))
-    row = (file.origin, key, len(file.text.splitlines()))
+    row = (file.origin, file.digest, file.lines)
     connection.execute("INSERT OR IGNORE INTO files VALUES (?, ?, ?)", row)
 
 

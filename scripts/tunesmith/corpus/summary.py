@@ -14,7 +14,7 @@ def describe(connection: sqlite3.Connection, path: Path) -> str:
 
     files = column("SELECT lines FROM files")
     kernels = column("SELECT json_extract(features, '$.lines') FROM kernels WHERE status = 'ok'")
-    (unique,) = column("SELECT count(*) FROM contents")
+    (unique,) = column("SELECT count(DISTINCT digest) FROM files")
     (places,) = column(
         "SELECT count(*) FROM origins JOIN kernels ON id = kernel_id WHERE status = 'ok'"
     )

@@ -23,6 +23,8 @@ _UNKNOWN_NAME = re.compile(
 _BROKEN_SYNTAX = re.compile(
     r"expected|extraneous|redefinition|conflicting|unterminated|not allowed"
 )
+_MACRO_USE = re.compile(r"([A-Z][A-Z0-9_]+)\s*\(")
+_SEEMS_KERNEL = re.compile(r"\b(?:__)?kernel\b|\bget_global_id\b|\bKERNEL\b")
 
 
 def analyse(request: Request, compiler: Compiler) -> Answer:
@@ -43,7 +45,7 @@ class _Analysis:
         self._prelude_lines = prelude.count("\n")
         self._text = prelude + _without_defines(_as_bytes(request.text), [*request.parameters])
         self._parsed = compiler.parse(self._text, request.options)
-        self._outline = Outline(self._text, self._parsed.declarations)
+        self._outline = Outline(self._text, self._parsed)
         self._slicer = Slicer(self._outline, request.parameters)
         self._lines = Lines(self._text)
         self._shapes: dict[Unit, str] = {}
@@ -57,11 +59,22 @@ class _Analysis:
                 for name in sorted(unit.kernels):
                     kernels.setdefault(name, []).append(unit)
         wanted = self._request.wanted or {name: (name,) for name in kernels}
+        findings = [self._finding(name, wanted[name], kernels) for name in wanted]
         return Answer(
-            findings=tuple(self._finding(name, wanted[name], kernels) for name in wanted),
+            findings=tuple(findings or self._hidden_kernels()),
             provides=dict(self._provided(has_kernels=bool(kernels))),
             is_garbled=any(_BROKEN_SYNTAX.search(each.message) for each in self._parsed.errors),
         )
+
+    def _hidden_kernels(self) -> Iterator[Finding]:
+        """A file that seems to have kernels, but whose errors keep them from the compiler."""
+        errors = self._fatal_errors or self._parsed.errors
+        uses = (_MACRO_USE.match(unit.masked) for unit in self._outline.code)
+        macros = [found[1] for found in uses if found and found[1] not in self._outline.macros]
+        if errors and (macros or _SEEMS_KERNEL.search(self._outline.bare)):
+            missing = (*self._missing(errors), *dict.fromkeys(macros))
+            reason = f"@{self._line(errors[0].offset)}: {errors[0].message}"
+            yield Finding(name="", status="compile_error", reason=reason, missing=missing)
 
     def _line(self, offset: int) -> int:
         return self._lines.at(offset) - self._prelude_lines

@@ -1,4 +1,4 @@
-"""Extract the kernels of contents that may borrow from one another: a tree, or one sample."""
+"""Extract the kernels of documents that are read together: a tree, or a run of samples."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from tunesmith.extract import limits
 from tunesmith.extract.answers import Answers
 from tunesmith.extract.includes import Document, Headers, Inliner
 from tunesmith.extract.limits import RefusedError
-from tunesmith.extract.reading import Content
+from tunesmith.extract.reading import Part
 from tunesmith.extract.records import Finding, KernelRecord
 from tunesmith.extract.requests import Answer, Request, refusal
 from tunesmith.extract.siblings import Siblings
@@ -17,8 +17,9 @@ from tunesmith.specs.spec import Spec
 
 @dataclass(eq=False)
 class Family:
-    contents: list[Content]
+    parts: list[Part]
     headers: Headers
+    may_borrow: bool
     documents: list[Document] = field(default_factory=list)
     siblings: Siblings = field(default_factory=lambda: Siblings([], []))
 
@@ -35,6 +36,8 @@ class Task:
     wanted: dict[str, tuple[str, ...]] | None = None
     borrowed: tuple[int, ...] = ()
     records: dict[str, KernelRecord] = field(default_factory=dict)  # shared with its retries
+    covered: set[str] = field(default_factory=set)  # the kernels that a spec has taken over
+    is_garbled: bool = False
 
     @property
     def document(self) -> Document:
@@ -51,6 +54,9 @@ def run(tasks: Sequence[Task], answers: Answers) -> list[Answer]:
             results[task] = refusal(str(getattr(error, "strerror", error)))
     results.update(zip(requests, answers.to([*requests.values()]), strict=True))
     for task in tasks:
+        task.is_garbled = results[task].is_garbled
+        if not task.wanted:
+            task.records.clear()
         for finding in results[task].findings:
             for name in [finding.name] if finding.name or not task.wanted else task.wanted:
                 task.records[name] = _record(task, name, finding, inliners.get(task))
@@ -76,7 +82,8 @@ def _retries(task: Task) -> Iterator[Task]:
             borrowed = task.family.siblings.extended(task.borrowed, missing, task.index)
             if len(task.borrowed) < len(borrowed) <= limits.MAX_SIBLINGS:
                 groups.setdefault(tuple(borrowed), {})[name] = entry_points
-    return (replace(task, borrowed=each, wanted=group) for each, group in groups.items())
+    for borrowed_now, group in groups.items():
+        yield replace(task, borrowed=borrowed_now, wanted=None if "" in group else group)
 
 
 def _request(task: Task) -> tuple[Inliner, Request]:
@@ -86,7 +93,7 @@ def _request(task: Task) -> tuple[Inliner, Request]:
     inliner = Inliner(task.family.headers, defines)
     for index in task.borrowed:
         inliner.add(task.family.documents[index])
-    first_line = inliner.line_count + 1
+    first_line = inliner.line_count + 1 + (task.document.borrowed_lines or 0)
     inliner.add(task.document)
     parameters = spec.parameters if spec else {}
     return inliner, Request(
@@ -106,7 +113,7 @@ def _defined_by(options: Sequence[str]) -> dict[str, str]:
 
 def _record(task: Task, name: str, finding: Finding, inliner: Inliner | None) -> KernelRecord:
     origin, line, reason = task.document.origin, task.document.line, finding.reason
-    if inliner and finding.code:
+    if inliner and (finding.code or reason.startswith("@")):
         origin, line = inliner.place(finding.line)
         if found := re.match(r"@(-?\d+)", reason):
             reason = "{}:{}".format(*inliner.place(int(found[1]))) + reason[found.end() :]
@@ -121,7 +128,8 @@ def _with_remedy(record: KernelRecord, task: Task) -> KernelRecord:
             files = ", ".join(task.family.documents[index].origin for index in rivals[:4])
             reason = f"{record.reason}; {files} define `{name}` differently: #include the right one"
             return record.model_copy(update={"reason": reason})
-    macros = [name for name in record.missing if not re.search(rf"\b{name}\s*\(", record.code)]
+    code = record.code or task.document.text
+    macros = [name for name in record.missing if not re.search(rf"\b{name}\s*\(", code)]
     if not macros:
         return record
     line = ", ".join(f"{name}: ..." for name in macros)

@@ -36,6 +36,9 @@ class Document:
     text: str
     line: int = 1  # where it starts in its origin
     path: Path | None = None
+    borrowed_lines: int | None = (
+        None  # if it was put together from messy text: those before its own
+    )
 
     @cached_property
     def directives(self) -> list[re.Match[str]]:
@@ -74,9 +77,9 @@ def _is_pragma_once(directive: re.Match[str]) -> bool:
     return directive["verb"] == "pragma" and directive["rest"].strip() == "once"
 
 
-def read_text(path: Path) -> str:
-    if path.stat().st_size > limits.MAX_FILE_BYTES:
-        raise RefusedError(f"{path.name} is larger than the limit of {limits.MAX_FILE_BYTES} bytes")
+def read_text(path: Path, most: int = limits.MAX_FILE_BYTES) -> str:
+    if path.stat().st_size > most:
+        raise RefusedError(f"{path.name} is larger than the limit of {most} bytes")
     data = path.read_bytes()
     if b"\0" in data.rstrip(b"\0"):
         raise RefusedError(f"{path.name} is not UTF-8 text (UTF-16, perhaps); save it as UTF-8")
@@ -86,7 +89,8 @@ def read_text(path: Path) -> str:
 class Headers:
     """The files that a source may include."""
 
-    def __init__(self, root: Path | None, folders: Sequence[Path]) -> None:
+    def __init__(self, root: Path | None, folders: Sequence[Path], prefix: str = "") -> None:
+        self._prefix = prefix
         self._folders = [folder.expanduser().resolve() for folder in (root, *folders) if folder]
         self._found: dict[tuple[Path | None, str], Path | None] = {}
         self._documents: dict[Path, Document] = {}
@@ -98,7 +102,7 @@ class Headers:
     def origin(self, path: Path) -> str | None:
         """The name of a resolved path, or None if it lies outside."""
         inside = (folder for folder in self._folders if path.is_relative_to(folder))
-        return next((path.relative_to(folder).as_posix() for folder in inside), None)
+        return next((self._prefix + path.relative_to(folder).as_posix() for folder in inside), None)
 
     def find(self, name: str, includer: Document) -> Path | None:
         key = (includer.path and includer.path.parent, name)

@@ -15,10 +15,11 @@ from tunesmith.extract import limits
 from tunesmith.settings.sources import Source
 from tunesmith.specs.loading import SPEC_SUFFIXES
 
-Kind = Literal["opencl", "c", "python", "prose", "archive", "database"]
+Kind = Literal["opencl", "c", "header", "python", "prose", "archive", "database"]
 _SUFFIXES: dict[Kind, str] = {
     "opencl": ".cl .ocl .opencl .clc .clh",
-    "c": ".c .cc .cpp .cxx .h .hh .hpp .hxx .inc .inl",
+    "c": ".c .cc .cpp .cxx .hh .hpp .hxx",
+    "header": ".h .inc .inl",  # of either language
     "python": ".py",
     "prose": ".txt .md",
     "archive": ".zip .whl .tar .tar.gz .tgz .tar.bz2 .tbz2 .tar.xz .txz",
@@ -53,7 +54,14 @@ def is_spec(path: Path) -> bool:
 
 def take_inventory(name: str, source: Source) -> Inventory:
     assert source.path is not None
-    path = source.path.expanduser()
+    inventory = _inventory(name, source, source.path.expanduser())
+    if not inventory.files:
+        kinds = f"{_SUFFIXES['opencl']}, or kernels in C, C++, Python or text"
+        raise TunesmithError(f"sources.{name}.path: `{source.path}` holds no OpenCL C ({kinds})")
+    return inventory
+
+
+def _inventory(name: str, source: Source, path: Path) -> Inventory:
     if path.is_dir():
         return tree_inventory(path, source.exclude)
     if path.is_file():

@@ -49,6 +49,15 @@ def without_directives(masked: str) -> str:
     return DIRECTIVE.sub(lambda found: " " * len(found[0]), masked)
 
 
+def is_spelt_by(name: str, words: set[str]) -> bool:
+    """Whether `##` could make the name of these words."""
+    ends = [0]
+    for end in range(1, len(name) + 1):
+        if any(name[start:end] in words for start in ends):
+            ends.append(end)
+    return ends[-1] == len(name)
+
+
 class Lines:
     """Turns offsets into line numbers, from 1."""
 

@@ -1,6 +1,7 @@
 """What extraction refuses. Each limit lies far above real use."""
 
 MAX_FILE_BYTES = 8 << 20  # also for a file with its includes
+MAX_PROSE_BYTES = 128 << 20
 MAX_INCLUDE_DEPTH = 64
 MAX_INCLUDES = 10_000
 MAX_CONDITION_DEPTH = 128

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tunesmith.extract.compiler import Declaration
+from tunesmith.extract.compiler import Declaration, Parsed
 from tunesmith.extract.declarators import declared_names, opens_function
 from tunesmith.extract.lexing import (
     CONTINUES_CONDITION,
@@ -51,7 +51,7 @@ class Unit:
 
 
 class Outline:
-    def __init__(self, text: str, declarations: Sequence[Declaration]) -> None:
+    def __init__(self, text: str, parsed: Parsed) -> None:
         self.text = text
         self.masked = mask(text)
         self.bare = without_directives(self.masked)
@@ -62,9 +62,9 @@ class Outline:
         self._read_directives()
         self._starts = [unit.start for unit in self.directives]
         self._complete: dict[str, bool] = {}
-        declarations = sorted(declarations, key=lambda each: each.start)
+        declarations = sorted(parsed.declarations, key=lambda each: each.start)
         self.code = [self._unit(*span) for span in self._joined(self._spans(declarations))]
-        self._name_code(declarations)
+        self._name_code(declarations, is_sound=not parsed.errors)
 
     def is_dead(self, unit: Unit) -> bool:
         """Under `#if 0`."""
@@ -190,7 +190,7 @@ class Outline:
         groups = self._groups_within(start, end)
         return Unit(start, end, "", branches, self.masked[start:end], groups=groups)
 
-    def _name_code(self, declarations: Sequence[Declaration]) -> None:
+    def _name_code(self, declarations: Sequence[Declaration], is_sound: bool) -> None:
         starts = [unit.start for unit in self.code]
         for declaration in declarations if starts else ():
             unit = self.code[max(0, bisect_right(starts, declaration.start) - 1)]
@@ -198,12 +198,14 @@ class Outline:
             unit.names.update(declaration.names)
             unit.kernels.update(declaration.names if declaration.is_kernel else ())
         for unit in self.code:
-            if unit.groups or not unit.declarations:
-                code = self.bare[unit.start : unit.end]
+            code = self.bare[unit.start : unit.end]
+            is_skipped = not unit.declarations or unit.groups
+            if is_skipped:
                 unit.names |= declared_names(code) - self.macros.keys()
-                if "{" in code:
-                    unit.kernels.update(found["name"] for found in KERNEL_HEAD.finditer(code))
-                    unit.names |= unit.kernels
+            if (is_skipped or not is_sound) and "{" in code:
+                heads = {found["name"] for found in KERNEL_HEAD.finditer(code)}
+                unit.kernels |= heads - self.macros.keys() if unit.kernels else heads
+                unit.names |= unit.kernels
 
 
 def _extents(declarations: Sequence[Declaration]) -> list[tuple[int, int, bool]]:

@@ -6,7 +6,9 @@ from tunesmith.errors import InputError
 from tunesmith.extract.answers import Answers
 from tunesmith.extract.binding import SpecFile, bind, check_arguments, unbound
 from tunesmith.extract.families import Family, Task, borrow, run
+from tunesmith.extract.includes import Document
 from tunesmith.extract.records import FileRecord, KernelRecord
+from tunesmith.extract.salvage import salvage
 from tunesmith.extract.siblings import Siblings
 from tunesmith.specs.spec import Spec
 
@@ -19,24 +21,26 @@ def extract_batch(
     borrow([*plain, *(task for tasks in specified.values() for task in tasks)], answers)
     for index, tasks in specified.items():
         check_arguments(specs[index], (r.signatures for t in tasks for r in t.records.values()))
-    for content in (content for family in families for content in family.contents):
-        yield FileRecord(origin=content.origin, text=content.text)
-        yield from content.rejected
+    salvaged = salvage(plain, answers)
+    for family in families:
+        yield from (part for part in family.parts if not isinstance(part, Document))
     for task in (task for tasks in specified.values() for task in tasks):
         yield from task.records.values()
     for task in plain:
         yield from task.records.values()
+    yield from salvaged
 
 
 def _survey(families: Sequence[Family], defines: dict[str, str], answers: Answers) -> list[Task]:
     tasks = {}
     for family in families:
-        family.documents = [each for content in family.contents for each in content.documents]
+        family.documents = [part for part in family.parts if isinstance(part, Document)]
         tasks[family] = [Task(family, index, defines) for index in range(len(family.documents))]
     flat = [task for each in tasks.values() for task in each]
     results = dict(zip(flat, run(flat, answers), strict=True))
     for family, own in tasks.items():
-        family.siblings = Siblings(family.documents, [results[task].provides for task in own])
+        if family.may_borrow:
+            family.siblings = Siblings(family.documents, [results[task].provides for task in own])
     return flat
 
 
@@ -69,6 +73,7 @@ def _specify(
     for host in dict.fromkeys(host for host, _ in owners):
         own = [file.spec for (task, _), file in owners.items() if task is host]
         _remove_covered(host, own, plain)
+        host.records.pop("", None)
         if host.records and (shipped := _shipped_values(own)):
             host.defines = host.defines | shipped
             host.wanted = {name: (name,) for name in host.records}
@@ -80,11 +85,13 @@ def _specify(
 def _remove_covered(host: Task, specs: Sequence[Spec], plain: Sequence[Task]) -> None:
     """Also where another file includes the same text."""
     for name in {name for spec in specs for name in spec.entry_points}:
+        host.covered.add(name)
         if covered := host.records.pop(name, None):
             for task in plain:
                 other = task.records.get(name)
                 if other and (other.origin, other.line) == (covered.origin, covered.line):
                     del task.records[name]
+                    task.covered.add(name)
 
 
 def _shipped_values(specs: Sequence[Spec]) -> dict[str, str]:

@@ -35,7 +35,8 @@ class KernelRecord(Finding):
 
 class FileRecord(Model):
     origin: str
-    text: str
+    digest: str
+    lines: int
 
 
 class Record(Model):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
-from os.path import commonprefix
+from itertools import takewhile
 
 from tunesmith.extract.includes import Document
 from tunesmith.extract.lexing import WORD
@@ -21,7 +21,7 @@ class Siblings:
                 self._providers[name].append(index)
 
     def nearest(self, name: str, borrower: int) -> list[int]:
-        """The closest providers: one if they all agree, and several if choosing would be a guess."""
+        """The closest providers: one if they all agree, several if to choose is to guess."""
         others = [index for index in self._providers.get(name, ()) if index != borrower]
         closeness = {index: self._closeness(index, borrower) for index in others}
         most = max(closeness.values(), default=None)
@@ -48,7 +48,7 @@ class Siblings:
     def _closeness(self, index: int, borrower: int) -> tuple[int, int, int]:
         ours, theirs = self._documents[borrower], self._documents[index]
         parts = [ours.origin.split("/"), theirs.origin.split("/")]
-        shared = len(commonprefix(parts))
+        shared = len([*takewhile(lambda pair: pair[0] == pair[1], zip(*parts, strict=False))])
         if ours.origin != theirs.origin:
             return shared, -len(parts[1]), 0
         # Within one file, the last definition above is the one that its author meant.

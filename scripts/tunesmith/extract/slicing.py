@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
-from tunesmith.extract.lexing import KERNEL_WORDS, WORD
+from tunesmith.extract.lexing import KERNEL_WORDS, WORD, is_spelt_by
 from tunesmith.extract.outline import Outline, Unit
 
 
@@ -90,7 +90,7 @@ class Slicer:
         """Whether a skipped use of a macro could declare something that these kernels need."""
         needs = self._needs_of(unit)
         return not needs.words & KERNEL_WORDS or any(
-            name in needs.words or (needs.pastes and _is_spelt_by(name, needs.words))
+            name in needs.words or (needs.pastes and is_spelt_by(name, needs.words))
             for name in kernels
         )
 
@@ -162,7 +162,7 @@ class Slicer:
         names = self._sorted_names
         for word in words:
             first, last = bisect_left(names, word), bisect_left(names, word + "\uffff")
-            yield from (name for name in names[first:last] if _is_spelt_by(name, words))
+            yield from (name for name in names[first:last] if is_spelt_by(name, words))
 
 
 def text_of(outline: Outline, units: Iterable[Unit]) -> str:
@@ -196,11 +196,3 @@ def _excludes(macro: Unit, site: Unit) -> bool:
     """Whether they lie in different branches of one #if."""
     pairs = zip(macro.branches, site.branches, strict=False)
     return any(a != b and a[0] == b[0] and a[0] not in site.groups for a, b in pairs)
-
-
-def _is_spelt_by(name: str, words: set[str]) -> bool:
-    ends = [0]
-    for end in range(1, len(name) + 1):
-        if any(name[start:end] in words for start in ends):
-            ends.append(end)
-    return ends[-1] == len(name)

@@ -3,27 +3,21 @@
 from pathlib import Path
 
 from tunesmith.extract.answers import open_answers
-from tunesmith.extract.binding import distinct, found_specs, listed_specs
-from tunesmith.extract.families import Family
-from tunesmith.extract.includes import Headers
-from tunesmith.extract.inventory import take_inventory
 from tunesmith.extract.pipeline import extract_batch
-from tunesmith.extract.reading import read_file
 from tunesmith.extract.records import write_records
+from tunesmith.extract.sources import open_source
 from tunesmith.logs import logger
 from tunesmith.settings.sources import Source
 
 
-def extract_kernels(name: str, source: Source, target: Path, cache: Path, threads: int = 1) -> None:
-    """Extract every kernel of a source."""
-    inventory = take_inventory(name, source)
-    specs = distinct([*listed_specs(name, source), *found_specs(inventory)])
-    headers = Headers(inventory.root, source.include)
-    contents = [
-        read_file(path, path.relative_to(inventory.root).as_posix(), headers)
-        for path in inventory.files
-    ]
-    with open_answers(cache / "answers.db", threads) as answers:
-        records = extract_batch([Family(contents, headers)], specs, source.defines, answers)
-        write_records(target, records)
+def extract_kernels(name: str, source: Source, target: Path, threads: int = 1) -> None:
+    """Extract every kernel of a source. What outlives the step is kept beside `target`'s folder."""
+    results = target.parent.parent
+    unpacked, samples = results / "unpacked" / name, results / "samples" / name
+    specs, families = open_source(name, source, unpacked, samples)
+    # A spec may be for a kernel anywhere in the source, so then all of it is one batch.
+    batches = [list(families)] if specs else ([family] for family in families)
+    with open_answers(results / "cache" / "extract" / f"{name}.db", threads) as answers:
+        found = (extract_batch(batch, specs, source.defines, answers) for batch in batches)
+        write_records(target, (record for records in found for record in records))
     logger.info("parsed %d texts", answers.parsed)

@@ -38,7 +38,6 @@ def _create_tables(database: "Database") -> None:
         foreign_keys=[("kernel_id", "kernels", "id")],
     )
     database.table("files").create({"origin": str, "digest": str, "lines": int}, pk="origin")
-    database.table("contents").create({"digest": str, "text": str}, pk="digest")
 
 
 CORPUS = Format("corpus", int.from_bytes(b"TSco"), (_create_tables,))
