@@ -6,6 +6,7 @@ from functools import cached_property
 
 from tunesmith.digests import digest
 from tunesmith.extract.compiler import Compiler, Declaration, Error, Parsed
+from tunesmith.extract.diagnosis import failed_directives, is_garbled, missing_names, template_hole
 from tunesmith.extract.lexing import DEFINITION, DIRECTIVE, WORD, Lines, mask
 from tunesmith.extract.limits import RefusedError
 from tunesmith.extract.outline import Outline, Unit
@@ -16,13 +17,6 @@ from tunesmith.extract.signatures import required_local_size, signature_of
 from tunesmith.extract.slicing import Slicer, text_of
 from tunesmith.specs.signature import Signature
 
-_UNKNOWN_NAME = re.compile(
-    r"(?:use of undeclared identifier|unknown type name|undeclared function|declaration of function"
-    r"|incomplete (?:definition of |element )?type) '(?:[\w ]* )?(\w+)'"
-)
-_BROKEN_SYNTAX = re.compile(
-    r"expected|extraneous|redefinition|conflicting|unterminated|not allowed"
-)
 _MACRO_USE = re.compile(r"([A-Z][A-Z0-9_]+)\s*\(")
 _SEEMS_KERNEL = re.compile(r"\b(?:__)?kernel\b|\bget_global_id\b|\bKERNEL\b")
 
@@ -48,7 +42,8 @@ class _Analysis:
         self._outline = Outline(self._text, self._parsed)
         self._slicer = Slicer(self._outline, request.parameters)
         self._lines = Lines(self._text)
-        self._shapes: dict[Unit, str] = {}
+        self._is_garbled = is_garbled(self._parsed.errors)
+        self._fatal_errors = failed_directives(self._outline, self._parsed.errors)
 
     def answer(self) -> Answer:
         kernels: dict[str, list[Unit]] = {}
@@ -62,8 +57,9 @@ class _Analysis:
         findings = [self._finding(name, wanted[name], kernels) for name in wanted]
         return Answer(
             findings=tuple(findings or self._hidden_kernels()),
-            provides=dict(self._provided(has_kernels=bool(kernels))),
-            is_garbled=any(_BROKEN_SYNTAX.search(each.message) for each in self._parsed.errors),
+            provides=dict([*self._definitions(), *self._macros(with_parameters=True)]),
+            values={} if kernels else dict(self._macros(with_parameters=False)),
+            is_garbled=self._is_garbled,
         )
 
     def _hidden_kernels(self) -> Iterator[Finding]:
@@ -72,9 +68,8 @@ class _Analysis:
         uses = (_MACRO_USE.match(unit.masked) for unit in self._outline.code)
         macros = [found[1] for found in uses if found and found[1] not in self._outline.macros]
         if errors and (macros or _SEEMS_KERNEL.search(self._outline.bare)):
-            missing = (*self._missing(errors), *dict.fromkeys(macros))
-            reason = f"@{self._line(errors[0].offset)}: {errors[0].message}"
-            yield Finding(name="", status="compile_error", reason=reason, missing=missing)
+            failure = self._failure((), errors)
+            yield failure.model_copy(update={"missing": (*failure.missing, *sorted({*macros}))})
 
     def _line(self, offset: int) -> int:
         return self._lines.at(offset) - self._prelude_lines
@@ -88,26 +83,19 @@ class _Analysis:
         roots = [unit for entry in entries for unit in kernels[entry]]
         line = self._line(next((unit for unit in roots if unit.declarations), roots[0]).start)
         units = self._slicer.slice(roots)
-        parsed, errors = self._parsed, self._fatal_errors
-        if not errors and (parsed.errors or not self._slicer.is_certain(units)):
+        parsed, errors = self._parsed, self._fatal_errors or self._errors_in(units)
+        if not self._fatal_errors and (self._is_garbled or not self._slicer.is_certain(units)):
+            had_errors = bool(errors)
             parsed, errors = self._compile(units)
-            if errors and not self._parsed.errors:
+            if errors and not had_errors:
                 units = self._slicer.slice(roots, generous=True)
                 parsed, errors = self._compile(units)
         code = _as_text(self._code(units))
         found = {each.names[0]: each for each in parsed.declarations if each.is_kernel}
         errors = errors or list(self._undefined_functions(units))
         if errors:
-            missing = self._missing(errors)
-            reason = f"@{self._line(errors[0].offset)}: {errors[0].message}"
-            return Finding(
-                name=name,
-                line=line,
-                code=code,
-                status="compile_error",
-                reason=reason,
-                missing=missing,
-            )
+            place = {"name": name, "line": line, "code": code}
+            return self._failure(units, errors).model_copy(update=place)
         if not found.keys() >= {*entries}:
             reason = self._why_disabled(roots[0])
             return Finding(name=name, line=line, code=code, status="disabled", reason=reason)
@@ -120,12 +108,16 @@ class _Analysis:
             symbols=tuple(sorted({n for unit in units if not unit.verb for n in unit.names})),
         )
 
+    def _errors_in(self, units: Sequence[Unit]) -> list[Error]:
+        errors = self._parsed.errors
+        return [each for each in errors if any(u.start <= each.offset <= u.end for u in units)]
+
     def _code(self, units: Sequence[Unit]) -> str:
         return text_of(self._outline, (u for u in units if u.start >= len(self._baseline)))
 
-    def _compile(self, units: Sequence[Unit]) -> tuple[Parsed, list[Error]]:
+    def _compile(self, units: Sequence[Unit], text: str = "") -> tuple[Parsed, list[Error]]:
         """The slice alone, and its errors at their offsets in the whole text."""
-        text, shifts = "", []
+        shifts = [(0, 0)]
         for unit in units:
             shifts.append((len(text), unit.start - len(text)))
             text += self._text[unit.start : unit.end] + "\n"
@@ -135,16 +127,6 @@ class _Analysis:
             shift = next(shift for start, shift in reversed(shifts) if start <= error.offset)
             errors.append(Error(error.offset + shift, error.message))
         return parsed, errors
-
-    @cached_property
-    def _fatal_errors(self) -> list[Error]:
-        """A failed directive, such as a missing include, may change what any kernel means."""
-        return [
-            Error(error.offset, error.message.strip('"'))
-            for error in self._parsed.errors
-            for unit in self._outline.directives
-            if unit.verb != "define" and unit.start <= error.offset <= unit.end
-        ]
 
     @cached_property
     def _bodiless(self) -> dict[str, int]:
@@ -164,30 +146,15 @@ class _Analysis:
                     self._bodiless[name], f"no body for the declaration of function '{name}'"
                 )
 
-    def _missing(self, errors: Sequence[Error]) -> tuple[str, ...]:
-        names: dict[str, None] = {}
-        for error in errors:
-            if found := _UNKNOWN_NAME.search(error.message):
-                # With `T` unknown, the compiler reads `T *p` as a product of two unknowns.
-                pointer = re.search(r"(\w+)\s*\*+\s*$", self._text[: error.offset][-80:])
-                statement = pointer and self._text[: error.offset - len(pointer[0])].rstrip()
-                is_pointer = statement and statement[-1] in ";{}"
-                names.setdefault(found[1] + "*" * bool(is_pointer))
-            elif tested := self._tested_by_error(error):
-                names.update(dict.fromkeys(tested))
-        return tuple(name for name in names if name[-1] != "*" and name + "*" not in names)
-
-    def _tested_by_error(self, error: Error) -> list[str]:
-        """The undefined macros in the condition around an #error of the author's."""
-        for unit in self._outline.directives:
-            if unit.verb == "error" and unit.branches and unit.start <= error.offset <= unit.end:
-                condition = self._outline.groups[unit.branches[-1][0]][0]
-                if condition.verb == "ifndef" or condition.masked.replace(" ", "").startswith(
-                    "!def"
-                ):
-                    words = condition.words - {"defined", *self._outline.macros}
-                    return sorted(word for word in words if word.isidentifier() and word[0] != "_")
-        return []
+    def _failure(self, units: Sequence[Unit], errors: Sequence[Error]) -> Finding:
+        if hole := template_hole(self._outline, errors):
+            reason = f"@{self._line(hole.offset)}: {hole.message}"
+            return Finding(name="", status="compile_error", reason=reason)
+        missing = missing_names(self._outline, errors, lambda text: self._compile(units, text)[1])
+        telling = (each for each in errors if any(f"'{name}'" in each.message for name in missing))
+        error = next(telling, errors[0])
+        reason = f"@{self._line(error.offset)}: {error.message}"
+        return Finding(name="", status="compile_error", reason=reason, missing=missing)
 
     def _why_disabled(self, unit: Unit) -> str:
         if not unit.branches:
@@ -221,16 +188,17 @@ class _Analysis:
                 fixed |= macro.words & unit.words
         return shape_of(text, frozenset(fixed), "#define" not in unit.masked)
 
-    def _provided(self, has_kernels: bool) -> Iterator[tuple[str, str]]:
-        """A value that one kernel file chose for itself would be a guess for another."""
+    def _definitions(self) -> Iterator[tuple[str, str]]:
         for unit in self._outline.code:
             if any(each.has_body or not each.is_function for each in unit.declarations):
                 for name in unit.names - unit.kernels:
-                    yield name, digest(WORD.findall(unit.masked))
+                    yield name, digest(unit.masked.split())
+
+    def _macros(self, with_parameters: bool) -> Iterator[tuple[str, str]]:
         for name, history in self._outline.macros.items():
             defines = [u.masked for u in history if u.verb == "define" and self._line(u.start) > 0]
-            if defines and (not has_kernels or defines[0].lstrip().startswith(name + "(")):
-                yield name, digest([text.split() for text in defines])
+            if defines and defines[0].lstrip().startswith(f"{name}(") == with_parameters:
+                yield name, digest(" ".join(defines).split())
 
 
 def _defined(values: dict[str, str] | dict[str, int]) -> str:

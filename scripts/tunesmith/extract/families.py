@@ -113,10 +113,10 @@ def _defined_by(options: Sequence[str]) -> dict[str, str]:
 
 def _record(task: Task, name: str, finding: Finding, inliner: Inliner | None) -> KernelRecord:
     origin, line, reason = task.document.origin, task.document.line, finding.reason
-    if inliner and (finding.code or reason.startswith("@")):
+    if inliner and finding.code:
         origin, line = inliner.place(finding.line)
-        if found := re.match(r"@(-?\d+)", reason):
-            reason = "{}:{}".format(*inliner.place(int(found[1]))) + reason[found.end() :]
+    if inliner and (found := re.match(r"@(-?\d+)", reason)):
+        reason = "{}:{}".format(*inliner.place(int(found[1]))) + reason[found.end() :]
     spec = task.spec.model_dump_json(by_alias=True, exclude_defaults=True) if task.spec else None
     changes = {"name": name, "line": line, "reason": reason}
     return KernelRecord(**vars(finding) | changes, origin=origin, variant=task.variant, spec=spec)

@@ -58,10 +58,11 @@ def _is_script(path: Path) -> bool:
 
 
 def _included(inventory: Inventory, source: Source, specs: Sequence[SpecFile]) -> list[Path]:
-    headers = Headers(inventory.root, source.include)
-    given = [each.defines for file in specs for each in (file.spec, *file.spec.variants.values())]
+    headers = Headers(inventory.root, source)
+    given = [each.spec.defines for each in specs]
+    given += [variant.defines for each in specs for variant in each.spec.variants.values()]
     # Only a define that looks like a file's name can change what is included.
-    choices = [
+    choices: list[dict[str, str]] = [
         {},
         *(each for each in given if any(v.startswith(('"', "<")) for v in each.values())),
     ]

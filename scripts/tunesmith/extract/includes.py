@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -20,6 +20,7 @@ from tunesmith.extract.lexing import (
     normalise,
 )
 from tunesmith.extract.limits import RefusedError
+from tunesmith.settings.sources import Source
 
 _NAME = re.compile(r'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
 _GUARD = re.compile(
@@ -89,9 +90,12 @@ def read_text(path: Path, most: int = limits.MAX_FILE_BYTES) -> str:
 class Headers:
     """The files that a source may include."""
 
-    def __init__(self, root: Path | None, folders: Sequence[Path], prefix: str = "") -> None:
+    def __init__(self, root: Path | None, source: Source, prefix: str = "") -> None:
         self._prefix = prefix
-        self._folders = [folder.expanduser().resolve() for folder in (root, *folders) if folder]
+        self._folders = [
+            folder.expanduser().resolve() for folder in (root, *source.include) if folder
+        ]
+        self.skipped = source.skip_includes
         self._found: dict[tuple[Path | None, str], Path | None] = {}
         self._documents: dict[Path, Document] = {}
 
@@ -214,8 +218,11 @@ class Inliner:
             raise RefusedError(f"its includes are past the limit of {most}")
         if not found:
             self._error(f"cannot tell which file #include {macro} names; set it under `defines:`")
-        elif not (path := self.headers.find(name := found[1] or found[2], includer)):
-            self._error(f"cannot find {name} inside the source; add its folder under `include:`")
+        elif (name := found[1] or found[2]) in self.headers.skipped:
+            pass
+        elif not (path := self.headers.find(name, includer)):
+            remedy = f"add its folder under `include:`, or `skip_includes: [{name}]`"
+            self._error(f"cannot find {name} inside the source; {remedy}")
         else:
             header = self.headers.read(path)
             if not any(each.path == path for each in self._open):

@@ -66,6 +66,12 @@ class Outline:
         self.code = [self._unit(*span) for span in self._joined(self._spans(declarations))]
         self._name_code(declarations, is_sound=not parsed.errors)
 
+    def directive_at(self, offset: int) -> Unit | None:
+        index = bisect_right(self._starts, offset) - 1
+        return (
+            self.directives[index] if index >= 0 and offset <= self.directives[index].end else None
+        )
+
     def is_dead(self, unit: Unit) -> bool:
         """Under `#if 0`."""
         conditions = (self.groups[group][index] for group, index in unit.branches)

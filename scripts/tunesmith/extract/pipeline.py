@@ -40,7 +40,7 @@ def _survey(families: Sequence[Family], defines: dict[str, str], answers: Answer
     results = dict(zip(flat, run(flat, answers), strict=True))
     for family, own in tasks.items():
         if family.may_borrow:
-            family.siblings = Siblings(family.documents, [results[task].provides for task in own])
+            family.siblings = Siblings(family.documents, [results[task] for task in own])
     return flat
 
 

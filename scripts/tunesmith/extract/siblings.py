@@ -1,28 +1,32 @@
 """Choose the files whose definitions a kernel borrows, as a host program would by joining them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from itertools import takewhile
+from pathlib import Path
 
 from tunesmith.extract.includes import Document
+from tunesmith.extract.inventory import kind_of
 from tunesmith.extract.lexing import WORD
+from tunesmith.extract.requests import Answer
 
 
 class Siblings:
     """Documents are known by their index."""
 
-    def __init__(self, documents: Sequence[Document], provides: Sequence[Mapping[str, str]]):
-        self._documents, self._provides = documents, provides
+    def __init__(self, documents: Sequence[Document], answers: Sequence[Answer]) -> None:
+        self._documents, self._answers = documents, answers
+        self._provides = [answer.provides | answer.values for answer in answers]
         self._providers: dict[str, list[int]] = defaultdict(list)
-        for index, names in enumerate(provides):
+        for index, names in enumerate(self._provides):
             for name in names:
                 self._providers[name].append(index)
 
     def nearest(self, name: str, borrower: int) -> list[int]:
         """The closest providers: one if they all agree, several if to choose is to guess."""
-        others = [index for index in self._providers.get(name, ()) if index != borrower]
+        others = [i for i in self._providers.get(name, ()) if self._may_lend(i, name, borrower)]
         closeness = {index: self._closeness(index, borrower) for index in others}
         most = max(closeness.values(), default=None)
         closest = [index for index in others if closeness[index] == most]
@@ -44,6 +48,13 @@ class Siblings:
         with suppress(CycleError):
             chosen = list(TopologicalSorter(uses).static_order())
         return chosen
+
+    def _may_lend(self, index: int, name: str, borrower: int) -> bool:
+        """A value such as a tile's size would be a guess, unless it is from a shared header."""
+        ours, theirs = (Path(self._documents[each].origin) for each in (borrower, index))
+        is_shared = kind_of(theirs) == "opencl" and ours.is_relative_to(theirs.parent)
+        is_value = name not in self._answers[index].provides
+        return index != borrower and (not is_value or is_shared or ours == theirs)
 
     def _closeness(self, index: int, borrower: int) -> tuple[int, int, int]:
         ours, theirs = self._documents[borrower], self._documents[index]

@@ -11,6 +11,8 @@ from itertools import takewhile
 from tunesmith.extract.lexing import KERNEL_WORDS, WORD, is_spelt_by
 from tunesmith.extract.outline import Outline, Unit
 
+_PREDEFINED = re.compile(r"__[A-Z_]+__")
+
 
 @dataclass
 class _Needs:
@@ -57,7 +59,10 @@ class Slicer:
 
     def is_certain(self, units: Iterable[Unit]) -> bool:
         """Whether the slice compiles if the whole text does, with no need to try."""
-        return not any(self._needs_of(unit).pastes or self._needs[unit].mentioned for unit in units)
+        return not any(
+            needs.mentioned or (needs.pastes and any(map(_PREDEFINED.fullmatch, needs.words)))
+            for needs in map(self._needs_of, units)
+        )
 
     def _keep(self, units: Iterable[Unit], kept: set[Unit], generous: bool) -> None:
         pending = list(units)

@@ -51,7 +51,7 @@ def _trees(inventory: Inventory, source: Source, unpacked: Path) -> list[_Tree]:
 
 def _families(tree: _Tree, source: Source) -> Iterator[Family]:
     root = tree.inventory.root
-    headers = Headers(root, source.include, tree.prefix)
+    headers = Headers(root, source, tree.prefix)
     code: list[Part] = [
         refused(tree.prefix + name, "it points outside its archive")
         for name in tree.escaping
@@ -70,7 +70,7 @@ def _families(tree: _Tree, source: Source) -> Iterator[Family]:
             yield from _strangers(read_file(path, origin, headers), headers)
         else:
             rows = (read(f"{origin}/{key}", text, "opencl") for key, text in read_contents(path))
-            yield from _strangers((p for row in rows for p in row), Headers(None, source.include))
+            yield from _strangers((p for row in rows for p in row), Headers(None, source))
 
 
 def _sampled(name: str, source: Source, folder: Path) -> Iterator[Family]:
@@ -78,7 +78,7 @@ def _sampled(name: str, source: Source, folder: Path) -> Iterator[Family]:
 
     samples = enumerate(samples_of(name, source, folder), 1)
     parts = (part for number, text in samples for part in read(f"sample {number}", text, "prose"))
-    return _strangers(parts, Headers(None, source.include))
+    return _strangers(parts, Headers(None, source))
 
 
 def _strangers(parts: Iterable[Part], headers: Headers) -> Iterator[Family]:

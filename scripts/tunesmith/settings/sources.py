@@ -26,6 +26,7 @@ class Source(Model):
     seed: int = Field(0, ge=0)  # of the first batch
     exclude: Annotated[tuple[str, ...], Listed] = ()
     include: Annotated[tuple[Path, ...], Listed] = ()
+    skip_includes: Annotated[tuple[str, ...], Listed] = ()  # as the host strips them
     defines: Defines = {}
     specs: Annotated[tuple[Path, ...], Listed] = ()  # files or folders outside the source
     labels: tuple[Labels, ...] = ()

@@ -1,0 +1,78 @@
+"""Work out from the compiler's errors which names a text lacks."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from tunesmith.extract.compiler import Error
+from tunesmith.extract.declarators import QUALIFIER
+from tunesmith.extract.outline import Outline, Unit
+
+_UNKNOWN_NAME = re.compile(
+    r"(?:use of undeclared identifier|unknown type name|undeclared function|declaration of function"
+    r"|incomplete (?:definition of |element )?type) '(?:[\w ]* )?(\w+)'"
+)
+_BROKEN_SYNTAX = re.compile(
+    r"expected|extraneous|redefinition|conflicting|unterminated|not allowed|too many errors|nesting|missing"
+)
+_HOLE = re.compile(r"\$\{\w+\}|%\(\w+\)[sdfi]\b")
+
+
+def is_garbled(errors: Sequence[Error]) -> bool:
+    """Whether an error may have spread beyond its own declaration, or hidden others."""
+    return any(_BROKEN_SYNTAX.search(error.message) for error in errors)
+
+
+def failed_directives(outline: Outline, errors: Sequence[Error]) -> list[Error]:
+    """Such as a missing include, which may change what any kernel in the file means."""
+    return [
+        Error(error.offset, error.message.strip('"'))
+        for error in errors
+        if (unit := outline.directive_at(error.offset)) and unit.verb != "define"
+    ]
+
+
+def template_hole(outline: Outline, errors: Sequence[Error]) -> Error | None:
+    """No define can mend text that its host fills in before compiling it."""
+    for error in errors:
+        if hole := _HOLE.search(outline.masked, max(0, error.offset - 2), error.offset + 40):
+            return Error(hole.start(), f"`{hole[0]}` is for its host to fill in; make it a macro")
+    return None
+
+
+def missing_names(
+    outline: Outline, errors: Sequence[Error], errors_after: Callable[[str], Sequence[Error]]
+) -> tuple[str, ...]:
+    """`errors_after` compiles the text again, after some lines."""
+    names = list(_unknown(outline, errors))
+    if types := [name for name in dict.fromkeys(names) if _is_used_as_type(name, outline.bare)]:
+        # Each variable of an unknown type is unknown too, until the type has a stand-in.
+        stand_ins = "".join(f"typedef float {name};" for name in types)
+        names = [*types, *_unknown(outline, errors_after(stand_ins + "\n"))]
+    return tuple(dict.fromkeys(names))
+
+
+def _unknown(outline: Outline, errors: Sequence[Error]) -> Iterator[str]:
+    for error in errors:
+        unit = outline.directive_at(error.offset)
+        if unit and unit.verb == "error" and unit.branches:
+            yield from _demanded(outline, outline.groups[unit.branches[-1][0]][0])
+        elif found := _UNKNOWN_NAME.search(error.message):
+            yield found[1]
+
+
+def _demanded(outline: Outline, condition: Unit) -> list[str]:
+    """The macros that an author's `#ifndef ... #error` asks for."""
+    if condition.verb != "ifndef" and not re.match(r"[\s(]*!\s*defined", condition.masked):
+        return []
+    words = condition.words - {"defined", *outline.macros}
+    return sorted(word for word in words if word.isidentifier() and not word.startswith("__"))
+
+
+def _is_used_as_type(name: str, code: str) -> bool:
+    for use in re.finditer(rf"{name}\b\s*(\*[\s*]*)?[A-Za-z_]", code):
+        before = code[max(0, use.start() - 40) : use.start()]
+        if re.search(r"\w$|\b(?:struct|union|enum)\s+$", before):
+            continue
+        if not use[1] or re.search(rf"(?:[;{{}}]|\b(?:{QUALIFIER.pattern}))\s*$", before):
+            return True
+    return False
