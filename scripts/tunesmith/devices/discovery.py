@@ -24,7 +24,7 @@ def _inquire(*arguments: str) -> str:
     try:
         run = subprocess.run(
             command,
-            env=driver_environment(),
+            env=driver_environment() | {"OPENBLAS_NUM_THREADS": "1"},
             capture_output=True,
             text=True,
             errors="replace",

@@ -1,5 +1,6 @@
 """The program that lists devices, or proves one by a real launch. A driver may crash it."""
 
+import os
 import sys
 
 from tunesmith.devices.opencl import launch_trivial_kernel, list_slots, open_queue
@@ -12,4 +13,5 @@ if __name__ == "__main__":
             launch_trivial_kernel(open_queue(Slot.model_validate_json(sys.argv[1])))
         else:
             for slot in list_slots():
-                print(slot.model_dump_json())
+                print(slot.model_dump_json(), flush=True)
+    os._exit(0)  # unloading the drivers takes longer than asking them

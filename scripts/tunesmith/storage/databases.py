@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -27,15 +28,13 @@ class Format:
 @contextmanager
 def create_database(path: Path, kind: Format) -> Iterator["Database"]:
     """An empty database, which replaces `path` once the block has ended without an error."""
-    from sqlite_utils import Database  # imports pandas, which readers should not wait for
-
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid4().hex}")
     try:
         # No other process knows the draft, so it needs no lock, which NFS may not have.
         with closing(sqlite3.connect(f"{draft.resolve().as_uri()}?nolock=1", uri=True)) as raw:
             raw.executescript("PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF;")
-            database = Database(raw)
+            database = _database_class()(raw)
             for migration in kind.migrations:
                 migration(database)
             raw.execute(f"PRAGMA application_id={kind.application_id}")
@@ -65,3 +64,15 @@ def read_database(path: Path, kind: Format) -> Iterator[sqlite3.Connection]:
             yield raw
     except sqlite3.DatabaseError as error:
         raise InputError(path, f"cannot be read as a database: {error}") from None
+
+
+def _database_class() -> type["Database"]:
+    """sqlite-utils imports pandas if it can, only to guess column types: half a second a step."""
+    hidden = [name for name in ("numpy", "pandas") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        from sqlite_utils import Database
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+    return Database

@@ -1,9 +1,9 @@
 """Tune a list of cases on one device, with one set of workers."""
 
-import asyncio
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from tunesmith.devices.slots import Slot
@@ -29,15 +29,13 @@ async def tune_cases(
         start_rig(slot, scratch, cores) as rig,
         closing(Progress(slot.device.name, cases)) as progress,
     ):
-        baselines: dict[int, asyncio.Task[list[Built]]] = {}
         for index, case in enumerate(cases):
+            building = rig.pool.build_alone(case, case.baseline)
             # With many small kernels, building the next ones' baselines is most of the work.
-            for ahead, later in enumerate(cases[index : index + rig.pool.size], index):
-                is_next_size = ahead > index and later.problem is cases[ahead - 1].problem
-                if ahead not in baselines and not is_next_size:
-                    build = rig.pool.build(later, [later.baseline], alone=True)
-                    baselines[ahead] = asyncio.create_task(build)
-            [baseline] = await baselines.pop(index)
+            for earlier, later in pairwise(cases[index : index + rig.pool.size]):
+                if later.problem is not earlier.problem:
+                    rig.pool.build_alone(later, later.baseline)
+            [baseline] = await building
             with closing(case.journal):
                 await _tune(case, baseline, rig, imported, progress)
             progress.finish_case()

@@ -23,7 +23,7 @@ async def hold_final(case: Case, rig: Rig) -> None:
     while not case.final():
         keys = case.finalists()
         field = [json.loads(key) for key in keys]
-        builds = await asyncio.gather(*(rig.pool.build(case, [each], alone=True) for each in field))
+        builds = await asyncio.gather(*(rig.pool.build_alone(case, each) for each in field))
         outcomes = [built if isinstance(built, Outcome) else Outcome("ok") for [built] in builds]
         candidates = [built for [built] in builds if isinstance(built, Candidate)]
         if len(candidates) == len(field):

@@ -13,6 +13,7 @@ from cachetools import LRUCache
 
 from tunesmith.devices.drivers import compiles_at_launch
 from tunesmith.devices.slots import Slot
+from tunesmith.digests import canonical_json
 from tunesmith.specs.problem import Problem
 from tunesmith.tune.cases import Case, Parameters
 from tunesmith.tune.device.services import Compiler
@@ -39,6 +40,7 @@ class Pool:
         self._idle: asyncio.Queue[Worker[Compiler]] = asyncio.Queue()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._built: LRUCache[tuple[str, str], Built] = LRUCache(_CACHE_BYTES, _footprint)
+        self._alone: LRUCache[tuple[str, ...], asyncio.Task[list[Built]]] = LRUCache(4 * size + 16)
         self._baseline_seconds: dict[str, float] = {}
         self._builds: Counter[str] = Counter()
         self._spoiled: Counter[str] = Counter()  # combined programs that had to be split
@@ -62,6 +64,13 @@ class Pool:
         """Fewer where builds fail often, since one failure spoils its whole program."""
         builds, spoiled = self._builds[problem.version], self._spoiled[problem.version]
         return min(_MOST_COPIES, max(1, builds // (1 + 8 * spoiled)))
+
+    def build_alone(self, case: Case, parameters: Parameters) -> asyncio.Task[list[Built]]:
+        """As it will ship. This may be asked ahead of need, and asking again costs nothing."""
+        key = (case.problem.version, case.size_key, canonical_json(parameters))
+        if key not in self._alone:
+            self._alone[key] = self._in_background(self.build(case, [parameters], alone=True))
+        return self._alone[key]
 
     async def build(
         self, case: Case, batch: Sequence[Parameters], alone: bool = False

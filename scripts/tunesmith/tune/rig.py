@@ -39,7 +39,7 @@ class Rig:
 def start_rig(slot: Slot, scratch: Path, cores: int) -> Iterator[Rig]:
     limits, on_cpu = slot.device.limits, slot.device.type == "cpu"
     assert limits
-    compilers = cores if on_cpu else min(cores - 1, limits.global_memory // _CONTEXT_BYTES)
+    compilers = cores if on_cpu else min(cores, limits.global_memory // _CONTEXT_BYTES)
     turns = Turns(alternate=on_cpu)
     station = Station(slot, scratch)
     pool = Pool(slot, scratch, max(1, min(compilers, _MOST_COMPILERS)), turns)

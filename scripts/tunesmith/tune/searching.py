@@ -65,6 +65,13 @@ class Searching:
             case.record(Searched(case.size_key, case.search_key, seconds))
 
     async def _lane(self) -> None:
+        await self._search_in_batches()
+        if self._prepared.is_set() and not self._rig.turns.alternate:
+            # Its compiler is idle from now on, so it starts on the likely finalists.
+            for key in self._case.finalists():
+                self._rig.pool.build_alone(self._case, json.loads(key))
+
+    async def _search_in_batches(self) -> None:
         while batch := await self._next_batch():
             start = time.monotonic()
             # A CPU device must wait for its builds anyway, so it might as well use them.

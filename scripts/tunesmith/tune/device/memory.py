@@ -122,7 +122,8 @@ class Image(Memory):
         self._all: dict[str, Any] = {"origin": (0,) * len(shape), "region": shape}
 
     def _copy_from(self, source: cl.Buffer) -> None:
-        cl.enqueue_copy(self.queue, self.handle, source, **self._all | {"offset": 0})
+        place: dict[str, Any] = self._all | {"offset": 0}
+        cl.enqueue_copy(self.queue, self.handle, source, **place)
 
     def _copy_to(self, contents: Array) -> None:
         cl.enqueue_copy(self.queue, contents, self.handle, **self._all)

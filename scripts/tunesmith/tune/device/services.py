@@ -30,7 +30,8 @@ _MOST_RUNS = 5
 
 class Compiler:
     def __init__(self, slot: Slot) -> None:
-        os.nice(5)  # the measuring process must never wait for a core
+        if slot.device.type != "cpu":
+            os.nice(5)  # the measuring process must never wait for a core
         self._queue = open_queue(slot)
         self._by_binary = not compiles_at_launch(slot.device)
 
