@@ -1,6 +1,8 @@
 """Merge every device's results, choose the defaults, and export them."""
 
-DEFAULTS_EXPORTS = []
+DEFAULTS_EXPORTS = [
+    f"results/export/{name}" for name in ("acl", "clblast", "t4") if name in SETTINGS.exports
+]
 
 
 rule pick_candidates:
@@ -43,3 +45,42 @@ rule pick_defaults:
     shell:
         "{params.command} --tuning {input.tuning:q} --imported {input.imported:q}"
         " --target {output.defaults:q} --aliases {params.aliases:q} --log {log:q}"
+
+
+rule export_clblast:
+    """Write CLBlast's database.json, and its headers for each kernel family."""
+    input:
+        defaults=rules.pick_defaults.output.defaults,
+    output:
+        folder=directory("results/export/clblast"),
+        database="results/export/clblast/database.json",
+    log:
+        "results/logs/export_clblast.log",
+    conda:
+        ENVIRONMENT
+    localrule: True
+    params:
+        command=command("export_clblast"),
+        code=code_digest("exports", "formats"),
+    shell:
+        "{params.command} --defaults {input.defaults:q} --target {output.folder:q} --log {log:q}"
+
+
+use rule export_clblast as export_acl with:
+    output:
+        folder=directory("results/export/acl"),
+    log:
+        "results/logs/export_acl.log",
+    params:
+        command=command("export_acl"),
+        code=code_digest("exports", "formats"),
+
+
+use rule export_clblast as export_t4 with:
+    output:
+        folder=directory("results/export/t4"),
+    log:
+        "results/logs/export_t4.log",
+    params:
+        command=command("export_t4"),
+        code=code_digest("exports", "formats"),

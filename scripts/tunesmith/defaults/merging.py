@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -62,7 +63,7 @@ class Merge:
             rows[name] = pd.Series([*map(sys.intern, rows[name].tolist())], dtype=object)
         key = ["kernel", "version", "size", "parameters"]
         if rows.duplicated(key).any():
-            preference = {
+            preference: dict[str, Any] = {
                 "gravity": rows["status"].map(_GRAVITY.index),
                 "imported": ~local,
                 "fewer_runs": -rows["runs"].astype(float).fillna(0),

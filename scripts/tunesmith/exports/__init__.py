@@ -1,0 +1,1 @@
+"""Write what `defaults.db` holds in other tools' formats."""
