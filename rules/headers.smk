@@ -5,7 +5,8 @@ HEADERS = [
     *expand(f"results/include/{NAMESPACE}/{{name}}.hpp", name=["kernels", "tuning", "runtime"]),
     f"results/cmake/{NAMESPACE}Config.cmake",
 ]
-HEADER_EXPORTS = []
+CLDNN_EXPORT = "results/export/cldnn/ks_primitive_db.inc"
+HEADER_EXPORTS = [CLDNN_EXPORT] if "cldnn" in SETTINGS.exports else []
 
 
 rule write_headers:
@@ -30,3 +31,21 @@ rule write_headers:
         "{params.command} --defaults {input.defaults:q} --corpora {input.corpora:q}"
         " --results {params.results:q} --namespace {params.namespace:q}"
         " --aliases {params.aliases:q} --log {log:q}"
+
+
+rule export_cldnn:
+    """Embed the sources' .cl files as clDNN's map from name to text."""
+    output:
+        entries=CLDNN_EXPORT,
+    log:
+        "results/logs/export_cldnn.log",
+    conda:
+        ENVIRONMENT
+    localrule: True
+    params:
+        command=command("export_cldnn"),
+        sources=as_json(list(SETTINGS.sources.values())),
+        contents=as_json(FINGERPRINTS),
+        code=code_digest("formats", "extract", "headers"),
+    shell:
+        "{params.command} --sources {params.sources:q} --target {output.entries:q} --log {log:q}"

@@ -21,7 +21,8 @@ cl_device_id find_device() {
   clGetPlatformIDs(0, nullptr, &count);
   std::vector<cl_platform_id> platforms(count);
   if (count) check(clGetPlatformIDs(count, platforms.data(), nullptr), "clGetPlatformIDs");
-  for (cl_device_type type : {cl_device_type{CL_DEVICE_TYPE_GPU}, cl_device_type{CL_DEVICE_TYPE_ALL}}) {
+  for (cl_device_type type :
+       {cl_device_type{CL_DEVICE_TYPE_GPU}, cl_device_type{CL_DEVICE_TYPE_ALL}}) {
     for (cl_platform_id platform : platforms) {
       cl_device_id device;
       if (clGetDeviceIDs(platform, type, 1, &device, nullptr) == CL_SUCCESS) return device;
@@ -40,7 +41,8 @@ std::vector<float> random_matrix(std::size_t elements, std::mt19937& random) {
 tunesmith::MemoryHandle upload(cl_context context, std::vector<float>& matrix) {
   cl_int code;
   tunesmith::MemoryHandle buffer(clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
-                                                matrix.size() * sizeof(float), matrix.data(), &code));
+                                                matrix.size() * sizeof(float), matrix.data(),
+                                                &code));
   check(code, "clCreateBuffer");
   return buffer;
 }
@@ -52,7 +54,8 @@ bool is_product(const std::vector<float>& a, const std::vector<float>& b,
     std::vector<double> expected(n);
     for (std::size_t i = 0; i < k; ++i) {
       const double factor = a[row * k + i];
-      for (std::size_t column = 0; column < n; ++column) expected[column] += factor * b[i * n + column];
+      for (std::size_t column = 0; column < n; ++column)
+        expected[column] += factor * b[i * n + column];
     }
     for (std::size_t column = 0; column < n; ++column) {
       if (!(std::fabs(c[row * n + column] - expected[column]) <= tolerance)) return false;
@@ -64,7 +67,8 @@ bool is_product(const std::vector<float>& a, const std::vector<float>& b,
 bool multiply(long long m, long long n, long long k, bool unknown_device) {
   cl_int code;
   const cl_device_id device = find_device();
-  const tunesmith::ContextHandle context(clCreateContext(nullptr, 1, &device, nullptr, nullptr, &code));
+  const tunesmith::ContextHandle context(
+      clCreateContext(nullptr, 1, &device, nullptr, nullptr, &code));
   check(code, "clCreateContext");
   const tunesmith::QueueHandle queue(clCreateCommandQueue(context.get(), device, 0, &code));
   check(code, "clCreateCommandQueue");

@@ -16,6 +16,7 @@ from tunesmith.storage.corpus import CORPUS
 from tunesmith.storage.databases import create_database
 from tunesmith.storage.results import LEVELS, RESULTS
 
+PROGRAMS = Path(__file__).parent / "programs"
 BUNDLED = Path(__file__).parents[2] / "kernels"
 _LEVEL = {length: level for level, length in LEVELS.items()}
 _BYTES = {"char": 1, "int": 4, "uint": 4, "long": 8, "float": 4}
@@ -34,7 +35,7 @@ def problem(code, spec, **fields):
     spec = spec if isinstance(spec, Spec) else Spec.model_validate(spec)
     signatures = {}
     for name in spec.entry_points:
-        declarations = re.search(rf"void\s+{name}\s*\(([^)]*)\)", code)[1].split(",")
+        declarations = re.search(rf"\b{name}\s*\(([^)]*)\)\s*{{", code)[1].split(",")
         signatures[name] = Signature(parameters=[*map(_parameter, filter(None, declarations))])
     given = {"id": digest(code), "name": spec.kernel, "origin": f"{spec.kernel}.cl"} | fields
     return Problem(code=code, signatures=signatures, spec=spec, **given)
@@ -82,16 +83,19 @@ class Fleet:
         row |= {"origin": origin, "code": code, "status": "ok"}
         self.corpus.append(row | {"signatures": "{}", "symbols": "[]"})
 
+    @property
+    def databases(self):
+        return self.folder / "defaults.db", [self.folder / "corpus" / "mine.db"]
+
     def write(self, namespace="tunesmith", aliases=None):
         """Writes the databases and the headers, and returns the include folder."""
-        with create_database(self.folder / "defaults.db", RESULTS) as database:
+        with create_database(self.databases[0], RESULTS) as database:
             database["kernels"].insert_all(self.kernels.values())
             marks = ",".join("?" * 11)
             database.conn.executemany(f"INSERT INTO defaults VALUES ({marks})", self.defaults)
-        with create_database(self.folder / "corpus.db", CORPUS) as database:
+        with create_database(self.databases[1][0], CORPUS) as database:
             database["kernels"].insert_all(self.corpus)
-        inputs = (self.folder / "defaults.db", [self.folder / "corpus.db"])
-        write_headers(*inputs, self.folder, namespace, aliases or Aliases())
+        write_headers(*self.databases, self.folder, namespace, aliases or Aliases())
         return self.folder / "include"
 
 

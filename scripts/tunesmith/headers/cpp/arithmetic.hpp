@@ -6,9 +6,28 @@ inline constexpr std::int64_t limit = std::int64_t{1} << 62;
 inline constexpr std::int64_t undefined = INT64_MIN;
 
 enum class Op : std::uint8_t {
-  add, subtract, multiply, divide, modulo, ceil_div, shift_left, shift_right,
-  bit_and, bit_or, bit_xor, equal, unequal, less, at_most, greater, at_least,
-  smaller, larger, both, either, choose
+  add,
+  subtract,
+  multiply,
+  divide,
+  modulo,
+  ceil_div,
+  shift_left,
+  shift_right,
+  bit_and,
+  bit_or,
+  bit_xor,
+  equal,
+  unequal,
+  less,
+  at_most,
+  greater,
+  at_least,
+  smaller,
+  larger,
+  both,
+  either,
+  choose
 };
 
 /// Its operands are registers, and its result is the next register.
@@ -43,7 +62,8 @@ constexpr std::int64_t apply(const Instruction& step, const std::int64_t* regist
     case Op::modulo: return b == 0 ? undefined : a - floor_divide(a, b) * b;
     case Op::ceil_div: return b == 0 ? undefined : floor_divide(a + b + (b < 0 ? 1 : -1), b);
     case Op::shift_left: return b < 0 || b > 61 ? undefined : product(a, std::int64_t{1} << b);
-    case Op::shift_right: return b < 0 || b > 61 ? undefined : floor_divide(a, std::int64_t{1} << b);
+    case Op::shift_right:
+      return b < 0 || b > 61 ? undefined : floor_divide(a, std::int64_t{1} << b);
     case Op::bit_and: return a & b;
     case Op::bit_or: return a | b;
     case Op::bit_xor: return a ^ b;

@@ -26,7 +26,8 @@ class Contest {
   /// What to pass in place of a value. One buffer that is passed twice gets one copy.
   Value stand_in(const Value& value, Scalar scalar) {
     const cl_mem memory = value.memory();
-    if (!memory || info<cl_mem_flags>(clGetMemObjectInfo, memory, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) {
+    if (!memory ||
+        info<cl_mem_flags>(clGetMemObjectInfo, memory, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) {
       return value;
     }
     for (const Copy& copy : copies_) {

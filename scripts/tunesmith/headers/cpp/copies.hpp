@@ -53,9 +53,10 @@ class Copy {
   cl_mem get() const { return copy_.get(); }
 
   void restore(cl_command_queue queue) const {
-    check(is_image_ ? clEnqueueCopyImage(queue, original_, get(), origin, origin, region_, 0,
-                                         nullptr, nullptr)
-                    : clEnqueueCopyBuffer(queue, original_, get(), 0, 0, bytes_, 0, nullptr, nullptr),
+    check(is_image_
+              ? clEnqueueCopyImage(queue, original_, get(), origin, origin, region_, 0, nullptr,
+                                   nullptr)
+              : clEnqueueCopyBuffer(queue, original_, get(), 0, 0, bytes_, 0, nullptr, nullptr),
           "copying an argument");
   }
 

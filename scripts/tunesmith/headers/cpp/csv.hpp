@@ -15,7 +15,7 @@ class CsvReader {
   CsvReader(std::string_view text, std::string file) : text_(text), file_(std::move(file)) {
     if (text_.find('\0') != std::string_view::npos) fail("is not UTF-8 text; save it so");
     if (text_.substr(0, 3) == "\xEF\xBB\xBF") text_.remove_prefix(3);
-    separator_ = first_separator();
+    separator_ = commonest_separator();
   }
 
   /// The next row, without its empty last fields. Empty at the end of the text.
@@ -29,7 +29,6 @@ class CsvReader {
         more = !text_.empty() && take() == separator_;
       }
       while (!row.empty() && row.back().empty()) row.pop_back();
-      if (row.size() == 1 && equal_but_for_case(row[0], "sep=")) row.clear();  // Excel's hint
     }
     return row;
   }
@@ -52,13 +51,17 @@ class CsvReader {
  private:
   static constexpr std::size_t most_fields = 1024;
 
-  char first_separator() const {
+  char commonest_separator() const {
+    constexpr std::string_view separators = ";,\t|";
+    std::array<std::size_t, separators.size()> uses{};
     bool quoted = false;
     for (char c : text_) {
-      if (c == '"') quoted = !quoted;
-      if (!quoted && (c == ';' || c == ',' || c == '\t' || c == '|')) return c;
+      quoted = c != '\n' && quoted != (c == '"');
+      const std::size_t index = separators.find(c);
+      if (!quoted && index != std::string_view::npos) ++uses[index];
     }
-    return ';';
+    return separators[static_cast<std::size_t>(std::max_element(uses.begin(), uses.end()) -
+                                               uses.begin())];
   }
 
   /// One character, with each kind of line end as '\n'.

@@ -1,5 +1,16 @@
 enum class Scalar : std::uint8_t {
-  other, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, float32, float64
+  other,
+  int8,
+  uint8,
+  int16,
+  uint16,
+  int32,
+  uint32,
+  int64,
+  uint64,
+  float16,
+  float32,
+  float64
 };
 
 /// Who provides an argument.
@@ -49,7 +60,7 @@ struct Argument {
   Role role;
   Scalar scalar;  // of the value, or of a buffer's elements
   std::uint32_t element_bytes;
-  std::uint32_t amount;  // the register with its count or value, if there is one
+  std::uint32_t amount;      // the register with its count or value, if there is one
   std::int64_t least, most;  // what that register may hold
 };
 

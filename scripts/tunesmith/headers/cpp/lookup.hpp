@@ -121,7 +121,8 @@ inline bool complete(Choice& choice, const Limits& limits, std::int64_t* registe
     if (argument.amount == none) continue;
     const std::int64_t amount = choice.amounts[i] = registers[argument.amount];
     if (amount < argument.least || amount > argument.most) return false;
-    if (argument.role != Role::computed && !is_size_t(amount * argument.element_bytes)) return false;
+    if (argument.role != Role::computed && !is_size_t(amount * argument.element_bytes))
+      return false;
   }
   return true;
 }

@@ -53,7 +53,8 @@ class OwnKernels {
     Launch launch{"", static_cast<std::uint32_t>(global.size()), {1, 1, 1}, {}};
     std::copy(global.begin(), global.end(), launch.global);
     for (std::size_t extent : global) {
-      if (extent == 0 || std::uint64_t{extent} >= limit) throw Error(to_string(Refusal::size_range));
+      if (extent == 0 || std::uint64_t{extent} >= limit)
+        throw Error(to_string(Refusal::size_range));
     }
     check(clGetKernelWorkGroupInfo(kernel, session_.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                                    sizeof launch.local, launch.local, nullptr),
@@ -87,13 +88,14 @@ class OwnKernels {
     }
     Contest contest = session_.start_contest();
     std::vector<Value> stand_ins;
-    for (const Value& value : arguments) stand_ins.push_back(contest.stand_in(value, Scalar::other));
+    for (const Value& value : arguments)
+      stand_ins.push_back(contest.stand_in(value, Scalar::other));
     const std::vector<Launch> launches = work_group_candidates(plain, limits(kernel));
-    const Contest::Result result = contest.run(
-        launches.size(), session_.options.budget,
-        [&](std::size_t each, cl_command_queue queue, cl_event*, cl_event* last) {
-          run(queue, kernel, launches[each], stand_ins, last);
-        });
+    const Contest::Result result =
+        contest.run(launches.size(), session_.options.budget,
+                    [&](std::size_t each, cl_command_queue queue, cl_event*, cl_event* last) {
+                      run(queue, kernel, launches[each], stand_ins, last);
+                    });
     const Launch& best = launches[result.candidate];
     session_.table.set_work_group(work_group_id(name(kernel), plain),
                                   {best.local[0], best.local[1], best.local[2]});

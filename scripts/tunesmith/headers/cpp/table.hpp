@@ -12,7 +12,9 @@ class TuningTable {
     std::uint64_t nanoseconds, local_memory;
   };
 
-  std::optional<WorkGroup> work_group(const std::string& id) const { return find(work_groups_, id); }
+  std::optional<WorkGroup> work_group(const std::string& id) const {
+    return find(work_groups_, id);
+  }
   std::optional<Winner> winner(const Case& which) const { return find(winners_, which); }
 
   void set_work_group(const std::string& id, const WorkGroup& local) {
@@ -46,8 +48,8 @@ class TuningTable {
     detail::CsvReader reader(text, file_name);
     std::map<std::string, WorkGroup> work_groups;
     std::map<Case, Winner> winners;
-    const Row first = reader.next();
-    if (column(first, winner_columns[0]) < first.size()) {
+    const Row first = after_titles(reader);
+    if (heads_winners(first)) {
       winners = read_winners(reader, first);
     } else {
       work_groups = read_work_groups(reader, first);
@@ -64,7 +66,8 @@ class TuningTable {
     std::string text = "lws\n";
     for (const auto& [id, local] : work_groups_) {
       using std::to_string;
-      text += detail::csv_row({id, to_string(local[0]), to_string(local[1]), to_string(local[2])}, ';');
+      text +=
+          detail::csv_row({id, to_string(local[0]), to_string(local[1]), to_string(local[2])}, ';');
     }
     return text;
   }
@@ -89,10 +92,12 @@ class TuningTable {
   using Row = std::vector<std::string>;
 
   static constexpr std::size_t most_bytes = std::size_t{64} << 20;
+  static constexpr const char* row_form = "expected a row of the form `id;x;y;z`";
   static constexpr const char* format_version = "1";
   static constexpr const char* winner_columns[] = {
-      "tunesmith_winners", "kernel", "version",  "size",       "type",    "vendor",      "architecture",
-      "name",              "driver", "platform", "parameters", "time_ns", "local_memory"};
+      "tunesmith_winners", "kernel", "version", "size",     "type",       "vendor",
+      "architecture",      "name",   "driver",  "platform", "parameters", "time_ns",
+      "local_memory"};
 
   template <class Key, class Item>
   std::optional<Item> find(const std::map<Key, Item>& items, const Key& key) const {
@@ -111,11 +116,31 @@ class TuningTable {
     return index;
   }
 
+  static bool heads_winners(const Row& row) { return column(row, winner_columns[0]) < row.size(); }
+
+  static bool heads_work_groups(const Row& row) {
+    return row.size() <= 2 && (column(row, "lws") == 0 || column(row, "lws wbsm") == 0);
+  }
+
+  /// The first row that is a header, or that has a number after its first field.
+  static Row after_titles(detail::CsvReader& reader) {
+    const auto is_number = [](const std::string& field) {
+      return !field.empty() && field.find_first_not_of("+-.0123456789") == std::string::npos;
+    };
+    bool any_title = false;
+    for (Row row = reader.next(); !row.empty(); row = reader.next(), any_title = true) {
+      const bool has_number = std::any_of(row.begin() + 1, row.end(), is_number);
+      if (has_number || heads_winners(row) || heads_work_groups(row)) return row;
+    }
+    if (any_title) reader.fail(row_form);
+    return {};
+  }
+
   static std::map<std::string, WorkGroup> read_work_groups(detail::CsvReader& reader, Row row) {
     std::map<std::string, WorkGroup> table;
     for (; !row.empty(); row = reader.next()) {
-      if (row.size() <= 2 && (column(row, "lws") == 0 || column(row, "lws wbsm") == 0)) continue;
-      if (row.size() < 4 || row[0].empty()) reader.fail("expected a row of the form `id;x;y;z`");
+      if (heads_work_groups(row)) continue;
+      if (row.size() < 4 || row[0].empty()) reader.fail(row_form);
       const auto extent = [&](std::size_t i) {
         const std::uint64_t value = reader.number(row[i], "a work-group size");
         if (value > UINT32_MAX) reader.fail("the work-group size " + row[i] + " is too large");

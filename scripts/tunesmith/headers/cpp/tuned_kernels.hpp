@@ -85,8 +85,15 @@ class TunedKernels {
       append_pair(text, kernel.sizes[i].name, std::to_string(values[i]));
     }
     const Description& it = session_.description;
-    return {std::string(kernel.name), std::string(kernel.version), text, to_string(it.type),
-            it.vendor, it.architecture, it.name, it.driver, it.platform};
+    return {std::string(kernel.name),
+            std::string(kernel.version),
+            text,
+            to_string(it.type),
+            it.vendor,
+            it.architecture,
+            it.name,
+            it.driver,
+            it.platform};
   }
 
   std::shared_ptr<Executable> build(const Choice& choice) const {
@@ -99,7 +106,8 @@ class TunedKernels {
   std::shared_ptr<Executable> executable(const Choice& choice) {
     const std::pair<const Kernel*, std::uint32_t> key{choice.kernel, choice.row};
     std::unique_lock<std::mutex> lock(mutex_);
-    if (const auto found = executables_.find(key); found != executables_.end()) return found->second;
+    if (const auto found = executables_.find(key); found != executables_.end())
+      return found->second;
     lock.unlock();  // other kernels launch while this one builds
     const std::shared_ptr<Executable> fresh = build(choice);
     lock.lock();
@@ -128,8 +136,8 @@ class TunedKernels {
 
   Limits limits(const Choice& choice) {
     Limits own = session_.device.limits;
-    own.work_group_size = std::min<std::uint64_t>(own.work_group_size,
-                                                  executable(choice)->most_items(0));
+    own.work_group_size =
+        std::min<std::uint64_t>(own.work_group_size, executable(choice)->most_items(0));
     return own;
   }
 
@@ -146,6 +154,11 @@ class TunedKernels {
     } else if (const auto winner = session_.table.winner(case_of(kernel, size))) {
       choice = lookup_if(kernel, session_.device, size,
                          [&](const Choice& each) { return spell(each) == winner->parameters; });
+      try {
+        if (choice) executable(choice);
+      } catch (const BuildError&) {
+        return std::nullopt;
+      }
     }
     choice.level = Level::local;
     return choice ? std::optional<Choice>(choice) : std::nullopt;

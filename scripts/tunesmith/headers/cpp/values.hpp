@@ -13,8 +13,9 @@ class Value {
   Value(const MemoryHandle& memory) : Value(memory.get()) {}
   Value(LocalBytes local) : kind_(Kind::local), size_(local.bytes) {}
 
-  template <class T, class = std::enable_if_t<std::is_trivially_copyable_v<T> &&
-                                              (!std::is_pointer_v<T> || std::is_same_v<T, cl_sampler>)>>
+  template <class T,
+            class = std::enable_if_t<std::is_trivially_copyable_v<T> &&
+                                     (!std::is_pointer_v<T> || std::is_same_v<T, cl_sampler>)>>
   Value(const T& value) {
     hold(value);
     if constexpr (std::is_arithmetic_v<T>) real_ = static_cast<double>(value);

@@ -44,7 +44,8 @@ inline std::vector<Launch> work_group_candidates(const Launch& first, const Limi
   std::vector<Launch> launches{first};
   for (const auto& each : ranked) {
     if (std::equal(each.second.begin(), each.second.end(), first.local)) continue;
-    if (const auto launch = with_work_group(first, each.second, limits)) launches.push_back(*launch);
+    if (const auto launch = with_work_group(first, each.second, limits))
+      launches.push_back(*launch);
   }
   return launches;
 }

@@ -1,0 +1,129 @@
+"""clDNN's `ks_primitive_db.inc`: the entries of a map from a `.cl` file's name to its text."""
+
+import argparse
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from tunesmith.errors import InputError, TunesmithError
+from tunesmith.extract.includes import Document, Headers, Inliner
+from tunesmith.extract.lexing import OPENS_CONDITION
+from tunesmith.extract.limits import MAX_FILE_BYTES, RefusedError
+from tunesmith.headers.literals import MAX_LITERAL_BYTES, literal, view
+from tunesmith.settings.sources import Source
+
+
+class _ClDnnHeaders(Headers):
+    """Each is included once per kernel, guard or not. Text is Latin-1, so any byte survives."""
+
+    def __init__(self, root: Path, source: Source, confined: bool) -> None:
+        super().__init__(root, source)
+        self._root, self._confined = root.resolve(), confined
+        self._left_for_the_driver: dict[Path, Document] = {}
+
+    def origin(self, path: Path) -> str | None:
+        return super().origin(path) if self._confined else os.path.relpath(path, self._root)
+
+    def find(self, name: str, includer: Document) -> Path:
+        found = super().find(os.fsdecode(name.encode("latin-1")), includer)
+        if found:
+            return found
+        spelling = _unresolved(name, includer)
+        stand_in = Path(spelling)
+        self._left_for_the_driver[stand_in] = verbatim = Document(name, f"#include {spelling}")
+        verbatim.directives = []
+        return stand_in
+
+    def read(self, path: Path) -> Document:
+        if path in self._left_for_the_driver:
+            return self._left_for_the_driver[path]
+        text = re.sub("\r\n?", "\n", _read(path).decode("latin-1"))
+        document = Document(self.origin(path) or "", text, 1, path)
+        document.has_pragma_once = True
+        return document
+
+
+def _read(path: Path) -> bytes:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(path, f"is larger than the limit of {MAX_FILE_BYTES} bytes")
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    if b"\0" in data:
+        raise InputError(path, "is not UTF-8 text (UTF-16, perhaps); save it as UTF-8")
+    return data
+
+
+def _unresolved(name: str, includer: Document) -> str:
+    """How to spell an include that has no file. It is an error if a quoted one is always read."""
+    spelling, depth = f"<{name}>", -bool(includer.guard)
+    for directive in includer.directives:
+        depth += (directive["verb"] in OPENS_CONDITION) - (directive["verb"] == "endif")
+        if directive["verb"] == "include" and f'"{name}"' in includer.argument(directive):
+            spelling = f'"{name}"'
+            if depth <= 0:
+                line = includer.lines.at(directive.start("hash"))
+                raise InputError(includer.path or "", f"cannot find the include {spelling}", line)
+    return spelling
+
+
+def _kernel_text(path: Path, headers: _ClDnnHeaders) -> bytes:
+    document = headers.read(path.resolve())
+    if not any(directive["verb"] == "include" for directive in document.directives):
+        return _read(path)
+    inliner = Inliner(headers, {})
+    try:
+        inliner.add(document)
+    except RefusedError as error:
+        raise InputError(path, str(error)) from None
+    # clDNN compiles many kernels as one program, and each needs its own copy of a header.
+    guards = dict.fromkeys(re.findall(r"#define (INCLUDED_[0-9a-f]{20})\n", inliner.text))
+    return "".join([inliner.text, *(f"#undef {guard}\n" for guard in guards)]).encode("latin-1")
+
+
+def _kernel_files(place: Path) -> Iterator[Path]:
+    for path in sorted(place.iterdir()) if place.is_dir() else [place]:
+        # Editors and archivers leave hidden twins, such as `._a.cl`.
+        if path.suffix.lower() == ".cl" and path.is_file() and not path.name.startswith("."):
+            yield path
+
+
+def export_cldnn(sources: tuple[Source, ...], target: Path, confined: bool = True) -> None:
+    """Embed the `.cl` files at the top of each source. An unchanged file is not written again.
+
+    If `confined`, includes come only from a source and its `include` folders, as in extraction.
+    """
+    places = [(source.path.expanduser(), source) for source in sources if source.path]
+    kernels: dict[str, tuple[Path, bytes]] = {}
+    for place, source in places:
+        for path in _kernel_files(place):
+            text = _kernel_text(path, _ClDnnHeaders(path.parent, source, confined))
+            other, other_text = kernels.setdefault(path.stem, (path, text))
+            if other_text != text:
+                raise InputError(path, f"would get the same name as {other}; rename one of them")
+    if not kernels:
+        where = ", ".join(str(place) for place, _ in places) or "`sources`"
+        raise TunesmithError(f"{where}: there is no .cl file at the top level to embed for clDNN")
+    entries = (_entry(name, text) for name, (_, text) in sorted(kernels.items()))
+    content = "".join(["// Generated by tunesmith; do not edit.\n", *entries]).encode("ascii")
+    if not target.is_file() or target.read_bytes() != content:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content)
+
+
+def _entry(name: str, text: bytes) -> str:
+    """Joined by `+`, since MSVC also limits the length of adjacent literals."""
+    starts = range(0, max(1, len(text)), MAX_LITERAL_BYTES)
+    pieces = (literal(text[start : start + MAX_LITERAL_BYTES]) for start in starts)
+    return f"\n{{{view(name)},\n(std::string) " + "\n+ ".join(pieces) + "},\n"
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser("tunesmith cldnn", description=__doc__)
+    parser.add_argument("-kernels", type=Path, required=True, help="the folder of .cl files")
+    parser.add_argument("-out_path", type=Path, required=True, help="the folder to write to")
+    parser.add_argument("-out_file_name", required=True, help="the name of the file")
+    asked = parser.parse_args(arguments)
+    export_cldnn(
+        (Source(path=asked.kernels),), asked.out_path / asked.out_file_name, confined=False
+    )

@@ -1,0 +1,64 @@
+"""The file of shortlist winners that the C++ runtime saves after tuning on a user's machine."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+
+from tunesmith.devices.identity import Device
+from tunesmith.errors import InputError
+from tunesmith.formats.records import Batch, ForeignKernel, Origin, timed
+
+_VERSION_COLUMN = "tunesmith_winners"
+_DEVICE_COLUMNS = ("type", "vendor", "architecture", "name", "driver", "platform")
+_COLUMNS = ("kernel", "version", "size", *_DEVICE_COLUMNS, "parameters", "time_ns", "local_memory")
+_HEADER = re.compile(rf'^[^\n]*?{_VERSION_COLUMN}[" ]*([,;|\t])', re.IGNORECASE | re.MULTILINE)
+
+
+def is_winners_file(head: str) -> bool:
+    return bool(_HEADER.search(head))
+
+
+def read_winners(text: str, origin: Origin) -> Iterator[Batch]:
+    header = _HEADER.search(text)
+    assert header
+    lines_before = text.count("\n", 0, header.start())
+    table = io.StringIO(text[header.start() :], newline="")
+    rows = csv.reader(table, delimiter=header[1], skipinitialspace=True)
+    try:
+        names = [name.strip().lower() for name in next(rows)]
+        if missing := [name for name in (_VERSION_COLUMN, *_COLUMNS) if name not in names]:
+            raise ValueError(f"lacks the column {missing[0]}")
+        for row in rows:
+            fields = [field.strip() for field in row]
+            if any(fields) and [field.lower() for field in fields] != names:
+                if len(fields) < len(names) or any(fields[len(names) :]):
+                    raise ValueError(f"has {len(fields)} fields where the header has {len(names)}")
+                yield _batch(dict(zip(names, fields, strict=False)))
+    except (ValueError, csv.Error) as error:
+        raise InputError(origin.name, str(error), lines_before + rows.line_num) from None
+
+
+def _batch(row: Mapping[str, str]) -> Batch:
+    if _integer(row[_VERSION_COLUMN]) != 1:
+        raise ValueError(f"has format version {row[_VERSION_COLUMN]}; upgrade tunesmith")
+    if row["type"] not in ("cpu", "gpu", "accelerator", "other"):
+        raise ValueError(f"`{row['type'][:40]}` is no type of device")
+    trial = timed(_pairs(row["parameters"]), _integer(row["time_ns"]) / 1e6)
+    return Batch(
+        device=Device.model_validate({name: row[name] for name in _DEVICE_COLUMNS}),
+        kernel=ForeignKernel(row["kernel"], "", {}, known_version=row["version"]),
+        size=_pairs(row["size"]),
+        trials=[trial._replace(local_memory=_integer(row["local_memory"]))],
+    )
+
+
+def _pairs(text: str) -> dict[str, int]:
+    pairs = (pair.partition("=") for pair in text.split())
+    return {name: _integer(value) for name, _, value in pairs}
+
+
+def _integer(text: str) -> int:
+    if not re.fullmatch(r"-?[0-9]{1,18}(\.0)?", text):
+        raise ValueError(f"`{text[:40]}` is no whole number")
+    return int(text.removesuffix(".0"))

@@ -1,0 +1,255 @@
+"""The C++ and the Python lookup agree, and give only what fits."""
+
+import random
+from collections import Counter
+from typing import get_args
+
+import pytest
+from cpp_programs import compile_program, run
+from headers.fleets import PROGRAMS, Fleet, bundled, problem, without_spec
+
+from tunesmith.devices.identity import Device, DeviceType, Limits
+from tunesmith.expressions import LIMIT
+from tunesmith.headers.catalog import read_catalog
+from tunesmith.headers.lookup import Refusal, lookup
+from tunesmith.headers.tables import spell
+from tunesmith.settings.imports import Aliases
+
+ALIASES = Aliases(vendors={"ACME Inc.": "nvidia corporation"}, devices={"Nickname": "H200"})
+H200 = ("gpu", "NVIDIA", "SM9.0", "H200")
+IDENTITIES = [
+    H200,
+    ("gpu", "NVIDIA", "SM8.0", "A100"),
+    ("gpu", "NVIDIA", "", "Tesla K40m"),
+    ("gpu", "", "", "Nameless"),
+    ("gpu", "Qualcomm", "OpenCL C 3.0 Adreno(TM) 730", "Adreno"),
+    ("gpu", "Qualcomm", "OpenCL C 3.0 Adreno(TM) 740", "Adreno"),
+    ("gpu", "AMD", "gfx90a", 'Ünï "??/" \\'),
+    ("cpu", "Intel", "Portable Computing Language", "Xeon"),
+    ("accelerator", "Intel", "", "FPGA"),
+]
+EDGES = [0, -1, 2**31 - 1, 2**31, 2**32, 2**61, LIMIT - 1, LIMIT, 1 - LIMIT, 2**63 - 1, -(2**63)]
+
+TILED = problem(
+    "kernel void tiled(int m, global float* out, local float* line, uint step) { TILE; }",
+    {
+        "kernel": "tiled",
+        "parameters": {"TILE": [4, 16, 64], "ROWS": [1, 2, 8]},
+        "constraints": ["m % TILE == 0", "TILE >= ROWS"],
+        "sizes": [{"m": 2048, "n": 2048}],
+        "global": ["m", "round_up(n, ROWS)"],
+        "local": ["TILE", "ROWS"],
+        "options": ["-cl-mad-enable"],
+        "requires": ["cl_khr_fp64"],
+        "arguments": {
+            "out": {"count": "m * n"},
+            "line": {"count": "n + TILE"},
+            "step": {"value": "m / TILE"},
+        },
+    },
+)
+
+
+def random_expression(rng, depth):
+    if depth == 0:
+        return rng.choice(["a", "b", "a", "b", "P", str(rng.choice([0, 1, 3, 61, 62, 2**40]))])
+    x, y, z = (random_expression(rng, rng.randrange(depth)) for _ in range(3))
+    operator = rng.choice("+ - * / % << >> & | ^ == != < <= > >= and or".split())  # noqa: SIM905
+    function = rng.choice(["min", "max", "ceil_div", "round_up"])
+    forms = [f"({x} {operator} {y})"] * 6 + [f"{function}({x}, {y})"] * 2
+    return rng.choice([*forms, f"({x} if {y} else {z})", f"(-{x})"])
+
+
+def expression_kernel(number, text):
+    """Its scalar shows the expression's value, and its lookup is refused where that has none."""
+    spec = {
+        "kernel": f"e{number}",
+        "parameters": {"P": [-7, 0, 5]},
+        "sizes": [{"a": 1 - LIMIT, "b": 1 - LIMIT}],
+        "global": [1],
+        "arguments": {"v": {"value": f"{text} + 0 * P"}},
+    }
+    return problem(f"kernel void e{number}(long v) {{}}", spec)
+
+
+def add_random_shortlists(fleet, kernel, sizes, configure, rng):
+    for group in sorted({each[:length] for each in IDENTITIES for length in range(5)}):
+        for size in rng.sample(sizes, rng.randint(0, len(sizes))):
+            shortlist = [configure() for _ in range(rng.randint(1, 5))]
+            memory = rng.choice([None, 100, 20_000, 40_000])
+            fleet.shortlist(kernel, group, size, *shortlist, local_memory=memory)
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    rng, fleet = random.Random(0), Fleet(tmp_path_factory.mktemp("lookup"))
+    plain = without_spec("plain", "kernel void plain(global int* a, int n) {}")
+    problems = {each.name: each for each in (TILED, plain, *map(bundled, ["gemm", "reduction"]))}
+    for kernel in problems.values():
+        spec = kernel.spec
+
+        def configure(spec=spec):
+            changed = {name: rng.choice(values) for name, values in spec.parameters.items()}
+            return changed | (spec.baseline if rng.random() < 0.3 else {})
+
+        sizes = [dict.fromkeys(spec.size_names, extent) for extent in (64, 65, 1024, 4096)]
+        add_random_shortlists(fleet, kernel, sizes, configure, rng)
+    foreign = [{"A": 1, "B": "two words"}, {"A": 0.5, "C": [1, 2]}, {"A": True, "odd name": 2**70}]
+    sizes = [{"m": 8}, {"m": 512, "n": 0}, {}]
+    add_random_shortlists(fleet, "foreign", sizes, lambda: rng.choice(foreign), rng)
+    texts = [f"a {operator} b" for operator in ("+", "-", "*", "/", "%", "<<", ">>", "&", "^")]
+    texts += ["ceil_div(a, b)", "a and 1 / b", "a or 1 / b", "1 / b if a else 2 / (b - 1)"]
+    for number, text in enumerate(texts + [random_expression(rng, 4) for _ in range(60)]):
+        kernel = problems[f"e{number}"] = expression_kernel(number, f"({text})")
+        fleet.shortlist(kernel, (), {"a": 1, "b": 1}, {"P": rng.choice([-7, 0, 5])})
+    fleet.embed("untuned", "kernel void untuned() {}")
+    include = fleet.write(aliases=ALIASES)
+    program = compile_program(
+        [PROGRAMS / "answer_queries.cpp"],
+        include,
+        fleet.folder / "answer",
+        *("-fsanitize=undefined", "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS"),
+        opencl=False,
+    )
+    return read_catalog(*fleet.databases), problems, program
+
+
+def device(identity=H200, items=1024, memory=49152, extensions=("cl_khr_fp64",), depth=64):
+    unused = {"allocation": 0, "global_memory": 0, "compute_units": 1, "images": False}
+    limits = Limits(
+        work_group_size=items,
+        work_item_sizes=(items, min(items, depth), depth),
+        local_memory=memory,
+        extensions=extensions,
+        **unused,
+    )
+    fields = dict(zip(("type", "vendor", "architecture", "name"), identity, strict=True))
+    return Device(**fields, limits=limits)
+
+
+def random_device(rng):
+    kind, vendor, architecture, name = rng.choice(IDENTITIES)
+    identity = (
+        rng.choice([kind] * 6 + [*get_args(DeviceType)]),
+        rng.choice([vendor] * 6 + [f" {vendor.upper()} ", "NVIDIA Corporation", "acme inc.", "?"]),
+        rng.choice([architecture] * 4 + ["SM3.5", ""]),
+        rng.choice([name] * 3 + [f"{name} ", "nickname", "new"]),
+    )
+    extensions = rng.choice([("a", "cl_khr_fp64")] * 8 + [("cl_khr_fp64x", "xcl_khr_fp64")])
+    memory, items = rng.choice([1000, 32768, 65536]), rng.choice([32, 256, 1024])
+    return device(identity, items, memory, extensions, rng.choice([1, 64]))
+
+
+def random_size(rng, kernel):
+    def extent():
+        if kernel.key.startswith("e"):
+            return rng.choice(
+                [rng.randint(-70, 70), rng.randint(-LIMIT, LIMIT) >> rng.randrange(62)]
+            )
+        return rng.choice([64, 65, 512, 2048, rng.randint(1, 5000), 1 << rng.randrange(30)])
+
+    names = [*kernel.plan.sizes] if rng.random() < 0.98 else ["m"]
+    rng.shuffle(names)
+    return {name: rng.choice(EDGES) if rng.random() < 0.1 else extent() for name in names}
+
+
+def query_line(kernel, asker, size):
+    limits = asker.limits
+    numbers = [get_args(DeviceType).index(asker.type), limits.work_group_size, limits.local_memory]
+    numbers += [*limits.work_item_sizes, *(word for pair in size.items() for word in pair)]
+    words = [*asker.identity[1:], " ".join(limits.extensions), " ".join(map(str, numbers))]
+    return "|".join([kernel.key, *words]) + "\n"
+
+
+def expected_line(kernel, source, choice):
+    if isinstance(choice, str):
+        return f"refusal {get_args(Refusal).index(choice) + 1}0"
+    values = {name: spell(choice.parameters.get(name)) for name in kernel.plan.parameters}
+    quoted = {name: f'"{text}"' if " " in text else text for name, text in values.items() if text}
+    options = " ".join(f"-D{name}={text}" for name, text in quoted.items() if " " not in name)
+    if source:
+        options = source.build_options(choice.parameters)
+    tuned = [
+        (name, choice.tuned_size[name]) for name in kernel.plan.sizes if name in choice.tuned_size
+    ]
+    words = [
+        f"{name}={value}" for name, value in (*values.items(), *tuned, *choice.amounts.items())
+    ]
+    for entry_point, outer, inner in choice.launches:
+        words += [entry_point, *map("{}/{}".format, outer, inner or (0, 0, 0))]
+    head = f"{choice.level} rank {choice.rank} entry {choice.entry} memory {choice.local_memory}"
+    return " ".join([f"{head} options {options} |", *words])
+
+
+def test_both_lookups_agree_on_generated_queries(world):
+    catalog, problems, program = world
+    rng = random.Random(1)
+    kernels = [each for each in catalog.values() for _ in range(60 if each.key[0] == "e" else 700)]
+    askers = [random_device(rng) for _ in range(500)]
+    queries = [(kernel, rng.choice(askers), random_size(rng, kernel)) for kernel in kernels]
+    answers = run(program, text="".join(query_line(*query) for query in queries)).splitlines()
+    outcomes = Counter()
+    for query, answer in zip(queries, answers, strict=True):
+        choice = lookup(*query, ALIASES)
+        assert answer == expected_line(query[0], problems.get(query[0].key), choice), query[1:]
+        outcomes[choice if isinstance(choice, str) else choice.level] += 1
+    levels = ["device", "architecture", "vendor", "type", "global"]
+    assert all(outcomes[each] >= 10 for each in (*levels, *get_args(Refusal))), outcomes
+
+
+def test_every_answer_fits_the_spec_and_the_device(world):
+    catalog, _, _ = world
+    rng, answered = random.Random(2), 0
+    for _ in range(1000):
+        asker, size = random_device(rng), random_size(rng, catalog["tiled"])
+        choice = lookup(catalog["tiled"], asker, size)
+        if not isinstance(choice, str):
+            answered += 1
+            tile, rows = choice.parameters["TILE"], choice.parameters["ROWS"]
+            assert 0 < size["m"] < 2**31
+            assert size["m"] % tile == 0
+            assert rows <= tile <= asker.limits.work_group_size // rows
+            assert 4 * (size["n"] + tile) <= choice.local_memory <= asker.limits.local_memory
+    assert answered > 100
+
+
+@pytest.fixture(scope="module")
+def tiled(tmp_path_factory):
+    fleet = Fleet(tmp_path_factory.mktemp("tiled"))
+    big, small = {"TILE": 64, "ROWS": 8}, {"TILE": 4, "ROWS": 1}
+    measured = 1000 + 4 * (2048 + 64)
+    fleet.shortlist(TILED, H200, {"m": 2048, "n": 2048}, big, small, local_memory=measured)
+    for length in range(5):
+        fleet.shortlist(TILED, H200[:length], {"m": 64, "n": 64}, {"TILE": 16, "ROWS": 2})
+    fleet.write()
+    return read_catalog(*fleet.databases)["tiled"]
+
+
+@pytest.mark.parametrize(
+    ("asker", "m", "n", "expected"),
+    [
+        (device(), 2048, 2048, ("device", 64)),
+        (device(), 512, 512, ("device", 64)),
+        (device(), 256, 256, ("device", 16)),  # nearer to 64 than to 2048, by ratio
+        (device(), 1000, 2048, ("device", 4)),
+        (device(items=256), 2048, 2048, ("device", 4)),
+        (device(("gpu", "NVIDIA Corporation", "SM9.0", "H100")), 64, 1, ("architecture", 16)),
+        (device(("gpu", "NVIDIA", "SM8.0", "H200")), 64, 1, ("vendor", 16)),
+        (device(("gpu", "AMD", "SM9.0", "H200")), 64, 1, ("type", 16)),
+        (device(("cpu", "NVIDIA", "SM9.0", "H200")), 64, 1, ("global", 16)),
+        (device(), 37, 1000, "nothing_fits"),
+        (device(), 2048, 20_000, "nothing_fits"),  # local memory grows with n
+        (device(), 2**31, 64, "nothing_fits"),  # the kernel takes m as an int
+        (device(), 0, 64, "size_range"),
+        (device(extensions=()), 64, 64, "extension"),
+    ],
+)
+def test_levels_sizes_and_limits(tiled, asker, m, n, expected):
+    choice = lookup(tiled, asker, {"m": m, "n": n})
+    assert expected == (
+        choice if isinstance(choice, str) else (choice.level, choice.parameters["TILE"])
+    )
+
+
+def test_local_memory_is_what_was_measured_plus_what_the_size_adds(tiled):
+    assert lookup(tiled, device(), {"m": 2048, "n": 3000}).local_memory == 1000 + 4 * (3000 + 64)
