@@ -58,11 +58,11 @@ class Cost:
 
     def run(self, script: str, *arguments: object) -> None:
         start = time.perf_counter()
-        command = [sys.executable, SCRIPTS / f"{script}.py", *map(str, arguments)]
+        command = [sys.executable, str(SCRIPTS / f"{script}.py"), *map(str, arguments)]
         process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
-            sys.exit(f"failed: {shlex.join(map(str, command))}")
+            sys.exit(f"failed: {shlex.join(command)}")
         self.wall += time.perf_counter() - start
         self.processor += usage.ru_utime + usage.ru_stime
         self.megabytes = max(self.megabytes, usage.ru_maxrss / 1024)

@@ -7,7 +7,7 @@ from functools import cached_property
 from tunesmith.digests import digest
 from tunesmith.extract.compiler import Compiler, Declaration, Error, Parsed
 from tunesmith.extract.diagnosis import failed_directives, is_garbled, missing_names, template_hole
-from tunesmith.extract.lexing import DEFINITION, DIRECTIVE, WORD, Lines, mask
+from tunesmith.extract.lexing import DEFINITION, DIRECTIVE, Lines, mask
 from tunesmith.extract.limits import RefusedError
 from tunesmith.extract.outline import Outline, Unit
 from tunesmith.extract.records import Finding

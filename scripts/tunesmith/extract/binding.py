@@ -32,7 +32,16 @@ def listed_specs(name: str, source: Source) -> Iterator[SpecFile]:
         if not listed.exists():
             raise TunesmithError(f"sources.{name}.specs: `{listed}` does not exist")
         for path in filter(is_spec, walk(listed)) if listed.is_dir() else [listed]:
-            yield SpecFile(path, load_spec(path))
+            if _is_t1(path):
+                from tunesmith.formats.t1 import load_t1
+
+                yield SpecFile(path, load_t1(path))
+            else:
+                yield SpecFile(path, load_spec(path))
+
+
+def _is_t1(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
 
 
 def found_specs(inventory: Inventory) -> Iterator[SpecFile]:
@@ -88,14 +97,29 @@ def unbound(file: SpecFile, known: Iterable[str]) -> InputError:
     return InputError(file.path, cause)
 
 
-def check_arguments(file: SpecFile, signatures: Iterable[Mapping[str, Signature]]) -> None:
-    """`signatures` are by entry point, for each variant that compiles."""
+def fitted(file: SpecFile, spec: Spec, signatures: Mapping[str, Signature]) -> Spec:
+    """A T1 file gives its arguments by position, so they take their names from the kernel."""
+    if not (_is_t1(file.path) and signatures and spec.arguments):
+        return spec
+    names = [each.name for each in signatures[spec.kernel].parameters]
+    if len(names) != len(spec.arguments):
+        cause = (
+            f"lists {len(spec.arguments)}, but the kernel takes {len(names)}: {', '.join(names)}"
+        )
+        raise InputError(file.path, f"KernelSpecification.Arguments: {cause}")
+    return spec.model_copy(
+        update={"arguments": dict(zip(names, spec.arguments.values(), strict=True))}
+    )
+
+
+def check_arguments(file: SpecFile, signatures: Sequence[Mapping[str, Signature]]) -> None:
+    """`signatures` are by entry point, for each variant. One that does not compile has none."""
+    if _is_t1(file.path) or not all(signatures):
+        return
     taken: dict[str, list[str]] = {}
     for variant in signatures:
         for entry, signature in variant.items():
             taken.setdefault(entry, []).extend(each.name for each in signature.parameters)
-    if not taken:
-        return
     for index, launch in enumerate(file.spec.launches):
         for name in launch.arguments:
             _check_argument(file, f"launches.{index}.arguments", name, taken[launch.kernel])

@@ -21,7 +21,7 @@ _ARGUMENTS = [
     *("-Xclang", "-fdeclare-opencl-builtins", "-w", "-fno-spell-checking", "-ferror-limit=200"),
     # Drivers are built on older compilers, to which these are warnings.
     *("-Wno-incompatible-pointer-types", "-Wno-int-conversion", "-Wno-implicit-int"),
-    "-Wno-return-mismatch",
+    *("-Wno-return-mismatch", "-fbracket-depth=256"),
 ]
 _LANGUAGE_OPTION = re.compile(r"-cl-std=CL\d\.\d|-cl-single-precision-constant")
 _RECORDS = (CursorKind.STRUCT_DECL, CursorKind.UNION_DECL, CursorKind.ENUM_DECL)

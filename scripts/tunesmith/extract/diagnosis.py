@@ -12,7 +12,8 @@ _UNKNOWN_NAME = re.compile(
     r"|incomplete (?:definition of |element )?type) '(?:[\w ]* )?(\w+)'"
 )
 _BROKEN_SYNTAX = re.compile(
-    r"expected|extraneous|redefinition|conflicting|unterminated|not allowed|too many errors|nesting|missing"
+    r"expected|extraneous|redefinition|conflicting|unterminated|not allowed"
+    r"|too many errors|nesting|missing"
 )
 _HOLE = re.compile(r"\$\{\w+\}|%\(\w+\)[sdfi]\b")
 

@@ -117,9 +117,8 @@ def _record(task: Task, name: str, finding: Finding, inliner: Inliner | None) ->
         origin, line = inliner.place(finding.line)
     if inliner and (found := re.match(r"@(-?\d+)", reason)):
         reason = "{}:{}".format(*inliner.place(int(found[1]))) + reason[found.end() :]
-    spec = task.spec.model_dump_json(by_alias=True, exclude_defaults=True) if task.spec else None
     changes = {"name": name, "line": line, "reason": reason}
-    return KernelRecord(**vars(finding) | changes, origin=origin, variant=task.variant, spec=spec)
+    return KernelRecord(**vars(finding) | changes, origin=origin, variant=task.variant)
 
 
 def _with_remedy(record: KernelRecord, task: Task) -> KernelRecord:

@@ -9,7 +9,7 @@ DEFINITION = re.compile(r"\s*(?P<name>\w+)(?:\((?P<parameters>[^)]*)\))?(?P<body
 ATTRIBUTE = r"__attribute(?:__)?\s*\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
 _BETWEEN = rf"(?:\s*+(?:{ATTRIBUTE}|(?:[A-Z_][A-Z0-9_]*|inline|static)\b(?:\([^()]*\))?)){{0,6}}?"
 KERNEL_HEAD = re.compile(
-    rf"(?:\b(?:__)?kernel\b{_BETWEEN}\s*+void\b|\bvoid\s++(?:__)?kernel\b)"
+    rf"(?:\b(?:__)?kernel(?:_exec\([^()]*\)|\b){_BETWEEN}\s*+void\b|\bvoid\s++(?:__)?kernel\b)"
     rf"{_BETWEEN}\s*+(?P<name>(?!__attribute)\w+)\s*+\("
 )
 KERNEL_WORDS = frozenset({"kernel", "__kernel", "kernel_exec", "__kernel_exec"})

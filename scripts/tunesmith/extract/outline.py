@@ -141,6 +141,8 @@ class Outline:
         depth, in_function = 0, False
         for found in _PUNCTUATION.finditer(self.bare, position, stop):
             mark = found[0]
+            if mark == "}" and depth == 0:  # another branch's end of the function before
+                return found.end()
             if mark == "{" and depth == 0:
                 in_function = opens_function(self.bare[start : found.start()])
             depth = max(0, depth + (mark in "{(") - (mark in "})"))
@@ -206,12 +208,14 @@ class Outline:
         for unit in self.code:
             code = self.bare[unit.start : unit.end]
             is_skipped = not unit.declarations or unit.groups
-            if is_skipped:
-                unit.names |= declared_names(code) - self.macros.keys()
+            heads = set()
             if (is_skipped or not is_sound) and "{" in code:
                 heads = {found["name"] for found in KERNEL_HEAD.finditer(code)}
-                unit.kernels |= heads - self.macros.keys() if unit.kernels else heads
+                unit.kernels |= heads - self.macros.keys()
                 unit.names |= unit.kernels
+            if is_skipped:  # a name that is a macro elsewhere may still be declared here
+                macro_uses = {*WORD.findall(code)[:1], *heads} & self.macros.keys()
+                unit.names |= declared_names(code) - macro_uses
 
 
 def _extents(declarations: Sequence[Declaration]) -> list[tuple[int, int, bool]]:

@@ -24,7 +24,8 @@ _START = re.compile(
           ){_LINE})
         | (?P<data>
               typedef\s(?:[\w\s*\[\]]|{ATTRIBUTE}){{1,200}}+[;{{]
-            | (?:struct|union|enum)\b(?:[\w\s]|{ATTRIBUTE}){{0,100}}+\{{
+            | (?:(?:static|const|(?:__)?constant)\s+){{0,3}}(?:struct|union|enum)\b
+              (?:[\w\s]|{ATTRIBUTE}){{0,100}}+\{{
             | (?:(?:static|const)\s+){{0,2}}(?:(?:__)?constant|sampler_t)\b[\w \t*]{{1,100}}+[=\[])
         | (?P<function>{_PREFIX}(?:\w++[ \t*]++){{0,7}}(?:\w++[ \t*]*+\n[ \t]*+)?
               (?!(?:if|for|while|switch)\b)\w++\s*+{_PARAMETERS}{_GAP}{_PREFIX}\{{)
@@ -126,8 +127,8 @@ class PieceFinder:
                     break
                 opened.append(found.start())
             elif mark in ("}", ")"):
-                if not opened:
-                    return None
+                if not opened or self._text[opened[-1]] + mark not in ("{}", "()"):
+                    break
                 opened.pop()
             if mark == last and not opened:
                 return found.end()

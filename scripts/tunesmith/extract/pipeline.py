@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tunesmith.errors import InputError
 from tunesmith.extract.answers import Answers
-from tunesmith.extract.binding import SpecFile, bind, check_arguments, unbound
+from tunesmith.extract.binding import SpecFile, bind, check_arguments, fitted, unbound
 from tunesmith.extract.families import Family, Task, borrow, run
 from tunesmith.extract.includes import Document
 from tunesmith.extract.records import FileRecord, KernelRecord
@@ -19,13 +19,11 @@ def extract_batch(
     plain = _survey(families, defines, answers)
     specified = _specify(plain, specs, answers)
     borrow([*plain, *(task for tasks in specified.values() for task in tasks)], answers)
-    for index, tasks in specified.items():
-        check_arguments(specs[index], (r.signatures for t in tasks for r in t.records.values()))
     salvaged = salvage(plain, answers)
     for family in families:
         yield from (part for part in family.parts if not isinstance(part, Document))
-    for task in (task for tasks in specified.values() for task in tasks):
-        yield from task.records.values()
+    for index, tasks in specified.items():
+        yield from _with_specs(specs[index], tasks)
     for task in plain:
         yield from task.records.values()
     yield from salvaged
@@ -80,6 +78,15 @@ def _specify(
             neighbours.append(host)
     run([*neighbours, *(task for tasks in specified.values() for task in tasks)], answers)
     return specified
+
+
+def _with_specs(file: SpecFile, variants: Sequence[Task]) -> Iterator[KernelRecord]:
+    records = [task.records[file.spec.kernel] for task in variants]
+    check_arguments(file, [record.signatures for record in records])
+    for task, record in zip(variants, records, strict=True):
+        spec = fitted(file, task.spec or file.spec, record.signatures)
+        text = spec.model_dump_json(by_alias=True, exclude_defaults=True)
+        yield record.model_copy(update={"spec": text})
 
 
 def _remove_covered(host: Task, specs: Sequence[Spec], plain: Sequence[Task]) -> None:

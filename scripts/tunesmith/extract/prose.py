@@ -29,6 +29,8 @@ _LOCAL = re.compile(
     rf"\b(?:{BUILT_IN_TYPE.pattern})\b[\s*]+(?:(?:const|restrict)\s+)*(\w+)\s*[=;,)\[]"
 )
 _QUOTED_FENCE = re.compile(r"^> ?(?:```|.*\bkernel void)", re.MULTILINE)
+_QUOTED_LINES = re.compile(r'(?:"(?:[^"\\\n]++|\\.)*+"[\s\\]*+)++')  # as a C host holds a kernel
+_ENDS_QUOTED = re.compile(r'\\n|"[ \t\\]*\n')
 _NEARBY = 64  # how far pragmas reach, and pasted or later definitions are looked for
 _MAX_DEFINITIONS = 500
 
@@ -52,7 +54,6 @@ def recover(
         text = re.sub(r"(?m)^> ?", "", text)
     lines = Lines(text)
     sample: list[Piece] = []
-    has_quoted_kernel = False
     for piece in [*PieceFinder(text), Piece("separator", len(text), "")]:
         if piece.kind == "separator":
             for root, before in _Sample(sample).roots():
@@ -60,7 +61,7 @@ def recover(
                 yield Document(origin, before + root.text, first, path, before.count("\n"))
             sample = []
         elif piece.kind in ("kernel", "truncated") and _is_in_string(text, piece):
-            has_quoted_kernel = True
+            continue
         elif piece.kind == "truncated":
             yield KernelRecord(
                 name=next(KERNEL_HEAD.finditer(piece.text))["name"],
@@ -72,15 +73,18 @@ def recover(
             )
         elif keep_system_includes or not re.match(r"#\s*include\s*<", piece.text):
             sample.append(piece)
-    if has_quoted_kernel or re.search(r'kernel.*\)\s*(?:\\n)?"', text):
-        for first, string in c_strings(text):
-            if KERNEL_HEAD.search(string) and "{" in string and string not in text:
-                yield from recover(origin, string, line + first - 1, path, keep_system_includes)
+    for run in _QUOTED_LINES.finditer(text) if _ENDS_QUOTED.search(text) else ():
+        for _, string in c_strings(run[0]) if "kernel" in run[0] else ():
+            if "{" in string and string not in run[0]:  # else it has been found as it stands
+                first = line + lines.at(run.start()) - 1
+                yield from recover(origin, string, first, path, keep_system_includes)
 
 
 def _is_in_string(text: str, piece: Piece) -> bool:
     before = text[max(0, piece.start - 200) : piece.start].rpartition("\n")[2]
-    return before.count('"') == 1 and bool(re.search(r'\\n|"[ \t\\]*\n\s*"', piece.text))
+    return before.count('"') == 1 and bool(
+        _ENDS_QUOTED.search(piece.text.partition("\n")[0] + "\n")
+    )
 
 
 class _Sample:
@@ -103,6 +107,8 @@ class _Sample:
                 before = "".join(self._blocks[each].text + "\n" for each in order if each != index)
                 if KERNEL_WORDS & {*WORD.findall(before + block.text)}:
                     yield block, before
+                else:  # a macro's use, which may declare anything
+                    settings[block.text] = index
             elif block.is_macro and re.search(r"#\s*(?:include|pragma\s+OPENCL)", block.text):
                 settings.pop(block.text, None)
                 settings[block.text] = index

@@ -39,9 +39,10 @@ class Slicer:
                 continue
             for name in unit.names:
                 self.declared[name].append(unit)
-            first = WORD.match(unit.masked)
-            if not unit.declarations and first and first[0] in (*outline.macros, "_Pragma"):
-                self._nameless += [] if unit.names else [unit]
+            if not unit.declarations and not unit.names:
+                first = found[0] if (found := WORD.match(unit.masked)) else ""
+                if first in outline.macros or first == "_Pragma" or unit.words & KERNEL_WORDS:
+                    self._nameless.append(unit)
 
     def slice(self, entry_points: Iterable[Unit], generous: bool = False) -> list[Unit]:
         """In the text's order. A generous slice has every kernel that is as much as named."""

@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 from collections.abc import Sequence
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -77,9 +78,7 @@ def _serve(pipe: Connection, inherited: Sequence[Connection], scratch: Path) -> 
         other.close()  # so that a worker sees its parent die
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-    if hard == resource.RLIM_INFINITY or hard > limits.PARSE_BYTES:
-        resource.setrlimit(resource.RLIMIT_DATA, (limits.PARSE_BYTES, hard))
+    _limit_memory()
     os.environ["LIBCLANG_NOTHREADS"] = "1"
     os.environ["LIBCLANG_DISABLE_CRASH_RECOVERY"] = "1"  # it would print the whole text
     compiler = Compiler(scratch)
@@ -88,3 +87,9 @@ def _serve(pipe: Connection, inherited: Sequence[Connection], scratch: Path) -> 
             pipe.send(analyse(pipe.recv(), compiler).model_dump_json(exclude_defaults=True))
     except (EOFError, ConnectionError):
         return
+
+
+def _limit_memory() -> None:
+    with suppress(OSError, ValueError):  # not Linux, or a lower limit is in force
+        used = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_DATA, (used + limits.PARSE_BYTES,) * 2)
