@@ -54,7 +54,8 @@ class KernelVersion:
             texts = configurations[start : start + _PARSED_AT_ONCE]
             table, mask = parameter_table(texts), allowed[start : start + len(texts)]
             listed = np.ones(len(texts), dtype=bool)
-            mask &= table.drop(columns=[*spec.parameters], errors="ignore").isna().all(axis=1)
+            surplus = table.drop(columns=[*spec.parameters], errors="ignore")
+            mask &= surplus.isna().to_numpy(bool).all(axis=1)
             columns = {}
             for name, values in table.reindex(columns=[*spec.parameters]).items():
                 if values.dtype != np.int64:
