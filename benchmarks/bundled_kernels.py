@@ -1,0 +1,118 @@
+"""Time the bundled kernels from their generated headers, in one C++ program with their peers.
+
+Run it where the workflow has run. With `--untuned CONFIG`, it instead compares the lookup's choice
+at sizes that were not tuned with the result of tuning at those sizes, on that config's budget.
+"""
+
+import argparse
+import ctypes.util
+import json
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+from cold_runs import ROOT
+from cpp_toolchain import compile_program, run
+from tabulate import tabulate
+
+from tunesmith.devices.discovery import full_name, listed_slots, working_devices
+from tunesmith.devices.identity import Device
+from tunesmith.specs.loading import load_spec
+
+PROGRAM = ROOT / "benchmarks" / "kernels"
+
+Sizes = dict[str, list[dict[str, int]]]
+
+
+def find_library(name: str) -> str | None:
+    """The system's, or else one from NVIDIA's wheels."""
+    wheels = Path(sysconfig.get_path("platlib")).glob(f"nvidia/*/lib/lib{name}.so.*")
+    return ctypes.util.find_library(name) or next(map(str, wheels), None)
+
+
+def peer_libraries(device: Device) -> list[str]:
+    names = ["clblast", *(["cudart", "cublas"] if device.vendor == "NVIDIA" else [])]
+    found = {name: find_library(name) for name in names}
+    for name in (name for name, path in found.items() if not path):
+        print(f"lib{name} is not installed, so it is left out")
+    return [f"{name}={path}" for name, path in found.items() if path]
+
+
+def tune_at(sizes: Sizes, device: Device, config: Path, folder: Path) -> Path:
+    """The include folder of headers in the namespace `at_size`."""
+    tune = yaml.safe_load(config.read_text())["tune"]
+    kernels = tune.setdefault("kernels", {})
+    for name, listed in sizes.items():
+        kernels[name] = kernels.get(name, {}) | {"sizes": listed}
+    settings = {
+        "sources": {"bundled": {"path": str(ROOT / "kernels")}},
+        "devices": {"device": {"match": full_name(device)}},
+        "tune": tune,
+        "headers": {"namespace": "at_size"},
+    }
+    (folder / "config.yaml").write_text(yaml.safe_dump(settings))
+    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
+    target = "results/include/at_size/runtime.hpp"
+    subprocess.run([*snakemake, target, "--cores", "all", "--quiet", "all"], cwd=folder, check=True)
+    return folder / "results" / "include"
+
+
+def race(command: list[object], sizes: Sizes) -> Iterator[list[object]]:
+    """A row for each kernel, size and rival."""
+    specs = {name: load_spec(ROOT / "kernels" / f"{name}.tune.yaml") for name in sizes}
+    tasks = [(name, size) for name, listed in sizes.items() for size in listed]
+    lines = []
+    for name, size in tasks:
+        traffic = specs[name].bytes
+        words = [name, traffic.value(size) if traffic else 0, *sum(size.items(), ())]
+        lines.append(" ".join(map(str, words)))
+    output = run(*command, text="\n".join(lines))
+    answers = [json.loads(line) for line in output.splitlines() if line.startswith("{")]
+    for (name, size), seconds in zip(tasks, answers, strict=True):
+        work = specs[name].flops or specs[name].bytes
+        assert work
+        amount, ours = work.value(size) / 1e9, seconds.pop("tunesmith")
+        unit = "GFLOP/s" if specs[name].flops else "GB/s"
+        task = [name, " x ".join(map(str, size.values())), ours * 1e3, unit, round(amount / ours)]
+        for rival, theirs in seconds.items():
+            yield [*task, rival, round(amount / theirs), f"{theirs / ours:.3f}"]
+        if not seconds:
+            yield task
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("match", help="a part of the platform's or the device's name")
+    parser.add_argument("--results", type=Path, default=Path("results"))
+    parser.add_argument("--untuned", type=Path, metavar="CONFIG")
+    parser.add_argument("--keep", type=Path, help="a folder for the program and for --untuned")
+    options = parser.parse_args()
+    slots = [s for s in listed_slots() if options.match.lower() in full_name(s.device).lower()]
+    if not (devices := working_devices(slots)):
+        sys.exit(f"no working device matches {options.match}")
+    device = devices[0]
+    by_type = yaml.safe_load((PROGRAM / "sizes.yaml").read_text())
+    sizes = by_type["cpu" if device.type == "cpu" else "gpu"]
+    sizes = sizes["untuned" if options.untuned else "peers"]
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = (options.keep or Path(temporary)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        flags, libraries = ["-O1"], []
+        if options.untuned:
+            flags += ["-DWITH_AT_SIZE", f"-I{tune_at(sizes, device, options.untuned, folder)}"]
+        else:
+            libraries = peer_libraries(device)
+        include = options.results / "include"
+        program = compile_program([PROGRAM / "race.cpp"], include, folder / "race", *flags)
+        rows = list(race([program, device.platform, device.name, *libraries], sizes))
+    print(full_name(device))
+    headers = ["kernel", "size", "ms", "unit", "tunesmith", "rival", "its rate", "speed ratio"]
+    print(tabulate(rows, headers, floatfmt=".4g"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+# The bundled kernels on a GPU: snakemake --cores all --configfile examples/gpu.yaml
+
+sources:
+  bundled: {path: kernels}
+
+devices:
+  gpu: {match: NVIDIA}          # a part of a name that `tunesmith devices` prints
+
+# The lookup takes the nearest tuned size, so each list has small, skinny and large problems.
+# A search starts from what the earlier sizes taught it.
+tune:
+  seconds: 2
+  evaluations: 120
+  kernels:
+    gemm:
+      seconds: 8
+      evaluations: 400
+      sizes:
+        - {m: 256, n: 256, k: 256}
+        - {m: 4096, n: 64, k: 1024}
+        - {m: 1024, n: 1024, k: 1024}
+        - {m: 2048, n: 2048, k: 2048}
+        - {m: 4096, n: 4096, k: 4096}
+    transpose:
+      sizes: [{w: 512, h: 512}, {w: 65536, h: 64}, {w: 8192, h: 8192}]
+    convolution:
+      sizes: [{w: 512, h: 512}, {w: 4096, h: 4096}]
+    reduction:
+      sizes: [{n: 262144}, {n: 134217728}]
+    gemv:
+      sizes: [{m: 512, n: 512}, {m: 131072, n: 128}, {m: 8192, n: 16384}]
+    axpy:
+      sizes: [{n: 262144}, {n: 67108864}]

@@ -1,0 +1,78 @@
+"""The engine checks every trial against the NumPy reference, and watches the buffers' edges."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+from projects import ROOT, TUNING, Project
+
+from tunesmith.config import load_config
+from tunesmith.specs.loading import load_spec
+from tunesmith.specs.space import Space
+
+EVALUATIONS = 8
+
+# One element, odd sizes, and multiples of the widest vector that fill whole and partial tiles.
+SIZES = {
+    "gemm": [(1, 1, 1), (131, 3, 67), (5, 277, 33), (150, 272, 68)],
+    "transpose": [(1, 1), (131, 259), (272, 144), (144, 133)],
+    "convolution": [(1, 1), (2, 70), (1031, 37), (1040, 67)],
+    "gemv": [(1, 1), (131, 3), (5, 9001), (70, 8208)],
+    "reduction": [(1,), (67,), (300007,)],
+    "axpy": [(1,), (67,), (40001,)],
+}
+
+
+def spec_of(name):
+    return load_spec(ROOT / "kernels" / f"{name}.tune.yaml")
+
+
+def sizes_of(name):
+    return [dict(zip(spec_of(name).size_names, size, strict=True)) for size in SIZES[name]]
+
+
+@pytest.fixture(scope="module")
+def tuned(tmp_path_factory):
+    project = Project(
+        tmp_path_factory.mktemp("bundled"),
+        sources={"mine": {"path": str(ROOT / "kernels")}},
+        tune={
+            "strategy": "random",
+            "evaluations": EVALUATIONS,
+            "seconds": 600,
+            "kernels": {name: {"sizes": sizes_of(name)} for name in SIZES},
+        },
+    )
+    project.run(TUNING)
+    return project
+
+
+@pytest.mark.parametrize("name", SIZES)
+def test_random_configurations_are_right_at_awkward_sizes(tuned, name):
+    trials = tuned.query("SELECT size, parameters, status FROM trials WHERE kernel = ?", name)
+    assert [trial for trial in trials if trial[2] != "ok"] == []
+    for size in sizes_of(name):
+        assert sum(json.loads(trial[0]) == size for trial in trials) >= EVALUATIONS
+
+
+@pytest.mark.parametrize("name", SIZES)
+def test_no_constraint_depends_on_the_size(name):
+    spec = spec_of(name)
+    assert all(constraint.names <= spec.parameters.keys() for constraint in spec.constraints)
+
+
+def test_the_gemm_has_a_large_space():
+    spec = spec_of("gemm")
+    assert len(spec.parameters) >= 10
+    assert sum(map(len, Space(spec.parameters, spec.constraints).batches())) >= 10_000
+
+
+@pytest.mark.parametrize(("kind", "config"), [("cpu", "config.yaml"), ("gpu", "examples/gpu.yaml")])
+def test_the_benchmark_tells_tuned_sizes_from_untuned(kind, config):
+    tune = load_config(yaml.safe_load((ROOT / config).read_text()), Path(config)).tune
+    measured = yaml.safe_load((ROOT / "benchmarks/kernels/sizes.yaml").read_text())[kind]
+    for name in SIZES:
+        tuned_sizes = getattr(tune.kernels.get(name), "sizes", None) or spec_of(name).sizes
+        assert all(size in tuned_sizes for size in measured["peers"][name])
+        assert not any(size in tuned_sizes for size in measured["untuned"][name])
