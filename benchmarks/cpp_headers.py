@@ -83,8 +83,9 @@ def time_runtime(folder: Path) -> Iterator[Row]:
     yield "build and first launch", f"{cold * 1e3:.1f} ms"
     yield "the same, saving the binary", f"{filling * 1e3:.1f} ms"
     yield "the same, from the binary", f"{warm * 1e3:.1f} ms, {cold / warm:.1f}x", "10x"
-    plain, added = run(program, "launch").split()[-2:]
+    plain, added, own = run(program, "launch").split()[-3:]
     yield "added to a cached launch", f"{added} ns, on top of {plain} ns", "1000 ns"
+    yield "the same, of the user's own cl_kernel", f"{own} ns", "1000 ns"
 
 
 def main() -> None:

@@ -80,10 +80,17 @@ int main(int argc, char** argv) {
     clFinish(queue.get());
     return taken / 50 * 1e9;
   };
-  std::vector<double> plains, extras;
+  runtime.table().set_work_group(detail::work_group_id("gemm", shape),
+                                 {shape.local[0], shape.local[1], shape.local[2]});
+  const auto launch_own = [&] {
+    runtime.launch(kernel.get(), {shape.global[0], shape.global[1]},
+                   {n, n, n, buffers[0], buffers[1], buffers[2]});
+  };
+  std::vector<double> plains, extras, own_extras;
   for (int round = 0; round < 200; ++round) {
     plains.push_back(nanoseconds(plain));
     extras.push_back(nanoseconds(launch) - plains.back());
+    own_extras.push_back(nanoseconds(launch_own) - plains.back());
   }
-  std::printf("%.0f %.0f\n", median(plains), median(extras));
+  std::printf("%.0f %.0f %.0f\n", median(plains), median(extras), median(own_extras));
 }

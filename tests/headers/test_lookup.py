@@ -1,6 +1,7 @@
 """The C++ and the Python lookup agree, and give only what fits."""
 
 import random
+import shutil
 from collections import Counter
 from typing import get_args
 
@@ -48,6 +49,16 @@ TILED = problem(
         },
     },
 )
+# Its author forgot to say that WORK must divide the sizes.
+COARSE = problem(
+    "kernel void coarse() { WORK; }",
+    {
+        "kernel": "coarse",
+        "parameters": {"WORK": [1, 2, 4]},
+        "sizes": [{"m": 64, "n": 64}],
+        "global": ["round_up(m / WORK, 2)", "(n + WORK - 1) / WORK", "n / WORK + 1"],
+    },
+)
 
 
 def random_expression(rng, depth):
@@ -84,7 +95,9 @@ def add_random_shortlists(fleet, kernel, sizes, configure, rng):
 def world(tmp_path_factory):
     rng, fleet = random.Random(0), Fleet(tmp_path_factory.mktemp("lookup"))
     plain = without_spec("plain", "kernel void plain(global int* a, int n) {}")
-    problems = {each.name: each for each in (TILED, plain, *map(bundled, ["gemm", "reduction"]))}
+    problems = {
+        each.name: each for each in (TILED, COARSE, plain, *map(bundled, ["gemm", "reduction"]))
+    }
     for kernel in problems.values():
         spec = kernel.spec
 
@@ -197,6 +210,13 @@ def test_both_lookups_agree_on_generated_queries(world):
     assert all(outcomes[each] >= 10 for each in (*levels, *get_args(Refusal))), outcomes
 
 
+@pytest.mark.skipif(not shutil.which("clang++"), reason="clang++ is not installed")
+def test_clang_has_no_warning_about_the_tables(world):
+    include, check = world[2].parent / "include", ("-fsyntax-only", "-fno-exceptions")
+    sources = [PROGRAMS / "answer_queries.cpp"]
+    compile_program(sources, include, include / "unused", *check, compiler="clang++", opencl=False)
+
+
 def test_every_answer_fits_the_spec_and_the_device(world):
     catalog, _, _ = world
     rng, answered = random.Random(2), 0
@@ -253,3 +273,15 @@ def test_levels_sizes_and_limits(tiled, asker, m, n, expected):
 
 def test_local_memory_is_what_was_measured_plus_what_the_size_adds(tiled):
     assert lookup(tiled, device(), {"m": 2048, "n": 3000}).local_memory == 1000 + 4 * (3000 + 64)
+
+
+def test_a_global_size_drops_a_remainder_only_where_tuning_checked_that(tmp_path):
+    fleet = Fleet(tmp_path)
+    fleet.shortlist(COARSE, (), {"m": 64, "n": 64}, {"WORK": 4}, {"WORK": 1})
+    fleet.shortlist(COARSE, (), {"m": 4001, "n": 64}, {"WORK": 4})
+    fleet.write()
+    coarse = read_catalog(*fleet.databases)["coarse"]
+    chosen = [
+        lookup(coarse, device(), {"m": m, "n": 37}).parameters["WORK"] for m in (60, 61, 3999)
+    ]
+    assert chosen == [4, 1, 4]

@@ -42,6 +42,7 @@ class Configuration(NamedTuple):
     text: str  # as in the databases
     parameters: dict[str, Any]
     own_local_memory: tuple[int, ...]  # what was measured, less each of `Plan.local_arrays`
+    was_uneven: tuple[bool, ...]  # whether each of `Plan.remainders` was left at the tuned size
 
 
 class Shortlist(NamedTuple):
@@ -113,22 +114,25 @@ def _add_shortlists(kernel: CatalogKernel, problem: Problem | None, rows: list[A
         else foreign_plan(kernel.sizes, {name for each in parsed.values() for name in each})
     )
 
-    local_arrays = kernel.plan.local_arrays
-    numbers: dict[tuple[str, tuple[int, ...]], int] = {}
+    local_arrays, remainders = kernel.plan.local_arrays, kernel.plan.remainders
+    numbers: dict[tuple[str, tuple[int, ...], tuple[bool, ...]], int] = {}
     by_measurement: dict[tuple[str, str, int | None], int] = {}
 
     def number(size: str, text: str, measured: int | None) -> int:
         if (size, text, measured) not in by_measurement:
             values = parsed[text] | sizes[size]
             own = tuple(max(0, (measured or 0) - evaluate(n, values)[0]) for n in local_arrays)
-            by_measurement[size, text, measured] = numbers.setdefault((text, own), len(numbers))
+            key = (text, own, tuple(evaluate(n, values)[0] != 0 for n in remainders))
+            by_measurement[size, text, measured] = numbers.setdefault(key, len(numbers))
         return by_measurement[size, text, measured]
 
     lists: dict[Group, dict[int, list[int]]] = {}
     for (size, *group), ranked in groupby(rows, itemgetter(1, 2, 3, 4, 5, 6)):
         members = [number(size, row[7], row[8]) for row in ranked]
         lists.setdefault(Group(*group), {})[size_index[size]] = members
-    kernel.configurations = [Configuration(text, parsed[text], own) for text, own in numbers]
+    kernel.configurations = [
+        Configuration(text, parsed[text], own, uneven) for text, own, uneven in numbers
+    ]
     entries = 0
     for each in sorted(lists, key=Group.order):
         for index, members in sorted(lists[each].items()):
@@ -143,13 +147,13 @@ def is_integer(value: object) -> bool:
 def _parameters(text: str) -> dict[str, Any]:
     """Foreign files spell integers as `true` and `4.0` too."""
     return {
-        name: int(value) if isinstance(value, bool) or _is_whole(value) else value
+        name: value if type(value) is int or not _is_whole(value) else int(value)
         for name, value in json.loads(text).items()
     }
 
 
 def _is_whole(value: object) -> bool:
-    return isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    return isinstance(value, bool | float) and abs(value) < 2**53 and value == int(value)
 
 
 def _integers(text: str) -> dict[str, int]:

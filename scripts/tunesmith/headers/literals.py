@@ -23,10 +23,16 @@ def literal(data: bytes) -> str:
     return '"' + '"\n"'.join(lines) + '"'
 
 
+def item(data: bytes) -> str:
+    """The same for a list, where clang takes adjacent literals for a forgotten comma."""
+    spelt = literal(data)
+    return f"({spelt})" if "\n" in spelt else spelt
+
+
 def view(text: str) -> str:
     """The initialiser of a std::string_view."""
     data = encoded(text)
-    return f"{{{literal(data)}, {len(data)}}}" if b"\0" in data else literal(data)
+    return f"{{{literal(data)}, {len(data)}}}" if b"\0" in data else item(data)
 
 
 def comment(text: str) -> str:

@@ -103,6 +103,8 @@ def _complete(
 ) -> tuple[list[Launch], dict[str, int], int]:
     values = configuration.parameters | dict(size)
     _require(all(constraint.holds(values) for constraint in plan.constraints))
+    for remainder, was_uneven in zip(plan.remainders, configuration.was_uneven, strict=True):
+        _require(was_uneven or _value(remainder, values) == 0)
     needs = zip(configuration.own_local_memory, plan.local_arrays, strict=True)
     local_memory = max(
         _value(plan.stated_local_memory, values), *(own + _value(n, values) for own, n in needs)

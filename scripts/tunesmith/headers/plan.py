@@ -1,8 +1,9 @@
 """What a lookup must work out and check for one kernel, as expression trees."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from tunesmith.expressions import LIMIT, Call, Expression, Node
@@ -47,10 +48,37 @@ class Plan:
     steps: tuple[Step, ...] = ()
     any_work_group: bool = False
 
-    @property
+    @cached_property
+    def remainders(self) -> tuple[Node, ...]:
+        """What a global size such as `n / TILE` drops. A kernel may not expect any."""
+        extents = (node for step in self.steps for node in step.global_size)
+        return tuple(dict.fromkeys(each for node in extents for each in _remainders(node)))
+
+    @cached_property
     def local_arrays(self) -> tuple[Node, ...]:
         """The distinct amounts that launches add to the local memory that their code declares."""
         return tuple(dict.fromkeys(step.local_arrays for step in self.steps)) or (0,)
+
+
+def _remainders(node: Node) -> Iterator[Node]:
+    """`(n + 3) / 4` and `n / 4 + 1` round up, and so drop nothing."""
+    match node:
+        case Call("/", (whole, part)) if _is_product(whole):
+            yield Call("%", (whole, part))
+            yield from _remainders(whole)
+        case Call(">>", (whole, bits)):
+            yield from _remainders(Call("/", (whole, Call("<<", (1, bits)))))
+        case Call("*", factors):
+            for factor in factors:
+                yield from _remainders(factor)
+        case Call("ceil_div", (whole, _)):
+            yield from _remainders(whole)
+
+
+def _is_product(node: Node) -> bool:
+    if not isinstance(node, Call):
+        return True
+    return node.operator in ("*", "/") and all(map(_is_product, node.operands))
 
 
 def fold(operator: str, operands: Sequence[Node], empty: int) -> Node:

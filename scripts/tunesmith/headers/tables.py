@@ -10,7 +10,7 @@ from tunesmith.digests import canonical_json
 from tunesmith.expressions import Call, Node
 from tunesmith.expressions.evaluation import evaluate
 from tunesmith.headers.catalog import CatalogKernel, Group, is_integer
-from tunesmith.headers.literals import encoded, literal, view
+from tunesmith.headers.literals import encoded, item, view
 from tunesmith.headers.plan import Plan, PlannedArgument, fold
 from tunesmith.headers.program import compile_trees
 
@@ -20,7 +20,9 @@ _UNDEFINED = -(2**63)
 
 def spell(value: object) -> str:
     """A parameter's value as text. One that a foreign configuration lacks is empty."""
-    return "" if value is None else value if isinstance(value, str) else canonical_json(value)
+    if value is None:
+        return ""
+    return canonical_json(value) if isinstance(value, list | dict) else str(value)
 
 
 class KernelTables:
@@ -108,14 +110,15 @@ class KernelTables:
         inputs: dict[str, Any] = dict(columns) if plan.steps else {}
         for index in range(len(plan.local_arrays)):
             inputs[_own_local_memory(index)] = [row.own_local_memory[index] for row in rows]
+        for index in range(len(plan.remainders)):
+            inputs[_was_uneven(index)] = [row.was_uneven[index] for row in rows]
         arrays = {name: np.array(column, np.int64) for name, column in inputs.items()}
-        table: list[list[Any]] = [*columns.values()]
+        table: list[list[Any]] = [
+            column if plan.steps else [*map(_hashable, column)] for column in columns.values()
+        ]
         table += (_column(node, arrays, len(rows)) for node in precomputed)
         indices: dict[Any, int] = {}
-        cells = [
-            [indices.setdefault(_hashable(value), len(indices)) for value in column]
-            for column in table
-        ]
+        cells = [[indices.setdefault(value, len(indices)) for value in column] for column in table]
         return [*indices], np.array(cells, np.int64).T.ravel()
 
 
@@ -136,10 +139,16 @@ def _own_local_memory(index: int) -> str:
     return f"@{index}"  # no parameter can have this name
 
 
+def _was_uneven(index: int) -> str:
+    return f"%{index}"
+
+
 def _condition(plan: Plan) -> Node:
     """The constraints on parameters alone are joined first, so that they cost one register."""
     fixed = [each.tree for each in plan.constraints if not each.names & plan.sizes.keys()]
     varying = [each.tree for each in plan.constraints if each.names & plan.sizes.keys()]
+    for index, remainder in enumerate(plan.remainders):
+        varying.append(Call("or", (_was_uneven(index), Call("==", (remainder, 0)))))
     return fold("and", [fold("and", fixed, 1), *varying] if fixed else varying, 1)
 
 
@@ -158,4 +167,4 @@ def _pack(numbers: Any) -> tuple[int, list[str]]:
     shifts = 6 * np.arange(digits)[::-1]
     text = ((array[:, None] >> shifts & 63) + ord("0")).astype(np.uint8).tobytes()
     step = PAGE_LENGTH * digits
-    return digits, ["\n" + literal(text[at : at + step]) for at in range(0, len(text), step)]
+    return digits, ["\n" + item(text[at : at + step]) for at in range(0, len(text), step)]

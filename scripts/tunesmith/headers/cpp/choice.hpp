@@ -44,7 +44,7 @@ struct Launch {
 
 /// The answer of a lookup. It is false if it is a refusal, which has no parameters or launches.
 struct Choice {
-  const Kernel* kernel = nullptr;
+  const Kernel* kernel = &detail::no_kernel;
   Refusal refusal = Refusal::not_tuned;
   Level level = Level::global;
   std::uint32_t rank = 0;   // in its shortlist, from 1

@@ -106,3 +106,7 @@ struct Kernel {
   detail::Plan plan;
   detail::Tables tables;
 };
+
+namespace detail {
+inline constexpr Kernel no_kernel{};
+}  // namespace detail

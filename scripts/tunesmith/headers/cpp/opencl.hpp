@@ -62,20 +62,27 @@ inline void check(cl_int code, std::string_view what) {
 
 namespace detail {
 
+// The names of queries are int macros, and their parameter is unsigned.
+constexpr cl_uint exact(int name) { return static_cast<cl_uint>(name); }
+template <class T>
+constexpr T exact(T other) {
+  return other;
+}
+
 /// The result of one of the clGet...Info functions.
 template <class T, class Query, class... Subject>
 T info(Query query, Subject... subject) {
   T value{};
-  check(query(subject..., sizeof value, &value, nullptr), "a query");
+  check(query(exact(subject)..., sizeof value, &value, nullptr), "a query");
   return value;
 }
 
 template <class T, class Query, class... Subject>
 std::vector<T> info_list(Query query, Subject... subject) {
   std::size_t bytes = 0;
-  check(query(subject..., 0, nullptr, &bytes), "a query");
+  check(query(exact(subject)..., 0, nullptr, &bytes), "a query");
   std::vector<T> values(bytes / sizeof(T));
-  if (!values.empty()) check(query(subject..., bytes, values.data(), nullptr), "a query");
+  if (!values.empty()) check(query(exact(subject)..., bytes, values.data(), nullptr), "a query");
   return values;
 }
 
