@@ -14,7 +14,7 @@ _DEFINITION = re.compile(
 
 def compile_to_ir(code: bytes, folders: Sequence[Path] = ()) -> str:
     """Empty if it does not compile."""
-    command = [*_CLANG.split(), *(f"-I{folder}" for folder in folders)]
+    command = [*_CLANG.split(), "-D__OPENCL_VERSION__=120", *(f"-I{folder}" for folder in folders)]
     run = subprocess.run(command, input=code, capture_output=True)
     return "" if run.returncode else run.stdout.decode(errors="replace")
 

@@ -14,6 +14,7 @@ rule extract_kernels:
         "results/logs/extract_kernels/{source}.log",
     conda:
         ENVIRONMENT
+    localrule: True
     threads: 16
     params:
         command=command("extract_kernels"),

@@ -54,11 +54,13 @@ def test_duplicates_merge_and_keep_their_origins(tmp_path):
         ('printf("@");', "a b", "a  b"),
         ("int x = 1; { int @ = 2; a[0] = OUTER; }", "x", "y"),
         ("{ int @ = 2; a[0] = limit; }", "limit", "y"),
+        ("struct { int @; } s = {1, 2}; a[0] = s.x;", "x, y", "y, x"),
+        ("int2 v = 0; int @ = 0; a[0] = GET(v, @);", "x", "y"),
         ("a[0] = @;", "1.0f / 3", "1.0 / 3"),
     ],
 )
 def test_different_kernels_of_one_name_stay_apart(tmp_path, template, one, other):
-    prelude = "#define OUTER x\nconstant int limit = 1;\n"
+    prelude = "#define OUTER x\n#define GET(v, m) v.m\nconstant int limit = 1;\n"
     files = {
         f"{n}.cl": prelude + kernel("k", template.replace("@", word))
         for n, word in enumerate([one, other])

@@ -92,7 +92,9 @@ def test_nothing_is_guessed(tmp_path):
         "own.cl": "#define TILE 16\n" + kernel("own", "a[0] = TILE;"),
         "elsewhere/values.cl": "#define TILE 32\n",
         "needy.cl": kernel("needy", "REAL x = TILE, y = x; REAL *p = &y; a[0] = *p;"),
-        "demands.cl": "#ifndef SIZE\n#error set SIZE\n#endif\n" + kernel("demands"),
+        "demands.cl": "#ifndef SIZE\n#error set SIZE\n#endif\n"
+        + kernel("demands")
+        + "word w;\nSIZE_T x y;",
         "template.cl": kernel("template", "a[0] = ${value};"),
         "x.cl": ONE,
         "y.cl": ONE.replace("1", "2"),

@@ -36,7 +36,9 @@ __kernel void cut(__global int* a) {
 Inline, kernel void shadows(global int* a, int N) { a[0] = N; } works too. Better:
 
 #define N 8
+#define GROUP(n) __attribute__((reqd_work_group_size(n, 1, 1)))
 // kernel void commented(global int* a) {}
+GROUP(2)
 kernel void first(global float* out) { out[0] = N; }
 
 ```cpp
@@ -56,10 +58,11 @@ def test_a_language_models_answer(tmp_path):
     earlier, revised = sorted(corpus.all[:2], key=lambda each: -len(each.code))
     assert earlier.symbols == ("first", "later", "norm", "point") and "N 4" in earlier.code
     assert earlier.signatures["first"].required_local_size == (8, 1, 1)
-    assert revised.code == "#define N 8\nkernel void first(global float* out) { out[0] = N; }\n"
+    assert revised.code.startswith("#define N 8\n") and revised.symbols == ("first",)
+    assert revised.signatures["first"].required_local_size == (2, 1, 1)
     statuses = {name: row["status"] for name, row in corpus.rejected.items()}
     assert statuses == {"cut": "truncated", "last": "truncated", "stranger": "needs_defines"}
-    line = ANSWER[: ANSWER.index("kernel void first(global")].count("\n") + 1
+    line = ANSWER[: ANSWER.index("GROUP(2)")].count("\n") + 1
     assert {"line": line} in corpus.query(
         f"SELECT line FROM origins WHERE kernel_id='{revised.id}'"
     )

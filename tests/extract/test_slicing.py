@@ -140,6 +140,11 @@ def test_code_that_another_value_enables_survives(compiler, baseline):
     assert size == ((6, 1, 1) if baseline == 3 else None)
 
 
+def test_code_shared_with_a_host_is_read_as_a_driver_would(compiler):
+    text = "#ifdef __OPENCL_VERSION__\ntypedef uint word;\n#else\nusing word = unsigned;\n#endif\n"
+    assert findings(compiler, text + kernel("k", "", "global word* a"))["k"].status == "ok"
+
+
 def test_a_macro_defined_inside_another_kernel(compiler):
     text = kernel("first", "\n#define N 4\na[0] = N;") + kernel("second", "a[0] = N;")
     assert findings(compiler, text)["second"].code == "#define N 4\n" + kernel(

@@ -61,10 +61,18 @@ def later(n):
     return f"kernel void filled(global int* a) {{ int n = 0; a[0] = {n}; }}"
 ''',
         "blas/common.opencl": '// Licence\nR"(\ntypedef float real;\n)"\n',
-        "blas/level1/axpy.opencl": '// Licence\nR"(\n__kernel\n)"\nR"(void axpy(__global real* a) {}\n)"',
+        "blas/level1/axpy.opencl": 'R"(\n__kernel\n)"\nR"(void axpy(__global real* a) {}\n)"',
     }
     corpus = Corpus(tmp_path, files)
-    assert {*corpus.kernels} == {*"raw adjacent lines stringified triple added axpy".split()}
+    assert {*corpus.kernels} == {
+        "raw",
+        "adjacent",
+        "lines",
+        "stringified",
+        "triple",
+        "added",
+        "axpy",
+    }
     assert "HOST_n" in corpus.rejected["filled"]["missing"] and len(corpus.rejected) == 1
     lines = corpus.query("SELECT name, line FROM origins JOIN kernels ON id = kernel_id")
     assert {"name": "adjacent", "line": 6} in lines

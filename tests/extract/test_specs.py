@@ -66,6 +66,7 @@ def test_a_single_file_ignores_the_specs_of_its_neighbours(tmp_path):
     [
         ({"s.tune.yaml": "kernel: kk"}, "kernel: the source has no kernel `kk`; did you mean `k`?"),
         ({"s.tune.yaml": SPEC + "arguments: {aa: {count: 1}}"}, "arguments.aa: .* mean `a`"),
+        ({"s.tune.yaml": "kernel: z", "s.cl": ""}, "the source has no kernel `z`"),
         ({"s.tune.yaml": SPEC + "file: no.cl"}, "file: no file of the source ends in `no.cl`"),
         ({"s.tune.yaml": SPEC, "j.cl": kernel("k")}, "more than once .* add `file:`"),
         ({"s.tune.yaml": SPEC, "r.tune.yaml": SPEC}, "is for `k` too"),
@@ -83,6 +84,11 @@ def test_a_broken_kernel_with_a_spec_is_reported(tmp_path, text):
     corpus = Corpus(tmp_path, {"k.cl": text, "k.tune.yaml": SPEC, "j.cl": kernel("j")})
     assert [*corpus.kernels] == ["j"]
     assert any("Left out k: k.cl:" in message for message in corpus.log)
+
+
+def test_a_kernel_that_its_spec_names_through_a_define(tmp_path):
+    files = {"k.cl": kernel("NAME"), "k.tune.yaml": "kernel: chosen\ndefines: {NAME: chosen}"}
+    assert [*Corpus(tmp_path, files).kernels] == ["chosen"]
 
 
 def test_a_spec_chooses_the_language_version(tmp_path):

@@ -6,17 +6,24 @@ from functools import cached_property
 
 from tunesmith.digests import digest
 from tunesmith.extract.compiler import Compiler, Declaration, Error, Parsed
-from tunesmith.extract.diagnosis import failed_directives, is_garbled, missing_names, template_hole
+from tunesmith.extract.diagnosis import (
+    failed_directives,
+    has_error_directive,
+    is_garbled,
+    missing_names,
+    template_hole,
+)
 from tunesmith.extract.lexing import DEFINITION, DIRECTIVE, Lines, mask
 from tunesmith.extract.limits import RefusedError
 from tunesmith.extract.outline import Outline, Unit
 from tunesmith.extract.records import Finding
 from tunesmith.extract.requests import Answer, Request, refusal
-from tunesmith.extract.shapes import shape_of
+from tunesmith.extract.shapes import fixed_names, shape_of
 from tunesmith.extract.signatures import required_local_size, signature_of
 from tunesmith.extract.slicing import Slicer, text_of
 from tunesmith.specs.signature import Signature
 
+_RIVALS = 64  # definitions of one name
 _MACRO_USE = re.compile(r"([A-Z][A-Z0-9_]+)\s*\(")
 _SEEMS_KERNEL = re.compile(r"\b(?:__)?kernel\b|\bget_global_id\b|\bKERNEL\b")
 
@@ -42,10 +49,15 @@ class _Analysis:
         self._outline = Outline(self._text, self._parsed)
         self._slicer = Slicer(self._outline, request.parameters)
         self._lines = Lines(self._text)
-        self._is_garbled = is_garbled(self._parsed.errors)
+        # Reading it as messy text would skip an #error, which says that something is missing.
+        is_stopped = has_error_directive(self._outline, self._parsed.errors)
+        self._is_garbled = is_garbled(self._parsed.errors) and not is_stopped
         self._fatal_errors = failed_directives(self._outline, self._parsed.errors)
 
     def answer(self) -> Answer:
+        if self._is_garbled and any(len(each) > _RIVALS for each in self._slicer.declared.values()):
+            # Many programs in one file, which are better read one by one, as messy text.
+            return Answer(findings=(self._failure((), self._parsed.errors),), is_garbled=True)
         kernels: dict[str, list[Unit]] = {}
         for unit in self._outline.code:
             if self._line(unit.end) >= self._request.first_line and (
@@ -103,7 +115,7 @@ class _Analysis:
             name=name,
             line=line,
             code=code,
-            shape=digest([self._shape(unit, units) for unit in units]),
+            shape=self._shape(units),
             signatures={entry: self._signature(found[entry], code) for entry in entries},
             symbols=tuple(sorted({n for unit in units if not unit.verb for n in unit.names})),
         )
@@ -150,7 +162,8 @@ class _Analysis:
         if hole := template_hole(self._outline, errors):
             reason = f"@{self._line(hole.offset)}: {hole.message}"
             return Finding(name="", status="compile_error", reason=reason)
-        missing = missing_names(self._outline, errors, lambda text: self._compile(units, text)[1])
+        code = "\n".join(unit.masked for unit in units or self._outline.code)
+        missing = missing_names(self._outline, code, errors, lambda t: self._compile(units, t)[1])
         telling = (each for each in errors if any(f"'{name}'" in each.message for name in missing))
         error = next(telling, errors[0])
         reason = f"@{self._line(error.offset)}: {error.message}"
@@ -176,17 +189,10 @@ class _Analysis:
         size = required_local_size(kernel.cursor, parse_after)
         return signature.model_copy(update={"required_local_size": size})
 
-    def _shape(self, unit: Unit, units: Sequence[Unit]) -> str:
-        text = self._text[unit.start : unit.end]
-        if not any(each.is_function for each in unit.declarations):
-            return shape_of(text, frozenset(), False)
-        fixed = {name for each in units for name in each.names & unit.words}
-        for macro in units:
-            if macro.verb == "define":
-                if "#" in macro.masked:  # pasting and quoting make any name matter
-                    return shape_of(text, frozenset(), False)
-                fixed |= macro.words & unit.words
-        return shape_of(text, frozenset(fixed), "#define" not in unit.masked)
+    def _shape(self, units: Sequence[Unit]) -> str:
+        fixed = fixed_names(units)
+        texts = ((self._text[unit.start : unit.end], unit) for unit in units)
+        return digest([shape_of(text, unit, fixed) for text, unit in texts])
 
     def _definitions(self) -> Iterator[tuple[str, str]]:
         for unit in self._outline.code:

@@ -68,6 +68,10 @@ def bind(
     holders = [i for i, names in enumerate(kernels) if names.keys() >= {*spec.entry_points}]
     if spec.file:
         holders = [i for i in holders if _is_named(documents[i], file)]
+    if not holders and not file.is_optional:
+        # The spec's own defines may be what reveals the kernel.
+        likely = [i for i, each in enumerate(documents) if _is_likely(each, file)]
+        return likely[0] if len(likely) == 1 else None
     beside = [i for i in holders if _folder(documents[i]) == file.path.parent.resolve()]
     namesakes = [i for i in holders if Path(documents[i].origin).stem.lower() == file.stem]
     own = [i for i in holders if kernels[i][spec.entry_points[0]] == documents[i].origin]
@@ -77,7 +81,7 @@ def bind(
         if len(choice) == 1:
             return choice[0]
     if holders:
-        places = ", ".join(f"{documents[i].origin}" for i in holders[:5])
+        places = ", ".join(documents[i].origin for i in holders[:5])
         cause = f"`{spec.kernel}` is defined more than once ({places}); add `file:` to choose"
         raise InputError(file.path, f"kernel: {cause}")
     return None
@@ -143,6 +147,13 @@ def _is_named(document: Document, file: SpecFile) -> bool:
     name = os.path.normpath((file.spec.file or "").replace("\\", "/"))
     whole = document.path.as_posix() if document.path else f"/{document.origin}"
     return whole.endswith(f"/{name}") or document.path == (file.path.parent / name).resolve()
+
+
+def _is_likely(document: Document, file: SpecFile) -> bool:
+    if file.spec.file:
+        return _is_named(document, file)
+    is_beside = _folder(document) == file.path.parent.resolve()
+    return is_beside and Path(document.origin).stem.lower() == file.stem
 
 
 def _has_other_namesake(file: SpecFile) -> bool:

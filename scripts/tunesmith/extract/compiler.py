@@ -80,7 +80,9 @@ class Compiler:
     def _with_base_header(self, options: tuple[str, ...]) -> list[str]:
         """Precompiled, OpenCL's own declarations cost less and stay out of the results."""
         if options not in self._arguments:
-            arguments = [*_ARGUMENTS, *options]
+            # A driver defines this macro, and clang alone does not.
+            major, minor = re.findall(r"CL(\d)\.(\d)", " ".join([*_ARGUMENTS, *options]))[-1]
+            arguments = [*_ARGUMENTS, *options, f"-D__OPENCL_VERSION__={major}{minor}0"]
             header = Path(mkdtemp(dir=self._scratch)) / "base.pch"
             incomplete = cindex.TranslationUnit.PARSE_INCOMPLETE
             try:

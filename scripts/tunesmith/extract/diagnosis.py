@@ -13,7 +13,7 @@ _UNKNOWN_NAME = re.compile(
 )
 _BROKEN_SYNTAX = re.compile(
     r"expected|extraneous|redefinition|conflicting|unterminated|not allowed"
-    r"|too many errors|nesting|missing"
+    r"|too many errors|nesting|missing|invalid preprocessing"
 )
 _HOLE = re.compile(r"\$\{\w+\}|%\(\w+\)[sdfi]\b")
 
@@ -32,6 +32,11 @@ def failed_directives(outline: Outline, errors: Sequence[Error]) -> list[Error]:
     ]
 
 
+def has_error_directive(outline: Outline, errors: Sequence[Error]) -> bool:
+    units = (outline.directive_at(error.offset) for error in errors)
+    return any(unit and unit.verb == "error" for unit in units)
+
+
 def template_hole(outline: Outline, errors: Sequence[Error]) -> Error | None:
     """No define can mend text that its host fills in before compiling it."""
     for error in errors:
@@ -41,11 +46,14 @@ def template_hole(outline: Outline, errors: Sequence[Error]) -> Error | None:
 
 
 def missing_names(
-    outline: Outline, errors: Sequence[Error], errors_after: Callable[[str], Sequence[Error]]
+    outline: Outline,
+    code: str,
+    errors: Sequence[Error],
+    errors_after: Callable[[str], Sequence[Error]],
 ) -> tuple[str, ...]:
-    """`errors_after` compiles the text again, after some lines."""
+    """`errors_after` compiles `code` again, after some lines."""
     names = list(_unknown(outline, errors))
-    if types := [name for name in dict.fromkeys(names) if _is_used_as_type(name, outline.bare)]:
+    if types := [name for name in dict.fromkeys(names) if _is_used_as_type(name, code)]:
         # Each variable of an unknown type is unknown too, until the type has a stand-in.
         stand_ins = "".join(f"typedef float {name};" for name in types)
         names = [*types, *_unknown(outline, errors_after(stand_ins + "\n"))]

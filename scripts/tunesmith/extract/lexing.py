@@ -18,7 +18,7 @@ CONTINUES_CONDITION = ("elif", "else", "elifdef", "elifndef")
 
 _HIDDEN = re.compile(
     r"""/\*(?s:.*?)(?:\*/|\Z) | //(?:[^\n\\]++|\\[ \t]*\n?)*+ | \\[ \t]*\n
-      | "(?:[^"\\\n]++|\\(?s:.))*+" | '(?:[^'\\\n]|\\.){1,8}+'
+      | "(?:[^"\\\n]++|\\(?s:.))*+"? | '(?:[^'\\\n]|\\.){1,8}+'
     """,
     re.VERBOSE,
 )
@@ -42,7 +42,7 @@ def mask(text: str) -> str:
 
 def _blanked(found: re.Match[str]) -> str:
     first, length = found[0][0], len(found[0])
-    return first + " " * (length - 2) + first if first in "\"'" else " " * length
+    return first + " " * (length - 2) + first if first in "\"'" and length > 1 else " " * length
 
 
 def without_directives(masked: str) -> str:

@@ -29,7 +29,7 @@ _START = re.compile(
             | (?:(?:static|const)\s+){{0,2}}(?:(?:__)?constant|sampler_t)\b[\w \t*]{{1,100}}+[=\[])
         | (?P<function>{_PREFIX}(?:\w++[ \t*]++){{0,7}}(?:\w++[ \t*]*+\n[ \t]*+)?
               (?!(?:if|for|while|switch)\b)\w++\s*+{_PARAMETERS}{_GAP}{_PREFIX}\{{)
-        | (?P<use>[A-Za-z_]\w*+)[ \t]*+\(
+        | (?P<use>(?!__attribute|(?:__)?kernel)[A-Za-z_]\w*+)[ \t]*+\(
       )
       | (?P<kernel>{_PREFIX}{KERNEL_HEAD.pattern})
     """,
@@ -39,9 +39,10 @@ _BOUNDARY = re.compile(
     rf"{_SEPARATOR}|^[ \t]*(?:{_MARKUP})|```|(?P<head>{KERNEL_HEAD.pattern})", re.MULTILINE
 )
 _TOKEN = re.compile(
-    r"""/\*(?s:.*?)(?:\*/|\Z)|//.*|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){1,8}+'|[{}();]"""
+    r"""/\*(?s:.*?)(?:\*/|\Z)|//.*|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.){1,8}+'|[{}();]"""
 )
 _BODY = re.compile(rf"{_GAP}{_PREFIX}(?:\{{|(?P<nothing>\Z))")
+_LAST_USE = re.compile(r"\b(\w+)(?:\([^()]*\))?\s*\Z")
 
 Kind = Literal["separator", "directive", "data", "function", "use", "kernel", "truncated"]
 
@@ -57,6 +58,7 @@ class PieceFinder:
     def __init__(self, text: str) -> None:
         self._text = text
         self._macros: set[str] = set()
+        self._attributes: set[str] = set()  # the macros that stand for one
         self._unclosed: set[int] = set()  # known already, so that no stretch is scanned again
         self._boundary = 0
 
@@ -74,7 +76,9 @@ class PieceFinder:
             if kind == "separator":
                 yield Piece("separator", start, "")
             elif kind == "directive":
-                self._macros.update(re.findall(r"^#\s*define\s+(\w+)", found[kind]))
+                is_attribute = "__attribute" in found[kind] and not {*found[kind]} & {*"{;"}
+                names = self._attributes if is_attribute else self._macros
+                names.update(re.findall(r"^#\s*define\s+(\w+)", found[kind]))
                 yield Piece("directive", start, found[kind])
             elif kind != "comment" and (piece := self._piece(kind, start, position)):
                 position = position if piece.kind == "truncated" else start + len(piece.text)
@@ -85,7 +89,7 @@ class PieceFinder:
             return None
         stop = self._next_boundary(head_end)
         if kind == "kernel":
-            return self._kernel(start, head_end, stop)
+            return self._kernel(self._with_attributes(start), head_end, stop)
         if kind == "use":
             end = self._close(head_end, stop, ")")
             return Piece("use", start, self._text[start:end]) if end else None
@@ -94,6 +98,16 @@ class PieceFinder:
             return Piece("data", start, self._text[start:end]) if end else None
         end = self._close(head_end - 1, stop, "}")
         return Piece("function", start, self._text[start:end]) if end else None
+
+    def _with_attributes(self, start: int) -> int:
+        while self._attributes and (
+            use := _LAST_USE.search(self._text, max(0, start - 200), start)
+        ):
+            line = self._text[max(0, use.start() - 20) : use.start()].rpartition("\n")[2]
+            if use[1] not in self._attributes or "#" in line:
+                break
+            start = use.start()
+        return start
 
     def _kernel(self, start: int, head_end: int, stop: int) -> Piece | None:
         if end := self._close(head_end - 1, stop, ")"):

@@ -48,13 +48,14 @@ def _specify(
     """A task for each variant of each spec. The kernels that they cover leave `plain`."""
     documents = [task.document for task in plain] if specs else []
     kernels = [{name: each.origin for name, each in task.records.items()} for task in plain]
+    known = {name for names in kernels for name in names if name}
     specified: dict[int, list[Task]] = {}
     owners: dict[tuple[Task, str], SpecFile] = {}
     for number, file in enumerate(specs):
         index = bind(file, documents, kernels)
         if index is None:
             if not file.is_optional:
-                raise unbound(file, (name for names in kernels for name in names if name))
+                raise unbound(file, known)
             continue
         host, spec = plain[index], file.spec
         if (rival := owners.setdefault((host, spec.kernel), file)) is not file:
@@ -74,9 +75,16 @@ def _specify(
         host.records.pop("", None)
         if host.records and (shipped := _shipped_values(own)):
             host.defines = host.defines | shipped
-            host.wanted = {name: (name,) for name in host.records}
             neighbours.append(host)
     run([*neighbours, *(task for tasks in specified.values() for task in tasks)], answers)
+    for host in neighbours:
+        host.records = {
+            name: each for name, each in host.records.items() if name not in host.covered
+        }
+    for number, tasks in specified.items():
+        records = [record for task in tasks for record in task.records.values()]
+        if all(each.status == "disabled" and not each.code for each in records):
+            raise unbound(specs[number], known)
     return specified
 
 

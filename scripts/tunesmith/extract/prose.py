@@ -29,7 +29,7 @@ _LOCAL = re.compile(
     rf"\b(?:{BUILT_IN_TYPE.pattern})\b[\s*]+(?:(?:const|restrict)\s+)*(\w+)\s*[=;,)\[]"
 )
 _QUOTED_FENCE = re.compile(r"^> ?(?:```|.*\bkernel void)", re.MULTILINE)
-_QUOTED_LINES = re.compile(r'(?:"(?:[^"\\\n]++|\\.)*+"[\s\\]*+)++')  # as a C host holds a kernel
+_QUOTED_LINES = re.compile(r'(?:"(?:[^"\\\n]++|\\.)*+"?[\s\\]*+)++')  # as a C host holds a kernel
 _ENDS_QUOTED = re.compile(r'\\n|"[ \t\\]*\n')
 _NEARBY = 64  # how far pragmas reach, and pasted or later definitions are looked for
 _MAX_DEFINITIONS = 500
@@ -73,11 +73,17 @@ def recover(
             )
         elif keep_system_includes or not re.match(r"#\s*include\s*<", piece.text):
             sample.append(piece)
-    for run in _QUOTED_LINES.finditer(text) if _ENDS_QUOTED.search(text) else ():
+
+
+def quoted_code(text: str) -> Iterator[tuple[int, str]]:
+    """The kernels that host code in the text holds as C strings, each with its line."""
+    if not _ENDS_QUOTED.search(text):
+        return
+    lines = Lines(text)
+    for run in _QUOTED_LINES.finditer(text):
         for _, string in c_strings(run[0]) if "kernel" in run[0] else ():
-            if "{" in string and string not in run[0]:  # else it has been found as it stands
-                first = line + lines.at(run.start()) - 1
-                yield from recover(origin, string, first, path, keep_system_includes)
+            if "{" in string and string not in run[0]:  # else it is found as it stands
+                yield lines.at(run.start()), string
 
 
 def _is_in_string(text: str, piece: Piece) -> bool:
@@ -169,7 +175,9 @@ def _block(pieces: Sequence[Piece]) -> _Block:
             names.update(re.findall(r"^#\s*(?:define|undef)\s+(\w+)", piece.text))
         elif piece.kind == "data":
             names |= declared_names(without_directives(mask(piece.text)))
-        elif piece.kind != "use":
+        elif piece.kind == "kernel":
+            names.update(head["name"] for head in KERNEL_HEAD.finditer(piece.text))
+        elif piece.kind == "function":
             names |= declared_names(mask(piece.text.partition("{")[0]))
     kinds = {piece.kind for piece in pieces}
     text = "\n".join(piece.text + ";" * (piece.kind == "use") for piece in pieces)

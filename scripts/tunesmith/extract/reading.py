@@ -40,22 +40,23 @@ def read(origin: str, text: str, kind: Kind, path: Path | None = None) -> Iterat
     elif kind in ("c", "header") or (kind == "opencl" and is_quoted(text)):
         yield from _documents(origin, c_strings(text), path)
         if KERNEL_HEAD.search(outside_literals(text)):  # OpenCL C, or a STRINGIFY(...) of it
-            yield from _unquoted(origin, text, "opencl" if kind == "header" else "prose", path)
+            whole = Document(origin, text, 1, path)
+            yield from [whole] if kind == "header" else _recovered(origin, text, path, False)
+    elif kind == "opencl":
+        yield Document(origin, text, 1, path)
     else:
-        yield from _unquoted(origin, text, kind, path)
+        yield from _recovered(origin, text, path, True)
 
 
 def refused(origin: str, reason: str) -> KernelRecord:
     return KernelRecord(name="", origin=origin, status="refused", reason=reason)
 
 
-def _unquoted(origin: str, text: str, kind: Kind, path: Path | None) -> Iterator[Part]:
-    if kind == "opencl":
-        yield Document(origin, text, 1, path)
-    else:
-        from tunesmith.extract.prose import recover  # its patterns are slow to compile
+def _recovered(origin: str, text: str, path: Path | None, with_strings: bool) -> Iterator[Part]:
+    from tunesmith.extract.prose import quoted_code, recover  # their patterns are slow to compile
 
-        yield from recover(origin, text, 1, path, keep_system_includes=False)
+    for line, code in [(1, text), *(quoted_code(text) if with_strings else ())]:
+        yield from recover(origin, code, line, path, keep_system_includes=False)
 
 
 def _documents(

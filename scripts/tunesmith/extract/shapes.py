@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from tunesmith.digests import digest
 from tunesmith.extract.declarators import BUILT_IN_TYPE, QUALIFIER, is_reserved
+from tunesmith.extract.outline import Unit
 
 _TOKEN = re.compile(
     r"""/\*(?s:.*?)\*/ | //(?:[^\n\\]|\\\n?)* | \\\n
@@ -27,14 +28,34 @@ _BEFORE_NO_DECLARATOR = {
     "union",
     "enum",
 }
+_MEMBER = re.compile(r"(?:(?<!\d)\.|->)\s*([A-Za-z_]\w*)")
+_DEFINES_NAMES = re.compile(r"#\s*define|\b(?:struct|union)\b[\w\s]*\{")
 _AFTER_DECLARATOR = {"=", ";", ",", ")", "["}
 
 
-@lru_cache(maxsize=4096)
-def shape_of(text: str, fixed: frozenset[str], has_locals: bool) -> str:
-    """`fixed` are the names that mean something outside `text`, which is one unit."""
+def fixed_names(units: Sequence[Unit]) -> frozenset[str] | None:
+    """The names that mean something beyond one function, or None if any name may."""
+    names = {name for unit in units for name in unit.names}
+    for unit in units:
+        if unit.verb == "define":
+            members = {*_MEMBER.findall(unit.masked)}
+            if "#" in unit.masked or members - unit.words:  # an argument is pasted, or is a member
+                return None
+            names |= unit.words
+    return frozenset(names)
+
+
+def shape_of(text: str, unit: Unit, fixed: frozenset[str] | None) -> str:
+    is_function = any(each.is_function for each in unit.declarations)
+    if fixed is None or not is_function or _DEFINES_NAMES.search(unit.masked):
+        return _shape(text, None)
+    return _shape(text, fixed & unit.words)
+
+
+@lru_cache(maxsize=1024)
+def _shape(text: str, fixed: frozenset[str] | None) -> str:
     tokens = list(_tokens(text))
-    return digest(" ".join(_renamed(tokens, fixed) if has_locals else tokens))
+    return digest(" ".join(tokens if fixed is None else _renamed(tokens, fixed)))
 
 
 def _tokens(text: str) -> Iterator[str]:

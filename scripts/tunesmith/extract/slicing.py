@@ -166,9 +166,16 @@ class Slicer:
     def _pasted_from(self, words: set[str]) -> Iterator[str]:
         """The names that `##` could make of these words."""
         names = self._sorted_names
-        for word in words:
-            first, last = bisect_left(names, word), bisect_left(names, word + "\uffff")
-            yield from (name for name in names[first:last] if is_spelt_by(name, words))
+        starts = [""]
+        seen = set(starts)
+        for start in starts:
+            for longer in {start + word for word in words} - seen:
+                index = bisect_left(names, longer)
+                if index < len(names) and names[index].startswith(longer):
+                    starts.append(longer)
+                    seen.add(longer)
+                    if names[index] == longer:
+                        yield longer
 
 
 def text_of(outline: Outline, units: Iterable[Unit]) -> str:
