@@ -1,19 +1,26 @@
 """What every reachable device measures in round two, so that the devices' results overlap."""
 
 import json
+from itertools import chain, zip_longest
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from tunesmith.defaults.cases import Case, cases_of, evidence_of
+from tunesmith.defaults.cases import Case, Floats, cases_of, evidence_of
 from tunesmith.defaults.estimates import estimate
+from tunesmith.defaults.groups import groups_of
 from tunesmith.defaults.merging import Merge
+from tunesmith.defaults.ranking import Ranking
 from tunesmith.defaults.sources import open_sources
 from tunesmith.settings.imports import Aliases
 
 FORMAT = 1
-CANDIDATES = 40
+CANDIDATES = 32
+OPTIMISM = 0.5
+
+_OWN_LEADERS = 3
 
 
 def pick_candidates(
@@ -39,6 +46,23 @@ def pick_candidates(
 
 
 def candidates_for(case: Case) -> list[str]:
-    estimates = estimate(case)
-    order = estimates.slowdown.mean(axis=0).argsort(kind="stable")
-    return [estimates.configurations[i] for i in order[:CANDIDATES]]
+    """Most promising first. What may suit all devices takes turns with what suits some."""
+    estimates = estimate(case, {})
+    ranking, groups = Ranking(estimates), list(groups_of(case, estimates))
+    # Measuring removes doubt, so here doubt counts in a configuration's favour.
+    hope = np.exp(-np.maximum(estimates.slowdown - OPTIMISM * estimates.doubt, 0))
+
+    def leaders(scores: Floats) -> list[str]:
+        order = np.argsort(-scores.round(6), kind="stable")[:CANDIDATES]
+        return [estimates.configurations[column] for column in order]
+
+    hopeful = [leaders(group.weights @ hope * group.eligible) for group in groups]
+    measured = np.where(estimates.doubt == 0, np.exp(-estimates.slowdown), 0)
+    particular = _in_turns(
+        [*map(ranking.shortlist, groups), *(leaders(row)[:_OWN_LEADERS] for row in measured)]
+    )
+    return _in_turns([_in_turns(hopeful), particular])[:CANDIDATES]
+
+
+def _in_turns(lists: list[list[str]]) -> list[str]:
+    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))

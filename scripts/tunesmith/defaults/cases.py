@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tunesmith.defaults.kernels import KernelVersion
+from tunesmith.defaults.kernels import KernelVersion, parameter_table
 from tunesmith.devices.identity import Identity
 
 _MISCOMPUTED = ["wrong", "out_of_bounds"]
@@ -29,6 +29,7 @@ class Case:
     kernel: KernelVersion
     size: str
     configurations: list[str]  # sorted; all that the spec allows and some device tried
+    values: pd.DataFrame  # a row for each of them
     timings: dict[Identity, Timings]
     failed_here: dict[Identity, set[str]]
     failed: dict[Identity, set[str]]  # at any size; has every device that tried this version
@@ -55,7 +56,8 @@ def cases_of(
         for size, rows in of_version.groupby("size"):
             failed_here = _by_identity(failures[failures["size"] == size], identities)
             codes, tried = pd.factorize(rows["parameters"].to_numpy(), sort=True)
-            allowed = kernel.allows(str(size), tried.tolist())
+            values = parameter_table(tried.tolist())
+            allowed = kernel.allows(str(size), values)
             configurations = tried[allowed].tolist()
             rows = rows.assign(configuration=(allowed.cumsum() - 1)[codes])[allowed[codes]]
             memory = rows.groupby("configuration")["local_memory"].max().dropna()
@@ -63,6 +65,7 @@ def cases_of(
                 kernel,
                 str(size),
                 configurations,
+                values[allowed],
                 _timings(rows, identities, is_score="score" in kernel.facts),
                 failed_here,
                 dict(sorted(failed.items())),

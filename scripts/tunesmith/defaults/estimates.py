@@ -1,43 +1,105 @@
 """How each device fares with each promising configuration: measured, or else predicted."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from tunesmith.defaults.cases import Case, Floats, Indices
+from tunesmith.defaults.cases import Case, Floats, Indices, Timings
+from tunesmith.defaults.model import embed, predict
 from tunesmith.devices.identity import Identity
 
-POOL = 400
+# These bound the work for one case, however many devices and trials it has.
+CONTENDERS = 300
+TRAINING_POINTS = 6000
+_WIDELY_MEASURED = 48
+_TRAINING_RANGE = (40, 256)  # for each device
+
+_HAIR = 1e-3
 
 
 @dataclass(frozen=True)
 class Estimates:
-    """Matrices have a row for each device and a column for each configuration."""
+    """Matrices have a row for each device with times, and a column for each configuration."""
 
     identities: list[Identity]
-    configurations: list[str]
-    slowdown: Floats
-    doubt: Floats
-    failed: NDArray[np.bool_]
+    configurations: list[str]  # each passed on some device, and miscomputed on none
+    points: Floats
+    bulk: Floats
+    slowdown: Floats  # logarithms; infinite where it failed
+    doubt: Floats  # the standard deviation of a prediction; zero for a measurement
+    trend: Floats  # what the configuration's neighbours suggest, measured or not
+    barred: dict[Identity, NDArray[np.bool_]]  # what failed, also on devices without times
 
 
-def estimate(case: Case) -> Estimates:
-    identities = list(case.failed)
-    pool = _contenders(case)
-    configurations = [case.configurations[index] for index in pool]
-    slowdown = np.ones((len(identities), len(pool)))
-    for row, identity in enumerate(identities):
-        if timings := case.timings.get(identity):
-            _, here, there = np.intersect1d(pool, timings.configurations, return_indices=True)
-            slowdown[row, here] = timings.slowdowns[there]
-    failed = np.array([[c in case.failed[i] for c in configurations] for i in identities], bool)
-    return Estimates(identities, configurations, slowdown, slowdown * 0, failed)
+def estimate(case: Case, winners: Mapping[Identity, str]) -> Estimates:
+    index = {configuration: number for number, configuration in enumerate(case.configurations)}
+    timings = [_led_by(each, index.get(winners.get(i, ""))) for i, each in case.timings.items()]
+    pool = _contenders(
+        timings,
+        safe=~_among(case.miscomputing, index),
+        unfailing=~_among(set().union(*case.failed.values()), index),
+    )
+    configurations = [case.configurations[number] for number in pool]
+    columns = {configuration: column for column, configuration in enumerate(configurations)}
+    barred = {identity: _among(failed, columns) for identity, failed in case.failed.items()}
+    points, bulk = embed(case.values)
+    wanted, known = points[pool], np.full(len(index), np.nan)
+    slowdown, doubt, trend = np.zeros((3, len(timings), len(pool)))
+    budget = int(np.clip(TRAINING_POINTS // len(timings), *_TRAINING_RANGE))
+    for row, (identity, each) in enumerate(zip(case.timings, timings, strict=True)):
+        sample = _leaders_and_a_spread(len(each.slowdowns), budget)
+        trend[row], spread = predict(
+            points[each.configurations[sample]], each.slowdowns[sample], wanted
+        )
+        known[each.configurations] = each.slowdowns
+        measured = np.where(barred[identity], np.inf, known[pool])
+        known[each.configurations] = np.nan
+        slowdown[row] = np.where(np.isnan(measured), trend[row], measured)
+        doubt[row] = spread * np.isnan(measured)
+    return Estimates(
+        list(case.timings), configurations, wanted, bulk[pool], slowdown, doubt, trend, barred
+    )
 
 
-def _contenders(case: Case) -> Indices:
-    names = pd.Index(case.configurations, dtype=object)
-    safe = ~names.isin(case.miscomputing)
-    leaders = [t.configurations[safe[t.configurations]][:40] for t in case.timings.values()]
-    return np.unique(np.concatenate([np.empty(0, np.intp), *leaders]))
+def _among(configurations: Iterable[str], index: Mapping[str, int]) -> NDArray[np.bool_]:
+    mask = np.zeros(len(index), dtype=bool)
+    mask[[index[each] for each in configurations if each in index]] = True
+    return mask
+
+
+def _led_by(timings: Timings, winner: int | None) -> Timings:
+    """Whatever seemed to beat the winner that tuning confirmed was lucky."""
+    is_winner = timings.configurations == winner
+    if is_winner[0] or not is_winner.any():
+        return timings
+    slowdowns = np.maximum(timings.slowdowns - timings.slowdowns[is_winner], _HAIR) * ~is_winner
+    order = slowdowns.argsort(kind="stable")
+    return Timings(timings.configurations[order], slowdowns[order])
+
+
+def _contenders(
+    timings: list[Timings], safe: NDArray[np.bool_], unfailing: NDArray[np.bool_]
+) -> Indices:
+    """Each device's leaders, and what does well on many devices without leading on any."""
+    depth = max(1, CONTENDERS // len(timings))
+    chosen = [
+        each.configurations[mask[each.configurations]][:depth]
+        for each in timings
+        for mask in (safe, unfailing)
+    ]
+    passed = np.concatenate([each.configurations for each in timings])
+    shares = np.exp(-np.concatenate([each.slowdowns for each in timings]))
+    support = np.bincount(passed, shares, len(safe))
+    for mask in (safe, unfailing):
+        order = np.argsort(-support * mask, kind="stable")[:_WIDELY_MEASURED]
+        chosen.append(order[support[order] * mask[order] > 0])
+    return np.unique(np.concatenate(chosen))
+
+
+def _leaders_and_a_spread(count: int, budget: int) -> Indices:
+    if count <= budget:
+        return np.arange(count)
+    spread = np.linspace(budget // 2, count - 1, budget - budget // 2).astype(np.intp)
+    return np.concatenate([np.arange(budget // 2), spread])

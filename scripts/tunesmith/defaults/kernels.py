@@ -38,37 +38,35 @@ class KernelVersion:
     def facts(self) -> dict[str, Any]:
         return dict(json.loads(self.details or "{}"))
 
-    @property
+    @cached_property
     def baseline(self) -> str | None:
         return canonical_json(self.parsed.spec.baseline) if self.parsed else None
 
-    def allows(self, size: str, configurations: Sequence[str]) -> NDArray[np.bool_]:
-        """Which of them have listed values and satisfy the constraints. Without a spec, all."""
-        allowed = np.ones(len(configurations), dtype=bool)
+    def allows(self, size: str, table: pd.DataFrame) -> NDArray[np.bool_]:
+        """Which rows have listed values and satisfy the constraints. Without a spec, all."""
+        allowed = np.ones(len(table), dtype=bool)
         if self.parsed is None:
             return allowed
         spec, sizes = self.parsed.spec, json.loads(size)
         if not all(isinstance(sizes.get(name), int) for name in spec.size_names):
             return ~allowed
-        for start in range(0, len(configurations), _PARSED_AT_ONCE):
-            texts = configurations[start : start + _PARSED_AT_ONCE]
-            table, mask = parameter_table(texts), allowed[start : start + len(texts)]
-            listed = np.ones(len(texts), dtype=bool)
-            surplus = table.drop(columns=[*spec.parameters], errors="ignore")
-            mask &= surplus.isna().to_numpy(bool).all(axis=1)
-            columns = {}
-            for name, values in table.reindex(columns=[*spec.parameters]).items():
-                if values.dtype != np.int64:
-                    whole = np.array([_is_integer(value) for value in values])
-                    mask &= whole
-                    values = values.where(whole, 0)
-                columns[name] = values.to_numpy(np.int64)
-                listed &= np.isin(columns[name], spec.parameters[str(name)])
-            # Which work-group sizes are listed for a kernel without a spec is a matter of budget.
-            if not self.parsed.inferred:
-                mask &= listed | (np.array(texts, dtype=object) == self.baseline)
-            for constraint in spec.constraints:
-                mask &= constraint.holds(sizes | columns)
+        surplus = table.drop(columns=[*spec.parameters], errors="ignore")
+        allowed &= surplus.isna().to_numpy(bool).all(axis=1)
+        columns, listed, is_baseline = {}, allowed.copy(), allowed.copy()
+        for name, choices in spec.parameters.items():
+            values = table[name] if name in table else pd.Series([None] * len(table))
+            if values.dtype != np.int64:
+                whole = np.array([_is_integer(value) for value in values], dtype=bool)
+                allowed &= whole
+                values = values.where(whole, 0)
+            columns[name] = values.to_numpy(np.int64)
+            listed &= np.isin(columns[name], choices)
+            is_baseline &= columns[name] == spec.baseline.get(name)
+        # Which work-group sizes are listed for a kernel without a spec is a matter of budget.
+        if not self.parsed.inferred:
+            allowed &= listed | is_baseline
+        for constraint in spec.constraints:
+            allowed &= constraint.holds(sizes | columns)
         return allowed
 
 
@@ -78,6 +76,12 @@ def _is_integer(value: object) -> bool:
 
 def parameter_table(configurations: Sequence[str]) -> pd.DataFrame:
     """A row for each configuration, and a column for each parameter."""
+    starts = range(0, len(configurations), _PARSED_AT_ONCE)
+    parts = [_parsed(configurations[start : start + _PARSED_AT_ONCE]) for start in starts]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
+def _parsed(configurations: Sequence[str]) -> pd.DataFrame:
     rows = from_json(f"[{','.join(configurations)}]")
     return pd.DataFrame(rows, index=range(len(rows)))
 

@@ -70,7 +70,9 @@ def _with_stated_cases(measured: Iterable[Case], stated: _ByCase, merge: Merge) 
         yield case
     for version, size in remaining:
         failed, miscomputing = failures.get(version, ({}, set()))
-        yield Case(merge.kernels[version], size, [], {}, {}, failed, miscomputing, {})
+        yield Case(
+            merge.kernels[version], size, [], pd.DataFrame(), {}, {}, failed, miscomputing, {}
+        )
 
 
 def _by_case(rows: pd.DataFrame, identities: Mapping[str, Identity]) -> _ByCase:

@@ -1,11 +1,13 @@
 """The rows of `defaults`: which configurations each device and each group of devices gets."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, compress
 
 from tunesmith.defaults.cases import Case
 from tunesmith.defaults.estimates import estimate
-from tunesmith.defaults.ranking import SHORTLIST, Group, group_shortlists
+from tunesmith.defaults.groups import Fields, groups_of
+from tunesmith.defaults.kernels import parameter_table
+from tunesmith.defaults.ranking import SHORTLIST, Ranking
 from tunesmith.devices.identity import Identity
 from tunesmith.storage.results import LEVELS
 
@@ -18,39 +20,49 @@ def default_rows(
     """`winners` are each device's rows of `best`, and `choices` its stated ones, by preference."""
     kernel = case.kernel
     given = sorted({*chain(*winners.values(), *choices.values(), filter(None, [kernel.baseline]))})
-    allowed = {c for c, fits in zip(given, kernel.allows(case.size, given), strict=True) if fits}
+    allowed = set(compress(given, kernel.allows(case.size, parameter_table(given))))
     baseline = kernel.baseline if kernel.baseline in allowed else None
-    shortlists: list[tuple[Group, list[str]]] = []
+    own_best = {}
+    for identity, rows in winners.items():
+        if standing := [
+            c for c in rows if c in allowed and c not in case.failed_here.get(identity, ())
+        ]:
+            own_best[identity] = standing[0]
+
+    shortlists: list[tuple[Fields, list[str]]] = []
     for identity in sorted({*case.timings, *choices}):
-        failed = case.failed.get(identity, set())
-        excluded = case.failed_here.get(identity, set())
-        timings = case.timings.get(identity)
-        measured = map(case.configurations.__getitem__, timings.configurations if timings else ())
-        ranked = chain(
-            islice((c for c in winners.get(identity, ()) if c in allowed and c not in excluded), 1),
-            (c for c in measured if c not in failed),
-            (c for c in choices.get(identity, ()) if c in allowed - failed - case.miscomputing),
-        )
-        # What comes after the baseline is slower than the baseline.
-        leading = _until(ranked, baseline)
-        shortlists.append((identity, _ended(leading, None if baseline in failed else baseline)))
+        stated = [
+            c for c in choices.get(identity, ()) if c in allowed and c not in case.miscomputing
+        ]
+        leading = _own_leaders(case, identity, own_best.get(identity), stated)
+        failing = baseline in case.failed.get(identity, ())
+        shortlists.append((identity, _ended(leading, None if failing else baseline)))
     if case.timings:
-        for group, leading in group_shortlists(estimate(case)):
-            members = (c for each, c in case.failed.items() if each[: len(group)] == group)
-            failing = baseline in case.miscomputing or any(baseline in each for each in members)
-            shortlists.append((group, _ended(leading, None if failing else baseline)))
-    for group, shortlist in shortlists:
-        fields = (*group, *[""] * (len(Identity._fields) - len(group)))
-        where = (kernel.kernel, kernel.version, case.size, _LEVEL_OF_LENGTH[len(group)], *fields)
+        estimates = estimate(case, own_best)
+        ranking = Ranking(estimates)
+        fails_on = [identity for identity, failed in case.failed.items() if baseline in failed]
+        for group in groups_of(case, estimates):
+            members = (each[: len(group.fields)] == group.fields for each in fails_on)
+            last = None if baseline in case.miscomputing or any(members) else baseline
+            shortlists.append((group.fields, _ended(ranking.shortlist(group), last)))
+
+    for named, shortlist in shortlists:
+        fields = (*named, *[""] * (len(Identity._fields) - len(named)))
+        where = (kernel.kernel, kernel.version, case.size, _LEVEL_OF_LENGTH[len(named)], *fields)
         for rank, parameters in enumerate(shortlist, 1):
             yield (*where, rank, parameters, case.local_memory.get(parameters))
 
 
-def _until(ranked: Iterable[str], last: str | None) -> list[str]:
+def _own_leaders(case: Case, identity: Identity, best: str | None, stated: list[str]) -> list[str]:
+    """Its winner, then the next fastest down to the baseline, then what it merely stated."""
+    timings, failed = case.timings.get(identity), case.failed.get(identity, set())
+    measured = map(case.configurations.__getitem__, timings.configurations if timings else ())
     leading: dict[str, None] = {}
-    for configuration in ranked:
-        leading[configuration] = None
-        if configuration == last or len(leading) == SHORTLIST:
+    for each in chain(
+        filter(None, [best]), (c for c in chain(measured, stated) if c not in failed)
+    ):
+        leading[each] = None
+        if each == case.kernel.baseline or len(leading) == SHORTLIST:
             break
     return list(leading)
 
