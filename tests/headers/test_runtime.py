@@ -10,7 +10,6 @@ from cpp_programs import compile_program, run
 from headers.fleets import PROGRAMS, Fleet, local_devices, problem, without_spec
 
 from tunesmith.errors import InputError
-from tunesmith.formats.records import Origin
 from tunesmith.formats.winners import is_winners_file, read_winners
 from tunesmith.imports.recognition import read_foreign
 from tunesmith.settings.imports import Import
@@ -137,7 +136,7 @@ def test_a_shortlists_winner_is_saved_for_import(scenario, tmp_path):
     scenario("shortlist", tmp_path)
     text = (tmp_path / "winners.csv").read_text()
     assert is_winners_file(text)
-    (batch,) = read_winners(text, Origin("winners.csv", None, Import(path=tmp_path)))
+    (batch,) = read_winners("w.csv", text)
     assert batch.device.key in {each.key for each in local_devices()}
     assert (batch.kernel.version, batch.size) == (ADD.version, {"n": 256})
     assert [(each.parameters, each.status) for each in batch.trials] == [({"MODE": 3}, "ok")]
@@ -175,7 +174,11 @@ def resaved(text, separator):
         text.replace("\n", "\n\n"),
         text.rstrip(),
     )
-    yield from (f"sep={separator}\n{text}", f"Tuned on Monday\n\n{text}", text + text)
+    yield from (
+        f"sep={separator}\n{text}",
+        f"Tuned on Monday\nYear{separator}2026\n\n{text}",
+        text + text,
+    )
     yield text.replace(separator + "1", f" {separator} 1")
     yield text.replace(rows[0][0], rows[0][0].upper(), 1)
 
@@ -188,16 +191,16 @@ def test_tables_load_however_they_were_saved(scenario, tmp_path):
     winners = [*resaved(WINNERS, ",")]
     expected = [WORK_GROUPS + NO_WINNERS] * len(groups) + ["lws\n" + WINNERS] * len(winners)
     assert loaded(scenario, tmp_path, groups + winners) == expected
-    origin = Origin("w.csv", None, Import(path=tmp_path))
-    clean = list(read_winners(WINNERS, origin))
+    clean = list(read_winners("w.csv", WINNERS))
     for text in winners:
-        assert list(read_winners(text.removeprefix("\ufeff"), origin))[-1:] == clean, text
+        assert list(read_winners("w.csv", text.removeprefix("\ufeff")))[-1:] == clean, text
 
 
 def test_a_malformed_row_is_named(scenario, tmp_path):
     faults = {
         WORK_GROUPS + "\nshort;1;2\n": ":5: expected a row",
         "a;1;1;1\r\nb;1;x;1\r\n": ":2: a work-group size must be a whole number, not `x`",
+        "a;1;1\nb;1;1;1": ":1: expected a row",
         "a;-1;1;1": ":1: a work-group size must",
         "a;1;1;99999999999": ":1: the work-group size 99999999999 is too large",
         'a;1;1;1\n"b;1;1;1\n': ":2: a quotation mark is never closed",
@@ -213,7 +216,7 @@ def test_a_malformed_row_is_named(scenario, tmp_path):
         assert f"{number}.csv{message}" in outputs[number]
         if isinstance(text, str) and is_winners_file(text):
             with pytest.raises(InputError, match=f"w.csv{message[:3]}"):
-                list(read_winners(text, Origin("w.csv", None, Import(path=tmp_path))))
+                list(read_winners("w.csv", text))
 
 
 def mutated(rng):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from tunesmith.devices.identity import Device
 from tunesmith.errors import InputError
-from tunesmith.formats.records import Batch, ForeignKernel, Origin, timed
+from tunesmith.formats.records import Batch, ForeignKernel, timed
 
 _VERSION_COLUMN = "tunesmith_winners"
 _DEVICE_COLUMNS = ("type", "vendor", "architecture", "name", "driver", "platform")
@@ -19,7 +19,7 @@ def is_winners_file(head: str) -> bool:
     return bool(_HEADER.search(head))
 
 
-def read_winners(text: str, origin: Origin) -> Iterator[Batch]:
+def read_winners(file: str, text: str) -> Iterator[Batch]:
     header = _HEADER.search(text)
     assert header
     lines_before = text.count("\n", 0, header.start())
@@ -36,7 +36,7 @@ def read_winners(text: str, origin: Origin) -> Iterator[Batch]:
                     raise ValueError(f"has {len(fields)} fields where the header has {len(names)}")
                 yield _batch(dict(zip(names, fields, strict=False)))
     except (ValueError, csv.Error) as error:
-        raise InputError(origin.name, str(error), lines_before + rows.line_num) from None
+        raise InputError(file, str(error), lines_before + rows.line_num) from None
 
 
 def _batch(row: Mapping[str, str]) -> Batch:
@@ -44,6 +44,8 @@ def _batch(row: Mapping[str, str]) -> Batch:
         raise ValueError(f"has format version {row[_VERSION_COLUMN]}; upgrade tunesmith")
     if row["type"] not in ("cpu", "gpu", "accelerator", "other"):
         raise ValueError(f"`{row['type'][:40]}` is no type of device")
+    if blank := [name for name in ("kernel", "version", "name") if not row[name]]:
+        raise ValueError(f"the column {blank[0]} is empty")
     trial = timed(_pairs(row["parameters"]), _integer(row["time_ns"]) / 1e6)
     return Batch(
         device=Device.model_validate({name: row[name] for name in _DEVICE_COLUMNS}),

@@ -122,17 +122,22 @@ class TuningTable {
     return row.size() <= 2 && (column(row, "lws") == 0 || column(row, "lws wbsm") == 0);
   }
 
-  /// The first row that is a header, or that has a number after its first field.
+  /// The header, or else the first row of a file that has none.
   static Row after_titles(detail::CsvReader& reader) {
     const auto is_number = [](const std::string& field) {
       return !field.empty() && field.find_first_not_of("+-.0123456789") == std::string::npos;
     };
-    bool any_title = false;
-    for (Row row = reader.next(); !row.empty(); row = reader.next(), any_title = true) {
+    std::optional<detail::CsvReader> last_title, short_row;
+    for (Row row = reader.next(); !row.empty(); row = reader.next()) {
+      if (heads_winners(row) || heads_work_groups(row)) return row;
       const bool has_number = std::any_of(row.begin() + 1, row.end(), is_number);
-      if (has_number || heads_winners(row) || heads_work_groups(row)) return row;
+      if (has_number && row.size() >= 4) {
+        if (short_row) short_row->fail(row_form);  // it would be a title only above a header
+        return row;
+      }
+      (has_number && !short_row ? short_row : last_title) = reader;
     }
-    if (any_title) reader.fail(row_form);
+    if (short_row || last_title) (short_row ? short_row : last_title)->fail(row_form);
     return {};
   }
 
