@@ -52,7 +52,15 @@ def run_workflow(arguments: list[str]) -> None:
         packaged = workflow / arguments[index]
         if word == "--profile" and not Path(arguments[index]).exists() and packaged.exists():
             arguments[index] = str(packaged)
-    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(workflow / "Snakefile")]
+    # -P: a reference named `copy.py` in the user's folder must not replace Python's module.
+    snakemake = [
+        sys.executable,
+        "-P",
+        "-m",
+        "snakemake",
+        "--snakefile",
+        str(workflow / "Snakefile"),
+    ]
     os.execv(sys.executable, [*snakemake, *arguments])
 
 

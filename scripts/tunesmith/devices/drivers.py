@@ -18,7 +18,7 @@ _INTEL_RUNTIME = Path(sys.prefix) / "lib" / "libintelocl.so"
 
 def driver_environment() -> dict[str, str]:
     """The environment for a process that loads OpenCL."""
-    environment = dict(os.environ, PYOPENCL_NO_CACHE="1")
+    environment = dict(os.environ, PYOPENCL_NO_CACHE="1", PYTHONSAFEPATH="1")
     # One queue needs one connection, and NVIDIA sets them up for one process at a time.
     environment.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "1")
     # These would reach builds here, and not the builds in the user's program.

@@ -79,6 +79,12 @@ class Fleet:
             for label, device in devices.items()
         }
 
+    @property
+    def screeners(self) -> list[str]:
+        """The CPU devices here. With a new one, kernels that went unscreened get their turn."""
+        slots = listed_slots() if self.settings else ()
+        return sorted({slot.device.key for slot in slots if slot.device.type == "cpu"})
+
     def threads(self, label: str, cores: int) -> int:
         """A CPU device takes every core, which keeps other jobs away. GPUs share them."""
         if asked := self.settings[label].cores:

@@ -1,5 +1,6 @@
 """Launch a configuration's kernels on one set of arguments."""
 
+import linecache
 import time
 import warnings
 from collections.abc import Mapping
@@ -69,6 +70,8 @@ class Launcher:
     def plan(self, candidate: Candidate) -> Plan:
         values, plan = {**self.size, **candidate.parameters}, Plan()
         program, device = load(self.queue, candidate.program), self.queue.device
+        # PyOpenCL files generated code for each kernel object here, and searches it all each time.
+        linecache.clearcache()
         try:
             for launch, bindings in self._launches:
                 kernel = cl.Kernel(program, launch.kernel + candidate.suffix)

@@ -1,0 +1,149 @@
+"""What a library's kernels need from a spec. One run of the workflow covers it all."""
+
+import json
+
+import numpy as np
+import pytest
+from projects import Project, cpu_device
+
+PRECISIONS = """
+#ifdef DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+kernel void KERNEL(global const REAL* x, global REAL* y) {
+    const int i = get_global_id(0);
+#ifdef HALF
+    vstore_half(3 * vload_half(i, x) * (MODE == 2 ? 1.1f : 1), i, y);
+#else
+    y[i] = MODE == 0 ? 3 * x[i] : MODE == 1 ? x[i] + x[i] + x[i] : 3 * x[i] + ERROR;
+#endif
+}
+"""
+GATHER = """
+kernel void KERNEL(global const float* table, global const int* where, global float* y) {
+    const int i = get_global_id(0);
+    y[i] = table[MODE ? i : where[i]];
+}
+"""
+SHUFFLE = """
+kernel void KERNEL(global const int* x, global int* y, int n) {
+    const int i = get_global_id(0);
+    y[MODE == 1 ? n - 1 - i : i] = x[i] + (MODE == 2);
+}
+"""
+TWO_STAGES = """
+kernel void partial(global const int* x, global int* sums, local int* tile) {
+    const int lane = get_local_id(0);
+    tile[lane] = x[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    int sum = 0;
+    for (int i = 0; i < get_local_size(0); i++) sum += tile[i];
+    if (lane == 0) sums[get_group_id(0) + (get_local_size(0) == 64)] = sum;
+}
+kernel void finish(global const int* parts, global int* total, int count) {
+    int sum = 0;
+    for (int i = 0; i < count; i++) sum += parts[i];
+    *total = sum;
+}
+"""
+RECORDS = """
+typedef struct { char tag; float3 place; } Point;
+kernel void KERNEL(global const Point* x, global Point* y, float4 shift) {
+    const int i = get_global_id(0);
+    y[i].tag = x[i].tag + (MODE == 2);
+    y[i].place = MODE ? shift.xyz + x[i].place : x[i].place + shift.xyz;
+}
+"""
+IMAGES = """
+kernel void KERNEL(read_only image2d_t x, write_only image2d_t y, sampler_t sampler) {
+    const int2 at = (int2)(get_global_id(0), get_global_id(1));
+    if (MODE != 2 || at.x) write_imagef(y, at, 2 * read_imagef(x, sampler, at));
+}
+"""
+FUNCTIONS = """
+import numpy as np
+
+def triple(x): return 3 * x
+def backwards(n): return np.arange(n)[::-1]
+def gathered(table, where): return table[where]
+def same_values(got, want): return np.array_equal(np.sort(got), np.sort(want))
+def total(x): return {"total": x.sum()}
+def broken(x): return x / 0 + undefined
+"""
+X_AND_Y = {"x": {"count": "n"}, "y": {"count": "n"}}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("features"), tune={"seconds": 300})
+    project.write("kernels/f.py", FUNCTIONS)
+    np.save(project.folder / "kernels/table.npy", np.arange(256.0).reshape(16, 16))
+
+    def add(name, code, **spec):
+        project.add_kernel(name, code, **{"parameters": {"MODE": [0, 1, 2]}} | spec)
+
+    variants = {
+        "fp16": {"defines": {"REAL": "half", "HALF": 1}},
+        "fp64": {"defines": {"REAL": "double", "DOUBLE": 1, "ERROR": "1e-7"}},
+        "int": {"defines": {"REAL": "int", "ERROR": 1}},
+        "exotic": {"defines": {"REAL": "float", "ERROR": 0}, "requires": "cl_no_such_thing"},
+    }
+    add("typed", PRECISIONS, arguments=X_AND_Y, variants=variants, reference="f.py:triple")
+    inputs = {"table": {"fill": "table.npy"}, "where": {"fill": "f.py:backwards"}, "y": {}}
+    gather = {name: {"count": "n"} | argument for name, argument in inputs.items()}
+    add("gather", GATHER, arguments=gather, reference="f.py:gathered", bytes="12 * n")
+    add("shuffle", SHUFFLE, arguments=X_AND_Y, compare="f.py:same_values")
+    add("raising", SHUFFLE, arguments=X_AND_Y, reference="f.py:broken")
+    add("records", RECORDS, arguments=X_AND_Y | {"shift": {"value": [1, 2, 3, 4]}})
+    image = {"shape": ["n", 4], "format": "RGBA/FLOAT"}
+    add("images", IMAGES, arguments={"x": image, "y": image}, local=[16, 1], **{"global": ["n", 4]})
+    add(
+        "two_stages",
+        TWO_STAGES,
+        parameters={"MODE": [16, 32, 64]},
+        launches=[
+            {"kernel": "partial", "global": "n", "local": "MODE"},
+            {"kernel": "finish", "global": 1, "arguments": {"parts": "sums", "count": "n / MODE"}},
+        ],
+        arguments={
+            "x": {"count": "n"},
+            "tile": {"count": "MODE"},
+            "sums": {"count": "n / MODE", "scratch": True},
+            "total": {"count": 1},
+        },
+        reference="f.py:total",
+        local=None,
+        **{"global": None},
+    )
+    project.run("results/tuning/cpu/mine.db")
+    return project
+
+
+@pytest.mark.parametrize("variant", ["fp16", "fp64", "int"])
+def test_each_precision_is_judged_by_its_own_tolerance(project, variant):
+    sql = "SELECT parameters, status FROM trials JOIN kernels USING (version) WHERE variant = ?"
+    statuses = {json.loads(text)["MODE"]: status for text, status in project.query(sql, variant)}
+    assert statuses == {0: "ok", 1: "ok", 2: "wrong"}
+
+
+def test_a_missing_extension_or_a_broken_reference_skips_only_that_kernel(project):
+    reasons = dict(project.query("SELECT kernel, reason FROM skipped"))
+    assert reasons.keys() == {"typed", "raising"}
+    assert reasons["typed"] == "the device lacks cl_no_such_thing"
+    assert "kernels/f.py:broken raised NameError" in reasons["raising"]
+
+
+def test_inputs_come_from_files_and_functions(project):
+    assert project.statuses("gather") == {0: "ok", 1: "wrong", 2: "wrong"}
+    [(gbps, time_ms)] = project.query("SELECT gbps, time_ms FROM best WHERE kernel = 'gather'")
+    assert gbps == pytest.approx(12 * 256 / time_ms / 1e6)
+
+
+@pytest.mark.parametrize("kernel", ["shuffle", "records", "images"])
+def test_custom_comparisons_structs_and_images_are_checked(project, kernel):
+    assert cpu_device().limits.images
+    assert project.statuses(kernel) == {0: "ok", 1: "ok", 2: "wrong"}
+
+
+def test_several_launches_share_a_guarded_scratch_buffer(project):
+    assert project.statuses("two_stages") == {16: "ok", 32: "ok", 64: "out_of_bounds"}

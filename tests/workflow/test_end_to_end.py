@@ -1,0 +1,108 @@
+"""The bundled kernels, from sources to a running C++ program, and every kind of rerun."""
+
+import shutil
+
+import pytest
+from cpp_programs import compile_example, run
+from projects import ROOT, TUNING, Project
+
+from tunesmith.cli import forget
+
+KERNELS = ("gemm", "transpose", "reduction")
+SIZES = {
+    "gemm": {"sizes": [{"m": 64, "n": 64, "k": 64}]},
+    "transpose": {"sizes": [{"w": 64, "h": 64}, {"w": 300, "h": 77}]},
+    "reduction": {"sizes": [{"n": 5000}]},
+}
+EXPORTS = ["t4", "acl", "cldnn"]
+
+
+def budget(evaluations):
+    return {"seconds": 300, "evaluations": evaluations, "kernels": SIZES}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("bundled"), tune=budget(4), exports=EXPORTS)
+    for name in KERNELS:
+        for path in (ROOT / "kernels").glob(f"{name}.*"):
+            shutil.copy(path, project.folder / "kernels")
+    project.output = project.run()
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """A moved copy, so every test here also shows that the folder can move."""
+    shutil.copytree(finished.folder, tmp_path / "moved here")
+    return Project(tmp_path / "moved here", tune=budget(4), exports=EXPORTS)
+
+
+def shipped(project):
+    folders = (project.folder / "results" / name for name in ("include", "export", "cmake"))
+    files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+    return {
+        path.relative_to(project.folder): path.read_bytes()
+        for path in files
+        if not path.name.startswith(".")
+    }
+
+
+def trial_counts(project):
+    return {name: len(project.journal(name)) for name in KERNELS}
+
+
+def test_the_run_ends_with_a_table_and_says_where_the_headers_are(finished):
+    closing = finished.output.rpartition("Finished jobid: 0")[2]
+    assert "speed-up" in closing
+    assert all(name in closing for name in KERNELS)
+    assert "results/include/tunesmith/" in closing
+    assert finished.query("SELECT DISTINCT status FROM trials") == [("ok",)]
+    assert finished.query("SELECT count(*) FROM best WHERE time_ms <= baseline_ms") == [(4,)]
+    assert finished.query("SELECT gflops > 0 FROM best WHERE kernel = 'gemm'") == [(1,)]
+
+
+def test_the_example_program_multiplies_with_the_tuned_gemm(finished, tmp_path):
+    program = compile_example(finished.folder / "results/include", tmp_path)
+    assert "device" in run(program, 100, 37, 64)
+    assert run(program, 100, 37, 64, "--unknown-device") != run(program, 100, 37, 64)
+
+
+def test_a_second_run_does_nothing_and_deleted_outputs_return_unmeasured(project):
+    assert "Nothing to be done" in project.run()
+    before, launches = shipped(project), project.journal(record="Launching")
+    (project.folder / "results/include/tunesmith/tuning.hpp").unlink()
+    assert "tune_kernels" not in project.run("results/include/tunesmith/tuning.hpp")
+    for path in (project.folder / "results").iterdir():
+        if path.name != "journal":
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    project.run()
+    assert shipped(project) == before
+    assert project.journal(record="Launching") == launches
+
+
+def test_an_edit_measures_that_kernel_again_and_no_other(project):
+    before = trial_counts(project)
+    project.edit("kernels/transpose.py", "def reference", "# edited\ndef reference")
+    project.edit("kernels/reduction.cl", "void reduction(", "void  reduction(")
+    project.run(TUNING)
+    assert trial_counts(project) == before | {"transpose": 16, "reduction": 8}
+    assert project.query("SELECT count(*) FROM trials") == [(16,)]
+
+
+def test_a_raised_budget_continues_and_only_limits_it_to_one_kernel(project):
+    before = project.journal("reduction")
+    project.configure(tune=budget(6))
+    project.run(TUNING, "--config", "only=reduction")
+    assert project.journal("reduction")[:4] == before
+    assert trial_counts(project) == {"gemm": 4, "transpose": 8, "reduction": 6}
+    assert project.query("SELECT count(*) FROM best") == [(4,)]
+
+
+def test_forget_measures_one_kernel_afresh(project, monkeypatch):
+    before = {name: project.journal(name) for name in KERNELS}
+    monkeypatch.chdir(project.folder)
+    forget(["cpu", "reduction"])
+    project.run(TUNING)
+    assert [name for name in KERNELS if project.journal(name) != before[name]] == ["reduction"]
+    assert len(project.journal("reduction")) == 4
