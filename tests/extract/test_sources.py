@@ -15,7 +15,7 @@ from tunesmith.extract import limits
 
 def test_trees_and_globs(tmp_path):
     files = {
-        "A.CL": kernel("upper"),
+        "caf\udce9.CL": kernel("upper"),
         "deep/b.cl": kernel("deep"),
         "deep/old/c.cl": kernel("old"),
         ".git/d.cl": kernel("hidden"),

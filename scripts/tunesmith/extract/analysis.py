@@ -21,7 +21,7 @@ from tunesmith.extract.requests import Answer, Request, refusal
 from tunesmith.extract.shapes import fixed_names, shape_of
 from tunesmith.extract.signatures import required_local_size, signature_of
 from tunesmith.extract.slicing import Slicer, text_of
-from tunesmith.specs.signature import Signature
+from tunesmith.specs.signature import Parameter, Signature
 
 _RIVALS = 64  # definitions of one name
 _MACRO_USE = re.compile(r"([A-Z][A-Z0-9_]+)\s*\(")
@@ -49,6 +49,7 @@ class _Analysis:
         self._outline = Outline(self._text, self._parsed)
         self._slicer = Slicer(self._outline, request.parameters)
         self._lines = Lines(self._text)
+        self._types: dict[str, Parameter] = {}
         # Reading it as messy text would skip an #error, which says that something is missing.
         is_stopped = has_error_directive(self._outline, self._parsed.errors)
         self._is_garbled = is_garbled(self._parsed.errors) and not is_stopped
@@ -178,7 +179,7 @@ class _Analysis:
         return f"@{self._line(first.start)}: it is under {side}#{first.verb} {first.masked.strip()}"
 
     def _signature(self, kernel: Declaration, code: str) -> Signature:
-        signature = signature_of(kernel.cursor)
+        signature = signature_of(kernel.cursor, self._types)
         if "reqd_work_group_size" not in code:
             return signature
 

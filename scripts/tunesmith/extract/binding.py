@@ -8,7 +8,8 @@ from pathlib import Path
 from tunesmith.documents import suggestion
 from tunesmith.errors import InputError, TunesmithError
 from tunesmith.extract.includes import Document
-from tunesmith.extract.inventory import Inventory, is_spec, walk
+from tunesmith.extract.inventory import Inventory, is_spec, kind_of, walk
+from tunesmith.extract.records import KernelRecord
 from tunesmith.settings.sources import Source
 from tunesmith.specs.loading import load_spec
 from tunesmith.specs.signature import Signature
@@ -87,7 +88,7 @@ def bind(
     return None
 
 
-def unbound(file: SpecFile, known: Iterable[str]) -> InputError:
+def unbound(file: SpecFile, known: Iterable[str], refused: Sequence[KernelRecord]) -> InputError:
     """Why a spec matches no kernel."""
     spec, names = file.spec, sorted(set(known))
     key = "launches" if spec.launches else "kernel"
@@ -98,7 +99,8 @@ def unbound(file: SpecFile, known: Iterable[str]) -> InputError:
         cause = f"file: no file of the source ends in `{spec.file}` and defines `{spec.kernel}`"
     else:
         cause = "launches: no one file defines all these kernels; write one that includes them"
-    return InputError(file.path, cause)
+    unread = "".join(f". {each.origin} was not read: {each.reason}" for each in refused[:3])
+    return InputError(file.path, cause + unread)
 
 
 def fitted(file: SpecFile, spec: Spec, signatures: Mapping[str, Signature]) -> Spec:
@@ -157,4 +159,5 @@ def _is_likely(document: Document, file: SpecFile) -> bool:
 
 
 def _has_other_namesake(file: SpecFile) -> bool:
-    return any(each.stem.lower() == file.stem for each in file.path.parent.iterdir())
+    beside = file.path.parent.iterdir()
+    return any(each.stem.lower() == file.stem and kind_of(each) == "opencl" for each in beside)

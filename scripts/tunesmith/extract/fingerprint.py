@@ -67,7 +67,7 @@ def _included(inventory: Inventory, source: Source, specs: Sequence[SpecFile]) -
         *(each for each in given if any(v.startswith(('"', "<")) for v in each.values())),
     ]
     for path in filter(_may_include, inventory.files):
-        parts = read_file(path, path.name, headers)
+        parts = read_file(path, "", headers)
         for document in (part for part in parts if isinstance(part, Document)):
             for choice in choices:
                 with suppress(OSError, RefusedError):

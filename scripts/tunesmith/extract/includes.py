@@ -1,5 +1,6 @@
 """Inline `#include` lines, from the source and its include folders only."""
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
@@ -78,12 +79,19 @@ def _is_pragma_once(directive: re.Match[str]) -> bool:
     return directive["verb"] == "pragma" and directive["rest"].strip() == "once"
 
 
+def origin_of(path: Path, root: Path, prefix: str = "") -> str:
+    """A file's name within its source, as text that can be stored."""
+    return decode(os.fsencode(prefix + path.relative_to(root).as_posix()))
+
+
 def read_text(path: Path, most: int = limits.MAX_FILE_BYTES) -> str:
     if path.stat().st_size > most:
-        raise RefusedError(f"{path.name} is larger than the limit of {most} bytes")
+        raise RefusedError(
+            f"{origin_of(path, path.parent)} is larger than the limit of {most} bytes"
+        )
     data = path.read_bytes()
     if b"\0" in data.rstrip(b"\0"):
-        raise RefusedError(f"{path.name} is not UTF-8 text (UTF-16, perhaps); save it as UTF-8")
+        raise RefusedError(f"{origin_of(path, path.parent)} is not UTF-8 text; save it as UTF-8")
     return normalise(decode(data.rstrip(b"\0")))
 
 
@@ -106,7 +114,7 @@ class Headers:
     def origin(self, path: Path) -> str | None:
         """The name of a resolved path, or None if it lies outside."""
         inside = (folder for folder in self._folders if path.is_relative_to(folder))
-        return next((self._prefix + path.relative_to(folder).as_posix() for folder in inside), None)
+        return next((origin_of(path, folder, self._prefix) for folder in inside), None)
 
     def find(self, name: str, includer: Document) -> Path | None:
         key = (includer.path and includer.path.parent, name)

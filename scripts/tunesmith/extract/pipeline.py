@@ -17,7 +17,7 @@ def extract_batch(
     families: Sequence[Family], specs: Sequence[SpecFile], defines: dict[str, str], answers: Answers
 ) -> Iterator[KernelRecord | FileRecord]:
     plain = _survey(families, defines, answers)
-    specified = _specify(plain, specs, answers)
+    specified = _specify(plain, specs, _refused(families, plain), answers) if specs else {}
     borrow([*plain, *(task for tasks in specified.values() for task in tasks)], answers)
     salvaged = salvage(plain, answers)
     for family in families:
@@ -42,11 +42,20 @@ def _survey(families: Sequence[Family], defines: dict[str, str], answers: Answer
     return flat
 
 
+def _refused(families: Sequence[Family], plain: Sequence[Task]) -> list[KernelRecord]:
+    parts = [part for family in families for part in family.parts]
+    parts += [record for task in plain for record in task.records.values()]
+    return [part for part in parts if isinstance(part, KernelRecord) and not part.name]
+
+
 def _specify(
-    plain: Sequence[Task], specs: Sequence[SpecFile], answers: Answers
+    plain: Sequence[Task],
+    specs: Sequence[SpecFile],
+    refused: Sequence[KernelRecord],
+    answers: Answers,
 ) -> dict[int, list[Task]]:
     """A task for each variant of each spec. The kernels that they cover leave `plain`."""
-    documents = [task.document for task in plain] if specs else []
+    documents = [task.document for task in plain]
     kernels = [{name: each.origin for name, each in task.records.items()} for task in plain]
     known = {name for names in kernels for name in names if name}
     specified: dict[int, list[Task]] = {}
@@ -55,7 +64,7 @@ def _specify(
         index = bind(file, documents, kernels)
         if index is None:
             if not file.is_optional:
-                raise unbound(file, known)
+                raise unbound(file, known, refused)
             continue
         host, spec = plain[index], file.spec
         if (rival := owners.setdefault((host, spec.kernel), file)) is not file:
@@ -84,7 +93,7 @@ def _specify(
     for number, tasks in specified.items():
         records = [record for task in tasks for record in task.records.values()]
         if all(each.status == "disabled" and not each.code for each in records):
-            raise unbound(specs[number], known)
+            raise unbound(specs[number], known, refused)
     return specified
 
 

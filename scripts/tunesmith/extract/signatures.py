@@ -39,8 +39,14 @@ class _UnsupportedError(Exception):
     """No host can fill a value of this type."""
 
 
-def signature_of(kernel: Any) -> Signature:
-    parameters = (_parameter(each.spelling, each.type) for each in kernel.get_arguments())
+def signature_of(kernel: Any, known: dict[str, Parameter]) -> Signature:
+    """`known` gathers the types of one text by their spelling, since asking clang is slow."""
+    parameters = []
+    for argument in kernel.get_arguments():
+        declared = argument.type
+        if (spelling := declared.spelling) not in known:
+            known[spelling] = _parameter(declared)
+        parameters.append(known[spelling].model_copy(update={"name": argument.spelling}))
     return Signature(parameters=tuple(parameters))
 
 
@@ -64,7 +70,7 @@ def required_local_size(
     return x, y, z
 
 
-def _parameter(name: str, declared: Any) -> Parameter:
+def _parameter(declared: Any) -> Parameter:
     actual = declared.get_canonical()
     try:
         if actual.kind in (TypeKind.POINTER, TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY):
@@ -75,15 +81,15 @@ def _parameter(name: str, declared: Any) -> Parameter:
             kind = _ADDRESS_SPACES[qualified.get_address_space()]
             value = _BYTES if target.kind == TypeKind.VOID else _value_type(target)
             writable = kind == "global" and not qualified.is_const_qualified()
-            return Parameter(name=name, kind=kind, type=value, writable=writable)
+            return Parameter(name="", kind=kind, type=value, writable=writable)
         if actual.kind == TypeKind.OCLSAMPLER:
-            return Parameter(name=name, kind="sampler", type=_opaque("sampler_t"))
+            return Parameter(name="", kind="sampler", type=_opaque("sampler_t"))
         if image := re.search(r"\bimage\dd\w*_t\b", actual.spelling):
             writable = "read_only" not in actual.spelling
-            return Parameter(name=name, kind="image", type=_opaque(image[0]), writable=writable)
-        return Parameter(name=name, kind="value", type=_value_type(actual))
+            return Parameter(name="", kind="image", type=_opaque(image[0]), writable=writable)
+        return Parameter(name="", kind="value", type=_value_type(actual))
     except (_UnsupportedError, KeyError):
-        return Parameter(name=name, kind="unsupported", type=_opaque(declared.spelling))
+        return Parameter(name="", kind="unsupported", type=_opaque(declared.spelling))
 
 
 def _opaque(spelling: str) -> ValueType:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tunesmith.extract.binding import SpecFile, distinct, found_specs, listed_specs
 from tunesmith.extract.families import Family
-from tunesmith.extract.includes import Headers
+from tunesmith.extract.includes import Headers, origin_of
 from tunesmith.extract.inventory import Inventory, kind_of, take_inventory, tree_inventory
 from tunesmith.extract.reading import Part, read, read_file, refused
 from tunesmith.formats.clgen import read_contents
@@ -53,13 +53,16 @@ def _families(tree: _Tree, source: Source) -> Iterator[Family]:
     root = tree.inventory.root
     headers = Headers(root, source, tree.prefix)
     code: list[Part] = [
-        refused(tree.prefix + name, "it points outside its archive")
+        refused(
+            origin_of(Path(name), Path(Path(name).anchor), tree.prefix),
+            "it points outside its archive",
+        )
         for name in tree.escaping
         if kind_of(Path(name)) == "opencl"
     ]
     others = []
     for path in tree.inventory.files:
-        origin = tree.prefix + path.relative_to(root).as_posix()
+        origin = origin_of(path, root, tree.prefix)
         if kind_of(path) in ("prose", "database"):
             others.append((path, origin))
         elif kind_of(path) != "archive":
