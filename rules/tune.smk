@@ -41,7 +41,8 @@ rule tune_kernels:
         shard=lambda wildcards: FLEET.shard(wildcards),
         settings=as_json(SETTINGS.tune),
         only=SETTINGS.only,
-        code=code_digest("tune"),
+        screeners=FLEET.screeners,
+        code=code_digest("tune", "inference"),
     shell:
         "exec {params.command} --corpus {input.corpus:q} --target {output.results:q}"
         " --hardware {params.hardware:q} --shard {params.shard:q} --cores {threads}"

@@ -1,5 +1,6 @@
 """Which of a spec's arguments each launch passes to each of its kernel's parameters."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -34,6 +35,14 @@ def bindings_of(problem: Problem, launch: Launch) -> list[Binding]:
             argument = argument.model_copy(update={"value": Expression(name)})
         bindings.append(Binding(name, parameter, argument))
     return bindings
+
+
+def missing_keys(parameter: Parameter, argument: Argument, code: str) -> list[str]:
+    """What a spec must still say of this argument, unless it is guessed."""
+    keys = {"value": ["value"], "image": ["shape"], "sampler": []}.get(parameter.kind, ["count"])
+    if parameter.kind == "image" and re.search(r"_imageu?i\b", code):  # the default holds floats
+        keys.append("format")
+    return [key for key in keys if getattr(argument, key) is None]
 
 
 def extents_of(

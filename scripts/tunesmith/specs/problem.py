@@ -1,13 +1,14 @@
 """A kernel with a complete spec: all that is needed to build, launch and check it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from tunesmith.digests import digest
+from tunesmith.errors import TunesmithError
 from tunesmith.specs.kernel import Kernel
-from tunesmith.specs.spec import Launch, Spec
+from tunesmith.specs.spec import Launch, Size, Spec
 
 # These choose which configurations are measured or shown, and change no measurement.
 _NOT_IN_VERSION = {
@@ -18,6 +19,7 @@ _NOT_IN_VERSION = {
     "sizes",
     "local_memory",
     "requires",
+    "screen",
     "flops",
     "bytes",
 }
@@ -26,6 +28,7 @@ _NOT_IN_VERSION = {
 class Problem(Kernel):
     spec: Spec
     inferred: bool = False  # no spec was written: only the work-group size is tuned
+    guessed: tuple[str, ...] = ()  # the arguments whose count, shape or value no spec gave
 
     @cached_property
     def launches(self) -> tuple[Launch, ...]:
@@ -44,6 +47,11 @@ class Problem(Kernel):
         pasted = "##" in self.code  # pasting can spell a name that the text never shows
         return tuple(name for name in sorted(self.spec.parameters) if pasted or name in words)
 
+    def amended(self, **changes: object) -> "Problem":
+        """With other values in its spec. `model_copy` would keep what is cached."""
+        fields = {name: getattr(self, name) for name in Problem.model_fields}
+        return Problem(**fields | {"spec": self.spec.model_copy(update=changes)})
+
     def build_options(self, parameters: Mapping[str, int]) -> str:
         defines = (f"-D{name}={parameters[name]}" for name in self.macros)
         return " ".join([*self.spec.options, *defines])
@@ -54,6 +62,17 @@ class Problem(Kernel):
         spec = self.spec.model_dump(mode="json", exclude=_NOT_IN_VERSION, exclude_defaults=True)
         answer = None if self.spec.reference else self.spec.baseline
         return digest([self.code, _without_paths(spec), sorted(self.spec.parameters), answer])
+
+
+def with_sizes(spec: Spec, sizes: Sequence[Size] | None) -> Spec:
+    """With the config's sizes in place of its own, if there are any."""
+    if any(size.keys() != {*spec.size_names} for size in sizes or ()):
+        raise TunesmithError(
+            f"config: tune.kernels.{spec.kernel}.sizes: give each size the names that this "
+            f"kernel's sizes have ({', '.join(spec.size_names)})"
+        )
+    ordered = tuple({name: size[name] for name in spec.size_names} for size in sizes or ())
+    return spec.model_copy(update={"sizes": ordered or spec.sizes or ({},)})
 
 
 def _without_paths(value: Any) -> Any:

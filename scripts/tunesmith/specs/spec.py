@@ -124,6 +124,7 @@ class Spec(Model):
     reference: UserFunction | None = None
     compare: UserFunction | None = None
     tolerance: Tolerance = Tolerance()
+    screen: bool = False  # it holds guesses, so a CPU device runs it before any other does
     flops: Expression | None = None
     bytes: Expression | None = None
 
@@ -177,6 +178,8 @@ class Spec(Model):
             for name in sorted(expression.names - {*allowed}):
                 if name in self.parameters:
                     yield f"{where}: may depend on sizes only, not on the parameter `{name}`"
+                elif not self.sizes:
+                    yield f"{where}: `{name}` is no parameter or size; give it under `sizes`"
                 else:
                     yield f"{where}: `{name}` is no parameter or size; {suggestion(name, allowed)}"
 

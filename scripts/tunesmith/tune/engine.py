@@ -12,14 +12,11 @@ from tunesmith.storage.journal import Refusal
 from tunesmith.tune.cases import Case
 from tunesmith.tune.finals import hold_final
 from tunesmith.tune.hints import hints_for
-from tunesmith.tune.outcomes import Unfit
+from tunesmith.tune.outcomes import PASSING_VERDICTS, Unfit
 from tunesmith.tune.pool import Built
 from tunesmith.tune.progress import Progress
 from tunesmith.tune.rig import Rig, start_rig
 from tunesmith.tune.searching import Searching
-
-# These can pass with no change to the kernel, so the next run tries again.
-_PASSING_VERDICTS = {"killed", "too_large", "bad_arguments", "bad_function"}
 
 
 async def tune_cases(
@@ -56,5 +53,5 @@ async def _tune(
     except Unfit as unfit:
         logger.info("%s: not tuned: %s", case, unfit.reason)
         case.unfit = unfit
-        if unfit.verdict not in _PASSING_VERDICTS:
+        if unfit.verdict not in PASSING_VERDICTS:
             case.record(Refusal(case.size_key, case.baseline_key, unfit.verdict, unfit.reason))

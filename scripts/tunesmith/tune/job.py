@@ -15,7 +15,7 @@ from tunesmith.settings.tuning import TuneSettings
 from tunesmith.storage.journal import Journal
 from tunesmith.tune.cases import Case, Parameters, histories_in
 from tunesmith.tune.export import export_results
-from tunesmith.tune.problems import Workload, workload_of
+from tunesmith.tune.problems import Workload, settings_for, workload_of
 from tunesmith.tune.workers import die_with_parent, start_server
 
 _Offers = Mapping[tuple[str, str], list[Parameters]]
@@ -45,6 +45,10 @@ def tune_kernels(
         asked_for = (case for case in mine if not only or case.problem.name in only)
         return cases, [case for case in asked_for if case.needs_device]
 
+    if workload.guesses or workload.left_alone:
+        from tunesmith.tune.screening.gate import screen_share
+
+        screen_share(workload, read_cases()[0], shard, only, cores)
     cases, unfinished = read_cases()
     if unfinished:
         start_server()
@@ -70,10 +74,11 @@ def _cases(
     for problem in workload.problems:
         journal = Journal(folder / problem.name, problem.version, device)
         histories = histories_in(journal, "search" if offers is None else "exchange")
-        own = settings.for_kernel(problem.name)
+        own = settings_for(problem, settings)
         for key, size in {canonical_json(size): size for size in problem.spec.sizes}.items():
             offered = None if offers is None else offers[problem.version, key]
             cases.append(Case(problem, size, own, journal, histories[key], offered))
+            cases[-1].unfit = workload.refused.get((problem.version, key), cases[-1].unfit)
     return cases
 
 

@@ -8,6 +8,8 @@ from tunesmith.errors import TunesmithError
 from tunesmith.storage.results import Status
 
 _MAX_DETAIL = 4000
+# These can pass with no change to the kernel, so the next run tries again.
+PASSING_VERDICTS = {"killed", "too_large", "bad_arguments", "bad_function"}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,25 @@
+"""Screen a source without tuning it.
+
+No other rule waits for this one. Only a corpus shows whether a source has guesses to screen, so
+each tuning job screens what it lacks, and a source with complete specs starts no job for it.
+"""
+
+
+rule screen_kernels:
+    """Run each guessed launch on a CPU device, and list the verdicts."""
+    input:
+        corpus=rules.build_corpus.output.corpus,
+    output:
+        verdicts="results/screening/{source}.db",
+    log:
+        "results/logs/screen_kernels/{source}.log",
+    conda:
+        ENVIRONMENT
+    threads: 8
+    params:
+        command=command("screen_kernels"),
+        settings=as_json(SETTINGS.tune),
+        code=code_digest("tune", "inference"),
+    shell:
+        "exec {params.command} --corpus {input.corpus:q} --target {output.verdicts:q}"
+        " --settings {params.settings:q} --cores {threads} --log {log:q}"

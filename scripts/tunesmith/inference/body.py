@@ -1,0 +1,93 @@
+"""What a kernel's text says of its launch.
+
+An extracted kernel carries just the functions and macros that it reaches, so all of its text
+counts, whichever side of an `#if` it is on.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from tunesmith.extract.lexing import WORD, mask
+
+_QUERY = re.compile(
+    r"\bget_(?P<what>global_id|local_id|group_id|global_size)\s*\(\s*(?:(?P<axis>[012])[uU]?\s*\))?"
+)
+_CAST = r"(?:\(\s*(?:unsigned\s+)?\w+\s*\)\s*)?"
+_PLAIN_ID = re.compile(rf"(\w+)\s*=\s*{_CAST}get_global_id\s*\(\s*([012])[uU]?\s*\)\s*[;,]")
+_ASSIGNMENT = re.compile(r"\b(\w+)\s*[-+]?=(?!=)((?:[^;,(){}]|\([^;{}]{0,400}\))*+)")
+_DEFINITION = re.compile(r"#\s*define\s+(\w+)(.*)")
+_LOOP = re.compile(r"\bfor\s*\([^;]*;([^;]*);([^{;]*)|\bwhile\s*\(([^;{]*)")
+_MOST_NAMES = 200  # of those that one expression is traced through
+
+
+class Body:
+    def __init__(self, code: str) -> None:
+        self.text = mask(re.sub(r"\\[ \t]*\n", "", code))
+        self.words = set(WORD.findall(self.text))
+
+    @cached_property
+    def dimensions(self) -> int:
+        """0 if no work-item asks which one it is."""
+        queries = [*_QUERY.finditer(self.text)]
+        if all(each["what"] == "global_size" for each in queries):
+            return 0
+        axes = [int(each["axis"]) for each in queries if each["axis"]]
+        return 1 + max(axes) if axes else 3
+
+    @cached_property
+    def guards(self) -> dict[str, int]:
+        """The names that a global id is compared with, as in `x >= width`, and that id's axis."""
+        ids = {rf"get_global_id\s*\(\s*{axis}\s*\)": axis for axis in range(3)}
+        ids |= {name: int(axis) for name, axis in _PLAIN_ID.findall(self.text)}
+        found: dict[str, int] = {}
+        for name, axis in ids.items():
+            for below in (rf"{name}\s*(?:<|>=)\s*{_CAST}(\w+)", rf"(\w+)\s*(?:>|<=)\s*{name}"):
+                for bound in re.findall(rf"[(&|;]\s*{_CAST}{below}\s*(?:[);?]|&&|\|\|)", self.text):
+                    found.setdefault(bound, axis)
+        return found
+
+    @cached_property
+    def loop_bounds(self) -> set[str]:
+        """The names that decide how long a loop runs, but for loops that the work-items share."""
+        names: set[str] = set()
+        for condition, step, other in _LOOP.findall(self.text):
+            if not self.sources_of(WORD.findall(step)) & {"get_global_size", "get_local_size"}:
+                names.update(WORD.findall(condition + other))
+        return names
+
+    def divides_by(self, name: str) -> bool:
+        return re.search(rf"[/%]=?\s*{_CAST}{name}\b", self.text) is not None
+
+    def sources_of(self, names: Iterable[str]) -> set[str]:
+        """These names, and those from which their values are worked out."""
+        found = list(dict.fromkeys(names))
+        for name in found:
+            if len(found) > _MOST_NAMES:
+                break
+            used = WORD.findall(" ".join(self._values.get(name, ())))
+            found += [word for word in dict.fromkeys(used) if word not in found]
+        return set(found)
+
+    def index_text(self, pointer: str) -> str:
+        """Every expression that takes part in an offset from this pointer."""
+        uses = re.findall(rf"\b{pointer}\s*(?:\[([^;\]]*)|\+([^;]*))", self.text)
+        direct = " ; ".join(part for use in uses for part in use)
+        values = (self._values.get(name, ()) for name in self.sources_of(WORD.findall(direct)))
+        # What is loaded from memory is a value, and says nothing of how far the pointer reaches.
+        offsets = (text for texts in values for text in texts if not re.search(r"\[|read_", text))
+        return " ; ".join([direct, *sorted(offsets)])
+
+    def constant(self, word: str) -> int | None:
+        """The value of a whole number, or of a macro that is one."""
+        texts = [word] if word.isdecimal() else self._values.get(word, ())
+        numbers = (re.fullmatch(r"[\s(]*(\d{1,9})[uUlL\s)]*", text) for text in texts)
+        return next((int(found[1]) for found in numbers if found), None)
+
+    @cached_property
+    def _values(self) -> dict[str, list[str]]:
+        values = defaultdict(list)
+        for name, text in _DEFINITION.findall(self.text) + _ASSIGNMENT.findall(self.text):
+            values[name].append(text)
+        return dict(values)

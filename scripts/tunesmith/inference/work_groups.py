@@ -1,0 +1,52 @@
+"""The work-group sizes that a kernel without a spec tries."""
+
+import math
+from collections.abc import Sequence
+
+from tunesmith.settings.tuning import WorkGroupMode
+
+PARAMETERS = ("LOCAL_X", "LOCAL_Y", "LOCAL_Z")
+
+# By the number of dimensions, the extents wanted along each axis. Rows are contiguous in x, so
+# wide groups suit CPUs and a GPU's buffers, and nearly square ones its images.
+_WANTED: dict[str, dict[int, list[list[int]]]] = {
+    "rapid": {1: [[32, 128, 512]], 2: [[16, 64], [1, 8]], 3: [[16, 64], [1, 4], [1]]},
+    "normal": {
+        1: [[8, 16, 32, 64, 128, 256, 512, 1024]],
+        2: [[8, 16, 32, 64, 256], [1, 4, 16]],
+        3: [[8, 32, 64], [1, 4, 8], [1, 4]],
+    },
+}
+_WIDEST = (1024, 64, 32)
+
+
+def work_group_space(
+    extents: Sequence[str], grids: Sequence[Sequence[int]], mode: WorkGroupMode
+) -> dict[str, object]:
+    """Keys of a spec, for a global size of `extents` that takes the values `grids`.
+
+    All three parameters are there, as in the Arm Compute Library: an axis that the kernel lacks
+    has 1, or 0 with the others.
+    """
+    values = {name: [0, 1] for name in PARAMETERS}
+    used = PARAMETERS[: len(extents)]
+    for axis, name in enumerate(used):
+        listed = {n for grid in grids for n in _choices(grid, axis, mode)}
+        values[name] = [0, *sorted(listed)]
+    divides = [f"{extent} % {name} == 0" for extent, name in zip(extents, used, strict=True)]
+    divides += [f"{name} == 1" for name in PARAMETERS[len(extents) :]]
+    driver_chooses = " and ".join(f"{name} == 0" for name in PARAMETERS)
+    return {
+        "parameters": values,
+        "baseline": dict.fromkeys(PARAMETERS, 0),
+        "constraints": [f"({driver_chooses}) or ({' and '.join(divides)})"],
+        "local": used,
+    }
+
+
+def _choices(grid: Sequence[int], axis: int, mode: WorkGroupMode) -> list[int]:
+    divisors = [n for n in range(1, _WIDEST[axis] + 1) if grid[axis] % n == 0]
+    if mode == "exhaustive":
+        return divisors
+    wanted = _WANTED[mode][len(grid)][axis]
+    return [min(divisors, key=lambda n: abs(math.log(n / each))) for each in wanted]

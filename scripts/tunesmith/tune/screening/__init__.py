@@ -1,0 +1,1 @@
+"""Run whatever rests on guesses on a CPU device, before any other device sees it."""
