@@ -13,6 +13,7 @@ from tunesmith.devices.identity import Device, DeviceType, Limits
 from tunesmith.expressions import LIMIT
 from tunesmith.headers.catalog import read_catalog
 from tunesmith.headers.lookup import Refusal, lookup
+from tunesmith.headers.plan import plan_of
 from tunesmith.headers.tables import spell
 from tunesmith.settings.imports import Aliases
 
@@ -285,3 +286,12 @@ def test_a_global_size_drops_a_remainder_only_where_tuning_checked_that(tmp_path
         lookup(coarse, device(), {"m": m, "n": 37}).parameters["WORK"] for m in (60, 61, 3999)
     ]
     assert chosen == [4, 1, 4]
+
+
+def test_what_was_only_guessed_for_tuning_is_left_to_the_caller():
+    def roles(kernel):
+        return [each.role for each in plan_of(kernel, []).arguments]
+
+    assert roles(TILED) == ["computed", "memory", "local", "computed"]
+    guessing = problem(TILED.code, TILED.spec, guessed=("line", "step"))
+    assert roles(guessing) == ["computed", "memory", "given_local", "given"]

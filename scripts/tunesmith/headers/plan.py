@@ -124,7 +124,7 @@ def _least(names: Iterable[str], sizes: Sequence[dict[str, int]]) -> dict[str, i
 def _step(problem: Problem, launch: Launch, number: int, known: dict[str, PlannedArgument]) -> Step:
     indices, local_arrays = [], []
     for binding in bindings_of(problem, launch):
-        argument = _argument(binding, guessed=problem.inferred)
+        argument = _argument(binding, guessed=problem.inferred or binding.name in problem.guessed)
         if not binding.is_memory and known.get(argument.name, argument) != argument:
             argument = replace(argument, name=f"{argument.name}@{number}")
         known.setdefault(argument.name, argument)
