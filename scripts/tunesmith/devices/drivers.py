@@ -5,12 +5,15 @@ import platform
 import shutil
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from platformdirs import user_cache_path
 
-from tunesmith.devices.identity import Device
 from tunesmith.digests import digest
+
+if TYPE_CHECKING:  # every tuning job imports this before anything slow
+    from tunesmith.devices.identity import Device
 
 _SYSTEM_VENDORS = Path("/etc/OpenCL/vendors")
 _INTEL_RUNTIME = Path(sys.prefix) / "lib" / "libintelocl.so"
@@ -52,6 +55,6 @@ def how_to_get_a_device() -> str:
     return "for one on the CPU, run `sudo apt install pocl-opencl-icd`"
 
 
-def compiles_at_launch(device: Device) -> bool:
+def compiles_at_launch(device: "Device") -> bool:
     """PoCL generates machine code at the first launch of each work-group size."""
     return device.type == "cpu" and device.platform == "Portable Computing Language"

@@ -1,4 +1,4 @@
-"""Settle a case: build the leaders exactly as they will ship, and time them against the baseline."""
+"""Settle a case: build the leaders as they will ship, and time them against the baseline."""
 
 import asyncio
 import json

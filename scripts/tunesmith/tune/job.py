@@ -16,7 +16,7 @@ from tunesmith.storage.journal import Journal
 from tunesmith.tune.cases import Case, Parameters, histories_in
 from tunesmith.tune.export import export_results
 from tunesmith.tune.problems import Workload, settings_for, workload_of
-from tunesmith.tune.workers import die_with_parent, start_server
+from tunesmith.tune.workers import die_with_parent
 
 _Offers = Mapping[tuple[str, str], list[Parameters]]
 
@@ -51,8 +51,7 @@ def tune_kernels(
         screen_share(workload, read_cases()[0], shard, only, cores)
     cases, unfinished = read_cases()
     if unfinished:
-        start_server()
-        # Imported beside the server's start, and not at all by a job that only exports.
+        # A job that only exports never imports OpenCL.
         from tunesmith.tune.engine import tune_cases
 
         with claim(assignment.slots()) as (slot, scratch):

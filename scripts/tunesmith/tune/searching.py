@@ -18,7 +18,7 @@ from tunesmith.tune.pool import Built
 from tunesmith.tune.progress import Progress
 from tunesmith.tune.rig import Rig
 
-_SPARE_LANES = 3  # keep every compiler busy while other lanes wait for the device
+_GUIDED_SPARE_LANES = 4
 _OBSERVED_PER_PENDING = 3  # a model that proposes far ahead of its results chooses badly
 
 
@@ -27,7 +27,12 @@ class Searching:
         self, case: Case, rig: Rig, hints: Callable[[], Hints], progress: Progress
     ) -> None:
         self._case, self._rig, self._hints, self._progress = case, rig, hints, progress
-        self._lanes = rig.pool.size + (0 if rig.turns.alternate else _SPARE_LANES)
+        self._guided = case.settings.strategy == "auto" and case.offered is None
+        # Spare lanes keep every compiler busy while other lanes wait for the device.
+        spare = _GUIDED_SPARE_LANES if self._guided else 3 * rig.pool.size
+        self._lanes = rig.pool.size + (0 if rig.turns.alternate else spare)
+        self._lanes_left = self._lanes
+        self._compilers = asyncio.Semaphore(rig.pool.size + 1)
         self._offers = iter(case.untried_offers())
         self._search: Search | None = None
         self._proposing = asyncio.Lock()
@@ -39,7 +44,7 @@ class Searching:
         self._best_ms = min(filter(None, (t.time_ms for t in case.trials())), default=math.inf)
         self._baseline_is_new = case.baseline_key not in case.history.trials
         self._unclaimed = case.evaluations_left - self._baseline_is_new
-        self._measured, self._seconds_each = 0, 0.0
+        self._proposed, self._seconds_each = 0, 0.0
         self._end = self._last_trial_at = math.inf
         self._exhausted = False
 
@@ -66,20 +71,19 @@ class Searching:
 
     async def _lane(self) -> None:
         await self._search_in_batches()
-        if self._prepared.is_set() and not self._rig.turns.alternate:
-            # Its compiler is idle from now on, so it starts on the likely finalists.
+        self._lanes_left -= 1
+        idle_compilers = self._lanes_left < self._rig.pool.size and not self._rig.turns.alternate
+        if idle_compilers and self._prepared.is_set():  # they start on the likely finalists
             for key in self._case.finalists():
                 self._rig.pool.build_alone(self._case, json.loads(key))
 
     async def _search_in_batches(self) -> None:
-        while batch := await self._next_batch():
-            start = time.monotonic()
-            # A CPU device must wait for its builds anyway, so it might as well use them.
-            patient = self._rig.turns.alternate or math.isinf(self._end)
-            try:
-                async with asyncio.timeout(None if patient else self._end - start):
-                    built = await self._rig.pool.build(self._case, batch)
-            except TimeoutError:
+        while True:
+            async with self._compilers:  # so a batch is chosen as late as it can be
+                start = time.monotonic()
+                batch = await self._next_batch()
+                built = await self._build_in_time(batch) if batch else None
+            if not built:
                 return
             await self._prepared.wait()
             async with self._rig.turns.measuring():
@@ -89,6 +93,15 @@ class Searching:
                         return
             each_took = (time.monotonic() - start) / len(batch)
             self._seconds_each += (each_took - self._seconds_each) / 3
+
+    async def _build_in_time(self, batch: list[Parameters]) -> list[Built] | None:
+        # A CPU device must wait for its builds anyway, so it might as well use them.
+        patient = self._rig.turns.alternate or math.isinf(self._end)
+        try:
+            async with asyncio.timeout(None if patient else self._end - time.monotonic()):
+                return await self._rig.pool.build(self._case, batch)
+        except TimeoutError:
+            return None
 
     async def _next_batch(self) -> list[Parameters]:
         async with self._proposing:
@@ -102,6 +115,7 @@ class Searching:
                 proposed = await asyncio.to_thread(self._propose, observations, count)
             self._exhausted = not proposed
             self._unclaimed -= len(proposed)
+            self._proposed += len(proposed)
             return [self._case.parameters(configuration) for configuration in proposed]
 
     def _propose(
@@ -122,12 +136,12 @@ class Searching:
 
     def _batch_size(self) -> int:
         """Large batches build faster. Small ones learn sooner, and end together."""
-        guided = self._case.settings.strategy == "auto" and self._case.offered is None
-        seen = len(self._case.history.trials) / _OBSERVED_PER_PENDING if guided else self._measured
+        observed, compilers = len(self._case.history.trials), self._rig.pool.size
         sizes = [
             self._rig.pool.most_copies(self._case.problem),
-            seen / self._lanes + (not guided),
-            self._unclaimed / self._lanes,
+            observed / (_OBSERVED_PER_PENDING * self._lanes) if self._guided else math.inf,
+            1 + self._proposed / compilers,  # a small space may end at any moment
+            self._unclaimed / (compilers if self._rig.turns.alternate else 1.5 * compilers),
             (self._end - time.monotonic()) / (2 * self._seconds_each or 1e-9),
         ]
         return max(1, int(min(sizes)))
@@ -146,7 +160,6 @@ class Searching:
         now = time.monotonic()
         case.record(case.trial(parameters, outcome, now - self._last_trial_at))
         self._last_trial_at = now
-        self._measured += 1
         self._unobserved.append((case.configuration(parameters), outcome.time_ms))
         self._best_ms = min(self._best_ms, outcome.time_ms or math.inf)
         self._progress.show(case, self._best_ms)

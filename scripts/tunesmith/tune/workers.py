@@ -10,7 +10,6 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -19,10 +18,10 @@ from uuid import uuid4
 
 import psutil
 
-from tunesmith.devices.drivers import driver_environment
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import DeviceError, TunesmithError
 from tunesmith.storage.results import Status
+from tunesmith.tune.server import PROCESSES
 
 Service = TypeVar("Service")
 Reply = TypeVar("Reply")
@@ -30,7 +29,6 @@ Arguments = ParamSpec("Arguments")
 
 _OPENING_SECONDS = 120
 _LEAK_BYTES = 1 << 27
-_PROCESSES = multiprocessing.get_context("forkserver")
 
 
 class WorkerLost(Exception):
@@ -43,15 +41,6 @@ class WorkerLost(Exception):
         self.killed_from_outside = code in (-signal.SIGKILL, -signal.SIGTERM)
         cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
         super().__init__("past its deadline" if timed_out else f"{cause}\n{last_words}".strip())
-
-
-def start_server() -> None:
-    """Import once what every worker needs. No driver is loaded until after the fork."""
-    environment = driver_environment()
-    os.environ.clear()
-    os.environ.update(environment)
-    _PROCESSES.set_forkserver_preload(["tunesmith.tune.job", "tunesmith.tune.device.services"])
-    forkserver.ensure_running()
 
 
 @contextmanager
@@ -88,9 +77,9 @@ class Worker(Generic[Service]):
 
     def start(self) -> None:
         if not self._running:
-            ours, theirs = _PROCESSES.Pipe()
+            ours, theirs = PROCESSES.Pipe()
             arguments = (theirs, self._service, self._slot, self._stderr)
-            process = _PROCESSES.Process(target=_serve, args=arguments, daemon=True)
+            process = PROCESSES.Process(target=_serve, args=arguments, daemon=True)
             process.start()
             theirs.close()
             self._running, self._opened, self._lean_bytes = (process, ours), False, None

@@ -11,7 +11,7 @@ from tunesmith.tune.cases import Case
 from tunesmith.tune.outcomes import PASSING_VERDICTS, Unfit
 from tunesmith.tune.problems import Workload
 from tunesmith.tune.screening.verdicts import Subject, Verdict
-from tunesmith.tune.workers import start_server
+from tunesmith.tune.server import start_server
 
 
 def screen(subjects: Sequence[Subject], cores: int) -> None:
@@ -19,13 +19,14 @@ def screen(subjects: Sequence[Subject], cores: int) -> None:
     unsettled = [each for each in subjects if not verdict_of(each).holds_anywhere]
     if not unsettled:
         return
-    devices = working_devices([slot for slot in listed_slots() if slot.device.type == "cpu"])
-    if not devices or not any(_is_due(each, devices[0].key) for each in unsettled):
+    cpus = (slot for slot in listed_slots() if slot.device.type == "cpu")
+    device = next((slot.device for slot in cpus if working_devices([slot])), None)
+    if not device or not any(_is_due(each, device.key) for each in unsettled):
         return
     start_server()
     from tunesmith.tune.screening.judging import judge_all
 
-    with claim(slots_of(devices[0])) as (slot, scratch):
+    with claim(slots_of(device)) as (slot, scratch):
         # Another job may have screened them while this one waited.
         due = [each for each in unsettled if _is_due(each, slot.device.key)]
         try:
