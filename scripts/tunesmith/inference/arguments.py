@@ -13,7 +13,7 @@ Guess = dict[str, object]  # keys of a spec's argument
 
 _SPARE_ELEMENTS = 1 << 16  # for halos, and for tables that 16 bits index
 _BYTES_PER_ITEM = 16  # a pointer to scalars often stands for pixels of four
-_LARGE_STRUCT_BYTES = 64  # larger ones hold settings, and are not one for each item
+_LARGE_STRUCT_BYTES = 64  # larger ones mostly hold settings
 _LARGE_STRUCTS_BYTES = 1 << 22
 _MOST_PER_ITEM = 16
 _CONSTANT_BYTES = 1 << 15  # half of what every device has, shared among the arguments
@@ -22,6 +22,7 @@ _IMAGE_WIDTH_1D = 4096
 _IMAGE_LAYERS = 4
 _CHANNEL_TYPES = {"f": "FLOAT", "h": "HALF_FLOAT", "i": "SIGNED_INT32", "ui": "UNSIGNED_INT32"}
 _FACTOR = re.compile(r"\b(\w+)\s*\*|\*\s*(\w+)\b(?!\.)")
+_STARTS = re.compile(r"(?i)(?:ind|row|col)_?ptr|offsets|starts|positions")  # these must ascend
 _IMAGES = re.compile(r"image(?:[123]d|[12]d_array)_t")
 
 
@@ -63,7 +64,7 @@ def _scalar(parameter: Parameter, position: int, body: Body, geometry: Geometry)
 
 def _count(parameter: Parameter, body: Body, geometry: Geometry) -> str | int:
     size = parameter.type.size
-    if size > _LARGE_STRUCT_BYTES:
+    if size > _LARGE_STRUCT_BYTES and not body.is_per_item(parameter.name):
         return max(1, _LARGE_STRUCTS_BYTES // size)
     words = (word for pair in _FACTOR.findall(body.index_text(parameter.name)) for word in pair)
     factors = [number for word in words if (number := body.constant(word))]
@@ -76,7 +77,7 @@ def _count(parameter: Parameter, body: Body, geometry: Geometry) -> str | int:
         largest = max(largest, _BYTES_PER_ITEM // size)
     factor = max(largest, 2 if size < _BYTES_PER_ITEM else 1)
     items = geometry.items if factor == 1 else f"{factor} * {geometry.items}"
-    return f"{items} + {_SPARE_ELEMENTS}"
+    return f"{items} + {min(_SPARE_ELEMENTS, _LARGE_STRUCTS_BYTES // size)}"
 
 
 def _contents(parameter: Parameter) -> Guess:
@@ -85,6 +86,10 @@ def _contents(parameter: Parameter) -> Guess:
     scalars = {declared.scalar} if declared.scalar else {each.scalar for each in declared.members}
     if scalars <= {"half", "float", "double"}:
         return {"range": [0.0625, 1]}
+    if "mask" in parameter.name.lower():
+        return {"range": [0, 2]}
+    if declared.size >= 4 and _STARTS.search(parameter.name):
+        return {"fill": "index"}
     return {"range": [1, 16] if declared.scalar else [1, 3]}
 
 
@@ -97,7 +102,8 @@ def _image(parameter: Parameter, body: Body, geometry: Geometry) -> Guess:
         shape.append(geometry.sides[len(shape)] if body.dimensions > len(shape) else _IMAGE_LAYERS)
     verb = "write" if parameter.writable else "read"
     own = re.findall(rf"\b(?:read|write)_image(f|h|i|ui)\s*\(\s*{name}\s*,", body.text)
-    kind = next(iter(own or re.findall(rf"\b{verb}_image(f|h|i|ui)\b", body.text)), "f")
+    kinds = own or re.findall(rf"\b{verb}_image(f|h|i|ui)\b", body.text) or ["f"]
+    kind = "f" if "f" in kinds else kinds[0]
     nested = r"(?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+\))*+"
     red = re.findall(rf"\bread_image\w+\s*\(\s*{name}\s*,{nested}\)\s*\.\s*x\b", body.text)
     is_grey = red and len(red) + 1 == len(re.findall(rf"\b{name}\b", body.text))

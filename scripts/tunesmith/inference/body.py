@@ -18,7 +18,6 @@ _CAST = r"(?:\(\s*(?:unsigned\s+)?\w+\s*\)\s*)?"
 _PLAIN_ID = re.compile(rf"(\w+)\s*=\s*{_CAST}get_global_id\s*\(\s*([012])[uU]?\s*\)\s*[;,]")
 _ASSIGNMENT = re.compile(r"\b(\w+)\s*[-+]?=(?!=)((?:[^;,(){}]|\([^;{}]{0,400}\))*+)")
 _DEFINITION = re.compile(r"#\s*define\s+(\w+)(.*)")
-_LOOP = re.compile(r"\bfor\s*\([^;]*;([^;]*);([^{;]*)|\bwhile\s*\(([^;{]*)")
 _MOST_NAMES = 200  # of those that one expression is traced through
 
 
@@ -48,15 +47,6 @@ class Body:
                     found.setdefault(bound, axis)
         return found
 
-    @cached_property
-    def loop_bounds(self) -> set[str]:
-        """The names that decide how long a loop runs, but for loops that the work-items share."""
-        names: set[str] = set()
-        for condition, step, other in _LOOP.findall(self.text):
-            if not self.sources_of(WORD.findall(step)) & {"get_global_size", "get_local_size"}:
-                names.update(WORD.findall(condition + other))
-        return names
-
     def divides_by(self, name: str) -> bool:
         return re.search(rf"[/%]=?\s*{_CAST}{name}\b", self.text) is not None
 
@@ -69,6 +59,10 @@ class Body:
             used = WORD.findall(" ".join(self._values.get(name, ())))
             found += [word for word in dict.fromkeys(used) if word not in found]
         return set(found)
+
+    def is_per_item(self, pointer: str) -> bool:
+        """Whether each work-item has its own place in this buffer."""
+        return any(word.endswith("_id") for word in WORD.findall(self.index_text(pointer)))
 
     def index_text(self, pointer: str) -> str:
         """Every expression that takes part in an offset from this pointer."""

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from tunesmith.inference.body import Body
+from tunesmith.inference.loops import loop_nests
 from tunesmith.inference.scalars import Role, role_of
 from tunesmith.specs.signature import Signature
 from tunesmith.specs.spec import Size
@@ -13,7 +14,9 @@ AXES = ("x", "y", "z")
 # By the number of the data's dimensions: a million items or somewhat fewer, which fill a large
 # GPU and take a CPU a few milliseconds. Equal sides make a mistaken axis harmless.
 _EXTENTS = {1: 1 << 20, 2: 768, 3: 64}
-_EXTENTS_WITH_LOOP = {1: 2048, 2: 256, 3: 32}  # where each item walks along a whole extent
+_LEAST_EXTENT = 16
+_MOST_STEPS = 1 << 24  # of innermost loops, in one launch
+_MOST_BYTES = 1 << 24  # of one element for each item
 _GROUP_SIDES = {0: 1, 1: 64, 2: 8, 3: 4}
 _SIZE_ROLES = ("x", "y", "z", "count", "extent")
 _LOCAL_ARRAY = re.compile(r"\b(?:__)?local\s[^;(){}=]*?\[\s*(\w+)\s*\](?:\s*\[\s*(\w+)\s*\])?")
@@ -38,33 +41,42 @@ class Geometry:
 
 def own_geometry(body: Body, signature: Signature) -> tuple[Geometry, Size]:
     """For sizes named x, y and z that are the global size. Also the size to measure."""
-    dimensions, group = max(body.dimensions, 1), work_group(body, signature)
+    group = work_group(body, signature)
+    if not body.dimensions:
+        return Geometry(("16", "16", "16"), "4096", "16", group), {"x": group[0]}
     roles = {each.name: role_of(each, body) for each in signature.parameters}
     sized = {name: role for name, role in roles.items() if role in _SIZE_ROLES}
-    loops = bool(sized.keys() & body.loop_bounds)
-    # Two extents that are multiplied mean a table, even if the launch is a line.
-    factors = "|".join(sized) or "(?!)"
-    product = re.search(rf"\*\s*(?:{factors})\b|\b(?:{factors})\s*\*|\bm(?:ad|ul)24\b", body.text)
-    rank = max(
-        dimensions,
-        2 if product and sized else 1,
-        *(1 + AXES.index(role) for role in sized.values() if role in AXES and product),
-        *(int(each.type.spelling[5]) for each in signature.parameters if each.kind == "image"),
-    )
-    extent = _EXTENTS[rank]
-    if loops:
-        extent = min(extent, _EXTENTS_WITH_LOOP[dimensions])
-    axes = AXES[:dimensions]
+    rank = _rank(body, signature, sized)
+    extent = _extent(body, signature, sized, rank)
+    axes = AXES[: body.dimensions]
     size = {axis: -(-extent // side) * side for axis, side in zip(axes, group, strict=True)}
-    if not body.dimensions:
-        size = {"x": group[0]}
-    x, y, z = (*axes, *[f"min(x, {extent})"] * 2)[:3]
-    if rank == dimensions == 1:
-        y = z = "1"
-    items = " * ".join((x, y, z)[:rank])
-    if not body.dimensions:
-        x, y, z, items = "16", "16", "16", "4096"
-    return Geometry((x, y, z), items, x, group), size
+    x, y, z = (*axes, *[f"min(x, {extent})"] * (rank - len(axes)), "1", "1")[:3]
+    return Geometry((x, y, z), " * ".join((x, y, z)[:rank]), x, group), size
+
+
+def _rank(body: Body, signature: Signature, sized: dict[str, Role]) -> int:
+    """The data's dimensions. An extent that multiplies an index means a table, even in a line."""
+    ranks = [int(each.type.spelling[5]) for each in signature.parameters if each.kind == "image"]
+    extents = "|".join(sized) or "(?!)"
+    product = rf"(?:\b[A-Za-z_]\w*|\))\s*\*\s*(?:{extents})\b"
+    product += rf"|\b(?:{extents})\s*\*\s*[A-Za-z_(]|\bm(?:ad|ul)24\s*\([^;]*\b(?:{extents})\b"
+    if re.search(product, body.text):
+        ranks += [2, *(1 + AXES.index(role) for role in sized.values() if role in AXES)]
+    return max(body.dimensions, *ranks, 1)
+
+
+def _extent(body: Body, signature: Signature, sized: dict[str, Role], rank: int) -> int:
+    """The largest at which a launch is neither slow on a CPU nor large."""
+    nests = loop_nests(body, sized)
+    buffers = (each for each in signature.parameters if each.kind == "global")
+    widest = max((each.type.size for each in buffers if body.is_per_item(each.name)), default=1)
+    extent = _EXTENTS[rank]
+    while extent > _LEAST_EXTENT:
+        steps = max(trips * extent ** (body.dimensions + power) for trips, power in nests)
+        if steps <= _MOST_STEPS and widest * extent**rank <= _MOST_BYTES:
+            break
+        extent = 1 << (extent - 1).bit_length() - 1  # the next power of two below
+    return extent
 
 
 def stated_geometry(body: Body, signature: Signature, extents: list[str], names: Size) -> Geometry:

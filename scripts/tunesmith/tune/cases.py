@@ -22,6 +22,7 @@ from tunesmith.tune.outcomes import Outcome, Unfit
 Parameters = Mapping[str, int]
 
 _FINALISTS = 5
+_WORK_GROUP_FINALISTS = 2  # of a kernel without a spec, whose leaders lie close together
 _WITHIN_REACH = 1.2  # times the leading time: a search's timings are rough
 _LEAST_GAIN = 0.01
 _STANDARD_ERRORS = 3
@@ -133,13 +134,22 @@ class Case:
     def finalists(self) -> list[str]:
         """The baseline, then the leaders of each round."""
         timed = sorted(filter(_time_of, self.trials()), key=lambda t: (_time_of(t), t.parameters))
-        searched = _leaders(trial for trial in timed if trial.round == "search")
-        exchanged = [trial for trial in _leaders(timed) if trial.round == "exchange"]
+        most = _WORK_GROUP_FINALISTS if self.problem.inferred else _FINALISTS
+        searched = _leaders((trial for trial in timed if trial.round == "search"), most)
+        exchanged = [trial for trial in _leaders(timed, most) if trial.round == "exchange"]
         keys = (trial.parameters for trial in searched + exchanged)
         return list(dict.fromkeys([self.baseline_key, *keys]))
 
     def final(self) -> Final | None:
         return self.history.finals.get(digest(self.finalists()))
+
+    def size_dependence(self) -> Unfit | None:
+        """Without a spec, one work-group size that changes the result discredits them all."""
+        for trial in self.history.trials.values() if self.problem.inferred else ():
+            if trial.status in ("wrong", "out_of_bounds"):
+                shape = "x".join(map(str, json.loads(trial.parameters).values()))
+                return Unfit("size_dependent", f"work-groups of {shape} change it: {trial.detail}")
+        return None
 
     def _valid_baseline(self) -> Parameters:
         spec = self.problem.spec
@@ -184,8 +194,8 @@ def _time_of(trial: Trial | Outcome) -> float:
     return trial.time_ms or 0.0
 
 
-def _leaders(fastest_first: Iterable[Trial]) -> list[Trial]:
-    front = list(fastest_first)[:_FINALISTS]
+def _leaders(fastest_first: Iterable[Trial], most: int) -> list[Trial]:
+    front = list(fastest_first)[:most]
     return [trial for trial in front if _time_of(trial) <= _WITHIN_REACH * _time_of(front[0])]
 
 

@@ -48,11 +48,12 @@ def export_results(
 
 
 def _rows(case: Case) -> Iterator[tuple[str, _Row]]:
-    final = None if case.unfit else case.final()
+    unfit = case.unfit or case.size_dependence()
+    final = None if unfit else case.final()
     if not final:
         # Without a sound baseline and a final, no trial is fit to become a default.
-        verdict = case.unfit.verdict if case.unfit else "not_measured"
-        reason = case.unfit.reason if case.unfit else "`only` names other kernels"
+        verdict = unfit.verdict if unfit else "not_measured"
+        reason = unfit.reason if unfit else "`only` names other kernels"
         yield "skipped", {"kernel_id": case.problem.id, "verdict": verdict, "reason": reason}
         return
     settled = {trial.parameters: trial for trial in final.trials}

@@ -11,6 +11,7 @@ from tunesmith.tune.device.answers import disagreement, reference_answers
 from tunesmith.tune.device.expectation import Expectation
 from tunesmith.tune.device.inputs import Array, clone, fields, filled, same_bits
 from tunesmith.tune.device.launcher import Launcher, Plan
+from tunesmith.tune.device.memory import Image
 from tunesmith.tune.device.tolerance import bounds, nudged
 from tunesmith.tune.outcomes import Failure, Unfit
 from tunesmith.tune.programs import Candidate
@@ -58,6 +59,7 @@ class Bench:
         self._expected = {
             name: Expectation(self._memory[name], contents, contents, contents)
             for name, contents in (self.inputs | self.outputs).items()
+            if name in written or not isinstance(self._memory[name], Image)  # no cast can write it
         }
         self._updated = [name for name in self._writable if self._changed(name)]
         self._overwritten: list[str] = []
@@ -77,11 +79,12 @@ class Bench:
         self._restore(plan, self._updated + self._overwritten)
         return self.launcher.run(plan, self._seconds)
 
-    def check(self, plan: Plan) -> None:
+    def check(self, plan: Plan, may_widen: bool = True) -> None:
         try:
             self._check_guards(plan)
             wrong = self._violation()
-            if wrong and self._exact and wrong[0] in self.outputs and not self._spec.compare:
+            may_widen = may_widen and self._exact and not self._spec.compare
+            if wrong and may_widen and wrong[0] in self.outputs:
                 self._allow_for_rounding()
                 wrong = self._violation()
             if wrong:
@@ -162,7 +165,7 @@ class Bench:
                 self._memory[name].write(start)
             try:
                 self.launcher.run(self._baseline, self._patience.baseline_seconds + self._seconds)
-                self.check(self._baseline)
+                self.check(self._baseline, may_widen=False)  # any buffer that it updates fails
             except Failure:
                 return False
         return True

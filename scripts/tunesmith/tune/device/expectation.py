@@ -8,7 +8,7 @@ import numpy as np
 import pyopencl as cl
 
 from tunesmith.specs.signature import SCALAR_TYPES
-from tunesmith.tune.device.inputs import Array, fields
+from tunesmith.tune.device.inputs import Array, fields, same_bits
 from tunesmith.tune.device.memory import GuardedBuffer, Memory, upload
 from tunesmith.tune.device.tolerance import outside
 
@@ -31,7 +31,10 @@ class Expectation:
     def violation(self) -> str | None:
         if self._on_device and not self._found_on_device(*self._on_device):
             return None
-        return describe_violation(self._memory.read(), self._want, self._low, self._high)
+        got = self._memory.read()
+        if self._low is self._want and same_bits(got, self._want):
+            return None
+        return describe_violation(got, self._want, self._low, self._high)
 
     def _found_on_device(self, low: cl.Buffer, high: cl.Buffer, flag: cl.Buffer) -> bool:
         queue, count = self._memory.queue, self._memory.items

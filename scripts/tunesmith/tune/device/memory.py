@@ -71,7 +71,8 @@ class Memory(ABC):
 class GuardedBuffer(Memory):
     def __init__(self, queue: cl.CommandQueue, dtype: np.dtype[Any], items: int, tag: int) -> None:
         super().__init__(queue, dtype, items)
-        self._whole = _allocate(queue, self.nbytes + 2 * GUARD_BYTES)
+        flags, island = _placement(queue, self.nbytes + 2 * GUARD_BYTES)
+        self._whole = cl.Buffer(queue.context, flags, self.nbytes + 2 * GUARD_BYTES, island)
         self.handle = self._whole.get_sub_region(GUARD_BYTES, max(self.nbytes, 1))
         # Each buffer has its own pattern, or copying one guard into another would not show.
         width = dtype.itemsize if dtype.name in _GUARD_WORDS else 1
@@ -111,14 +112,17 @@ class GuardedBuffer(Memory):
 
 
 class Image(Memory):
-    def __init__(self, queue: cl.CommandQueue, shape: tuple[int, ...], image_format: str) -> None:
+    def __init__(
+        self, queue: cl.CommandQueue, shape: tuple[int, ...], image_format: str, is_array: bool
+    ) -> None:
         order, _, channel = image_format.upper().replace("CL_", "").partition("/")
         if channel not in _CHANNEL_TYPES or not hasattr(cl.channel_order, order):
             raise Unfit("bad_arguments", f"`{image_format}` is no format such as RGBA/FLOAT")
         items = int(np.prod(shape)) * _CHANNELS.get(order, 4)
         super().__init__(queue, np.dtype(_CHANNEL_TYPES[channel]), items)
         layout = cl.ImageFormat(getattr(cl.channel_order, order), getattr(cl.channel_type, channel))
-        self.handle = cl.create_image(queue.context, cl.mem_flags.READ_WRITE, layout, shape)
+        flags, island = _placement(queue, self.nbytes)
+        self.handle = cl.create_image(queue.context, flags, layout, shape, None, island, is_array)
         self._all: dict[str, Any] = {"origin": (0,) * len(shape), "region": shape}
 
     def _copy_from(self, source: cl.Buffer) -> None:
@@ -135,7 +139,8 @@ def allocate(
     argument = binding.argument
     if argument.shape:
         shape = tuple(extent.value(values) for extent in argument.shape)
-        return Image(queue, shape, argument.format or "RGBA/FLOAT")
+        is_array = "array" in binding.parameter.type.spelling
+        return Image(queue, shape, argument.format or "RGBA/FLOAT", is_array)
     dtype, _ = element_layout(binding)
     nbytes = byte_count(binding, values)
     if not 0 <= nbytes <= queue.device.max_mem_alloc_size - 2 * GUARD_BYTES:
@@ -156,15 +161,14 @@ def upload(queue: cl.CommandQueue, contents: Array) -> cl.Buffer:
     return buffer
 
 
-def _allocate(queue: cl.CommandQueue, nbytes: int) -> cl.Buffer:
+def _placement(queue: cl.CommandQueue, nbytes: int) -> tuple[Any, Any]:
     """On a CPU, inside unmapped memory: a write that jumps the guard zone is then a crash."""
     if not queue.device.type & cl.device_type.CPU:
-        return cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, nbytes)
+        return cl.mem_flags.READ_WRITE, None
     region = mmap.mmap(-1, nbytes + 2 * _MOAT_BYTES, flags=mmap.MAP_PRIVATE)
     island = np.frombuffer(region, np.uint8, nbytes, _MOAT_BYTES)
     end = -(-nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
     for offset in (-_MOAT_BYTES, end):
         address = ctypes.c_void_p(island.ctypes.data + offset)
         ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(_MOAT_BYTES - end + nbytes), 0)
-    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
-    return cl.Buffer(queue.context, flags, hostbuf=island)
+    return cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR, island

@@ -77,7 +77,8 @@ async def _judge(worker: Worker[Screener], subject: Subject) -> tuple[str, str]:
     except WorkerLost as lost:
         if lost.status == "timeout":
             return "non_terminating", f"a launch did not end in {seconds:.0f} s"
-        return "killed" if lost.killed_from_outside else "crash", str(lost)
+        cause = str(lost).partition("\n")[0]  # the rest is the driver's backtrace
+        return "killed" if lost.killed_from_outside else "crash", f"its process died: {cause}"
     except Failure as failure:
         return failure.outcome.status, failure.outcome.detail
     return "clean", ""

@@ -49,7 +49,11 @@ class Screener(Measurer):
 
     def heeds_buffers(self) -> bool:
         """Whether other contents, drawn as the first were, change what it writes."""
-        others = {name: _shuffled(contents) for name, contents in self._bench.inputs.items()}
+        bindings = self._bench.launcher.shared
+        others = {
+            name: _shuffled(contents) if bindings[name].argument.fill == "random" else contents
+            for name, contents in self._bench.inputs.items()
+        }
         return self._differs(others, self._bench.outputs_for(others))
 
     def heeds_scalars(self) -> bool:
