@@ -14,6 +14,7 @@ from cachetools import LRUCache
 from tunesmith.devices.drivers import compiles_at_launch
 from tunesmith.devices.slots import Slot
 from tunesmith.digests import canonical_json
+from tunesmith.logs import logger
 from tunesmith.specs.problem import Problem
 from tunesmith.tune.cases import Case, Parameters
 from tunesmith.tune.device.services import Compiler
@@ -42,12 +43,17 @@ class Pool:
         self._built: LRUCache[tuple[str, str], Built] = LRUCache(_CACHE_BYTES, _footprint)
         self._alone: LRUCache[tuple[str, ...], asyncio.Task[list[Built]]] = LRUCache(4 * size + 16)
         self._baseline_seconds: dict[str, float] = {}
+        self._building_seconds = 0.0
         self._builds: Counter[str] = Counter()
         self._spoiled: Counter[str] = Counter()  # combined programs that had to be split
         for worker in self._workers:
             self._in_background(self._enlist(worker))
 
     def stop(self) -> None:
+        logger.info(
+            "%d workers built %d configurations in %.1f s of their time; %d programs were split",
+            *(self.size, self._builds.total(), self._building_seconds, self._spoiled.total()),
+        )
         for task in self._tasks:
             task.cancel()
         for worker in self._workers:
@@ -156,6 +162,7 @@ class Pool:
                 await worker.open()  # raises if the device is gone, which is not the build's fault
                 return Outcome(lost.status, detail=f"the build: {lost}")
             self._baseline_seconds.setdefault(problem.version, time.monotonic() - start)
+            self._building_seconds += time.monotonic() - start
             break
         return built
 
