@@ -67,7 +67,7 @@ def test_a_single_file_ignores_the_specs_of_its_neighbours(tmp_path):
         ({"s.tune.yaml": "kernel: kk"}, "kernel: the source has no kernel `kk`; did you mean `k`?"),
         ({"s.tune.yaml": SPEC + "arguments: {aa: {count: 1}}"}, "arguments.aa: .* mean `a`"),
         ({"s.tune.yaml": "kernel: z", "s.cl": ""}, "the source has no kernel `z`"),
-        ({"s.tune.yaml": "kernel: z", "z.cl": "z".encode("utf-16")}, "z.cl was not read"),
+        ({"s.tune.yaml": "kernel: z", "z.cl": kernel("z").encode("utf-16")}, "z.cl was not read"),
         ({"s.tune.yaml": SPEC + "file: no.cl"}, "file: no file of the source ends in `no.cl`"),
         ({"s.tune.yaml": SPEC, "j.cl": kernel("k")}, "more than once .* add `file:`"),
         ({"s.tune.yaml": SPEC, "r.tune.yaml": SPEC}, "is for `k` too"),

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from itertools import accumulate
 
 WORD = re.compile(r"[\w\x80-\xff]+", re.ASCII)
 DIRECTIVE = re.compile(r"^[ \t\f\v]*(?P<hash>#)[ \t]*(?P<verb>\w*)(?P<rest>.*)", re.MULTILINE)
@@ -62,7 +63,7 @@ class Lines:
     """Turns offsets into line numbers, from 1."""
 
     def __init__(self, text: str) -> None:
-        self._starts = [0, *(found.end() for found in re.finditer("\n", text))]
+        self._starts = [0, *accumulate([len(line) + 1 for line in text.split("\n")[:-1]])]
 
     def at(self, offset: int) -> int:
         return bisect_right(self._starts, offset)

@@ -1,5 +1,6 @@
 """Processes that parse. One that crashes or runs away costs only the file that it was given."""
 
+import gc
 import multiprocessing
 import os
 import resource
@@ -82,6 +83,7 @@ def _serve(pipe: Connection, inherited: Sequence[Connection], scratch: Path) -> 
     os.environ["LIBCLANG_NOTHREADS"] = "1"
     os.environ["LIBCLANG_DISABLE_CRASH_RECOVERY"] = "1"  # it would print the whole text
     compiler = Compiler(scratch)
+    gc.freeze()  # the collector would copy every page that is shared with the parent
     try:
         while True:
             pipe.send(analyse(pipe.recv(), compiler).model_dump_json(exclude_defaults=True))
