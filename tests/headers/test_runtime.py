@@ -236,6 +236,8 @@ def mutated(rng):
 
 def test_any_table_is_refused_whole_or_survives_saving(scenario, tmp_path):
     rng = random.Random(0)
-    outputs = loaded(scenario, tmp_path, [mutated(rng) for _ in range(1500)])
+    findings = ['"a\n,,,,";1;1;1\n']
+    outputs = loaded(scenario, tmp_path, findings + [mutated(rng) for _ in range(1500)])
+    assert outputs[0].startswith("lws\n" + findings[0])
     accepted = sum(output.startswith("lws\n") for output in outputs)
     assert 200 < accepted < 1300

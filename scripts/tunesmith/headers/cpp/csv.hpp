@@ -54,9 +54,13 @@ class CsvReader {
   char commonest_separator() const {
     constexpr std::string_view separators = ";,\t|";
     std::array<std::size_t, separators.size()> uses{};
+    constexpr std::string_view before_opening_quote = ";,\t| \r\n\"";
     bool quoted = false;
+    char previous = '\n';
     for (char c : text_) {
-      quoted = c != '\n' && quoted != (c == '"');
+      const bool may_open = before_opening_quote.find(previous) != std::string_view::npos;
+      if (c == '"') quoted = !quoted && may_open;
+      previous = c;
       const std::size_t index = separators.find(c);
       if (!quoted && index != std::string_view::npos) ++uses[index];
     }
