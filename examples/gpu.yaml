@@ -13,12 +13,14 @@ tune:
   evaluations: 120
   kernels:
     gemm:
-      seconds: 8
+      seconds: 6
       evaluations: 400
       sizes:
         - {m: 256, n: 256, k: 256}
+        - {m: 512, n: 512, k: 512}
         - {m: 4096, n: 64, k: 1024}
         - {m: 1024, n: 1024, k: 1024}
+        - {m: 1449, n: 1449, k: 1449}
         - {m: 2048, n: 2048, k: 2048}
         - {m: 4096, n: 4096, k: 4096}
     transpose:

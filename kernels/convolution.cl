@@ -13,6 +13,8 @@
 #define MARGIN ((RADIUS + VECTOR - 1) / VECTOR)
 #define PITCH (GROUP_X + 2 * MARGIN)
 #define VECTORS (PITCH * (TILE_H + 2 * RADIUS))
+#define THREADS (GROUP_X * GROUP_Y)
+#define SHARE ((VECTORS + THREADS - 1) / THREADS)
 
 #define JOIN_NOW(left, right) left##right
 #define JOIN(left, right) JOIN_NOW(left, right)
@@ -34,27 +36,39 @@ void convolution(int w, int h, global const float* restrict src, constant float*
 
     const int item_x = get_local_id(0), item_y = get_local_id(1);
     const int left = get_group_id(0) * TILE_W, top = get_group_id(1) * TILE_H;
+    const uint id = item_y * GROUP_X + item_x;
 
-    for (uint at = item_y * GROUP_X + item_x; at < VECTORS; at += GROUP_X * GROUP_Y) {
-        const int x = left + ((int)(at % PITCH) - MARGIN) * VECTOR;
-        const int y = top + (int)(at / PITCH) - RADIUS;
-        lanes value = {0.0f};
-        if (y >= 0 && y < h && x >= 0 && x < w) {
-            global const float* from = src + (size_t)y * w + x;
-            if (w % VECTOR == 0) {
-                value.all = *(global const vector*)from;
-            } else {
+    // A position left of the image or above it wraps around to one far past its end.
+    if (w % VECTOR == 0) {
+        // All the loads come before the first store, so that they are in flight together.
+        vector share[SHARE];
 #pragma unroll
-                for (int j = 0; j < VECTOR; j++)
-                    if (x + j < w) value.lane[j] = from[j];
-            }
+        for (int i = 0; i < SHARE; i++) {
+            const uint at = id + i * THREADS;
+            const uint x = left + (at % PITCH - MARGIN) * VECTOR, y = top + at / PITCH - RADIUS;
+            const bool inside = at < VECTORS && x < (uint)w && y < (uint)h;
+            share[i] = inside ? *(global const vector*)(src + (size_t)y * (uint)w + x) : 0.0f;
         }
-        tile[at] = value.all;
+#pragma unroll
+        for (int i = 0; i < SHARE; i++)
+            if (id + i * THREADS < VECTORS) tile[id + i * THREADS] = share[i];
+    } else {
+#pragma unroll 2
+        for (uint at = id; at < VECTORS; at += THREADS) {
+            const uint x = left + (at % PITCH - MARGIN) * VECTOR, y = top + at / PITCH - RADIUS;
+            const int inside = x < (uint)w && y < (uint)h ? w - x : 0;
+            lanes value;
+#pragma unroll
+            for (int j = 0; j < VECTOR; j++)
+                value.lane[j] = j < inside ? src[(size_t)y * (uint)w + x + j] : 0.0f;
+            tile[at] = value.all;
+        }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     vector sums[ROWS] = {0.0f};
-    local const float* corner = (local const float*)(tile + item_y * ROWS * PITCH + MARGIN + item_x);
+    local const float* corner =
+        (local const float*)(tile + item_y * ROWS * PITCH + MARGIN + item_x);
 #pragma unroll
     for (int y = 0; y < ROWS + SIDE - 1; y++) {
 #pragma unroll

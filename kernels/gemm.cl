@@ -8,6 +8,19 @@
 #define TILE_N (GROUP_N * ITEM_N)
 #define A_PITCH (TILE_M + PAD)
 
+// The adjacent rows, and the adjacent columns, that a work-item reads at once.
+#if ITEM_M < 4
+#define VECTOR_M ITEM_M
+#else
+#define VECTOR_M 4
+#endif
+#if ITEM_N < VECTOR
+#define VECTOR_N ITEM_N
+#else
+#define VECTOR_N VECTOR
+#endif
+#define ACROSS (ITEM_N / VECTOR_N)
+
 // The vectors in a tile, and each work-item's share of them.
 #define A_VECTORS (TILE_M * TILE_K / 4)
 #define B_VECTORS (TILE_K * TILE_N / VECTOR_N)
@@ -36,7 +49,7 @@ typedef union { float4 all; float lane[4]; } depth_lanes;
 // What a work-item multiplies at one step along k.
 typedef struct {
     column_lanes a[ITEM_M / VECTOR_M];
-    row_vector b[ITEM_N / VECTOR_N];
+    row_vector b[ACROSS];
 } operands;
 
 // A work-item's share of both tiles, on its way from global to local memory.
@@ -45,70 +58,107 @@ typedef struct {
     row_lanes b[B_SHARE];
 } share;
 
-// Rows past m and columns past n repeat the last one, since their sums are never stored.
-// Only the steps past k must be zero.
-static inline void fetch(share* next, int m, int n, int k, global const float* a,
-                         global const float* b, int top, int left, int depth, int id) {
-    const bool whole = depth + TILE_K <= k && k % 4 == 0 && n % VECTOR_N == 0;
-    if (whole) {
+// Both tiles are cut into vectors, which are dealt out to the work-items in turn. These give the
+// line of a work-item's i-th vector and its place there, in a form that folds to id + a constant.
+#define LINE(id, i, vectors, per_line) ((id) % (vectors) / (per_line) + (i) * THREADS / (per_line))
+#define PLACE(id, i, per_line) ((id) % (per_line) + (i) * THREADS % (per_line))
+
+// Loads the tile of a that starts at column `depth`. Rows past m repeat the last one, since their
+// sums are never stored. Only the `last` tile can reach past k, where it must hold zeros.
+static inline void fetch_a(depth_lanes next[A_SHARE], int m, int k, global const float* a,
+                           int depth, bool last, bool aligned) {
+    const uint id = get_local_id(0), top = get_group_id(1) * TILE_M;
 #pragma unroll
-        for (int i = 0; i < A_SHARE; i++) {
-            const uint at = (uint)(id + i * THREADS) % A_VECTORS;
-            const int row = min(top + (int)(at / (TILE_K / 4)), m - 1);
-            next->a[i].all = *(global const float4*)(a + (size_t)row * k + at % (TILE_K / 4) * 4 + depth);
-        }
-#pragma unroll
-        for (int i = 0; i < B_SHARE; i++) {
-            const uint at = (uint)(id + i * THREADS) % B_VECTORS;
-            const int column = min(left + (int)(at % (TILE_N / VECTOR_N) * VECTOR_N), n - VECTOR_N);
-            next->b[i].all = *(global const row_vector*)(b + (size_t)(at / (TILE_N / VECTOR_N)) * n + column + (size_t)depth * n);
-        }
-    } else {
-#pragma unroll
-        for (int i = 0; i < A_SHARE; i++) {
-            const uint at = (uint)(id + i * THREADS) % A_VECTORS;
-            const int row = min(top + (int)(at / (TILE_K / 4)), m - 1);
-            const int step = depth + at % (TILE_K / 4) * 4;
+    for (int i = 0; i < A_SHARE; i++) {
+        const uint row = min(top + LINE(id, i, A_VECTORS, TILE_K / 4), (uint)m - 1);
+        const int step = PLACE(id, i, TILE_K / 4) * 4;
+        global const float* from = a + ((size_t)row * (uint)k + step) + depth;
+        if (aligned) {
+            next[i].all = !last || step < k - depth ? *(global const float4*)from : 0.0f;
+        } else {
 #pragma unroll
             for (int j = 0; j < 4; j++)
-                next->a[i].lane[j] = step + j < k ? a[(size_t)row * k + step + j] : 0.0f;
+                next[i].lane[j] = !last || step + j < k - depth ? from[j] : 0.0f;
         }
+    }
+}
+
+// Likewise for the tile of b that starts at row `depth`.
+static inline void fetch_b(row_lanes next[B_SHARE], int n, int k, global const float* b,
+                           int depth, bool last, bool aligned) {
+    const uint id = get_local_id(0), left = get_group_id(0) * TILE_N;
 #pragma unroll
-        for (int i = 0; i < B_SHARE; i++) {
-            const uint at = (uint)(id + i * THREADS) % B_VECTORS;
-            const int column = left + at % (TILE_N / VECTOR_N) * VECTOR_N;
-            const int step = depth + at / (TILE_N / VECTOR_N);
+    for (int i = 0; i < B_SHARE; i++) {
+        const int step = LINE(id, i, B_VECTORS, TILE_N / VECTOR_N);
+        const uint wanted = left + PLACE(id, i, TILE_N / VECTOR_N) * VECTOR_N;
+        const uint column = min(wanted, (uint)(n - 1) / VECTOR_N * VECTOR_N);
+        global const float* from = b + ((size_t)step * (uint)n + column) + (size_t)depth * (uint)n;
+        const bool inside = !last || step < k - depth;
+        if (aligned) {
+            next[i].all = inside ? *(global const row_vector*)from : 0.0f;
+        } else {
 #pragma unroll
             for (int j = 0; j < VECTOR_N; j++)
-                next->b[i].lane[j] = step < k && column + j < n ? b[(size_t)step * n + column + j] : 0.0f;
+                next[i].lane[j] = inside && j < (int)(n - column) ? from[j] : 0.0f;
         }
+    }
+}
+
+static inline void fetch(private share* next, int m, int n, int k, global const float* a,
+                         global const float* b, int depth, bool last) {
+    if (k % 4 == 0 && n % VECTOR_N == 0) {
+        fetch_a(next->a, m, k, a, depth, last, true);
+        fetch_b(next->b, n, k, b, depth, last, true);
+    } else {
+        fetch_a(next->a, m, k, a, depth, last, false);
+        fetch_b(next->b, n, k, b, depth, last, false);
     }
 }
 
 // The tile of a is transposed, so that a step along k reads adjacent values from both tiles.
-static inline void stage(const share* next, local float* a_tile, local row_vector* b_tile, int id) {
+static inline void stage(private const share* next, local float* a_tile,
+                         local row_vector* b_tile) {
+    const uint id = get_local_id(0);
+    if (A_VECTORS >= THREADS || id < A_VECTORS) {
+        local float* to = a_tile + id % (TILE_K / 4) * 4 * A_PITCH + id / (TILE_K / 4);
 #pragma unroll
-    for (int i = 0; i < A_SHARE; i++) {
-        const uint at = id + i * THREADS;
-        if (A_VECTORS < THREADS && at >= A_VECTORS) break;
+        for (int i = 0; i < A_SHARE; i++)
 #pragma unroll
-        for (int j = 0; j < 4; j++)
-            a_tile[(at % (TILE_K / 4) * 4 + j) * A_PITCH + at / (TILE_K / 4)] = next->a[i].lane[j];
+            for (int j = 0; j < 4; j++)
+                to[j * A_PITCH + i * THREADS / (TILE_K / 4)] = next->a[i].lane[j];
     }
+    if (B_VECTORS >= THREADS || id < B_VECTORS) {
 #pragma unroll
-    for (int i = 0; i < B_SHARE; i++) {
-        const uint at = id + i * THREADS;
-        if (B_VECTORS < THREADS && at >= B_VECTORS) break;
-        b_tile[at] = next->b[i].all;
+        for (int i = 0; i < B_SHARE; i++) (b_tile + id)[i * THREADS] = next->b[i].all;
     }
 }
 
-static inline void accumulate(row_vector sums[ITEM_M][ITEM_N / VECTOR_N], const operands* with) {
+// The sums are visited in a zigzag, so that each product shares a factor with the one before,
+// which a GPU then need not read from its registers again.
+static inline void accumulate(row_vector sums[ITEM_M][ACROSS], private const operands* with) {
+#if BY_COLUMN
 #pragma unroll
-    for (int i = 0; i < ITEM_M; i++)
+    for (int j = 0; j < ITEM_N; j++) {
+        const row_lanes b = {with->b[j / VECTOR_N]};
 #pragma unroll
-        for (int j = 0; j < ITEM_N / VECTOR_N; j++)
+        for (int turn = 0; turn < ITEM_M; turn++) {
+            const int i = j % 2 ? ITEM_M - 1 - turn : turn;
+            const float a = with->a[i / VECTOR_M].lane[i % VECTOR_M];
+            row_lanes sum = {sums[i][j / VECTOR_N]};
+            sum.lane[j % VECTOR_N] += a * b.lane[j % VECTOR_N];
+            sums[i][j / VECTOR_N] = sum.all;
+        }
+    }
+#else
+#pragma unroll
+    for (int i = 0; i < ITEM_M; i++) {
+#pragma unroll
+        for (int turn = 0; turn < ACROSS; turn++) {
+            const int j = i % 2 ? ACROSS - 1 - turn : turn;
             sums[i][j] += with->a[i / VECTOR_M].lane[i % VECTOR_M] * with->b[j];
+        }
+    }
+#endif
 }
 
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1), vec_type_hint(row_vector)))
@@ -124,19 +174,22 @@ void gemm(int m, int n, int k, global const float* restrict a, global const floa
     const int left = get_group_id(0) * TILE_N;
     const int top = get_group_id(1) * TILE_M;
 
-    row_vector sums[ITEM_M][ITEM_N / VECTOR_N] = {{0.0f}};
+    row_vector sums[ITEM_M][ACROSS] = {{0.0f}};
     operands held = {{{0.0f}}};
     share next;
-    if (PREFETCH) fetch(&next, m, n, k, a, b, top, left, 0, id);
+
+    // The last tiles go first, which leaves only whole ones for the loop.
+    const int last = (k - 1) / TILE_K * TILE_K;
+    fetch(&next, m, n, k, a, b, last, true);
+    stage(&next, (local float*)a_tiles[0], b_tiles[0]);
 
     int buffer = 0;
-    for (int depth = 0; depth < k; depth += TILE_K) {
-        if (!PREFETCH) fetch(&next, m, n, k, a, b, top, left, depth, id);
-        if (BUFFERS == 1) barrier(CLK_LOCAL_MEM_FENCE);
-        stage(&next, (local float*)a_tiles[buffer], b_tiles[buffer], id);
+    for (int depth = 0; depth <= last; depth += TILE_K) {
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (PREFETCH) fetch(&next, m, n, k, a, b, top, left, depth + TILE_K, id);
+        if (PREFETCH && depth < last) fetch(&next, m, n, k, a, b, depth, false);
 
+        local const column_vector* a_read = a_tiles[buffer] + y;
+        local const row_vector* b_read = b_tiles[buffer] + x;
 #pragma unroll 1
         for (int first = 0; first < TILE_K; first += UNROLL) {
 #pragma unroll
@@ -145,15 +198,21 @@ void gemm(int m, int n, int k, global const float* restrict a, global const floa
                 operands read;
 #pragma unroll
                 for (int i = 0; i < ITEM_M / VECTOR_M; i++)
-                    read.a[i].all = a_tiles[buffer][step * (A_PITCH / VECTOR_M) + i * GROUP_M + y];
+                    read.a[i].all = a_read[step * (A_PITCH / VECTOR_M) + i * GROUP_M];
 #pragma unroll
-                for (int j = 0; j < ITEM_N / VECTOR_N; j++)
-                    read.b[j] = b_tiles[buffer][step * (TILE_N / VECTOR_N) + j * GROUP_N + x];
+                for (int j = 0; j < ACROSS; j++)
+                    read.b[j] = b_read[step * (TILE_N / VECTOR_N) + j * GROUP_N];
                 accumulate(sums, READ_AHEAD ? &held : &read);
                 held = read;
             }
         }
+
+        if (BUFFERS == 1) barrier(CLK_LOCAL_MEM_FENCE);
         buffer = BUFFERS - 1 - buffer;
+        if (depth < last) {
+            if (!PREFETCH) fetch(&next, m, n, k, a, b, depth, false);
+            stage(&next, (local float*)a_tiles[buffer], b_tiles[buffer]);
+        }
     }
     if (READ_AHEAD) accumulate(sums, &held);
 
@@ -161,7 +220,7 @@ void gemm(int m, int n, int k, global const float* restrict a, global const floa
     for (int i = 0; i < ITEM_M; i++) {
         const int row = top + (i / VECTOR_M * GROUP_M + y) * VECTOR_M + i % VECTOR_M;
 #pragma unroll
-        for (int j = 0; j < ITEM_N / VECTOR_N; j++) {
+        for (int j = 0; j < ACROSS; j++) {
             const int column = left + (j * GROUP_N + x) * VECTOR_N;
             if (row >= m || column >= n) continue;
             global float* target = c + (size_t)row * n + column;

@@ -5,26 +5,26 @@ parameters:
   ITEM_M: [1, 2, 4, 8, 16]     # rows of c for each work-item
   ITEM_N: [1, 2, 4, 8, 16, 32] # and columns
   TILE_K: [8, 16, 32]          # steps along k between barriers
-  VECTOR_M: [1, 2, 4]          # adjacent rows that a work-item reads at once
-  VECTOR_N: [1, 2, 4, 8, 16]   # and adjacent columns
+  VECTOR: [4, 8, 16]           # adjacent columns that a work-item reads at once, at most
   LANES_N: [4, 8, 16]          # consecutive work-items that share their rows
-  UNROLL: [2, 4, 8, 16]        # steps along k in the loop's body
+  UNROLL: [4, 8, 16]           # steps along k in the loop's body
   PAD: [0, 4]                  # floats added to each line of a's tile, against bank conflicts
   BUFFERS: [1, 2]              # copies of the tiles; two save a barrier
   PREFETCH: [0, 1]             # load the next tiles while multiplying these
   READ_AHEAD: [0, 1]           # read local memory one step before its use
-baseline: {GROUP_M: 16, GROUP_N: 16, ITEM_M: 1, ITEM_N: 1, TILE_K: 16, VECTOR_M: 1, VECTOR_N: 1,
-           LANES_N: 16, UNROLL: 4, PAD: 0, BUFFERS: 1, PREFETCH: 0, READ_AHEAD: 0}
+  BY_COLUMN: [0, 1]            # update the sums a column at a time, not a row at a time
+baseline: {GROUP_M: 16, GROUP_N: 16, ITEM_M: 1, ITEM_N: 1, TILE_K: 16, VECTOR: 4, LANES_N: 16,
+           UNROLL: 4, PAD: 0, BUFFERS: 1, PREFETCH: 0, READ_AHEAD: 0, BY_COLUMN: 0}
 constraints:
-  - VECTOR_M <= ITEM_M and VECTOR_N <= ITEM_N
   - LANES_N <= GROUP_N
   - UNROLL <= TILE_K
-  # The rest only leave out what is slow to build or to run on every device.
-  - 32 <= GROUP_M * GROUP_N <= 256
-  - ITEM_M * ITEM_N <= 128
+  # The rest only leave out what repeats another configuration, or is slow to build or to run.
+  - VECTOR <= max(ITEM_N, 4)
+  - 64 <= GROUP_M * GROUP_N <= 256
+  - ITEM_M * ITEM_N <= 128 and ITEM_M * ITEM_N * UNROLL <= 1024
   - ITEM_M <= 4 * ITEM_N and ITEM_N <= 8 * ITEM_M
-  - VECTOR_N >= min(ITEM_N, 4) and VECTOR_M in (1, min(ITEM_M, 4))
-  - TILE_K * (GROUP_M * ITEM_M + GROUP_N * ITEM_N) <= 64 * GROUP_M * GROUP_N
+  - TILE_K * (GROUP_M * ITEM_M + GROUP_N * ITEM_N) <= 48 * GROUP_M * GROUP_N
+  - not BY_COLUMN or (VECTOR == 4 and ITEM_M * ITEM_N >= 64 and PREFETCH)
 sizes:
   - {m: 128, n: 128, k: 128}
   - {m: 512, n: 512, k: 512}

@@ -27,8 +27,10 @@ static inline void accumulate(vector running[ROWS], global const float* rows[ROW
         for (int u = 0; u < UNROLL; u++) {
             const int i = at + u * LANES;
 #pragma unroll
-            for (int r = 0; r < ROWS; r++)
-                running[r] += (aligned ? ((global const vector*)rows[r])[i] : LOAD(i, rows[r])) * x[i];
+            for (int r = 0; r < ROWS; r++) {
+                const vector a = aligned ? ((global const vector*)rows[r])[i] : LOAD(i, rows[r]);
+                running[r] += a * x[i];
+            }
         }
     }
 #pragma unroll 1
