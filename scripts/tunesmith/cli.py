@@ -16,10 +16,15 @@ usage: tunesmith --cores N [TARGET ...]   run the workflow on ./config.yaml; tak
        tunesmith init [PATH]              write a config for a tree of kernels, or a starter spec
        tunesmith devices                  list this machine's devices, and prove each by a launch
        tunesmith forget DEVICE KERNEL     delete one kernel's measurements, so that they are redone
+       tunesmith trace KERNEL [ENTRY]     show the trials behind an entry of the headers
        tunesmith cldnn -kernels DIR ...   embed a folder of .cl files as clDNN's generator does
 """
 # Imported only when asked for, since every run of the workflow starts here too.
-_VERBS_ELSEWHERE = {"init": "tunesmith.starter", "cldnn": "tunesmith.formats.cldnn"}
+_VERBS_ELSEWHERE = {
+    "init": "tunesmith.starter",
+    "cldnn": "tunesmith.formats.cldnn",
+    "trace": "tunesmith.headers.trace",
+}
 
 
 def main() -> None:

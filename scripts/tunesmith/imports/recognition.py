@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tunesmith.errors import InputError
-from tunesmith.formats import acl, kernel_tuner, t4
+from tunesmith.formats import acl, kernel_tuner, t4, winners
 from tunesmith.formats.clblast import results as clblast
 from tunesmith.formats.json_files import parse_json
 from tunesmith.formats.records import Batch, ForeignKernel, Origin
@@ -31,6 +31,8 @@ def read_foreign(name: str, data: bytes, entry: Import) -> Iterable[Batch] | Non
             if recognises(file.content):
                 origin = Origin(name, file.content, entry)
                 return (_amended(batch, entry) for batch in read(file, origin))
+    elif winners.is_winners_file(head):
+        return winners.read_winners(name, data.decode(encoding, "replace"))
     elif separator := acl.separator_of(bare_name, head):
         return acl.read_choices(name, data.decode(encoding, "replace"), separator, entry)
     elif bare_name.endswith(".db"):
