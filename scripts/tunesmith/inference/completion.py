@@ -59,8 +59,8 @@ def _with_launch(
     why = dependence(body, signature)
     has_choices = bool(spec.parameters or spec.local_size)
     if why and has_choices:
-        keys = "`global`" if spec.local_size else "`global` and `local`"
-        reason = f"its launch cannot be guessed, since it {why}; add {keys} to its spec"
+        wanted = "`global`" if spec.local_size else "`global` and `local`"
+        reason = f"its launch cannot be guessed, since it {why}; add {wanted} to its spec"
         raise IncompleteError("incomplete_spec", reason)
     extents = _extents_among(spec, body) if spec.sizes else [*size]
     if spec.local_size and len(spec.local_size) != len(extents):
@@ -74,6 +74,7 @@ def _with_launch(
     elif not body.dimensions and not has_choices:
         left_alone = "it never asks for its global id, so it is work for a single item"
     spec = with_sizes(spec.model_copy(update={"sizes": spec.sizes or (size,)}), sizes)
+    own_sizes = {*spec.size_names} == {*size} and extents == [*size]
     launch: dict[str, Any] = {"global": extents}
     if spec.local_size:
         divides = [f"{a} % ({b}) == 0" for a, b in zip(extents, spec.local_size, strict=True)]
@@ -81,12 +82,12 @@ def _with_launch(
         launch["constraints"] = [f"({unset}) or ({' and '.join(divides)})"]
     elif why:
         launch["local"] = geometry.group
-    elif not spec.parameters:
+    elif not spec.parameters and (own_sizes or not body.words & {*PARAMETERS}):
         grids = [[each[name] for name in extents] for each in spec.sizes]
-        launch |= work_group_space(extents, grids, mode)
+        values, keys = work_group_space(extents, grids, mode)
+        launch |= keys | {"parameters": values, "baseline": dict.fromkeys(values, 0)}
     launch["constraints"] = [*spec.constraints, *launch.get("constraints", ())]
     stated = {Spec.model_fields[key].alias or key: value for key, value in spec}
-    own_sizes = spec.size_names == tuple(size) == tuple(extents)
     problem = Problem(
         **dict(kernel) | {"spec": Spec.model_validate(stated | launch)},
         inferred=own_sizes and not has_choices,

@@ -19,7 +19,7 @@ _MOST_STEPS = 1 << 24  # of innermost loops, in one launch
 _MOST_BYTES = 1 << 24  # of one element for each item
 _GROUP_SIDES = {0: 1, 1: 64, 2: 8, 3: 4}
 _SIZE_ROLES = ("x", "y", "z", "count", "extent")
-_LOCAL_ARRAY = re.compile(r"\b(?:__)?local\s[^;(){}=]*?\[\s*(\w+)\s*\](?:\s*\[\s*(\w+)\s*\])?")
+_LOCAL_ARRAY = re.compile(r"\b(?:__)?local\s[^;(){}=]*?\[\s*(\w+)\s*\](\s*\[)?")
 _GROUP_MACRO = re.compile(r"(?i)(?:work_?group|wg|block|tile|local|group)_?(?:size|dim|width)?")
 _MOST_ITEMS = 256  # in a guessed work-group
 
@@ -94,10 +94,17 @@ def work_group(body: Body, signature: Signature) -> tuple[int, ...]:
     dimensions = max(body.dimensions, 1)
     if required := signature.required_local_size:
         return required[:dimensions]
+    side = body.constant(group_word(body) or "") or _GROUP_SIDES[body.dimensions]
+    return (side,) * dimensions
+
+
+def group_word(body: Body) -> str | None:
+    """The macro or number that seems to be a work-group's side."""
     words = [word for word in sorted(body.words) if word.isupper() and _GROUP_MACRO.fullmatch(word)]
-    shapes = [(inner, outer) for outer, inner in _LOCAL_ARRAY.findall(body.text)]
-    words += [inner or outer for inner, outer in shapes if bool(inner) == (dimensions == 2)]
-    for side in filter(None, map(body.constant, words)):
-        if body.dimensions and side & (side - 1) == 0 and 1 < side**dimensions <= _MOST_ITEMS:
-            return (side,) * dimensions
-    return (_GROUP_SIDES[body.dimensions],) * dimensions
+    shapes = _LOCAL_ARRAY.findall(body.text)
+    words += [outer for outer, inner in shapes if bool(inner) == (body.dimensions == 2)]
+    for word in words:
+        side = body.constant(word) or 0
+        if side.bit_count() == 1 and 1 < side**body.dimensions <= _MOST_ITEMS:
+            return str(word)
+    return None

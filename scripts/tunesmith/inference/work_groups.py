@@ -21,27 +21,24 @@ _WIDEST = (1024, 64, 32)
 
 
 def work_group_space(
-    extents: Sequence[str], grids: Sequence[Sequence[int]], mode: WorkGroupMode
-) -> dict[str, object]:
-    """Keys of a spec, for a global size of `extents` that takes the values `grids`.
+    extents: Sequence[str],
+    grids: Sequence[Sequence[int]],
+    mode: WorkGroupMode,
+    names: Sequence[str] = PARAMETERS,
+) -> tuple[dict[str, list[int]], dict[str, object]]:
+    """Parameters and a spec's other keys, for a global size of `extents` with the values `grids`.
 
-    All three parameters are there, as in the Arm Compute Library: an axis that the kernel lacks
-    has 1, or 0 with the others.
+    As in the Arm Compute Library, an axis that the kernel lacks has 1, or 0 with the others.
     """
-    values = {name: [0, 1] for name in PARAMETERS}
-    used = PARAMETERS[: len(extents)]
+    values = {name: [0, 1] for name in names}
+    used = list(names[: len(extents)])
     for axis, name in enumerate(used):
-        listed = {n for grid in grids for n in _choices(grid, axis, mode)}
-        values[name] = [0, *sorted(listed)]
+        values[name] = [0, *sorted({n for grid in grids for n in _choices(grid, axis, mode)})]
     divides = [f"{extent} % {name} == 0" for extent, name in zip(extents, used, strict=True)]
-    divides += [f"{name} == 1" for name in PARAMETERS[len(extents) :]]
-    driver_chooses = " and ".join(f"{name} == 0" for name in PARAMETERS)
-    return {
-        "parameters": values,
-        "baseline": dict.fromkeys(PARAMETERS, 0),
-        "constraints": [f"({driver_chooses}) or ({' and '.join(divides)})"],
-        "local": used,
-    }
+    divides += [f"{name} == 1" for name in names[len(extents) :]]
+    driver_chooses = " and ".join(f"{name} == 0" for name in names)
+    constraint = f"({driver_chooses}) or ({' and '.join(divides)})"
+    return values, {"constraints": [constraint], "local": used}
 
 
 def _choices(grid: Sequence[int], axis: int, mode: WorkGroupMode) -> list[int]:
