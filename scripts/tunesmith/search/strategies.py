@@ -1,26 +1,14 @@
-"""The interface of a search, and the choice among them."""
+"""The choice among searches. NumPy is loaded only once one is made."""
 
-from collections.abc import Mapping, Sequence
-from typing import Literal, Protocol
-
-from tunesmith.specs.space import Configuration, Space
-
-Strategy = Literal["auto", "random", "exhaustive"]
-Hints = Sequence[Mapping[Configuration, float | None]]
-
-
-class Search(Protocol):
-    def propose(self, count: int) -> list[Configuration]:
-        """Up to `count` valid configurations not proposed or observed before; none at the end."""
-
-    def observe(self, configuration: Configuration, time_ms: float | None) -> None:
-        """Takes any result, proposed or not, in any order. None stands for a failure."""
+from tunesmith.search.interface import Hints, Search, Strategy
+from tunesmith.specs.space import Space
 
 
 def create_search(strategy: Strategy, space: Space, seed: int, hints: Hints = ()) -> Search:
     """Each hint holds the times of a related data set. Only `auto` uses them."""
     from tunesmith.search.blind import ExhaustiveSearch, RandomSearch
+    from tunesmith.search.guided import GuidedSearch
 
-    if strategy == "exhaustive":
+    if strategy == "exhaustive" or all(len(values) == 1 for values in space.values):
         return ExhaustiveSearch(space)
-    return RandomSearch(space, seed)
+    return RandomSearch(space, seed) if strategy == "random" else GuidedSearch(space, seed, hints)
