@@ -2,6 +2,12 @@
 
 from pathlib import Path
 
+from tunesmith.devices.asking import start_listing
+from tunesmith.launching import uses_cluster
+
+if not uses_cluster(workflow):
+    start_listing()
+
 from tunesmith.config import CONFIG_FILE, LABEL_PATTERN, load_config
 from tunesmith.digests import code_digest
 from tunesmith.jobs import Command, as_json, hand_over

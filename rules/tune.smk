@@ -1,11 +1,14 @@
 """Measure each source's kernels on each device."""
 
-from tunesmith.devices.fleet import Fleet
+from tunesmith.devices.fleet import fleet_of
 
 TUNED_SOURCES = [name for name, source in SETTINGS.sources.items() if source.tune]
 
 with log_to(None):
-    FLEET = Fleet(SETTINGS.devices if TUNED_SOURCES else {}, workflow.remote_exec)
+    FLEET = fleet_of(SETTINGS.devices if TUNED_SOURCES else {}, workflow)
+
+for name, limit in FLEET.limits().items():
+    workflow.register_resource(name, limit)
 
 DEVICES = list(FLEET.settings)
 TUNING_DATABASES = expand("results/tuning/{device}/{source}.db", device=DEVICES, source=TUNED_SOURCES)
@@ -31,7 +34,7 @@ rule tune_kernels:
         device=FLEET.sharded(False),
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: FLEET.threads(wildcards.device, workflow.cores)
+    threads: lambda wildcards: FLEET.threads(wildcards.device)
     resources:
         **FLEET.resources(),
     params:
@@ -39,13 +42,14 @@ rule tune_kernels:
         hardware=lambda wildcards: hand_over(FLEET.assignments[wildcards.device]),
         driver=lambda wildcards: FLEET.assignments[wildcards.device].key,
         shard=lambda wildcards: FLEET.shard(wildcards),
+        compilers=lambda wildcards, threads: FLEET.compilers(wildcards.device, threads),
         settings=as_json(SETTINGS.tune),
         only=SETTINGS.only,
-        screeners=FLEET.screeners,
+        screeners=FLEET.screeners(),
         code=code_digest("tune", "inference"),
     shell:
         "exec {params.command} --corpus {input.corpus:q} --target {output.results:q}"
-        " --hardware {params.hardware:q} --shard {params.shard:q} --cores {threads}"
+        " --hardware {params.hardware:q} --shard {params.shard:q} --cores {params.compilers}"
         " --settings {params.settings:q} --only {params.only:q} --imported {input.hints:q}"
         " --candidates {input.candidates:q} --log {log:q}"
 
@@ -59,20 +63,27 @@ use rule tune_kernels as tune_shard with:
         device=FLEET.sharded(True),
 
 
-# The shards have measured everything, so this only exports the journal.
-use rule tune_kernels as gather_shards with:
+rule gather_shards:
+    """Join the results of the identical devices that shared a source."""
     input:
-        corpus=rules.build_corpus.output.corpus,
-        hints=[],
-        candidates=[],
         shards=lambda wildcards: expand(
             rules.tune_shard.output.results,
             shard=range(FLEET.settings[wildcards.device].shards),
             **wildcards,
         ),
+    output:
+        results="results/tuning/{device}/{source}.db",
+    log:
+        "results/logs/gather_shards/{device}/{source}.log",
     wildcard_constraints:
         device=FLEET.sharded(True),
-    threads: 1
+    conda:
+        ENVIRONMENT
+    localrule: True
+    params:
+        command=command("gather_shards"),
+    shell:
+        "{params.command} --shards {input.shards:q} --target {output.results:q} --log {log:q}"
 
 
 use rule tune_kernels as measure_candidates with:
@@ -86,7 +97,3 @@ use rule tune_kernels as measure_candidates with:
         "results/logs/measure_candidates/{device}/{source}.log",
     wildcard_constraints:
         device=LABEL_PATTERN,
-
-
-localrules:
-    gather_shards,

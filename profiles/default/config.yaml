@@ -2,3 +2,5 @@
 # A killed run resumes from its journal, with no flag to add and no lock to remove.
 rerun-incomplete: true
 nolock: true
+# The default starts a solver for each choice, which takes longer than the light steps do.
+scheduler: greedy

@@ -1,6 +1,7 @@
 """The `tunesmith` command: a few verbs of its own, and otherwise the packaged workflow."""
 
 import argparse
+import gc
 import os
 import shutil
 import sys
@@ -8,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tunesmith import __version__
+from tunesmith.devices.asking import start_listing
 from tunesmith.errors import DeviceError, TunesmithError
 from tunesmith.logs import log_to
 
@@ -29,6 +31,8 @@ _VERBS_ELSEWHERE = {
 
 def main() -> None:
     verb, *rest = sys.argv[1:] or ["--help"]
+    if verb not in ("-h", "--help", "--version", "devices", "forget", *_VERBS_ELSEWHERE):
+        run_workflow([verb, *rest])  # it never returns, and the Snakefile routes its own messages
     with log_to(None):
         if verb in ("-h", "--help"):
             print(_USAGE, end="")
@@ -38,10 +42,8 @@ def main() -> None:
             list_devices(rest)
         elif verb == "forget":
             forget(rest)
-        elif verb in _VERBS_ELSEWHERE:
-            import_module(_VERBS_ELSEWHERE[verb]).main(rest)
         else:
-            run_workflow([verb, *rest])
+            import_module(_VERBS_ELSEWHERE[verb]).main(rest)
 
 
 def workflow_folder() -> Path:
@@ -57,16 +59,15 @@ def run_workflow(arguments: list[str]) -> None:
         packaged = workflow / arguments[index]
         if word == "--profile" and not Path(arguments[index]).exists() and packaged.exists():
             arguments[index] = str(packaged)
-    # -P: a reference named `copy.py` in the user's folder must not replace Python's module.
-    snakemake = [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        "--snakefile",
-        str(workflow / "Snakefile"),
-    ]
-    os.execv(sys.executable, [*snakemake, *arguments])
+    if not any(word.startswith(("--profile", "--executor")) for word in arguments):
+        start_listing()  # with those, the devices may be elsewhere
+    # Snakemake's imports make no garbage, and searching them for some takes a fifth of a start.
+    gc.disable()
+    from snakemake.cli import main as snakemake
+
+    gc.freeze()
+    gc.enable()
+    snakemake(["--snakefile", str(workflow / "Snakefile"), *arguments])
 
 
 def list_devices(arguments: list[str]) -> None:
@@ -93,7 +94,7 @@ def list_devices(arguments: list[str]) -> None:
 
 
 def forget(arguments: list[str]) -> None:
-    from tunesmith.devices.fleet import JOURNALS
+    from tunesmith.devices.assignments import JOURNALS
 
     parser = argparse.ArgumentParser("tunesmith forget")
     parser.add_argument("device", help="a label, as under results/journal/")

@@ -2,64 +2,45 @@
 
 import platform
 import re
-import subprocess
-import sys
 from collections.abc import Sequence
 from functools import cache
 
 from platformdirs import user_cache_path
 
-from tunesmith.devices.drivers import driver_environment, how_to_get_a_device
+from tunesmith.devices.asking import answer_of, start_inquiry, start_listing
+from tunesmith.devices.drivers import can_never_work, how_to_get_a_device
 from tunesmith.devices.identity import Device, Identity
 from tunesmith.devices.slots import Slot
 from tunesmith.digests import digest
 from tunesmith.errors import DeviceError
 from tunesmith.logs import logger
-
-_INQUIRY_SECONDS = 120
-
-
-def _inquire(*arguments: str) -> str:
-    command = [sys.executable, "-m", "tunesmith.devices.inquiry", *arguments]
-    try:
-        run = subprocess.run(
-            command,
-            env=driver_environment() | {"OPENBLAS_NUM_THREADS": "1"},
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_INQUIRY_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        raise DeviceError(f"the driver did not answer in {_INQUIRY_SECONDS} s") from None
-    if run.returncode:
-        said = run.stderr.strip().removeprefix("error: ")[-500:]
-        raise DeviceError(said or f"the driver ended with status {run.returncode}")
-    return run.stdout
+from tunesmith.storage.files import replace_text
 
 
 @cache
 def listed_slots() -> tuple[Slot, ...]:
-    lines = _inquire().splitlines()  # some drivers print here too
+    lines = answer_of(start_listing()).splitlines()  # some drivers print here too
     return tuple(Slot.model_validate_json(line) for line in lines if line.startswith('{"device"'))
 
 
 def prove(slot: Slot) -> None:
     """Raises DeviceError unless a kernel really runs."""
-    _inquire(slot.model_dump_json())
+    answer_of(start_inquiry(slot.model_dump_json()))
 
 
 def _works(slot: Slot) -> bool:
-    proof = user_cache_path("tunesmith") / "proven" / digest([platform.node(), slot.device.key])
-    if proof.exists():
-        return True
+    notes, name = user_cache_path("tunesmith"), digest([platform.node(), slot.device.key])
+    proven, hopeless = notes / "proven" / name, notes / "hopeless" / name
+    if proven.exists() or hopeless.exists():
+        return proven.exists()
     try:
         prove(slot)
     except DeviceError as error:
         logger.warning("leaving out %s: %s", slot.device.name, error)
+        if can_never_work(str(error)):
+            replace_text(hopeless, str(error))
         return False
-    proof.parent.mkdir(parents=True, exist_ok=True)
-    proof.touch()
+    replace_text(proven, "")
     return True
 
 
@@ -90,7 +71,7 @@ def every_device() -> dict[str, Device]:
 
 def device_matching(match: str) -> Device | None:
     """The one device whose name or platform contains `match`, in any letter case."""
-    slots = [slot for slot in listed_slots() if match.lower() in full_name(slot.device).lower()]
+    slots = [slot for slot in listed_slots() if fits(match, slot.device)]
     # A choice of one needs no proof here: tuning on it is the proof.
     single = len({slot.device.key for slot in slots}) == 1
     devices = [slots[0].device] if single else working_devices(slots)
@@ -98,6 +79,10 @@ def device_matching(match: str) -> Device | None:
         names = "; ".join(map(full_name, devices))
         raise DeviceError(f"`match: {match}` fits several devices ({names}); make it longer")
     return devices[0] if devices else None
+
+
+def fits(match: str, device: Device) -> bool:
+    return match.lower() in full_name(device).lower()
 
 
 def slots_of(device: Device) -> list[Slot]:

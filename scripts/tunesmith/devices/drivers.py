@@ -55,6 +55,11 @@ def how_to_get_a_device() -> str:
     return "for one on the CPU, run `sudo apt install pocl-opencl-icd`"
 
 
+def can_never_work(complaint: str) -> bool:
+    """A PoCL older than the processor. Any other fault may be mended by the next run."""
+    return "unknown target CPU" in complaint
+
+
 def compiles_at_launch(device: "Device") -> bool:
     """PoCL generates machine code at the first launch of each work-group size."""
     return device.type == "cpu" and device.platform == "Portable Computing Language"

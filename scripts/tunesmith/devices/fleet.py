@@ -1,110 +1,41 @@
 """Tie the labels in the configuration to hardware, here or on a cluster's nodes."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any
+from functools import cached_property
+from typing import Any, Protocol
 
-from tunesmith.devices.discovery import (
-    device_matching,
-    every_device,
-    full_name,
-    listed_slots,
-    slots_of,
-)
-from tunesmith.devices.drivers import how_to_get_a_device
+from tunesmith.devices.assignments import Assignment
+from tunesmith.devices.discovery import device_matching, every_device, listed_slots, slots_of
 from tunesmith.devices.identity import Device
-from tunesmith.devices.slots import Slot
-from tunesmith.documents import Model
-from tunesmith.errors import DeviceError
+from tunesmith.errors import TunesmithError
+from tunesmith.launching import uses_cluster
 from tunesmith.settings.devices import DeviceSettings
-from tunesmith.storage.files import replace_text
 
-JOURNALS = Path("results/journal")
-
-
-class Assignment(Model):
-    """A label, and the hardware on this machine that bears it."""
-
-    label: str
-    match: str
-    found: tuple[Slot, ...]
-    must_be_here: bool  # a cluster job on the wrong hardware; elsewhere the journal may suffice
-
-    @property
-    def journal(self) -> Path:
-        return JOURNALS / self.label
-
-    @property
-    def key(self) -> str:
-        return self.found[0].device.key if self.found else ""
-
-    def device(self) -> Device:
-        """The one that is here, or else the one that last measured under this label."""
-        note = self.journal / "device.json"
-        if not self.found and not self.must_be_here and note.exists():
-            return Device.model_validate_json(note.read_bytes())
-        device = self.slots()[0].device
-        replace_text(note, device.model_dump_json())
-        return device
-
-    def slots(self) -> tuple[Slot, ...]:
-        if self.found:
-            return self.found
-        names = "; ".join(dict.fromkeys(full_name(slot.device) for slot in listed_slots()))
-        raise DeviceError(
-            f"devices.{self.label}: no working device on this machine matches `{self.match}`; "
-            + (f"it has {names}" if names else f"it has none at all; {how_to_get_a_device()}")
-        )
+_Resources = dict[str, Callable[..., int | str | None]]
 
 
-class Fleet:
-    """The devices of one run, and how their jobs share this machine."""
+class Fleet(Protocol):
+    """The devices of one run, and what each one's jobs ask of the scheduler."""
 
-    def __init__(self, settings: Mapping[str, DeviceSettings] | None, in_cluster_job: bool) -> None:
-        devices: Mapping[str, Device | None]
-        if settings is None:
-            devices = working = every_device()
-            settings = {label: DeviceSettings(match=each.name) for label, each in working.items()}
-        else:
-            devices = {label: device_matching(entry.match) for label, entry in settings.items()}
-        self.settings = settings
-        self.assignments = {
-            label: Assignment(
-                label=label,
-                match=settings[label].match,
-                found=tuple(slots_of(device)) if device else (),
-                must_be_here=in_cluster_job,
-            )
-            for label, device in devices.items()
-        }
+    settings: Mapping[str, DeviceSettings]
+    assignments: Mapping[str, Assignment]
 
-    @property
     def screeners(self) -> list[str]:
         """The CPU devices here. With a new one, kernels that went unscreened get their turn."""
-        slots = listed_slots() if self.settings else ()
-        return sorted({slot.device.key for slot in slots if slot.device.type == "cpu"})
 
-    def threads(self, label: str, cores: int) -> int:
-        """A CPU device takes every core, which keeps other jobs away. GPUs share them."""
-        if asked := self.settings[label].cores:
-            return asked
-        if self._is_cpu(label):
-            return cores
-        jobs = sum(
-            min(len(each.found), self.settings[other].shards)
-            for other, each in self.assignments.items()
-            if not self._is_cpu(other)
-        )
-        return max(1, cores // max(1, jobs))
+    def limits(self) -> dict[str, int]:
+        """How much there is of each resource that only this workflow knows."""
 
-    def resources(self) -> dict[str, Callable[[Any], int | str | None]]:
+    def resources(self) -> _Resources:
         """For each resource that some device asks for: its value for a job's wildcards."""
 
-        def lookup(name: str) -> Callable[[Any], int | str | None]:
-            return lambda wildcards: self.settings[wildcards.device].resources.get(name)
+    def threads(self, label: str) -> int:
+        """The cores that Snakemake sets aside for a job."""
 
-        return {name: lookup(name) for each in self.settings.values() for name in each.resources}
+    def compilers(self, label: str, threads: int) -> int:
+        """The size of a job's compile pool, given the threads that Snakemake has granted."""
 
     def shard(self, wildcards: Any) -> str:
         """Which part of the work is a job's, and of how many, as JSON."""
@@ -116,5 +47,110 @@ class Fleet:
         labels = [label for label, each in self.settings.items() if (each.shards > 1) == wanted]
         return "|".join(map(re.escape, labels)) or "(?!)"
 
-    def _is_cpu(self, label: str) -> bool:
-        return any(slot.device.type == "cpu" for slot in self.assignments[label].found)
+
+class LocalFleet(Fleet):
+    """Devices that share this machine."""
+
+    def __init__(self, settings: Mapping[str, DeviceSettings] | None, cores: int) -> None:
+        devices: Mapping[str, Device | None]
+        if settings is None:
+            devices = working = every_device()
+            settings = {label: DeviceSettings(match=each.name) for label, each in working.items()}
+        else:
+            devices = {label: device_matching(entry.match) for label, entry in settings.items()}
+        self.settings, self._cores = settings, cores
+        self.assignments = {
+            label: Assignment(
+                label=label,
+                match=settings[label].match,
+                found=tuple(slots_of(device)) if device else (),
+            )
+            for label, device in devices.items()
+        }
+
+    def screeners(self) -> list[str]:
+        slots = listed_slots() if self.settings else ()
+        return sorted({slot.device.key for slot in slots if slot.device.type == "cpu"})
+
+    def limits(self) -> dict[str, int]:
+        return {
+            name: min(len(self.assignments[label].found), self.settings[label].shards)
+            for label, name in self._gpus.items()
+        }
+
+    def resources(self) -> _Resources:
+        def lookup(name: str) -> Callable[[Any], int | None]:
+            return lambda wildcards: 1 if self._gpus.get(wildcards.device) == name else None
+
+        return {name: lookup(name) for name in self._gpus.values()}
+
+    def threads(self, label: str) -> int:
+        """GPUs share the cores. A CPU device takes them all, which keeps other jobs away."""
+        if label in self._gpus:
+            return self.settings[label].cores or max(1, self._cores // sum(self.limits().values()))
+        return self._cores if self.assignments[label].found else 1
+
+    def compilers(self, label: str, threads: int) -> int:
+        return min(threads, self.settings[label].cores or threads)
+
+    @cached_property
+    def _gpus(self) -> dict[str, str]:
+        """By label, the name of a resource. Two labels for one device share theirs."""
+        return {
+            label: f"device_{each.key[:8]}"
+            for label, each in self.assignments.items()
+            if each.found and each.found[0].device.type != "cpu"
+        }
+
+
+class ClusterFleet(Fleet):
+    """Devices on other machines. Nothing here asks OpenCL."""
+
+    def __init__(
+        self, settings: Mapping[str, DeviceSettings] | None, defaults: Mapping[str, Any]
+    ) -> None:
+        if settings is None:
+            raise TunesmithError(
+                "a cluster's devices cannot be seen from here, so name them in config.yaml, such "
+                "as `devices: {h200: {match: H200, resources: {slurm_partition: gpu, gpu: 1}}}`"
+            )
+        self.settings, self._defaults = settings, defaults
+        self.assignments = {
+            label: Assignment(label=label, match=each.match, on_cluster=True)
+            for label, each in settings.items()
+        }
+
+    def screeners(self) -> list[str]:
+        return []
+
+    def limits(self) -> dict[str, int]:
+        return {}
+
+    def resources(self) -> _Resources:
+        requests = {label: each.request() for label, each in self.settings.items()}
+
+        def lookup(name: str) -> Callable[..., int | str | None]:
+            def value(wildcards: Any, **context: Any) -> int | str | None:
+                # Once a rule names a resource, Snakemake no longer gives it the profile's default.
+                asked = requests[wildcards.device].get(name)
+                if asked is None and name in self._defaults:
+                    asked = self._defaults[name].evaluate(wildcards, **context).value
+                return asked
+
+            return value
+
+        return {name: lookup(name) for request in requests.values() for name in request}
+
+    def threads(self, label: str) -> int:
+        return self.settings[label].cluster_cores or 1
+
+    def compilers(self, label: str, threads: int) -> int:
+        """Evaluated on the node. `threads` is capped by the submitter's `--cores`; this is not."""
+        return self.settings[label].cluster_cores or len(os.sched_getaffinity(0))
+
+
+def fleet_of(settings: Mapping[str, DeviceSettings] | None, workflow: Any) -> Fleet:
+    given = workflow.resource_settings
+    if uses_cluster(workflow):
+        return ClusterFleet(settings, given.default_resources)
+    return LocalFleet(settings, given.cores or 1)

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
+from tunesmith.devices.assignments import Assignment
 from tunesmith.devices.claims import claim
-from tunesmith.devices.fleet import Assignment
 from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json
 from tunesmith.errors import DeviceError
@@ -15,7 +15,8 @@ from tunesmith.settings.tuning import TuneSettings
 from tunesmith.storage.journal import Journal
 from tunesmith.tune.cases import Case, Parameters, histories_in
 from tunesmith.tune.export import export_results
-from tunesmith.tune.problems import Workload, settings_for, workload_of
+from tunesmith.tune.problems import Workload, settings_for, sizes_of, workload_of
+from tunesmith.tune.shares import share_of
 from tunesmith.tune.workers import die_with_parent
 
 _Offers = Mapping[tuple[str, str], list[Parameters]]
@@ -39,23 +40,20 @@ def tune_kernels(
     assignment = Assignment.model_validate_json(hardware.read_bytes())
     device = assignment.device()
 
-    def read_cases() -> tuple[list[Case], list[Case]]:
-        cases = _cases(workload, assignment.journal, device, settings, offers)
-        mine = cases[shard[0] :: shard[1]]
-        asked_for = (case for case in mine if not only or case.problem.name in only)
+    def read_cases(offers: _Offers | None) -> tuple[list[Case], list[Case]]:
+        cases = share_of(_cases(workload, assignment.journal, device, settings, offers), shard)
+        asked_for = (case for case in cases if not only or case.problem.name in only)
         return cases, [case for case in asked_for if case.needs_device]
 
-    if workload.guesses or workload.left_alone:
-        from tunesmith.tune.screening.gate import screen_share
-
-        screen_share(workload, read_cases()[0], shard, only, cores)
-    cases, unfinished = read_cases()
-    if unfinished:
+    def finish(offers: _Offers | None) -> list[Case]:
+        cases, unfinished = read_cases(offers)
+        if not unfinished:
+            return cases
         # A job that only exports never imports OpenCL.
         from tunesmith.tune.engine import tune_cases
 
         with claim(assignment.slots()) as (slot, scratch):
-            cases, unfinished = read_cases()  # the run that we waited for may have been our twin
+            cases, unfinished = read_cases(offers)  # the run that we waited for may be our twin
             try:
                 asyncio.run(tune_cases(unfinished, slot, scratch, cores, imported))
             except DeviceError as error:
@@ -63,6 +61,15 @@ def tune_kernels(
                     f"the device `{assignment.label}` ({device.name}) is lost or does not work: "
                     f"{error}\nNo configuration is blamed. Mend the device and run again to resume"
                 ) from None
+        return cases
+
+    if workload.guesses or workload.left_alone:
+        from tunesmith.tune.screening.gate import screen_share
+
+        screen_share(workload, shard, only, cores)
+    if offers is not None and assignment.on_cluster:
+        finish(None)  # this node's driver may be newer than the one that the search ran under
+    cases = finish(offers)
     export_results(target, assignment.label, device, workload, cases)
 
 
@@ -74,7 +81,7 @@ def _cases(
         journal = Journal(folder / problem.name, problem.version, device)
         histories = histories_in(journal, "search" if offers is None else "exchange")
         own = settings_for(problem, settings)
-        for key, size in {canonical_json(size): size for size in problem.spec.sizes}.items():
+        for key, size in sizes_of(problem).items():
             offered = None if offers is None else offers[problem.version, key]
             cases.append(Case(problem, size, own, journal, histories[key], offered))
             cases[-1].unfit = workload.refused.get((problem.version, key), cases[-1].unfit)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tunesmith.digests import canonical_json
 from tunesmith.errors import TunesmithError
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.bindings import bindings_of, missing_keys
@@ -52,6 +53,11 @@ def workload_of(corpus: Path, settings: TuneSettings) -> Workload:
             workload.problems.append(completion.problem)
             workload.guesses[completion.problem.version] = completion
     return workload
+
+
+def sizes_of(problem: Problem) -> dict[str, Size]:
+    """By key, each once. Shards count through the problems' sizes in this order."""
+    return {canonical_json(size): size for size in problem.spec.sizes}
 
 
 def settings_for(problem: Problem, settings: TuneSettings) -> TuneSettings:

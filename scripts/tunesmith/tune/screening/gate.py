@@ -7,11 +7,11 @@ from tunesmith.devices.claims import claim
 from tunesmith.devices.discovery import listed_slots, slots_of, working_devices
 from tunesmith.devices.drivers import how_to_get_a_device
 from tunesmith.errors import DeviceError
-from tunesmith.tune.cases import Case
 from tunesmith.tune.outcomes import PASSING_VERDICTS, Unfit
-from tunesmith.tune.problems import Workload
+from tunesmith.tune.problems import Workload, sizes_of
 from tunesmith.tune.screening.verdicts import Subject, Verdict
 from tunesmith.tune.server import start_server
+from tunesmith.tune.shares import share_of
 
 
 def screen(subjects: Sequence[Subject], cores: int) -> None:
@@ -43,26 +43,30 @@ def verdict_of(subject: Subject) -> Verdict:
     return next(iter(subject.verdicts().values()), Verdict(verdict="not_screened", reason=reason))
 
 
-def screen_share(
-    workload: Workload, cases: Sequence[Case], shard: tuple[int, int], only: list[str], cores: int
-) -> None:
+def screen_share(workload: Workload, shard: tuple[int, int], only: list[str], cores: int) -> None:
     """Screen one job's part of the work, and refuse in `workload` what may not be tuned."""
-    tuned = [*filter(None, (_subject(workload, case) for case in cases[shard[0] :: shard[1]]))]
-    alone = [Subject(each, each.problem.spec.sizes[0]) for each in workload.left_alone]
-    mine = tuned + alone[shard[0] :: shard[1]]
+    cases = [
+        (each.version, key, size)
+        for each in workload.problems
+        for key, size in sizes_of(each).items()
+    ]
+    guessed = {
+        (version, key): Subject(workload.guesses[version], size)
+        for version, key, size in cases
+        if version in workload.guesses
+    }
+    alone = [
+        Subject(each, each.problem.spec.sizes[0]) for each in share_of(workload.left_alone, shard)
+    ]
+    mine = [guessed[case[:2]] for case in share_of(cases, shard) if case[:2] in guessed] + alone
     screen([each for each in mine if not only or each.completion.problem.name in only], cores)
     for subject in alone:
         unfit = _refusal(subject, only)
         assert unfit
         workload.left_out.append((subject.completion.problem, unfit))
-    for case in cases:
-        if (guessed := _subject(workload, case)) and (unfit := _refusal(guessed, only)):
-            workload.refused[case.problem.version, case.size_key] = unfit
-
-
-def _subject(workload: Workload, case: Case) -> Subject | None:
-    completion = workload.guesses.get(case.problem.version)
-    return Subject(completion, dict(case.size)) if completion and not case.unfit else None
+    for case, subject in guessed.items():
+        if unfit := _refusal(subject, only):
+            workload.refused[case] = unfit
 
 
 def _is_due(subject: Subject, device_key: str) -> bool:

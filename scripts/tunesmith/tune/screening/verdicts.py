@@ -11,7 +11,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from tunesmith.devices.fleet import JOURNALS
+from tunesmith.devices.assignments import JOURNALS
 from tunesmith.digests import digest
 from tunesmith.documents import Model
 from tunesmith.inference.completion import Completion

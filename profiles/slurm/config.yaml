@@ -1,0 +1,21 @@
+# `tunesmith --profile profiles/slurm`. See docs/clusters.md.
+executor: slurm
+jobs: 100
+local-cores: 4 # for the light steps, which stay on the submitting node
+latency-wait: 60 # NFS may be slow to show another node's file
+
+# A job that was cancelled, pre-empted or out of time resumes from its journal.
+retries: 3
+slurm-requeue: true
+keep-going: true
+
+# These two let it work without Slurm's accounting database.
+slurm-status-command: squeue
+slurm-no-account: true
+# Keeps the shell on the submitting node away from paths and `--config` values.
+slurm-pass-command-as-script: true
+
+# A device's own `resources` replace these.
+default-resources:
+  runtime: 120 # minutes
+  mem_mb: 16000
