@@ -14,6 +14,8 @@ _SIZE_LIKE = 16  # a parameter that reaches this is likely to count work-items o
 _POWER_OF_TWO_BONUS = 0.5  # standard deviations
 _USUAL_PARAMETERS = 6  # the relevances below suit this many, and are shared out among more
 
+_Aspect = tuple[Points, float, float]  # columns, local relevance, and relevance as a trend
+
 
 class Encoded(NamedTuple):
     points: Points
@@ -49,10 +51,10 @@ class Encoder:
         )
 
 
-def _aspects(values: Rows) -> list[tuple[Vector, float, float]]:
-    """The ways in which a value may matter: columns, local relevance, and relevance as a trend."""
+def _aspects(values: Rows) -> list[_Aspect]:
+    """The ways in which a value may matter: its rank, itself, as a power of two, its alignment."""
     count = len(values)
-    aspects = [(np.linspace(0, 1, count)[:, None], 1.0 if count > 2 else 0.5, 0.1)]
+    aspects: list[_Aspect] = [(np.linspace(0, 1, count)[:, None], 1.0 if count > 2 else 0.5, 0.1)]
     if 2 < count <= _MOST_CATEGORIES:
         aspects.append((np.eye(count) * 0.5**0.5, 0.08, 0.02))
     powers = _is_power_of_two(values)
@@ -69,4 +71,5 @@ def _bonus(values: Rows) -> Vector:
 
 
 def _is_power_of_two(values: Rows) -> NDArray[np.bool_]:
-    return np.equal(values & (values - 1), 0)
+    powers: NDArray[np.bool_] = values & (values - 1) == 0
+    return powers

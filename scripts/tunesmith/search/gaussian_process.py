@@ -59,7 +59,8 @@ class GaussianProcess:
         return self.covariance(precise, precise) + self.noise * np.eye(len(points))
 
     def variance(self, points: Points) -> Vector:
-        return self._amplitude + 1 + points**2 @ self._trend.astype(points.dtype)
+        trend: Vector = points**2 @ self._trend.astype(points.dtype)
+        return self._amplitude + 1 + trend
 
     def _distances(self, a: Points, b: Points) -> Points:
         scale = np.sqrt(5 * self._local).astype(a.dtype)

@@ -10,8 +10,8 @@ import numpy as np
 
 from tunesmith.search.features import Encoded, Encoder
 from tunesmith.search.gaussian_process import GaussianProcess, Relevance, Vector
-from tunesmith.search.sampling import configurations
 from tunesmith.search.interface import Hints
+from tunesmith.search.sampling import configurations
 from tunesmith.search.times import representatives, speeds, usable
 from tunesmith.specs.enumeration import Rows
 from tunesmith.specs.space import Configuration, Space
