@@ -3,7 +3,7 @@
 import sys
 import time
 
-from tunesmith.closing import errors_since, summary
+from tunesmith.closing import errors_since, is_fresh, summary
 from tunesmith.jobs import lock_folder
 
 STARTED = time.time()
@@ -16,9 +16,11 @@ onstart:
 
 
 onsuccess:
-    header = Path(HEADERS[0])
-    if header.exists() and header.stat().st_mtime >= STARTED:
+    header, page = Path(HEADERS[0]), Path(rules.write_report.output.page)
+    if is_fresh(header, STARTED):
         print(summary(Path(rules.pick_defaults.output.defaults), header.parent, SETTINGS.only))
+    if is_fresh(page, STARTED):
+        print(f"The report is {page}")
 
 
 onerror:

@@ -20,12 +20,16 @@ def summary(defaults: Path, headers: Path, only: Sequence[str]) -> str:
         known = {name for (name,) in database.execute("SELECT kernel FROM kernels")}
         lines = [*_gains(database), *_reasons(database)]
     lines += [f"`only` names `{name}`, which is no tunable kernel." for name in {*only} - known]
-    return "\n".join(["", *lines, f"The headers are in {headers}/", ""])
+    return "\n".join(["", *lines, f"The headers are in {headers}/"])
+
+
+def is_fresh(path: Path, start: float) -> bool:
+    return path.exists() and path.stat().st_mtime >= start
 
 
 def errors_since(start: float, logs: Path) -> str:
     """Snakemake's own report of a failed job buries the one line that matters."""
-    fresh = (path for path in sorted(logs.rglob("*.log")) if path.stat().st_mtime >= start)
+    fresh = (path for path in sorted(logs.rglob("*.log")) if is_fresh(path, start))
     texts = (path.read_text("utf-8", errors="replace") for path in fresh)
     found = (re.search(r"^\S+ \S+ (error: .*)", text, re.MULTILINE | re.DOTALL) for text in texts)
     return "\n".join(dict.fromkeys(match[1] for match in found if match))

@@ -1,0 +1,24 @@
+"""One page about the whole run."""
+
+
+rule write_report:
+    """Show what tuning gained, what the defaults lose, and what failed, in one offline file."""
+    input:
+        defaults=rules.pick_defaults.output.defaults,
+        corpora=CORPORA,
+    output:
+        page=report("results/report.html", category="Tuning", labels={"Page": "Tuning report"}),
+    log:
+        "results/logs/write_report.log",
+    conda:
+        ENVIRONMENT
+    localrule: True
+    params:
+        command=command("write_report"),
+        devices=as_json(DEVICES),
+        untuned=as_json([name for name in SETTINGS.sources if name not in TUNED_SOURCES]),
+        code=code_digest("report", "defaults"),
+    shell:
+        "{params.command} --defaults {input.defaults:q} --corpora {input.corpora:q}"
+        " --target {output.page:q} --devices {params.devices:q} --untuned {params.untuned:q}"
+        " --log {log:q}"

@@ -1,0 +1,32 @@
+"""How values read in the report. All results are plain text, which the page escapes."""
+
+import json
+import math
+
+
+def assignments(text: str | None) -> str:
+    """A size or a configuration, from its JSON."""
+    return " ".join(f"{name}={value}" for name, value in json.loads(text or "{}").items())
+
+
+def figure(value: float) -> str:
+    """Three significant digits, or all before the point, and never an exponent."""
+    rounded = float(f"{value:.3g}")
+    decimals = max(0, 2 - math.floor(math.log10(rounded))) if 0 < rounded < math.inf else 0
+    return f"{value:,.{decimals}f}"
+
+
+def duration(time_ms: float) -> str:
+    if time_ms < 1:
+        return f"{figure(time_ms * 1e3)} µs"
+    return f"{figure(time_ms)} ms" if time_ms < 1e3 else f"{figure(time_ms / 1e3)} s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shortened(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    return f"{text[:most]}… ({counted(len(text) - most, 'more character')})"
