@@ -1,5 +1,28 @@
+# What the steps need under `--sdm conda`. The workflow lends them its own library.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python >=3.11
+  - python >=3.11,<3.14
+  - bokeh >=3.9,<4
+  - cachetools >=5
+  - filelock >=3.13
+  - jinja2 >=3.1
+  - numpy >=2
+  - pandas >=2.2
+  - platformdirs >=4
+  - psutil >=5.9
+  - pydantic >=2.7
+  - pyyaml >=6
+  - scikit-learn >=1.5
+  - scipy >=1.13
+  - tabulate >=0.9
+  - threadpoolctl >=3
+  - tqdm >=4.66
+  - pip
+  - pip:
+      - libclang-ng>=22,<23
+      - sqlite-utils>=4
+      # conda-forge's PyOpenCL sees neither the system's drivers nor the embedded device.
+      - pyopencl>=2025.1
+      - pocl-binary-distribution==3.0; sys_platform == 'linux' and platform_machine == 'x86_64'

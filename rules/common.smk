@@ -10,12 +10,13 @@ if not uses_cluster(workflow):
 
 from tunesmith.config import CONFIG_FILE, LABEL_PATTERN, load_config
 from tunesmith.digests import code_digest
+from tunesmith.interpreters import interpreter_for
 from tunesmith.jobs import Command, as_json, hand_over
 from tunesmith.logs import log_to
 
 WORKFLOW = Path(str(workflow.current_basedir)).parent
 ENVIRONMENT = str(WORKFLOW / "envs" / "tunesmith.yaml")
-IN_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+INTERPRETER = interpreter_for(workflow)
 
 with log_to(None):
     SETTINGS = load_config(config, Path((workflow.configfiles or [CONFIG_FILE])[-1]))
@@ -24,7 +25,7 @@ CORPORA = expand("results/corpus/{source}.db", source=SETTINGS.sources)
 
 
 def command(script):
-    return Command(WORKFLOW / "scripts" / f"{script}.py", IN_CONDA)
+    return Command(WORKFLOW / "scripts" / f"{script}.py", INTERPRETER)
 
 
 wildcard_constraints:

@@ -1,7 +1,6 @@
 """What the rules need to start a step."""
 
 import shlex
-import sys
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -21,8 +20,8 @@ class Command:
     environment changes this without making any job stale.
     """
 
-    def __init__(self, script: Path, in_conda: bool) -> None:
-        self._words = ["python" if in_conda else sys.executable, str(script)]
+    def __init__(self, script: Path, interpreter: list[str]) -> None:
+        self._words = [*interpreter, str(script)]
 
     def __str__(self) -> str:
         return shlex.join(self._words)
