@@ -44,8 +44,10 @@ class DeviceSettings(Model):
 
     def request(self) -> dict[str, int | str]:
         """What a job asks of a cluster."""
-        alone = {"slurm_extra": "--exclusive"} if self._needs_whole_node else {}
-        return {"cpus_per_task": self.cluster_cores or _WHOLE_NODE, **alone, **self.resources}
+        asked = {"cpus_per_task": self.cluster_cores or _WHOLE_NODE, **self.resources}
+        if self._needs_whole_node:
+            asked["slurm_extra"] = f"--exclusive {asked.get('slurm_extra', '')}".strip()
+        return asked
 
     @property
     def _needs_whole_node(self) -> bool:

@@ -1,0 +1,94 @@
+"""What Snakemake is told before any job starts."""
+
+import re
+import tomllib
+from types import SimpleNamespace
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from projects import ROOT, Project
+
+from tunesmith.devices import discovery, fleet
+from tunesmith.devices.identity import Device
+from tunesmith.devices.slots import Slot
+from tunesmith.errors import TunesmithError
+from tunesmith.settings.devices import DeviceSettings
+from tunesmith.tune.shares import share_of
+
+DEVICES = {
+    "h200": {"match": "H200", "shards": 3, "resources": {"gpu": 1, "slurm_partition": "big"}},
+    "grace": {"match": "Grace", "resources": {"runtime": 30}},
+}
+
+
+@pytest.fixture
+def project(tmp_path):
+    sources = {name: {"path": "kernels"} for name in ("one", "two")}
+    project = Project(tmp_path, sources=sources, devices=DEVICES, exports=["acl"])
+    project.write("kernels/empty.cl", "kernel void empty() {}")
+    return project
+
+
+def test_the_linter_finds_nothing(project):
+    assert "good condition" in project.run("--lint")
+
+
+def test_a_dry_run_for_a_cluster_lists_every_job(project):
+    output = project.run("--dry-run", "--profile", ROOT / "profiles/slurm")
+    counts = {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", output, re.M)}
+    once = ("pick_candidates", "pick_defaults", "write_headers", "write_report", "export_acl")
+    assert counts == dict.fromkeys((*once, "all"), 1) | {
+        "extract_kernels": 2,
+        "build_corpus": 2,
+        "tune_kernels": 2,
+        "tune_shard": 6,
+        "gather_shards": 2,
+        "measure_candidates": 4,
+        "total": 24,
+    }
+    assert not (project.folder / "results").exists()
+
+
+def test_a_cluster_needs_its_devices_named():
+    with pytest.raises(TunesmithError, match="name them in config"):
+        fleet.ClusterFleet(None, {})
+
+
+def test_a_device_that_slurm_does_not_hand_out_keeps_the_node_to_itself():
+    asked = DeviceSettings(match="Grace", resources={"slurm_extra": "--nice=7"}).request()
+    assert asked["slurm_extra"] == "--exclusive --nice=7"
+    assert "slurm_extra" not in DeviceSettings(**DEVICES["h200"]).request()
+
+
+def test_gpus_share_the_cores_and_a_cpu_takes_them_all(monkeypatch):
+    def slot(kind, name, position=0):
+        device = Device(type=kind, vendor="", architecture="", name=name)
+        return Slot(device=device, position=position, hardware=f"{name}-{position}")
+
+    slots = (slot("gpu", "H200"), slot("gpu", "H200", 1), slot("gpu", "A4"), slot("cpu", "Grace"))
+    monkeypatch.setattr(discovery, "listed_slots", lambda: slots)
+    settings = {label: DeviceSettings(**each) for label, each in DEVICES.items()}
+    local = fleet.LocalFleet(settings | {"a4": DeviceSettings(match="A4")}, cores=12)
+
+    def at_once(label):
+        job = SimpleNamespace(device=label)
+        return [local.limits()[name] for name, use in local.resources().items() if use(job)]
+
+    assert [at_once(label) for label in local.settings] == [[2], [], [1]]
+    assert [local.threads(label) for label in local.settings] == [4, 12, 4]
+
+
+@pytest.mark.parametrize(("items", "parts"), [(0, 2), (2, 5), (7, 3), (24, 4)])
+def test_shards_get_everything_once_and_evenly(items, parts):
+    shares = [share_of(range(items), (part, parts)) for part in range(parts)]
+    assert sorted(each for share in shares for each in share) == [*range(items)]
+    assert max(map(len, shares)) - min(map(len, shares)) <= 1
+
+
+def test_the_conda_environment_has_every_dependency_of_a_step():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    *conda, pip = yaml.safe_load((ROOT / "envs/tunesmith.yaml").read_text())["dependencies"]
+    needed = {*map(Requirement, project["dependencies"])}
+    lacking = needed - {*map(Requirement, conda + pip["pip"])}
+    assert [each.name for each in lacking] == ["snakemake"]
