@@ -150,14 +150,13 @@ def test_what_is_left_out_is_said_and_still_counted(tmp_path, monkeypatch):
     assert re.search("4 wrong result .* Listed: 1 of 2 groups", page.text("failures"))
 
 
-def test_batches_and_the_order_of_inputs_change_no_byte(tmp_path, monkeypatch):
+def test_the_order_of_inputs_changes_no_byte(tmp_path):
     paths = [
         tuned(tmp_path / f"{n}" / f"{d}.db", gpu(d), {1: 8.0, 2: n + 1.0}, 2, problem(f"// {n}"))
         for d in "ab"
         for n in range(3)
     ]
     first = report_of(tmp_path, paths).path.read_bytes()
-    monkeypatch.setattr(studies, "_TRIALS_AT_ONCE", 1)
     assert report_of(tmp_path, paths[::-1]).path.read_bytes() == first
 
 

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from tunesmith.defaults.cases import Case, Floats, cases_of, evidence_of
+from tunesmith.defaults.cases import Case, cases_of, evidence_of
 from tunesmith.defaults.estimates import estimate
 from tunesmith.defaults.groups import groups_of
 from tunesmith.defaults.merging import Merge
+from tunesmith.defaults.parameter_tables import Floats
 from tunesmith.defaults.ranking import Ranking
 from tunesmith.defaults.sources import open_sources
 from tunesmith.settings.imports import Aliases

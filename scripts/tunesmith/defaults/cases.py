@@ -5,15 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from tunesmith.defaults.kernels import KernelVersion, parameter_table
+from tunesmith.defaults.kernels import KernelVersion
+from tunesmith.defaults.parameter_tables import Floats, Indices, ParameterTable, parameter_table
 from tunesmith.devices.identity import Identity
 
 _MISCOMPUTED = ["wrong", "out_of_bounds"]
-
-Indices = NDArray[np.intp]
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class Case:
     kernel: KernelVersion
     size: str
     configurations: list[str]  # sorted; all that the spec allows and some device tried
-    values: pd.DataFrame  # a row for each of them
+    values: ParameterTable  # a row for each of them
     timings: dict[Identity, Timings]
     failed_here: dict[Identity, set[str]]
     failed: dict[Identity, set[str]]  # at any size; has every device that tried this version
@@ -65,8 +62,8 @@ def cases_of(
                 kernel,
                 str(size),
                 configurations,
-                values[allowed],
-                _timings(rows, identities, is_score="score" in kernel.facts),
+                values.where(allowed),
+                _timings(rows, identities, kernel),
                 failed_here,
                 dict(sorted(failed.items())),
                 miscomputing,
@@ -87,12 +84,11 @@ def _by_identity(
 
 
 def _timings(
-    rows: pd.DataFrame, identities: Mapping[str, Identity], is_score: bool
+    rows: pd.DataFrame, identities: Mapping[str, Identity], kernel: KernelVersion
 ) -> dict[Identity, Timings]:
     codes = rows["configuration"].to_numpy()
     times = rows["time_ms"].where(rows["status"] == "ok").to_numpy(float)
-    # A penalty score is a relative loss already, and the best one is near zero.
-    logs = np.log1p(times) if is_score else np.log(times)
+    logs = kernel.logarithms(times)
     drivers: dict[Identity, list[tuple[Indices, Floats]]] = {}
     for label, where in rows.groupby("device").indices.items():
         drivers.setdefault(identities[str(label)], []).append((codes[where], logs[where]))

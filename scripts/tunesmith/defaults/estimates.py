@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tunesmith.defaults.cases import Case, Floats, Indices, Timings
+from tunesmith.defaults.cases import Case, Timings
 from tunesmith.defaults.model import embed, predict
+from tunesmith.defaults.parameter_tables import Floats, Indices
 from tunesmith.devices.identity import Identity
 
 # These bound the work for one case, however many devices and trials it has.

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tunesmith.defaults.cases import Case, Floats
+from tunesmith.defaults.cases import Case
 from tunesmith.defaults.estimates import Estimates
+from tunesmith.defaults.parameter_tables import Floats
 from tunesmith.storage.results import LEVELS
 
 PARENT_VOTES = 2.0  # a group's parent counts for as much as this many of its own devices

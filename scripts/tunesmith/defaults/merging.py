@@ -3,13 +3,14 @@
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from tunesmith.defaults.adoption import adopt, find_adoptions
 from tunesmith.defaults.devices import MergedDevice, merge_devices
-from tunesmith.defaults.kernels import merge_kernels
+from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.defaults.sources import Source
 from tunesmith.settings.imports import Aliases
 
@@ -25,7 +26,7 @@ class Merge:
     def __init__(self, sources: Sequence[Source], aliases: Aliases) -> None:
         self._sources = sources
         self.devices = merge_devices(sources, aliases)
-        kernels = merge_kernels(sources)
+        kernels = _merged_kernels(sources)
         self._adoptions = find_adoptions(kernels.values())
         self.kernels = {key: each for key, each in kernels.items() if key not in self._adoptions}
 
@@ -71,6 +72,16 @@ class Merge:
             ranked = rows.assign(**preference).sort_values([*preference, *rows.columns])
             rows = ranked.drop_duplicates(key)[rows.columns]
         return rows.sort_values(key, ignore_index=True)
+
+
+def _merged_kernels(sources: Sequence[Source]) -> dict[str, KernelVersion]:
+    """By version. What the local sources say wins."""
+    merged: dict[str, KernelVersion] = {}
+    for source in sources:
+        for row in source.connection.execute("SELECT * FROM kernels"):
+            kernel = replace(KernelVersion(**row), local=int(source.local))
+            merged.setdefault(kernel.version, kernel)
+    return dict(sorted(merged.items()))
 
 
 def best_rows(stated: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:

@@ -1,10 +1,9 @@
 """A small Gaussian process over configurations, fitted to one device's slowdowns."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from tunesmith.defaults.cases import Floats
+from tunesmith.defaults.parameter_tables import Floats, ParameterTable
 
 LENGTH_SCALE = 3.0
 ROUGHNESS = 0.2  # the variance that belongs to a configuration alone, and not to its neighbours
@@ -15,15 +14,15 @@ _POWER_OF_TWO = 0.5
 _MOST_WORDS = 32
 
 
-def embed(table: pd.DataFrame) -> tuple[Floats, Floats]:
+def embed(table: ParameterTable) -> tuple[Floats, Floats]:
     """A point for each configuration, and its bulk: the sum of its values, each scaled to 0..1."""
-    columns, bulk = [np.zeros(len(table))], np.zeros(len(table))
-    for _, values in table.items():
-        if values.dtype.kind not in "if" or values.hasnans:
-            codes = pd.factorize(values.map(repr), sort=True)[0] % _MOST_WORDS
+    columns, bulk = [np.zeros(table.length)], np.zeros(table.length)
+    for values in table.columns.values():
+        if values.dtype == object:
+            codes = np.unique([*map(repr, values)], return_inverse=True)[1] % _MOST_WORDS
             columns += [(codes == code) * _SWITCH / 2**0.5 for code in range(codes.max() + 1)]
             continue
-        numbers = values.to_numpy(float)
+        numbers = values.astype(float)
         logs = np.log2(numbers - numbers.min() + max(numbers.min(), 1))
         if (spread := np.ptp(logs)) == 0:
             continue

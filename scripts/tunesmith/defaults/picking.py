@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from tunesmith.defaults.cases import Case, cases_of, evidence_of
 from tunesmith.defaults.merging import Merge, best_rows
+from tunesmith.defaults.parameter_tables import parameter_table
 from tunesmith.defaults.shortlists import default_rows
 from tunesmith.defaults.sources import open_sources
 from tunesmith.devices.identity import Identity
@@ -70,9 +71,8 @@ def _with_stated_cases(measured: Iterable[Case], stated: _ByCase, merge: Merge) 
         yield case
     for version, size in remaining:
         failed, miscomputing = failures.get(version, ({}, set()))
-        yield Case(
-            merge.kernels[version], size, [], pd.DataFrame(), {}, {}, failed, miscomputing, {}
-        )
+        kernel, values = merge.kernels[version], parameter_table([])
+        yield Case(kernel, size, [], values, {}, {}, failed, miscomputing, {})
 
 
 def _by_case(rows: pd.DataFrame, identities: Mapping[str, Identity]) -> _ByCase:

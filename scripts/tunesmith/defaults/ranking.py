@@ -6,9 +6,9 @@ device nor a small size dominates.
 
 import numpy as np
 
-from tunesmith.defaults.cases import Floats
 from tunesmith.defaults.estimates import Estimates
 from tunesmith.defaults.groups import Group
+from tunesmith.defaults.parameter_tables import Floats
 
 SHORTLIST = 4
 

@@ -6,7 +6,7 @@ from itertools import chain, compress
 from tunesmith.defaults.cases import Case
 from tunesmith.defaults.estimates import estimate
 from tunesmith.defaults.groups import Fields, groups_of
-from tunesmith.defaults.kernels import parameter_table
+from tunesmith.defaults.parameter_tables import parameter_table
 from tunesmith.defaults.ranking import SHORTLIST, Ranking
 from tunesmith.devices.identity import Identity
 from tunesmith.storage.results import LEVELS

@@ -1,11 +1,11 @@
 """Which parameters matter, from an additive model of one device's slowdowns."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from tunesmith.defaults.cases import Timings
+from tunesmith.defaults.parameter_tables import ParameterTable
 
 FEWEST_TRIALS = 6
 MOST_TRIALS = 2000
@@ -21,20 +21,21 @@ class Effects(NamedTuple):
 class Parameters:
     """A case's parameters that take more than one value."""
 
-    def __init__(self, values: pd.DataFrame) -> None:
+    def __init__(self, configurations: Sequence[str], values: ParameterTable) -> None:
+        self._rows = {each: row for row, each in enumerate(configurations)}
         self.names: list[str] = []
         self._codes = []
-        for name, column in zip(values.columns, values.to_numpy().T, strict=True):
+        for name, column in values.columns.items():
             # A foreign file may hold any JSON value, or none.
             plain = column if column.dtype.kind == "i" else np.array([*map(repr, column)])
             if (plain != plain[:1]).any():
                 self.names.append(name)
                 self._codes.append(plain)
 
-    def effects(self, timings: Timings) -> Effects | None:
+    def effects(self, passed: Mapping[str, float]) -> Effects | None:
         """A search changes many parameters at once, so their effects are fitted together."""
-        step = -(-len(timings.slowdowns) // MOST_TRIALS)
-        rows, slowdowns = timings.configurations[::step], timings.slowdowns[::step]
+        sample = list(passed)[:: -(-len(passed) // MOST_TRIALS)]
+        rows, slowdowns = [self._rows[c] for c in sample], np.array([passed[c] for c in sample])
         columns = [codes[rows] for codes in self._codes]
         levels = [np.unique(column) for column in columns]
         varied = [len(each) > 1 for each in levels]

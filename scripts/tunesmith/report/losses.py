@@ -2,11 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from statistics import geometric_mean
 
-import numpy as np
-
-from tunesmith.defaults.cases import Case
-from tunesmith.devices.identity import Identity
+from tunesmith.report.trials import Tried
 
 FAILED, UNMEASURED = "failed", "unmeasured"
 
@@ -14,30 +12,19 @@ Loss = float | str | None  # a factor from 1, a word from above, or no configura
 
 
 class Losses:
-    """Of one device in one case."""
-
-    def __init__(self, case: Case, numbers: dict[str, int], device: Identity, best: str) -> None:
-        """`numbers` inverts `case.configurations`, and `best` is the device's row of `best`."""
-        self._numbers, self._failed = numbers, case.failed_here.get(device, set())
-        self._slowdowns: dict[int, float] = {}
-        self.winner: str | None = None
-        if timings := case.timings.get(device):
-            # The spec may have ruled out the stated winner since. The fastest then stands in.
-            place = int(np.argmax(timings.configurations == numbers.get(best, -1)))
-            self.winner = case.configurations[timings.configurations[place]]
-            # Whatever seemed to beat the winner that tuning confirmed was lucky.
-            behind = np.maximum(timings.slowdowns - timings.slowdowns[place], 0)
-            self._slowdowns = dict(
-                zip(timings.configurations.tolist(), behind.tolist(), strict=True)
-            )
+    def __init__(self, tried: Tried, best: str) -> None:
+        self._tried = tried
+        # The spec may have ruled out the stated winner since. The fastest then stands in.
+        self.winner = best if best in tried.slowdowns else next(iter(tried.slowdowns))
 
     def of(self, configuration: str | None) -> Loss:
+        slowdowns = self._tried.slowdowns
         if configuration is None:
             return None
-        if configuration in self._failed:
-            return FAILED
-        slowdown = self._slowdowns.get(self._numbers.get(configuration, -1))
-        return UNMEASURED if slowdown is None else math.exp(slowdown)
+        if configuration not in slowdowns:
+            return FAILED if configuration in self._tried.failed else UNMEASURED
+        # Whatever seemed to beat the winner that tuning confirmed was lucky.
+        return math.exp(max(slowdowns[configuration] - slowdowns[self.winner], 0))
 
 
 class Tally:
@@ -56,5 +43,5 @@ class Tally:
     def summary(self) -> Sequence[float | None]:
         """Geometric mean and worst of what was measured; then measured, failed, never measured."""
         factors = self._factors
-        mean = float(np.exp(np.log(factors).mean())) if factors else None
+        mean = geometric_mean(factors) if factors else None
         return mean, max(factors, default=None), len(factors), *self._others.values()
