@@ -4,6 +4,7 @@ import ctypes
 import mmap
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,12 @@ class Memory(ABC):
         self.queue, self.dtype, self.items = queue, dtype, items
         self.nbytes = items * dtype.itemsize
         self._start: cl.Buffer | None = None
+
+    def __del__(self) -> None:
+        """On a CPU its memory is unmapped next, and a queued copy into it would be a crash."""
+        if self.queue.device.type & cl.device_type.CPU:
+            with suppress(cl.Error):
+                self.queue.finish()
 
     def start_from(self, contents: Array) -> None:
         self._start = upload(self.queue, contents)
