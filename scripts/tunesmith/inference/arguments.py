@@ -22,6 +22,7 @@ _IMAGE_WIDTH_1D = 4096
 _IMAGE_LAYERS = 4
 _CHANNEL_TYPES = {"f": "FLOAT", "h": "HALF_FLOAT", "i": "SIGNED_INT32", "ui": "UNSIGNED_INT32"}
 _FACTOR = re.compile(r"\b(\w+)\s*\*|\*\s*(\w+)\b(?!\.)")
+_PLAIN_BITS = {"char": 7, "short": 15}  # of integers that are only data
 _STARTS = re.compile(r"(?i)(?:ind|row|col)_?ptr|offsets|starts|positions")  # these must ascend
 _IMAGES = re.compile(r"image(?:[123]d|[12]d_array)_t")
 
@@ -42,9 +43,12 @@ def guess_argument(
         case "value":
             return _scalar(parameter, others.index(parameter), body, geometry)
         case "global":
-            return {"count": _count(parameter, body, geometry), **_contents(parameter)}
+            return {"count": _count(parameter, body, geometry), **_contents(parameter, body)}
         case "constant":
-            return {"count": max(1, _CONSTANT_BYTES // sharers // size), **_contents(parameter)}
+            return {
+                "count": max(1, _CONSTANT_BYTES // sharers // size),
+                **_contents(parameter, body),
+            }
         case "local":
             return {"count": max(math.prod(geometry.group), _LOCAL_BYTES // sharers // size)}
         case "image":
@@ -80,7 +84,7 @@ def _count(parameter: Parameter, body: Body, geometry: Geometry) -> str | int:
     return f"{items} + {min(_SPARE_ELEMENTS, _LARGE_STRUCTS_BYTES // size)}"
 
 
-def _contents(parameter: Parameter) -> Guess:
+def _contents(parameter: Parameter, body: Body) -> Guess:
     """Reals suit roots and logarithms; integers are fit to divide by, index with or loop to."""
     declared = parameter.type
     scalars = {declared.scalar} if declared.scalar else {each.scalar for each in declared.members}
@@ -90,6 +94,8 @@ def _contents(parameter: Parameter) -> Guess:
         return {"range": [0, 2]}
     if declared.size >= 4 and _STARTS.search(parameter.name):
         return {"fill": "index"}
+    if declared.scalar and not body.may_steer(parameter.name):
+        return {"range": [1, 1 << _PLAIN_BITS.get(declared.scalar.removeprefix("u"), 30)]}
     return {"range": [1, 16] if declared.scalar else [1, 3]}
 
 

@@ -39,12 +39,16 @@ class Body:
     def guards(self) -> dict[str, int]:
         """The names that a global id is compared with, as in `x >= width`, and that id's axis."""
         ids = {rf"get_global_id\s*\(\s*{axis}\s*\)": axis for axis in range(3)}
-        ids |= {name: int(axis) for name, axis in _PLAIN_ID.findall(self.text)}
+        plain = _PLAIN_ID.findall(self.text)
+        for name, axis in plain:
+            if self._changes(name) == plain.count((name, axis)):
+                ids[name] = int(axis)
         found: dict[str, int] = {}
         for name, axis in ids.items():
             for below in (rf"{name}\s*(?:<|>=)\s*{_CAST}(\w+)", rf"(\w+)\s*(?:>|<=)\s*{name}"):
                 for bound in re.findall(rf"[(&|;]\s*{_CAST}{below}\s*(?:[);?]|&&|\|\|)", self.text):
-                    found.setdefault(bound, axis)
+                    if not self._changes(bound):
+                        found.setdefault(bound, axis)
         return found
 
     def divides_by(self, name: str) -> bool:
@@ -64,6 +68,16 @@ class Body:
         """Whether each work-item has its own place in this buffer."""
         return any(word.endswith("_id") for word in WORD.findall(self.index_text(pointer)))
 
+    def may_steer(self, pointer: str) -> bool:
+        """Whether what it points to may become an index or a loop's bound."""
+        if len(re.findall(r"\b(?!if\b|switch\b)\w+\s*\([^;{}]*\)\s*\{", self.text)) > 1:
+            return True  # values are not followed through functions, nor round loops
+        if re.search(r"_image|\bv(?:load|store)|\bwhile\b|#\s*define\s+\w+\(", self.text):
+            return True
+        offsets = " ".join(re.findall(r"\[[^\];]*|\*\s*\([^;]*", self.text))
+        is_moved = re.search(r"\*\s*\w+\s*=[^;]*\+|\+=", self.text)  # so may a pointer be
+        return bool(is_moved) or pointer in self.sources_of(WORD.findall(offsets))
+
     def index_text(self, pointer: str) -> str:
         """Every expression that takes part in an offset from this pointer."""
         uses = re.findall(rf"\b{pointer}\s*(?:\[([^;\]]*)|\+([^;]*))", self.text)
@@ -78,6 +92,12 @@ class Body:
         texts = [word] if word.isdecimal() else self._values.get(word, ())
         numbers = (re.fullmatch(r"[\s(]*(\d{1,9})[uUlL\s)]*", text) for text in texts)
         return next((int(found[1]) for found in numbers if found), None)
+
+    def _changes(self, name: str) -> int:
+        """How often it is assigned. A step across the whole grid leaves an id an id."""
+        assigned = rf"\b{name}\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)\s*{name}\b"
+        strides = rf"\b{name}\s*\+=\s*get_global_size"
+        return len(re.findall(assigned, self.text)) - len(re.findall(strides, self.text))
 
     @cached_property
     def _values(self) -> dict[str, list[str]]:

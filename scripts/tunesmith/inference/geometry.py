@@ -81,7 +81,7 @@ def _extent(body: Body, signature: Signature, sized: dict[str, Role], rank: int)
 
 def stated_geometry(body: Body, signature: Signature, extents: list[str], names: Size) -> Geometry:
     """For a spec that has its own sizes and launch: `extents` is its global size as it ships."""
-    x, y, z = (*(f"({each})" for each in extents), "1", "1")[:3]
+    x, y, z = (*(each if each.isalnum() else f"({each})" for each in extents), "1", "1")[:3]
     pairs = [f"{a} * {b}" for index, a in enumerate(names) for b in [*names][:index]]
     reaches = [" * ".join((x, y, z)[: len(extents)]), *(pairs or names)]
     items = f"max({', '.join(reaches)})" if len(reaches) > 1 else reaches[0]

@@ -25,6 +25,8 @@ _MOST_WORKERS = 8  # each launch spreads over all cores, so more would only stre
 _SECONDS, _SECONDS_WITH_SPEC = 10.0, 60.0  # for one launch
 _PART_OF_EXTENT = 32
 _MOST_VALUES = 8  # of each parameter
+_IGNORES = "it writes the same whatever its arguments hold"
+NO_INPUT = "it has no argument but its output, and always writes the same"
 _HARMLESS = {"clean", "no_output", "input_insensitive", "compile_error"}
 
 
@@ -71,17 +73,25 @@ async def _judge(worker: Worker[Screener], subject: Subject) -> tuple[str, str]:
         elif completion.guessed_launch and not completion.left_alone:
             await _check_work_groups(worker, problem, size)
         if not (completion.has_spec or await _heeds_inputs(worker)):
-            return "input_insensitive", "it writes the same whatever its arguments hold"
+            return "input_insensitive", NO_INPUT if _has_only_an_output(problem) else _IGNORES
     except Unfit as unfit:
         return unfit.verdict, unfit.reason.removeprefix("the baseline fails: ")
     except WorkerLost as lost:
         if lost.status == "timeout":
-            return "non_terminating", f"a launch did not end in {seconds:.0f} s"
+            return (
+                "non_terminating",
+                f"a launch ran past its deadline ({seconds:g} s for the first)",
+            )
         cause = str(lost).partition("\n")[0]  # the rest is the driver's backtrace
         return "killed" if lost.killed_from_outside else "crash", f"its process died: {cause}"
     except Failure as failure:
         return failure.outcome.status, failure.outcome.detail
     return "clean", ""
+
+
+def _has_only_an_output(problem: Problem) -> bool:
+    parameters = problem.signatures[problem.spec.kernel].parameters
+    return sum(each.kind != "local" for each in parameters) == 1
 
 
 async def _heeds_inputs(worker: Worker[Screener]) -> bool:

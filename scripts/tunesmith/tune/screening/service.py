@@ -8,7 +8,7 @@ from tunesmith.devices.drivers import compiles_at_launch
 from tunesmith.devices.slots import Slot
 from tunesmith.expressions import Expression
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.spec import Size
+from tunesmith.specs.spec import Argument, Size
 from tunesmith.tune.device.bench import Patience
 from tunesmith.tune.device.inputs import Array, clone, fields
 from tunesmith.tune.device.launcher import Launcher
@@ -54,24 +54,15 @@ class Screener(Measurer):
             name: _shuffled(contents) if bindings[name].argument.fill == "random" else contents
             for name, contents in self._bench.inputs.items()
         }
-        return self._differs(others, self._bench.outputs_for(others))
+        return self._differs(others, self._bench.outputs_for(others), np.logical_or)
 
     def heeds_scalars(self) -> bool:
-        """Whether it writes something else when the scalars that are no extents change."""
+        """Whether it writes something else when its scalars change."""
         bench = self._bench
         problem = bench.launcher.problem
-        for step in (1, -1):
-            arguments = dict(problem.spec.arguments)
-            for index, (name, argument) in enumerate(arguments.items()):
-                value = argument.value
-                if isinstance(value, Expression) and not value.names:
-                    other = max(0, value.value({}) + step * (1 + index % 4))
-                    arguments[name] = argument.model_copy(update={"value": Expression(str(other))})
-                elif isinstance(value, float):
-                    other_real = step * value * (2 + index % 4)
-                    arguments[name] = argument.model_copy(update={"value": other_real})
+        for arguments, shrinks in _other_scalars(problem.spec.arguments):
             if arguments == problem.spec.arguments:
-                return False
+                continue
             varied = problem.amended(arguments=arguments)
             launcher = Launcher(self._queue, varied, bench.launcher.size)
             for name, contents in bench.inputs.items():
@@ -80,7 +71,7 @@ class Screener(Measurer):
             outputs = {name: launcher.memory[name].read() for name in bench.outputs}
             if any(each.overrun() for each in launcher.memory.values()):
                 raise Failure("out_of_bounds", "with other scalars")
-            if self._differs(bench.inputs, outputs):
+            if self._differs(bench.inputs, outputs, np.logical_and if shrinks else np.logical_or):
                 return True
         return False
 
@@ -96,16 +87,34 @@ class Screener(Measurer):
             ):
                 yield after, _unequal(before, after)
 
-    def _differs(self, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> bool:
-        """Only where either run wrote: the rest of an oversized buffer is still its input."""
+    def _differs(
+        self, inputs: Mapping[str, Array], outputs: Mapping[str, Array], join: np.ufunc
+    ) -> bool:
+        """Only where the runs wrote: the rest of an oversized buffer is still its input."""
         bench = self._bench
         for name in outputs:
             arrays = (bench.inputs[name], bench.outputs[name], inputs[name], outputs[name])
             for start, end, other_start, other_end in zip(*map(fields, arrays), strict=True):
-                written = _unequal(start, end) | _unequal(other_start, other_end)
+                written = join(_unequal(start, end), _unequal(other_start, other_end))
                 if (written & _unequal(end, other_end)).any():
                     return True
         return False
+
+
+def _other_scalars(arguments: Mapping[str, Argument]) -> Iterator[tuple[dict[str, Argument], bool]]:
+    """Rising, falling and zero values. Last, halved extents, with which a kernel may write less."""
+    scalars = {name: each.value for name, each in arguments.items() if each.value is not None}
+    extents = {k: v for k, v in scalars.items() if isinstance(v, Expression) and v.names}
+    plain = [name for name in scalars if name not in extents]
+    choices: list[dict[str, object]] = [
+        {name: 2 + index % 8 for index, name in enumerate(plain)},
+        {name: 9 - index % 8 for index, name in enumerate(plain)},
+        dict.fromkeys(plain, 0),
+        {name: f"({extent}) / 2" for name, extent in extents.items()},
+    ]
+    for values in choices:
+        changed = {name: Argument.model_validate({"value": each}) for name, each in values.items()}
+        yield {**arguments, **changed}, values is choices[-1]
 
 
 def _unequal(first: Array, second: Array) -> Array:
