@@ -94,7 +94,7 @@ class Launcher:
         return plan
 
     def run(self, plan: Plan, seconds: float, compile_seconds: float = 0) -> float:
-        """Milliseconds from the first launch's start to the last one's end."""
+        """The launches' milliseconds, without the gaps between them, which are this process's."""
         events = []
         try:
             for step in plan.steps:
@@ -110,7 +110,7 @@ class Launcher:
                 if compile_seconds or len(events) == len(plan.steps):
                     with deadline(seconds):
                         event.wait()
-            return max(events[-1].profile.end - events[0].profile.start, 1) / 1e6
+            return max(sum(each.profile.end - each.profile.start for each in events), 1) / 1e6
         except cl.Error as error:
             raise Failure("launch_error", str(error)) from None
 
