@@ -7,7 +7,6 @@ at sizes that were not tuned with the result of tuning at those sizes, on that c
 import argparse
 import ctypes.util
 import json
-import subprocess
 import sys
 import sysconfig
 import tempfile
@@ -15,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
-from cold_runs import ROOT
+from costs import ROOT, TUNESMITH, cost_of
 from cpp_toolchain import compile_program, run
 from tabulate import tabulate
 
@@ -55,9 +54,7 @@ def tune_at(sizes: Sizes, device: Device, config: Path, folder: Path) -> Path:
         "headers": {"namespace": "at_size"},
     }
     (folder / "config.yaml").write_text(yaml.safe_dump(settings))
-    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
-    target = "results/include/at_size/runtime.hpp"
-    subprocess.run([*snakemake, target, "--cores", "all", "--quiet", "all"], cwd=folder, check=True)
+    cost_of(*TUNESMITH, "--cores", "all", "results/include/at_size/runtime.hpp", folder=folder)
     return folder / "results" / "include"
 
 

@@ -4,22 +4,20 @@ python benchmarks/cpp_headers.py [--kernels 300] [--devices 200] [--only tables|
 """
 
 import argparse
-import os
 import shutil
 import statistics
-import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+from costs import ROOT, cost_of
 from cpp_toolchain import compile_program, run
 from synthetic_fleet import write_fleet
 from tabulate import tabulate
 
 PROGRAMS = Path(__file__).parent / "cpp"
-WRITE_HEADERS = Path(__file__).parent.parent / "scripts" / "write_headers.py"
+WRITE_HEADERS = ROOT / "scripts" / "write_headers.py"
 # It can reach every kernel, so the compiler drops no table.
 USER = """
 #include <tunesmith/tuning.hpp>
@@ -32,32 +30,21 @@ int main(int n, char** words) {
 Row = tuple[str, ...]
 
 
-def cost(*command: object) -> str:
-    start = time.perf_counter()
-    with subprocess.Popen([*map(str, command)]) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command[0]} failed")
-    wall, processor = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return f"{wall:.2f} s ({processor:.2f} s of CPU), {usage.ru_maxrss // 1024} MB"
-
-
 def write_headers(folder: Path) -> str:
     files = ("--defaults", folder / "defaults.db", "--corpora", "--results", folder)
-    return cost(
-        sys.executable, WRITE_HEADERS, *files, "--namespace", "tunesmith", "--aliases", "{}"
-    )
+    settings = ("--namespace", "tunesmith", "--aliases", "{}")
+    return str(cost_of(sys.executable, WRITE_HEADERS, *files, *settings))
 
 
 def time_tables(folder: Path, kernels: int, devices: int) -> Iterator[Row]:
     write_fleet(folder / "defaults.db", kernels, devices)
-    yield f"writing {kernels} kernels x {devices} devices", write_headers(folder)
+    yield "writing", write_headers(folder)
     include, user = folder / "include", folder / "user.cpp"
     yield "headers", f"{sum(each.stat().st_size for each in include.glob('*/*')) / 1e6:.1f} MB"
     user.write_text(USER)
     for compiler in filter(shutil.which, ("g++", "clang++")):
         flags = ("-std=c++17", "-O2", "-c", "-I", include, "-o", folder / "user.o")
-        yield f"compiling with {compiler} -O2", cost(compiler, *flags, user), "3 s"
+        yield f"compiling with {compiler} -O2", str(cost_of(compiler, *flags, user)), "3 s"
     sources = [PROGRAMS / "time_lookup.cpp"]
     program = compile_program(sources, include, folder / "lookup", "-O2", opencl=False)
     for line in run(program, devices).splitlines():

@@ -21,9 +21,9 @@ def run_peer(folder: Path, match: str, problem: str, **task: object) -> dict[str
     """`task` has either `configurations` to measure, or a `strategy` and its `evaluations`."""
     request = folder / "peer.json"
     request.write_text(json.dumps({"match": match, "problem": problem, **task}))
-    seconds, output = run_cold([sys.executable, Path(__file__).resolve(), request], folder)
-    report: dict[str, Any] = json.loads(output.splitlines()[-1])
-    return report | {"seconds": seconds}
+    cost = run_cold([sys.executable, Path(__file__).resolve(), request], folder)
+    report: dict[str, Any] = json.loads(cost.output.splitlines()[-1])
+    return report | {"seconds": cost.seconds}
 
 
 def _as_python(node: Node, size: dict[str, int]) -> str:

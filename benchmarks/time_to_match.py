@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from cold_runs import ROOT, query, tune_cold
+from cold_runs import query, tune_cold
+from costs import ROOT
 from peer import run_peer
 
 _EQUAL = 1.02
