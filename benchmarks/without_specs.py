@@ -2,8 +2,8 @@
 
     python benchmarks/without_specs.py [clean] [darktable] [--device MATCH] [--folder FOLDER]
 
-`clean` screens every package on a CPU device, and counts the verdicts. `darktable` runs the whole
-workflow from nothing on one device. Packages that FOLDER lacks are downloaded; see codebases.py.
+`clean` screens every package on a CPU device, and counts the verdicts. `darktable` extracts,
+screens and tunes on one device. Packages that FOLDER lacks are downloaded; see codebases.py.
 """
 
 import argparse
@@ -25,18 +25,24 @@ from tunesmith.devices.discovery import full_name, listed_slots, working_devices
 from tunesmith.tune.screening.judging import NO_INPUT
 
 SNAKEFILE = Path(__file__).resolve().parent.parent / "Snakefile"
+OPTIONS = ("--cores", "all", "--nolock", "--rerun-incomplete")
 TARGET = 0.85
 
 
-def run_workflow(work: Path, config: dict[str, object], *targets: str) -> float:
+def run_workflow(
+    work: Path, config: dict[str, object], *targets: str, limit: float | None = None
+) -> float:
     """Wall seconds. Each job gives the drivers empty caches of its own."""
     work.mkdir(parents=True, exist_ok=True)
     (work / "config.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "snakemake", "-s", str(SNAKEFILE), "--cores", "all", *targets]
+    command = [sys.executable, "-m", "snakemake", "-s", str(SNAKEFILE), *targets, *OPTIONS]
     start = time.perf_counter()
-    run = subprocess.run(command, cwd=work, capture_output=True, text=True)
-    if run.returncode:
-        sys.exit(run.stdout + run.stderr)
+    try:
+        run = subprocess.run(command, cwd=work, capture_output=True, text=True, timeout=limit)
+        if run.returncode:
+            sys.exit(run.stdout + run.stderr)
+    except subprocess.TimeoutExpired:  # its jobs die with it, and the journal keeps their work
+        print(f"Stopped at the limit of {limit} s.")
     return time.perf_counter() - start
 
 
@@ -72,7 +78,7 @@ def share_clean(names: list[str], folder: Path, work: Path) -> None:
     print(f"The target is {TARGET:.0%} of all. Extraction and screening took {seconds:.0f} s.")
 
 
-def darktable(match: str, mode: str, folder: Path, work: Path) -> None:
+def darktable(match: str, mode: str, limit: float | None, folder: Path, work: Path) -> None:
     config: dict[str, object] = {
         "sources": {"darktable": source_settings("darktable", folder)},
         "devices": {"device": {"match": match}},
@@ -80,8 +86,12 @@ def darktable(match: str, mode: str, folder: Path, work: Path) -> None:
     }
     verdicts = "results/screening/darktable.db"
     screening = run_workflow(work, config, verdicts)
-    tuning = run_workflow(work, config)
-    results = work / "results/tuning/device/darktable.db"
+    print(f"extracted and screened in {screening:.0f} s", flush=True)
+    target = "results/tuning/device/darktable.db"
+    tuning, results = run_workflow(work, config, target, limit=limit), work / target
+    if not results.exists():  # export what the journal has, and measure only the first kernel
+        [(first,)] = query(work / verdicts, "SELECT kernel FROM verdicts LIMIT 1")
+        run_workflow(work, config | {"only": [first]}, target)
     [(device,)] = query(results, "SELECT name FROM devices")
     screened = Counter(each for (each,) in query(work / verdicts, "SELECT verdict FROM verdicts"))
     skipped = Counter(each for (each,) in query(results, "SELECT verdict FROM skipped"))
@@ -89,8 +99,7 @@ def darktable(match: str, mode: str, folder: Path, work: Path) -> None:
     print(f"darktable on {device}, {mode}:")
     print(f"  extracted {screened.total()}, ran clean {screened['clean']}, tuned {len(rows)}")
     print(f"  not tuned: {spelt(skipped)}")
-    print(f"  wall time {screening + tuning:.0f} s: {screening:.0f} s to extract and screen,")
-    print(f"    and {tuning:.0f} s to tune and write the headers")
+    print(f"  wall time {screening + tuning:.0f} s, of which {tuning:.0f} s to tune")
     if len(rows) < 2:
         return
     gains = [row[0] for row in rows]
@@ -116,6 +125,7 @@ def main() -> None:
     parser.add_argument("--packages", nargs="+", default=[*CODEBASES], choices=[*CODEBASES])
     parser.add_argument("--folder", type=Path, default=DEFAULT_FOLDER, help="of unpacked packages")
     parser.add_argument("--keep", type=Path, help="work here; a second run is then not cold")
+    parser.add_argument("--limit", type=float, help="stop tuning after these seconds, and report")
     asked = parser.parse_args()
     parts, folder = asked.parts or ["clean", "darktable"], asked.folder.resolve()
     if unknown := {*parts} - {"clean", "darktable"}:
@@ -127,7 +137,7 @@ def main() -> None:
         if "darktable" in parts:
             cpus = [slot for slot in listed_slots() if slot.device.type == "cpu"]
             match = asked.device or full_name(working_devices(cpus)[0])
-            darktable(match, asked.mode, folder, work / "darktable")
+            darktable(match, asked.mode, asked.limit, folder, work / "darktable")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ rule screen_kernels:
         "results/logs/screen_kernels/{source}.log",
     conda:
         ENVIRONMENT
-    threads: 8
+    threads: 16
     params:
         command=command("screen_kernels"),
         settings=as_json(SETTINGS.tune),

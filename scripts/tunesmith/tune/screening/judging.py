@@ -21,7 +21,7 @@ from tunesmith.tune.screening.service import Screener
 from tunesmith.tune.screening.verdicts import Subject, Verdict
 from tunesmith.tune.workers import Worker, WorkerLost
 
-_MOST_WORKERS = 8  # each launch spreads over all cores, so more would only stretch the deadlines
+_MOST_WORKERS = 16  # each holds about 500 MB
 _SECONDS, _SECONDS_WITH_SPEC = 10.0, 60.0  # for one launch
 _PART_OF_EXTENT = 32
 _MOST_VALUES = 8  # of each parameter

@@ -19,10 +19,11 @@ from tunesmith.tune.programs import Candidate, program_alone
 _BUILD_SECONDS = 180.0
 
 
-class Screener(Measurer):
+class Screener(Compiler, Measurer):
+    """It builds on the queue that it launches on, so each program is built once."""
+
     def __init__(self, slot: Slot) -> None:
         super().__init__(slot)
-        self._compiler = Compiler(slot)
         self._compile_seconds = _BUILD_SECONDS if compiles_at_launch(slot.device) else 0
 
     def run_baseline(self, problem: Problem, size: Size, seconds: float) -> None:
@@ -77,7 +78,7 @@ class Screener(Measurer):
 
     def _candidate(self, problem: Problem, parameters: Mapping[str, int]) -> Candidate:
         program = program_alone(problem, parameters)
-        self._compiler.build(program, _BUILD_SECONDS)
+        self.build(program, _BUILD_SECONDS)
         return Candidate(parameters, program)
 
     def _results(self, outputs: Mapping[str, Array]) -> Iterator[tuple[Array, Array]]:
