@@ -9,7 +9,7 @@ import sysconfig
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tunesmith.devices.drivers import driver_environment
+from tunesmith.devices.drivers import program_environment
 
 _PACKAGES = Path(sysconfig.get_path("platlib"))
 OPENCL_LIBRARY = next(_PACKAGES.glob("pyopencl/.libs/libOpenCL*"), None)
@@ -27,15 +27,6 @@ def opencl_flags() -> list[str]:
     return [*headers, str(OPENCL_LIBRARY), run_path, "-pthread"]
 
 
-def opencl_environment() -> dict[str, str]:
-    """The embedded device is left out where Intel's runtime stands in for it."""
-    environment = driver_environment()
-    environment.pop("PYOPENCL_HOME", None)
-    if "OCL_ICD_VENDORS" not in environment:
-        environment["PYOPENCL_HOME"] = str(_PACKAGES / "pyopencl")
-    return environment
-
-
 def run(
     *command: object,
     ok: bool = True,
@@ -45,7 +36,7 @@ def run(
     """What a command prints, both streams together. `text` is its standard input."""
     done = subprocess.run(
         [*map(str, command)],
-        env=opencl_environment() | dict(environment or {}),
+        env=program_environment() | dict(environment or {}),
         input=text,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

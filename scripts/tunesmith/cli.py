@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tunesmith import __version__
 from tunesmith.devices.asking import start_listing
+from tunesmith.devices.drivers import how_to_get_a_device, program_environment
 from tunesmith.errors import DeviceError, TunesmithError
 from tunesmith.logs import log_to
 
@@ -19,6 +20,7 @@ usage: tunesmith --cores N [TARGET ...]   run the workflow on ./config.yaml; tak
        tunesmith devices                  list this machine's devices, and prove each by a launch
        tunesmith forget DEVICE KERNEL     delete one kernel's measurements, so that they are redone
        tunesmith trace KERNEL [ENTRY]     show the trials behind an entry of the headers
+       tunesmith with PROGRAM ...         run a program that needs the drivers that came from PyPI
        tunesmith cldnn -kernels DIR ...   embed a folder of .cl files as clDNN's generator does
 """
 # Imported only when asked for, since every run of the workflow starts here too.
@@ -31,7 +33,7 @@ _VERBS_ELSEWHERE = {
 
 def main() -> None:
     verb, *rest = sys.argv[1:] or ["--help"]
-    if verb not in ("-h", "--help", "--version", "devices", "forget", *_VERBS_ELSEWHERE):
+    if verb not in ("-h", "--help", "--version", "devices", "forget", "with", *_VERBS_ELSEWHERE):
         run_workflow([verb, *rest])  # it never returns, and the Snakefile routes its own messages
     with log_to(None):
         if verb in ("-h", "--help"):
@@ -42,6 +44,8 @@ def main() -> None:
             list_devices(rest)
         elif verb == "forget":
             forget(rest)
+        elif verb == "with":
+            run_with_drivers(rest)
         else:
             import_module(_VERBS_ELSEWHERE[verb]).main(rest)
 
@@ -50,6 +54,11 @@ def workflow_folder() -> Path:
     """Inside an installed package; in a checkout, two folders up."""
     package = Path(__file__).parent
     return package / "workflow" if (package / "workflow").is_dir() else package.parent.parent
+
+
+def snakefile() -> str:
+    """For another workflow's `module` statement."""
+    return str(workflow_folder() / "Snakefile")
 
 
 def run_workflow(arguments: list[str]) -> None:
@@ -67,12 +76,11 @@ def run_workflow(arguments: list[str]) -> None:
 
     gc.freeze()
     gc.enable()
-    snakemake(["--snakefile", str(workflow / "Snakefile"), *arguments])
+    snakemake(["--snakefile", snakefile(), *arguments])
 
 
 def list_devices(arguments: list[str]) -> None:
     from tunesmith.devices.discovery import full_name, label_of, listed_slots, prove
-    from tunesmith.devices.drivers import driver_environment, how_to_get_a_device
 
     argparse.ArgumentParser("tunesmith devices").parse_args(arguments)
     working = 0
@@ -88,9 +96,14 @@ def list_devices(arguments: list[str]) -> None:
         print(f"  works; its label is {label_of(device)}")
     if not working:
         raise DeviceError(f"no working OpenCL device here; {how_to_get_a_device()}")
-    vendors = driver_environment().get("OCL_ICD_VENDORS")
-    if vendors != os.environ.get("OCL_ICD_VENDORS"):
-        print(f"Your own programs see these with: export OCL_ICD_VENDORS={vendors}")
+
+
+def run_with_drivers(arguments: list[str]) -> None:
+    if not arguments or arguments[0].startswith("-"):
+        raise TunesmithError("usage: tunesmith with PROGRAM [ARGUMENT ...]")
+    if not shutil.which(arguments[0]):
+        raise TunesmithError(f"there is no program `{arguments[0]}`; for one here, start with ./")
+    os.execvpe(arguments[0], arguments, program_environment())
 
 
 def forget(arguments: list[str]) -> None:

@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 import sys
+import sysconfig
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -28,20 +29,31 @@ def driver_environment() -> dict[str, str]:
     for name in ("PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"):
         environment.pop(name, None)
     if _INTEL_RUNTIME.exists() and "OCL_ICD_VENDORS" not in environment:
-        environment["OCL_ICD_VENDORS"] = str(_vendors_with_intel())
+        environment["OCL_ICD_VENDORS"] = str(_vendors_with(_INTEL_RUNTIME))
     return environment
 
 
-def _vendors_with_intel() -> Path:
-    """The system's drivers and the `intel` extra's, whose own ICD file holds a placeholder."""
+def program_environment() -> dict[str, str]:
+    """For a user's own program, whose loader knows no driver that came from PyPI.
+
+    Intel's runtime hides the embedded device, which may be the one that it stands in for.
+    """
+    embedded = Path(sysconfig.get_path("platlib")).glob("pyopencl/.libs/libpocl*")
+    library = _INTEL_RUNTIME if _INTEL_RUNTIME.exists() else next(embedded, None)
+    lent = {"OCL_ICD_VENDORS": str(_vendors_with(library))} if library else {}
+    return lent | dict(os.environ)
+
+
+def _vendors_with(library: Path) -> Path:
+    """The system's drivers and one from PyPI, whose own ICD file lacks its path."""
     system = sorted(_SYSTEM_VENDORS.glob("*.icd"))
-    libraries = [*(path.read_text().strip() for path in system), str(_INTEL_RUNTIME)]
+    libraries = [*(path.read_text().strip() for path in system), str(library)]
     folder = user_cache_path("tunesmith") / "vendors" / digest(libraries)
     if not folder.exists():
         draft = folder.with_suffix(f".{uuid4().hex}")
         draft.mkdir(parents=True)
-        for index, library in enumerate(libraries):
-            (draft / f"{index}.icd").write_text(f"{library}\n")
+        for index, each in enumerate(libraries):
+            (draft / f"{index}.icd").write_text(f"{each}\n")
         try:
             draft.rename(folder)
         except OSError:  # another process was first
