@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: example test lint lock
+.PHONY: example test test-install test-slurm lint lock
 
 example: .venv/has-device
 	$(BIN)/snakemake --cores all
 
 test: .venv/has-device .venv/has-dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-install: .venv/has-dev
+	$(BIN)/pytest -m install tests/install
+
+# Needs root or sudo, and the Debian packages that .ci/run lists.
+test-slurm: .venv/has-dev .venv/has-intel
+	tests/cluster/with_slurm $(BIN)/pytest -p no:cacheprovider -m slurm tests/cluster
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -31,7 +38,11 @@ $(BIN)/uv:
 	$(INSTALL) -c requirements.lock --group dev --group benchmarks
 	touch $@
 
+.venv/has-intel: .venv/has-tunesmith
+	$(INSTALL) -c requirements.lock -e '.[intel]'
+	touch $@
+
 # The embedded device cannot compile on every processor. Intel's runtime then stands in.
 .venv/has-device: .venv/has-tunesmith
-	$(BIN)/tunesmith devices || { $(INSTALL) -c requirements.lock -e '.[intel]' && $(BIN)/tunesmith devices; }
+	$(BIN)/tunesmith devices || { $(MAKE) .venv/has-intel && $(BIN)/tunesmith devices; }
 	touch $@

@@ -1,0 +1,113 @@
+"""Fresh environments outside the checkout, under paths with a space. Run `make test-install`."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from projects import ROOT
+
+pytestmark = pytest.mark.install
+
+UV = Path(sys.executable).with_name("uv")
+HEADERS = ["kernels.hpp", "runtime.hpp", "tuning.hpp"]
+PLUGIN = "snakemake-executor-plugin-slurm"
+PARENT_WORKFLOW = """
+from tunesmith.cli import snakefile
+
+configfile: "project.yaml"
+
+module tunesmith:
+    snakefile: snakefile()
+    config: config["tunesmith"]
+
+use rule * from tunesmith as tunesmith_*
+
+rule publish:
+    default_target: True
+    input: "results/include/mylib/tuning.hpp"
+    output: "published/{}.hpp".format(config["name"])
+    shell: "cp {input} {output}"
+"""
+PARENT_CONFIG = """
+name: tuned
+tunesmith:
+  sources: {mine: {path: kernels}}
+  tune: {evaluations: 3}
+  headers: {namespace: mylib}
+"""
+
+
+def call(*command, cwd, check=True):
+    environment = {name: text for name, text in os.environ.items() if name != "PYTHONPATH"}
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    done = subprocess.run(command, cwd=cwd, env=environment, timeout=900, **streams)
+    assert not (check and done.returncode), done.stdout
+    return done
+
+
+def install(url, folder):
+    """The new environment's `bin`. Intel's runtime stands in where the embedded device fails."""
+    programs = folder / "new environment/bin"
+    call(UV, "venv", "--python", sys.executable, programs.parent, cwd=folder)
+    pip = [UV, "pip", "install", "--python", programs / "python", "-c", "requirements.lock"]
+    call(*pip, f"tunesmith @ {url}", cwd=ROOT)
+    if call(programs / "tunesmith", "devices", cwd=folder, check=False).returncode:
+        call(*pip, f"tunesmith[intel] @ {url}", cwd=ROOT)
+    return programs
+
+
+@pytest.fixture(scope="module")
+def from_wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    call(UV, "build", "--out-dir", folder, cwd=ROOT)  # by way of the source archive
+    [wheel] = folder.glob("*.whl")
+    return install(wheel.as_uri(), folder)
+
+
+@pytest.fixture(scope="module")
+def from_git(tmp_path_factory):
+    """The checkout's last commit."""
+    return install(f"git+{ROOT.as_uri()}", tmp_path_factory.mktemp("git"))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "my project").mkdir()
+    return tmp_path / "my project"
+
+
+@pytest.mark.parametrize("installation", ["from_wheel", "from_git"])
+def test_init_and_a_run_produce_headers(installation, folder, request):
+    tunesmith = request.getfixturevalue(installation) / "tunesmith"
+    call(tunesmith, "init", cwd=folder)
+    output = call(tunesmith, "--cores", "all", cwd=folder).stdout
+    assert "speed-up" in output
+    assert str(ROOT) not in output
+    include = folder / "results/include/tunesmith"
+    assert sorted(path.name for path in include.iterdir()) == HEADERS
+    assert "measured by tunesmith" in (include / "tuning.hpp").read_text()
+    assert (folder / "results/report.html").exists()
+    assert "Nothing to be done" in call(tunesmith, "--cores", "all", cwd=folder).stdout
+
+
+def test_the_wheel_has_the_slurm_profile(from_wheel, folder):
+    python = from_wheel / "python"
+    call(UV, "pip", "install", "--python", python, "-c", "requirements.lock", PLUGIN, cwd=ROOT)
+    call(from_wheel / "tunesmith", "init", cwd=folder)
+    devices = "devices={h200: {match: H200, resources: {gpu: 1}}}"
+    arguments = ["--profile", "profiles/slurm", "--dry-run", "--config", devices]
+    assert "runtime=120" in call(from_wheel / "tunesmith", *arguments, cwd=folder).stdout
+
+
+def test_another_workflow_imports_ours_as_a_module(from_wheel, folder):
+    call(from_wheel / "tunesmith", "init", cwd=folder)
+    (folder / "config.yaml").unlink()
+    (folder / "Snakefile").write_text(PARENT_WORKFLOW)
+    (folder / "project.yaml").write_text(PARENT_CONFIG)
+    output = call(from_wheel / "snakemake", "--cores", "all", cwd=folder).stdout
+    assert "tunesmith_tune_kernels" in output
+    published = (folder / "published/tuned.hpp").read_text()
+    assert "namespace mylib" in published
+    assert "measured by tunesmith" in published
