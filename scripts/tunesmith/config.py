@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, model_validator
 
-from tunesmith.documents import Model, read_yaml, validate
+from tunesmith.documents import AnyCase, Model, read_yaml, validate
 from tunesmith.errors import InputError
 from tunesmith.settings.devices import DeviceSettings
 from tunesmith.settings.headers import HeaderSettings
@@ -27,9 +27,7 @@ def _label(name: str) -> str:
 
 
 Label = Annotated[str, AfterValidator(_label)]
-Export = Annotated[
-    Literal["clblast", "acl", "t4", "cldnn", "clgen"], BeforeValidator(lambda v: str(v).lower())
-]
+Export = Annotated[Literal["clblast", "acl", "t4", "cldnn", "clgen"], AnyCase]
 
 
 class Config(Model):

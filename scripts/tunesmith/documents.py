@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from tunesmith.errors import InputError, TunesmithError
@@ -14,6 +14,12 @@ from tunesmith.errors import InputError, TunesmithError
 MAX_DOCUMENT_BYTES = 1 << 20
 MAX_DOCUMENT_NODES = 200_000
 MAX_DOCUMENT_DEPTH = 32
+
+_STRAYS = {
+    "\t": "replace the tabs with spaces",
+    "\N{NO-BREAK SPACE}": "replace the no-break spaces, as copied from a web page, with spaces",
+    "```": "remove the Markdown fence",
+}
 
 
 class Model(BaseModel):
@@ -24,10 +30,12 @@ class Model(BaseModel):
     )
 
 
+AnyCase = BeforeValidator(lambda word: str(word).lower())  # for a choice among lower-case words
+
 M = TypeVar("M", bound=BaseModel)
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.CSafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
         for key, _ in node.value:
@@ -52,11 +60,19 @@ def read_yaml(path: Path) -> Any:
         return yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise InputError(path, f"is not valid YAML: {error.problem}", line) from None
+        raise InputError(path, f"is not valid YAML: {_cause(error, data)}", line) from None
     except yaml.reader.ReaderError as error:
         raise InputError(path, f"is not UTF-8 text (byte {error.position}); save it so") from None
     except ValueError as error:
         raise InputError(path, f"is not valid YAML: {error}") from None
+
+
+def _cause(error: yaml.MarkedYAMLError, data: bytes) -> str:
+    """A parser stumbles over a stray character on its line, or on the next."""
+    line = error.problem_mark.line if error.problem_mark else 0
+    nearby = b"\n".join(data.splitlines()[max(0, line - 1) : line + 1])
+    remedies = (remedy for stray, remedy in _STRAYS.items() if stray.encode() in nearby)
+    return "; ".join([str(error.problem), *remedies])
 
 
 def _check_extent(path: Path, data: bytes) -> None:

@@ -62,7 +62,9 @@ def test_windows_files_read_the_same(encoding):
         ("[8, 16]", "[8, big]", r"yaml:2: parameters.TILE.1: should be a valid integer"),
         ("local: [TILE]", "local: [TILE, 1]", r"local: give `local` 1 dimensions"),
         ("local:", "global:", r"yaml:6: .*`global` appears twice"),
-        ("  x:", "\tx:", r"yaml:8: is not valid YAML"),
+        ("  x:", "\tx:", r"yaml:8: is not valid YAML: .*replace the tabs"),
+        ("kernel: ", "kernel:\xa0", r"yaml:2: .*no-break spaces"),
+        ("kernel:", "```yaml\nkernel:", r"yaml:1: .*Markdown fence"),
         ("copy.py", "gone.py", r"yaml:10: reference: there is no file gone.py"),
         ("kernel: copy", "kernel: copy\nbaseline: {TILE: 8}", r"baseline: .*TILE > 8"),
         ("{n: 64}", "{n: 64}, {m: 1}", r"sizes.1: give every size the same names"),
@@ -101,6 +103,7 @@ def test_settings_given_apart_amend_the_config_unless_they_stand_alone():
     Path("config.yaml").write_text("sources: {a: {path: .}}\ntune: {seed: 4}\nimports:\n")
     amended = load_config({"tune": {"seconds": 3}})
     assert (amended.tune.seed, amended.tune.seconds, [*amended.sources]) == (4, 3, ["a"])
+    assert load_config({"tune": {"strategy": "Random"}}).tune.strategy == "random"
     assert load_config({"imports": "theirs"}).sources == {}
 
 

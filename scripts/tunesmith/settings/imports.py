@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from tunesmith.devices.identity import DeviceType
-from tunesmith.documents import Model
+from tunesmith.documents import AnyCase, Model
 from tunesmith.specs.spec import Size
 
 Name = Annotated[
@@ -20,7 +20,7 @@ class Import(Model):
     device: Name | None = None
     vendor: Name | None = None
     architecture: Name | None = None
-    type: Annotated[DeviceType, BeforeValidator(lambda value: str(value).lower())] | None = None
+    type: Annotated[DeviceType, AnyCase] | None = None
     # For Kernel Tuner and T4 files, in place of what they say:
     kernel: Name | None = None
     variant: Name | None = None

@@ -1,14 +1,14 @@
 """The `tune:` section."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from tunesmith.documents import Model
+from tunesmith.documents import AnyCase, Model
 from tunesmith.specs.spec import Size
 
-Strategy = Literal["auto", "random", "exhaustive"]
-WorkGroupMode = Literal["rapid", "normal", "exhaustive"]
+Strategy = Annotated[Literal["auto", "random", "exhaustive"], AnyCase]
+WorkGroupMode = Annotated[Literal["rapid", "normal", "exhaustive"], AnyCase]
 
 
 class KernelSettings(Model):
