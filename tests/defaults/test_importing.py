@@ -116,6 +116,32 @@ def test_t4_units_and_failures(tmp_path):
     assert query(imported(tmp_path, file), TRIALS) == expected
 
 
+def test_a_t4_time_without_a_unit_has_that_of_the_others_if_they_agree(tmp_path):
+    results = [t4_result(1, 500, "us"), t4_result(2, "250")]
+    file = write(tmp_path / "a.json", {"results": results})
+    assert query(imported(tmp_path, file), TRIALS) == [(1, "ok", 0.5), (2, "ok", 0.25)]
+    write(file, {"results": [*results, t4_result(3, 1, "ms")]})
+    with pytest.raises(InputError, match=r"results\.1: its time has no unit"):
+        imported(tmp_path, file)
+
+
+def test_spellings_of_one_number_or_name_are_one(tmp_path):
+    plain = cache_text({1: 2.0}, size=[64, 8], FILTER=3)
+    respelt = cache_text({1: 2}, "NVIDIA\xa0A100\0", " scale ", [64.0, "8"], FILTER="3")
+    a, b = (
+        defaults_from(tmp_path, write(tmp_path / f"{n}.json", text)).read_bytes()
+        for n, text in enumerate([plain, respelt])
+    )
+    assert a == b
+
+
+def test_an_entry_supplies_only_what_a_clblast_file_lacks(tmp_path):
+    run = clblast_run({64: 1.0}, clblast_device_name="", clblast_device_type=" gpu ")
+    entry = {"path": write(tmp_path / "a.json", run), "device": "Phone", "vendor": "ARM"}
+    rows = query(imported(tmp_path, entry), "SELECT type, vendor, architecture, name FROM devices")
+    assert rows == [("gpu", "Qualcomm", run["clblast_device_architecture"], "Phone")]
+
+
 def test_nameless_files_stay_apart_until_an_entry_names_them(tmp_path):
     a, b = (write(tmp_path / f"{w}.json", {"results": [t4_result(w, w, "ms")]}) for w in (1, 2))
     counts = "SELECT count(DISTINCT device), count(DISTINCT version), min(device) FROM trials"
@@ -136,6 +162,7 @@ def test_the_closer_entry_names_a_file_in_an_imported_folder(tmp_path):
     [
         "a;1;2;3\nb;0;0;0\na;9;9;9\n",
         "\ufefflws\r\na;1;2;3;surplus\r\n\r\nb;0;0;0",
+        "a\t1.0\t2.0\t3E+00\nb\t0.0\t0.0\t0.0\n",
         'Tuned on Monday\n"a",1,2,3\n,,,\n"b",0,0,0\n',
     ],
 )
@@ -196,11 +223,15 @@ def _spoilt(content, old, new):
         ("a.json", json.dumps({"results": [t4_result(1, 1, "ells")]}), "ells", "no unit of time"),
         ("a.csv", "a;1;1;1\nb;1;oops;1\n", "oops", "no work-group size"),
         ("a.csv", "lws wbsm\nb;1;1;1\n", "b;", "an id and 4 numbers"),
+        ("a.csv", "a;1;1;1\nb;1.000;1;1\n", "1.000", "no work-group size"),
+        ("a.csv", 'a;1;1;1\n"b;c";1;1;1\n', "b;c", "the id 'b;c'"),
+        ("a.json", json.dumps(clblast_run({1: 1}, clblast_device_type="GPU.")), "GPU.", "no type"),
+        ("a.json", cache_text({1: 1}, device="\ud800"), "ud800", "half of a character"),
         ("a.json", "[" * 100_000, None, "nested too deeply"),
         ("a.gz", gzip.compress(b"{}" * 99)[:-9], None, "cannot be unpacked"),
         ("a.txt", "hello", None, "holds no results"),
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_a_malformed_file_is_named_with_line_and_cause(tmp_path, name, text, marker, cause):
     with pytest.raises(InputError, match=cause) as caught:
@@ -209,11 +240,18 @@ def test_a_malformed_file_is_named_with_line_and_cause(tmp_path, name, text, mar
     assert caught.value.line == (marker and text[: text.index(marker)].count("\n") + 1)
 
 
-def test_a_damaged_database_is_named_with_its_row(tmp_path):
-    file = tuning_database(tmp_path / "a.db", gpu("A"), {1: 1.0, 2: 2.0})
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("trials SET parameters = '{' WHERE rowid = 2", "row 2 of `trials` has parameters that"),
+        ("best SET baseline_ms = 'slow'", "row 1 of `best` has an impossible baseline_ms"),
+    ],
+)
+def test_a_damaged_database_is_named_with_its_row(tmp_path, change, cause):
+    file = tuning_database(tmp_path / "a.db", gpu("A"), {1: 1.0, 2: 2.0}, best=1)
     with closing(sqlite3.connect(file)) as connection, connection:
-        connection.execute("UPDATE trials SET parameters = '{' WHERE rowid = 2")
-    with pytest.raises(InputError, match="row 2 of `trials` has parameters that are no JSON"):
+        connection.execute(f"UPDATE {change}")
+    with pytest.raises(InputError, match=cause):
         imported(tmp_path, file)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from tunesmith.devices.identity import Identity
 from tunesmith.exports.folders import Folder
 from tunesmith.exports.reading import Leader, leaders, stored_devices, stored_kernels
-from tunesmith.formats.acl import AXES, BATCH_MODIFIER, join_id, tuner_text
+from tunesmith.formats.acl import AXES, BATCH_MODIFIER, is_id, join_id, tuner_text
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
 
@@ -23,7 +23,9 @@ def export_acl(defaults: Path, target: Path) -> None:
                 continue
             kernel = kernels[leader.version]
             name, stated = kernel.described.name, kernel.described.details.get("format") == "acl"
-            if leader.parameters.keys() - {BATCH_MODIFIER} == {*AXES} and (
+            if not is_id(name):
+                folder.note(f"{kernel} is left out: its name cannot be an id")
+            elif leader.parameters.keys() - {BATCH_MODIFIER} == {*AXES} and (
                 stated or (kernel.problem is None or kernel.problem.inferred)
             ):
                 identifier = name if stated else join_id(name, leader.size)

@@ -14,8 +14,10 @@ BATCH_MODIFIER = "WBSM"
 _LINES_TO_RECOGNISE = 8
 _HEADER = re.compile(r'["\s]*lws([\s;,]+wbsm)?["\s;,]*', re.IGNORECASE)
 # Spreadsheets change the separator and add quotes.
-_ROW = re.compile(r'"?\s*[A-Za-z_][^;,\t]*([;,\t])(["\s]*-?\d+[" ]*(\1|$)){3}')
-_NUMBER = re.compile(r"[-+]?[0-9]{1,9}")
+_ROW = re.compile(r'"?\s*[A-Za-z_][^;,\t]*([;,\t])(["\s]*-?\d[\d.eE+]*[" ]*(\1|$)){3}')
+# Not 1.000, which may be a thousand.
+_NUMBER = re.compile(r"[-+]?([0-9]{1,9}(\.00?)?|[0-9](\.[0-9]{1,15})?[eE]\+?0?[0-8])")
+_NOT_IN_AN_ID = re.compile('[;"\N{REPLACEMENT CHARACTER}]')
 
 
 def split_id(identifier: str) -> tuple[str, dict[str, int]]:
@@ -28,6 +30,11 @@ def split_id(identifier: str) -> tuple[str, dict[str, int]]:
 
 def join_id(kernel: str, size: Mapping[str, int]) -> str:
     return "_".join([kernel, *(str(size.get(axis, 1)) for axis in "xyz")])
+
+
+def is_id(text: str) -> bool:
+    """The library's file has no way of quoting."""
+    return text.isprintable() and not _NOT_IN_AN_ID.search(text)
 
 
 def separator_of(name: str, head: str) -> str | None:
@@ -69,11 +76,13 @@ def _is_title(fields: list[str]) -> bool:
 def _choice(fields: list[str], names: tuple[str, ...], file: str, line: int) -> dict[str, int]:
     if len(fields) <= len(names) or not fields[0]:
         raise InputError(file, f"a row needs an id and {len(names)} numbers", line)
+    if not is_id(fields[0]):
+        raise InputError(file, f"the id {fields[0]!r:.60} is not plain UTF-8 text", line)
     for name, value in zip(names, fields[1:], strict=False):
-        if not _NUMBER.fullmatch(value) or (name in AXES and int(value) < 0):
+        if not _NUMBER.fullmatch(value) or float(value) % 1 or (name in AXES and float(value) < 0):
             cause = "work-group size" if name in AXES else "batch size modifier"
             raise InputError(file, f"`{value[:40]}` is no {cause}", line)
-    return dict(zip(names, map(int, fields[1 : len(names) + 1]), strict=True))
+    return {name: int(float(value)) for name, value in zip(names, fields[1:], strict=False)}
 
 
 def tuner_text(choices: Mapping[str, Mapping[str, int]]) -> str:

@@ -13,12 +13,17 @@ from tunesmith.errors import InputError
 Location = Sequence[int | str]
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
+_SURROGATE_OR_BACKSLASH = re.compile(
+    r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]|(?P<lone>u[dD][89a-fA-F]))"
+)
 
 
 class Lenient(BaseModel):
     """Part of a foreign file, which may hold more than we use."""
 
-    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        defer_build=True, coerce_numbers_to_str=True, str_strip_whitespace=True
+    )
 
 
 M = TypeVar("M", bound=BaseModel)
@@ -78,6 +83,7 @@ def parse_json(
     """If it is not JSON, `repairs` offer mended texts for the faults that known writers make."""
     try:
         text = data.decode(json.detect_encoding(data))
+        _refuse_lone_surrogates(name, text)
         try:
             return JsonFile(name, text, json.loads(text, strict=False))
         except json.JSONDecodeError as error:
@@ -93,3 +99,11 @@ def parse_json(
     except (RecursionError, ValueError):
         raise InputError(name, "is nested too deeply, or holds too long a number") from None
     raise InputError(name, f"is not valid JSON: {first.msg} (column {first.colno})", first.lineno)
+
+
+def _refuse_lone_surrogates(name: str, text: str) -> None:
+    """JSON can spell half of a character, which cannot be stored as UTF-8."""
+    for match in _SURROGATE_OR_BACKSLASH.finditer(text):
+        if match["lone"]:
+            line = text.count("\n", 0, match.start()) + 1
+            raise InputError(name, "has a `\\u` escape for half of a character", line)

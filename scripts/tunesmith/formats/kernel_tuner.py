@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tunesmith.formats.json_files import JsonFile, Lenient
+from tunesmith.formats.json_files import JsonFile, Lenient, Location
 from tunesmith.formats.records import (
     Batch,
     ForeignKernel,
@@ -26,7 +26,7 @@ _FAILURES: dict[str, Status] = {
 class _Cache(Lenient):
     device_name: str = ""
     kernel_name: str = ""
-    problem_size: Any = ()
+    problem_size: Any = None
     tune_params_keys: list[str]
     tune_params: dict[str, list[Any]] = {}
     objective: str | list[str] = "time"
@@ -51,12 +51,12 @@ def closed_caches(text: str) -> Iterator[str]:
 
 def read_cache(file: JsonFile, origin: Origin) -> Iterator[Batch]:
     cache = file.checked(_Cache)
-    extents = cache.problem_size if isinstance(cache.problem_size, list) else [cache.problem_size]
+    extents = _extents(file, cache.problem_size)
     numeric = len(extents) <= 3 and all(type(extent) is int for extent in extents)
     details = {
         "format": "kernel_tuner",
         # A parameter with one value is often part of the problem, such as a filter's width.
-        "fixed": {name: each[0] for name, each in cache.tune_params.items() if len(each) == 1},
+        "fixed": _fixed(file, cache),
         "problem_size": None if numeric else extents,
     }
     return batches_of(
@@ -67,14 +67,32 @@ def read_cache(file: JsonFile, origin: Origin) -> Iterator[Batch]:
     )
 
 
+def _extents(file: JsonFile, problem_size: object) -> list[Any]:
+    """Integers, or expressions over the parameters."""
+    if problem_size is None:
+        return []
+    extents = problem_size if isinstance(problem_size, list) else [problem_size]
+    return list(_plain(file, ["problem_size"], {"problem_size": extents})["problem_size"])
+
+
+def _fixed(file: JsonFile, cache: _Cache) -> dict[str, Any]:
+    single = {name: each[0] for name, each in cache.tune_params.items() if len(each) == 1}
+    return _plain(file, ["tune_params"], single)
+
+
+def _plain(file: JsonFile, where: Location, values: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return plain_values(values)
+    except ValueError as error:
+        raise file.fault(where, str(error)) from None
+
+
 def _trial(file: JsonFile, cache: _Cache, key: str) -> Trial:
     row = cache.cache[key]
     try:
-        parameters = plain_values({name: row[name] for name in cache.tune_params_keys})
+        parameters = _plain(file, ("cache", key), {n: row[n] for n in cache.tune_params_keys})
     except KeyError as error:
         raise file.fault(("cache", key), f"the parameter {error} is missing") from None
-    except ValueError as error:
-        raise file.fault(("cache", key), str(error)) from None
     objectives = [cache.objective] if isinstance(cache.objective, str) else cache.objective
     for field in ("__error__", *objectives, "time"):
         failure = str(row.get(field))

@@ -1,6 +1,5 @@
 """Results as they are read from any foreign file."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,23 +13,46 @@ from tunesmith.logs import logger
 from tunesmith.settings.imports import Import
 from tunesmith.storage.results import Status
 
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
 
 def plain_values(values: dict[str, Any]) -> dict[str, Any]:
     """One spelling for each number, since configurations are compared as text."""
     for name, value in values.items():
-        if type(value) is int or isinstance(value, str):
+        if type(value) is int and abs(value) < 2**64:
             continue
-        if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
-            values[name] = int(value)
-        elif value is None or (isinstance(value, float) and not math.isfinite(value)):
-            raise ValueError(f"the parameter `{name}` has no value")
+        if isinstance(value, list):
+            values[name] = [_plain(name, each) for each in value]
+        else:
+            values[name] = _plain(name, value)
     return values
 
 
+def _plain(name: str, value: object) -> object:
+    if isinstance(value, str):
+        return int(value) if _INTEGER.fullmatch(value.strip()) else value
+    if isinstance(value, int | float) and abs(value) < 2**64:
+        return int(value) if value == int(value) else value
+    raise ValueError(f"`{name}` should be a text or a 64-bit number, not {value!r:.60}")
+
+
+def plain_name(name: str) -> str:
+    """Drivers pad names with spaces or NULs, and pasting brings no-break spaces."""
+    return name.replace("\N{NO-BREAK SPACE}", " ").replace("\0", "").strip()
+
+
+def _exported_details(details: dict[str, Any]) -> dict[str, Any]:
+    """Only an entry under `imports:` can vouch for a file."""
+    if "vouched" in details or not isinstance(details.get("scalars", {}), dict):
+        raise ValueError("is not as tunesmith exports it")
+    return details
+
+
 Parameters = Annotated[dict[str, Any], AfterValidator(plain_values)]
+KernelDetails = Annotated[dict[str, Any], AfterValidator(_exported_details)]
 
 # Tuners mark a failure with a huge time: 1e20, or the largest float.
-MAX_TIME_MS = 1e15
+MIN_TIME_MS, MAX_TIME_MS = 1e-12, 1e15
 IMPOSSIBLE_TIME = "the file gives no possible time"
 
 # Words of a device's name, in lower case, that give its maker away.
@@ -57,8 +79,8 @@ class Trial(NamedTuple):
 
 def timed(parameters: Parameters, time_ms: float, runs: int | None = None) -> Trial:
     """A trial that passed, unless no kernel can have taken that time."""
-    if 0 < time_ms < MAX_TIME_MS:
-        return Trial(parameters, "ok", time_ms, runs=runs)
+    if MIN_TIME_MS < time_ms < MAX_TIME_MS:
+        return Trial(parameters, "ok", float(time_ms), runs=runs)
     return Trial(parameters, "launch_error", detail=IMPOSSIBLE_TIME)
 
 
@@ -99,7 +121,7 @@ class Origin:
 
     def device(self, name: str = "") -> Device:
         """A device of which the file knows at most the name."""
-        entry, name = self.entry, name.strip() or self.entry.device or self._unnamed("device")
+        entry, name = self.entry, plain_name(name) or self.entry.device or self._unnamed("device")
         words = set(re.findall(r"[a-z]+", name.lower()))
         makers = (maker for keys, maker in _MAKERS.items() if words.intersection(keys))
         vendor, kind = next(makers, ("", "gpu"))

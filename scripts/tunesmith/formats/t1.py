@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
 from tunesmith.documents import MAX_DOCUMENT_BYTES
 from tunesmith.errors import InputError
@@ -58,7 +58,7 @@ class _Argument(Lenient):
     Size: str | None = None
     TypeSize: int | None = None
     FillType: Literal["Constant", "Random"] = "Constant"
-    FillValue: int | float = 0
+    FillValue: int | FiniteFloat = 0
 
 
 class _Reference(Lenient):

@@ -1,8 +1,8 @@
 """T4, the tuners' shared results format. What it has no room for goes under `tunesmith`."""
 
 import json
-import statistics
 from collections.abc import Iterator
+from statistics import fmean
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -11,8 +11,10 @@ from tunesmith.devices.identity import Device
 from tunesmith.formats.json_files import JsonFile, Lenient, Location
 from tunesmith.formats.records import (
     MAX_TIME_MS,
+    MIN_TIME_MS,
     Batch,
     ForeignKernel,
+    KernelDetails,
     Origin,
     Parameters,
     Trial,
@@ -30,6 +32,8 @@ _MILLISECONDS = {
 }
 _TIME_NAMES = ("time", "totalduration", "kernelduration", "runtime", "duration")
 
+_Time = Annotated[float, Field(gt=MIN_TIME_MS, lt=MAX_TIME_MS)]
+_Figure = Annotated[float, Field(ge=0, lt=MAX_TIME_MS)]
 _Invalidity = Literal["correct", "correctness", "compile", "runtime", "constraints", "timeout"]
 _STATUSES: dict[_Invalidity, Status] = {
     "correct": "ok",
@@ -57,7 +61,7 @@ class _Times(Lenient):
 
 class _OwnTrial(Lenient):
     status: Status
-    spread_ms: float | None = None
+    spread_ms: _Figure | None = None
     runs: int | None = Field(None, ge=0, lt=2**63)
     local_memory: int | None = Field(None, ge=0, lt=2**63)
 
@@ -74,13 +78,13 @@ class _Result(Lenient):
 
 class _Best(Lenient):
     parameters: Parameters
-    time_ms: float = Field(gt=0, lt=MAX_TIME_MS)
-    spread_ms: float | None = None
+    time_ms: _Time
+    spread_ms: _Figure | None = None
     baseline: Parameters | None = None
-    baseline_ms: float | None = None
-    baseline_spread_ms: float | None = None
-    gflops: float | None = None
-    gbps: float | None = None
+    baseline_ms: _Time | None = None
+    baseline_spread_ms: _Figure | None = None
+    gflops: _Figure | None = None
+    gbps: _Figure | None = None
 
 
 class _OwnFile(Lenient):
@@ -90,7 +94,7 @@ class _OwnFile(Lenient):
     kernel: str
     variant: str = ""
     version: str | None = None
-    details: dict[str, Any] = {}
+    details: KernelDetails = Field({})
     size: dict[str, int]
     best: _Best | None = None
 
@@ -117,14 +121,8 @@ def is_t4(content: dict[str, Any]) -> bool:
 def read_t4(file: JsonFile, origin: Origin) -> Iterator[Batch]:
     parsed = file.checked(_File)
     metadata = parsed.metadata
-    if not metadata.timeunit and not any(
-        _scale(each.unit) for result in parsed.results for each in result.measurements
-    ):
-        logger.warning("%s gives no unit of time; its times are taken as milliseconds", file.name)
-    trials = [
-        _trial(file, index, result, metadata.timeunit)
-        for index, result in enumerate(parsed.results)
-    ]
+    unit = metadata.timeunit or _implied_unit(file, parsed.results)
+    trials = [_trial(file, index, result, unit) for index, result in enumerate(parsed.results)]
     if own := metadata.tunesmith:
         kernel = ForeignKernel(own.kernel, own.variant, own.details, own.version)
         best = own.best.model_dump() if own.best else None
@@ -132,6 +130,15 @@ def read_t4(file: JsonFile, origin: Origin) -> Iterator[Batch]:
         return
     kernel = ForeignKernel(origin.kernel_name(metadata.kernel_name), "", {"format": "t4"})
     yield from batches_of(origin.device(metadata.device_name), kernel, {}, trials)
+
+
+def _implied_unit(file: JsonFile, results: list[_Result]) -> str:
+    """For times without a unit: the one that the others have. Empty if they have several."""
+    units = {_scale(each.unit): each.unit for result in results for each in result.measurements}
+    first, *others = [unit for scale, unit in units.items() if scale] or [None]
+    if not first:
+        logger.warning("%s gives no unit of time; its times are taken as milliseconds", file.name)
+    return "" if others else first or "ms"
 
 
 def _scale(unit: str | None) -> float | None:
@@ -163,12 +170,14 @@ def _time_ms(file: JsonFile, where: Location, result: _Result, file_unit: str) -
         or (each.name in result.objectives and _scale(each.unit))
     ]
     chosen = min(times, key=lambda each: each.name not in result.objectives, default=None)
-    unit = (chosen.unit if chosen else "") or file_unit or "ms"
+    unit = (chosen.unit if chosen else "") or file_unit
+    if not unit:
+        raise file.fault(where, "its time has no unit; add one, or `metadata.timeunit`")
     values = chosen.value if chosen else result.times.runtimes
     if (scale := _scale(unit)) is None:
         raise file.fault(where, f"`{unit}` is no unit of time; use s, ms, us or ns")
     try:
-        return statistics.fmean(values if isinstance(values, list) else [values]) * scale
+        return fmean(map(float, values if isinstance(values, list) else [values])) * scale
     except (TypeError, ValueError, OverflowError):
         raise file.fault(where, f"is marked correct, but its time is {values!r:.60}") from None
 

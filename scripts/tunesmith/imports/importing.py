@@ -105,8 +105,11 @@ def _read_member(
     name: str, data: bytes, entry: Import, connection: sqlite3.Connection, prefix: str
 ) -> bool:
     if not is_sqlite(data):
-        batches = read_foreign(name, data, entry)
-        _store(batches or (), connection, prefix)
+        try:
+            batches = read_foreign(name, data, entry)
+            _store(batches or (), connection, prefix)
+        except RecursionError:
+            raise InputError(name, "is nested too deeply") from None
         return batches is not None
     if holds_results(data):
         with NamedTemporaryFile() as copy:

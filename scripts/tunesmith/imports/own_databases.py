@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from tunesmith.devices.identity import Device
 from tunesmith.errors import InputError
-from tunesmith.formats.records import IMPOSSIBLE_TIME, MAX_TIME_MS
+from tunesmith.formats.records import IMPOSSIBLE_TIME, MAX_TIME_MS, MIN_TIME_MS, KernelDetails
 from tunesmith.specs.problem import Problem
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS, Status
@@ -16,6 +16,8 @@ from tunesmith.storage.results import RESULTS, Status
 HEADER_BYTES = 100
 
 _OBJECT = "json_valid({0}) AND {0} GLOB '{{*'"
+_FIGURE = f"({{0}} ISNULL OR {{0}} BETWEEN 0 AND {MAX_TIME_MS})"
+_FIGURES = ("spread_ms", "baseline_ms", "baseline_spread_ms", "gflops", "gbps")
 _HAS_DEVICE = ("device IN (SELECT device FROM devices)", "names a device that the file lacks")
 _CASE_CHECKS = (
     _HAS_DEVICE,
@@ -27,13 +29,26 @@ _CHECKS = {
     "trials": (
         *_CASE_CHECKS,
         (f"status IN {get_args(Status)}", "has an unknown status"),
-        ("typeof(runs) != 'text' AND typeof(local_memory) != 'text'", "has text for a number"),
+        (
+            "'text' NOT IN (typeof(runs), typeof(local_memory), typeof(sequence))",
+            "has text for a number",
+        ),
     ),
-    "best": _CASE_CHECKS,
+    "best": (
+        *_CASE_CHECKS,
+        (
+            f"baseline ISNULL OR {_OBJECT.format('baseline')}",
+            "has a baseline that is no JSON object",
+        ),
+        *((_FIGURE.format(name), f"has an impossible {name}") for name in _FIGURES),
+    ),
     "choices": _CASE_CHECKS,
-    "skipped": (_HAS_DEVICE,),
+    "skipped": (
+        _HAS_DEVICE,
+        (f"size ISNULL OR {_OBJECT.format('size')}", "has a size that is no JSON object"),
+    ),
 }
-_POSSIBLE = f"ifnull(time_ms > 0 AND time_ms < {MAX_TIME_MS}, 0)"
+_POSSIBLE = f"ifnull(time_ms > {MIN_TIME_MS} AND time_ms < {MAX_TIME_MS}, 0)"
 _IMPOSSIBLE = f"status = 'ok' AND NOT {_POSSIBLE}"
 _MENDED_TRIAL = {
     "status": f"iif({_IMPOSSIBLE}, 'launch_error', status)",
@@ -78,7 +93,7 @@ def _check(source: sqlite3.Connection, name: str) -> None:
         ("devices", "description", Device, "1"),
         ("devices", "details", dict[str, str], "details NOTNULL"),
         ("kernels", "problem", Problem, "problem NOTNULL"),
-        ("kernels", "details", dict, "details NOTNULL"),
+        ("kernels", "details", KernelDetails, "details NOTNULL"),
     ]
     for table, column, model, given in described:
         for row, text in source.execute(f"SELECT rowid, {column} FROM {table} WHERE {given}"):

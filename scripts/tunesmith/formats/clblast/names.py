@@ -43,7 +43,9 @@ def spelling_of(fields: Mapping[str, str]) -> Spelling:
 def device_of(fields: Mapping[str, str]) -> Device:
     """Named as tunesmith would name it if it were here."""
     spelling = spelling_of(fields)
-    kind = next((k for k, word in _TYPES.items() if word.lower() == spelling.type.lower()), "other")
+    kinds = {word.lower(): kind for kind, word in _TYPES.items()}
+    if not (kind := kinds.get(spelling.type.lower() or "default")):
+        raise ValueError(f"`{spelling.type:.40}` is no type of device; use CPU, GPU or accelerator")
     vendor, architecture, name = unify_vendor(spelling.vendor), spelling.architecture, spelling.name
     if kind == "cpu":
         name = fields.get("device") or name
@@ -52,9 +54,9 @@ def device_of(fields: Mapping[str, str]) -> Device:
     return Device(
         type=kind,
         vendor=vendor,
-        architecture=architecture.strip(),
-        name=name.strip(),
-        driver=fields.get("platform_version", "").strip(),
+        architecture=architecture,
+        name=name,
+        driver=fields.get("platform_version", ""),
     )
 
 

@@ -4,13 +4,22 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field, model_validator
 
-from tunesmith.formats.clblast.names import device_of
+from tunesmith.devices.identity import Device, Identity
+from tunesmith.formats.clblast.names import device_of, fields_of
 from tunesmith.formats.json_files import JsonFile, Lenient
-from tunesmith.formats.records import Batch, ForeignKernel, Origin, batches_of, timed
+from tunesmith.formats.records import (
+    Batch,
+    ForeignKernel,
+    Origin,
+    batches_of,
+    plain_name,
+    plain_values,
+    timed,
+)
 
 _SCORED_KERNEL = "gemm_kernel_selection"  # its "time" is a penalty, which may round to zero
 _LEAST_SCORE = 0.0005
@@ -25,11 +34,22 @@ class _Run(Lenient):
     kernel_family: str
     precision: str
 
+    @property
+    def fields(self) -> dict[str, str]:
+        """The arguments, and the description of the device."""
+        extra = sorted((self.model_extra or {}).items())
+        return {key: plain_name(str(value)) for key, value in extra if value is not None}
+
+    @model_validator(mode="after")
+    def _describes_a_device(self) -> Self:
+        device_of(self.fields)
+        return self
+
 
 class _Result(Lenient):
-    kernel: str
+    kernel: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
     time: float
-    parameters: dict[str, int]
+    parameters: dict[str, Annotated[int, Field(gt=-(2**64), lt=2**64)]]
 
 
 class _TunerFile(_Run):
@@ -76,7 +96,7 @@ def read_database(file: JsonFile, origin: Origin) -> Iterator[Batch]:
         for index, (values, time) in enumerate(section.results):
             try:
                 numbers = map(int, values.split(",") if values else ())
-                results.append((dict(zip(names, numbers, strict=True)), time))
+                results.append((plain_values(dict(zip(names, numbers, strict=True))), time))
             except ValueError:
                 cause = f"should hold {len(names)} integers, not {values!r:.60}"
                 raise file.fault(("sections", number, "results", index), cause) from None
@@ -90,7 +110,7 @@ def _batches(
     results: Iterable[tuple[dict[str, int], float]],
     origin: Origin,
 ) -> Iterator[Batch]:
-    fields = {key: str(value) for key, value in sorted((run.model_extra or {}).items())}
+    fields = run.fields
     arguments = {key[4:]: value for key, value in fields.items() if key.startswith("arg_")}
     size = {
         key: int(value)
@@ -109,14 +129,18 @@ def _batches(
         for parameters, time in results
     )
     words = {key: value for key, value in fields.items() if not key.startswith(_NOT_OF_THE_DEVICE)}
+    words |= _supplied(device_of(words), origin)
     device = device_of(words)
-    if not device.name:
-        device, words = origin.device(), {}
-    elif origin.entry.architecture and not device.architecture:
-        device = device.model_copy(update={"architecture": origin.entry.architecture})
-        words["clblast_device_architecture"] = device.architecture
     for batch in batches_of(device, kernel, size, trials):
-        yield replace(batch, device_details=words or None)
+        yield replace(batch, device_details=words)
+
+
+def _supplied(device: Device, origin: Origin) -> dict[str, str]:
+    """The device fields that the file lacks and its entry has."""
+    lacking = {field for field in Identity._fields if getattr(device, field) in ("", "other")}
+    given = {field for field in lacking if getattr(origin.entry, field, None) or not device.name}
+    fields = fields_of(origin.device(device.name))
+    return {f"clblast_device_{field}": fields[f"clblast_device_{field}"] for field in sorted(given)}
 
 
 def section_of(
