@@ -7,6 +7,7 @@
   const COLOURS = 10;
   const WEAK_FIT = 0.3;
   const MOST_PARAMETERS = 20;
+  const DECADES = [1, 10, 100, 1e3, 1e4, 1e5, 1e6];
   const FALLBACKS = ["Baseline", "Global", "Type", "Vendor", "Architecture"];
 
   function element(tag, properties, ...children) {
@@ -71,9 +72,10 @@
       let fastest = 0;
       const record = y.map((speed) => (fastest = Math.max(fastest, speed)));
       const marker = y.map((speed) => (speed ? "circle" : "x"));
-      const source = new Bokeh.ColumnDataSource({ data: { x, y, record, marker } });
+      const size = y.map((speed) => (speed ? 6 : 9)), alpha = y.map((speed) => (speed ? 0.45 : 1));
+      const source = new Bokeh.ColumnDataSource({ data: { x, y, record, marker, size, alpha } });
       const [across, up] = [{ field: "x" }, { field: "y" }];
-      plot.scatter({ x: across, y: up, marker: { field: "marker" }, source, color, size: 5, alpha: 0.4 });
+      plot.scatter({ x: across, y: up, marker: { field: "marker" }, source, color, size: { field: "size" }, alpha: { field: "alpha" } });
       plot.step({ x: across, y: { field: "record" }, source, mode: "after", line_color: color, line_width: 2 });
     });
     show(plot, holder);
@@ -96,6 +98,7 @@
       x_axis_label: "Worst value against best, times slower",
     });
     plot.ygrid.grid_line_color = null;
+    if (reach > 10) plot.xaxis.ticker = new Bokeh.FixedTicker({ ticks: reach > 1000 ? DECADES : DECADES.flatMap((each) => [each, 2 * each, 5 * each]) });
     plot.xaxis.formatter = new Bokeh.BasicTickFormatter({ use_scientific: false });
     const height = 0.8 / fitted.length;
     fitted.forEach(({ effects, fit }, index) => {
