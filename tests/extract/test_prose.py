@@ -73,6 +73,7 @@ NOISE = st.one_of(
     st.sampled_from(
         ["```", "```c", "It's (nearly", 'a "quote', "# Title", "{", "if (x) {", "/* a"]
     ),
+    st.sampled_from(["#define A 1 /* cut", "#pragma unroll //*/"]),
     st.integers(1, len(WHOLE) - 2).map(lambda end: WHOLE[:end]),
 )
 

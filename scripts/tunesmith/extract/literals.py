@@ -6,23 +6,27 @@ import warnings
 from collections.abc import Iterator
 from itertools import groupby
 
-from tunesmith.extract.lexing import Lines
+from tunesmith.extract.lexing import Lines, decode
 from tunesmith.extract.limits import RefusedError
 
-_COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)|//.*"
+_SPLICE = r"\\[ \t]*\n"
+_COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)|//(?:[^\n\\]++|\\[ \t]*\n?)*+"
 _C_TOKEN = re.compile(
     rf"""{_COMMENT} | '(?:[^'\\\n]|\\.){{1,8}}+'
-      | \b(?:u8)?R"(?P<mark>[^\s()\\]{{0,16}})\((?P<raw>(?s:.*?))(?:\)(?P=mark)"|\Z)
-      | (?:\bu8)?"(?P<quoted>(?:[^"\\\n]++|\\(?s:.))*+)"?
+      | \b\d\w*+(?:'\w++)++ | \#[ \t]*(?:include|error|warning|pragma|line)\b.*
+      | \b(?:u8|[uUL])?R"(?P<mark>[^\s()\\]{{0,16}})\((?P<raw>(?s:.*?))(?:\)(?P=mark)"|\Z)
+      | (?:\bu8)?"(?P<quoted>(?:[^"\\\n]++|{_SPLICE}|\\.)*+)"?
     """,
     re.VERBOSE,
 )
-_SPACE = rf"(?:\s|\\\n|{_COMMENT})*+"
+_SPACE = rf"(?:\s|{_SPLICE}|{_COMMENT})*+"
 _JOINS = re.compile(rf"{_SPACE}(?:(?:\+|<<){_SPACE})?")
 _JOINS_LINES = re.compile(rf"{_SPACE},{_SPACE}")  # the array that clCreateProgramWithSource takes
 _STARTS_QUOTED = re.compile(rf'{_SPACE}R?"')
-_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|((?s:.)))")
-_ESCAPED = dict(zip("abfnrtv\n", [*"\a\b\f\n\r\t\v", ""], strict=True))
+_ESCAPE = re.compile(
+    rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]+)|(?:u|U00(0[0-9a-fA-F]|10))([0-9a-fA-F]{4})|(.))"
+)
+_ESCAPED = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 
 
 def is_quoted(text: str) -> bool:
@@ -48,9 +52,7 @@ def c_strings(text: str) -> Iterator[tuple[int, str]]:
             yield lines.at(start), "".join(parts)
             parts = []
         start, end = start if parts else found.start(), found.end()
-        parts.append(
-            _ESCAPE.sub(_unescaped, found["quoted"]) if found["quoted"] else found["raw"] or ""
-        )
+        parts.append(_unquoted(found["quoted"]) if found["quoted"] else found["raw"] or "")
     if parts:
         yield lines.at(start), "".join(parts)
 
@@ -60,22 +62,33 @@ def _continues_array(parts: list[str], gap: str) -> bool:
     return ends_as_code and _JOINS_LINES.fullmatch(gap) is not None
 
 
-def _unescaped(found: re.Match[str]) -> str:
-    octal, hexadecimal, letter = found.groups()
+def _unquoted(quoted: str) -> str:
+    """Lines are spliced before escapes are read, and escapes stand for bytes."""
+    return decode(_ESCAPE.sub(_unescaped, re.sub(_SPLICE, "", quoted).encode()))
+
+
+def _unescaped(found: re.Match[bytes]) -> bytes:
+    octal, hexadecimal, plane, character, letter = found.groups()
     if letter:
-        return _ESCAPED.get(letter, letter)
-    return chr(int(octal, 8) if octal else int(hexadecimal, 16))
+        return bytes([_ESCAPED.get(letter[0], letter[0])])
+    if character:
+        return chr(int((plane or b"") + character, 16)).encode(errors="replace")
+    return bytes([(int(octal, 8) if octal else int(hexadecimal, 16)) & 0xFF])
 
 
-def python_strings(text: str) -> Iterator[tuple[int, str]]:
+def python_strings(text: str) -> list[tuple[int, str]]:
     """Each string but docstrings, with its first line. The file is parsed, and never run."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            pending: list[ast.AST] = [ast.parse(text)]
+            return list(_strings_in(ast.parse(text)))
     except SyntaxError as error:
         raise RefusedError(f"it is not Python 3: line {error.lineno}: {error.msg}") from None
-    except (RecursionError, MemoryError):
-        raise RefusedError("it is nested too deeply") from None
+    except (RecursionError, MemoryError, ValueError):
+        raise RefusedError("it is nested too deeply, or has too long a number") from None
+
+
+def _strings_in(module: ast.AST) -> Iterator[tuple[int, str]]:
+    pending = [module]
     while pending:
         node = pending.pop()
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):

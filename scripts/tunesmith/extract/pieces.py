@@ -8,15 +8,15 @@ from typing import Literal
 from tunesmith.extract.lexing import ATTRIBUTE, KERNEL_HEAD
 
 _MARKUP = r"```+|~~~+|</?(?:code|pre)\b[^>\n]{0,80}>"
-_SEPARATOR = r"<\|\w+\|>|</s>|/\* =+ SAMPLE \d+ =+ \*/"
-_LINE = r"(?:[^\n\\/]++|\\[ \t]*\n?|/\*(?s:.{0,2000}?)\*/|/)*+"
+# One that runs into a fence or another comment was cut off, and hides nothing.
+_COMMENT = r"//(?:[^\n\\]++|\\[ \t]*\n?)*+|/\*(?:[^*/`]++|\*(?!/)|/(?!\*)|`(?!``))*+\*/"
+_LINE = rf"(?:[^\n\\/]++|\\[ \t]*\n?|{_COMMENT}|/)*+"
 _PARAMETERS = r"\((?:[^(){};`]|\([^(){};`]*+\)){0,4000}+\)"
 _GAP = r"(?:\s|//.*|/\*(?s:.{0,2000}?)\*/)*+"
 _PREFIX = rf"(?:{ATTRIBUTE}\s*+){{0,4}}"
 _START = re.compile(
-    rf"""(?P<separator>{_SEPARATOR})
-      | (?:^|(?<=[;}}`>]))[ \t]*+(?:
-          (?P<comment>//.*|/\*(?:[^*/`]++|\*(?!/)|/(?!\*)|`(?!``))*+\*/)
+    rf"""(?:^|(?<=[;}}`>]))[ \t]*+(?:
+          (?P<comment>//.*|{_COMMENT})
         | (?P<directive>\#(?:
               (?:define|undef|ifn?def|if|elif|pragma|include)\b
             | [ \t]*(?:else|endif)\b(?=[ \t]*(?:$|/))
@@ -35,16 +35,14 @@ _START = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_BOUNDARY = re.compile(
-    rf"{_SEPARATOR}|^[ \t]*(?:{_MARKUP})|```|(?P<head>{KERNEL_HEAD.pattern})", re.MULTILINE
-)
+_BOUNDARY = re.compile(rf"^[ \t]*(?:{_MARKUP})|```|(?P<head>{KERNEL_HEAD.pattern})", re.MULTILINE)
 _TOKEN = re.compile(
     r"""/\*(?s:.*?)(?:\*/|\Z)|//.*|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.){1,8}+'|[{}();]"""
 )
 _BODY = re.compile(rf"{_GAP}{_PREFIX}(?:\{{|(?P<nothing>\Z))")
 _LAST_USE = re.compile(r"\b(\w+)(?:\([^()]*\))?\s*\Z")
 
-Kind = Literal["separator", "directive", "data", "function", "use", "kernel", "truncated"]
+Kind = Literal["directive", "data", "function", "use", "kernel", "truncated"]
 
 
 @dataclass(frozen=True)
@@ -73,9 +71,7 @@ class PieceFinder:
                 # Words before a kernel's head on its line are prose, but for attributes.
                 kind, position = "kernel", head.end()
                 start = start if text.startswith("__attribute", start) else head.start()
-            if kind == "separator":
-                yield Piece("separator", start, "")
-            elif kind == "directive":
+            if kind == "directive":
                 is_attribute = "__attribute" in found[kind] and not {*found[kind]} & {*"{;"}
                 names = self._attributes if is_attribute else self._macros
                 names.update(re.findall(r"^#\s*define\s+(\w+)", found[kind]))

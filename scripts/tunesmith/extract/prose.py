@@ -28,6 +28,7 @@ from tunesmith.extract.records import KernelRecord
 _LOCAL = re.compile(
     rf"\b(?:{BUILT_IN_TYPE.pattern})\b[\s*]+(?:(?:const|restrict)\s+)*(\w+)\s*[=;,)\[]"
 )
+_SEPARATOR = re.compile(r"<\|\w+\|>|</s>|/\* =+ SAMPLE \d+ =+ \*/")
 _QUOTED_FENCE = re.compile(r"^> ?(?:```|.*\bkernel void)", re.MULTILINE)
 _QUOTED_LINES = re.compile(r'(?:"(?:[^"\\\n]++|\\.)*+"?[\s\\]*+)++')  # as a C host holds a kernel
 _ENDS_QUOTED = re.compile(r'\\n|"[ \t\\]*\n')
@@ -52,17 +53,20 @@ def recover(
     """A document for each whole kernel, and a rejection for each that was cut off."""
     if _QUOTED_FENCE.search(text):
         text = re.sub(r"(?m)^> ?", "", text)
+    for sample in _SEPARATOR.split(text):  # first, since a sample may be cut off in a comment
+        yield from _recover_sample(origin, sample, line, path, keep_system_includes)
+        line += sample.count("\n")
+
+
+def _recover_sample(
+    origin: str, text: str, line: int, path: Path | None, keep_system_includes: bool
+) -> Iterator[Document | KernelRecord]:
     lines = Lines(text)
-    sample: list[Piece] = []
-    for piece in [*PieceFinder(text), Piece("separator", len(text), "")]:
-        if piece.kind == "separator":
-            for root, before in _Sample(sample).roots():
-                first = line + lines.at(root.start) - 1 - before.count("\n")
-                yield Document(origin, before + root.text, first, path, before.count("\n"))
-            sample = []
-        elif piece.kind in ("kernel", "truncated") and _is_in_string(text, piece):
+    pieces: list[Piece] = []
+    for piece in PieceFinder(text):
+        if piece.kind in ("kernel", "truncated") and _is_in_string(text, piece):
             continue
-        elif piece.kind == "truncated":
+        if piece.kind == "truncated":
             yield KernelRecord(
                 name=next(KERNEL_HEAD.finditer(piece.text))["name"],
                 origin=origin,
@@ -72,7 +76,10 @@ def recover(
                 reason="it is cut off before its closing brace",
             )
         elif keep_system_includes or not re.match(r"#\s*include\s*<", piece.text):
-            sample.append(piece)
+            pieces.append(piece)
+    for root, before in _Sample(pieces).roots():
+        first = line + lines.at(root.start) - 1 - before.count("\n")
+        yield Document(origin, before + root.text, first, path, before.count("\n"))
 
 
 def quoted_code(text: str) -> Iterator[tuple[int, str]]:
