@@ -11,6 +11,7 @@ for name, limit in FLEET.limits().items():
     workflow.register_resource(name, limit)
 
 DEVICES = list(FLEET.settings)
+HARDWARE = {label: hand_over(each) for label, each in FLEET.assignments.items()}
 TUNING_DATABASES = expand("results/tuning/{device}/{source}.db", device=DEVICES, source=TUNED_SOURCES)
 HAS_SECOND_ROUND = len(DEVICES) > 1 or bool(IMPORTED)
 EXCHANGE_DATABASES = expand(
@@ -39,9 +40,9 @@ rule tune_kernels:
         **FLEET.resources(),
     params:
         command=command("tune_kernels"),
-        hardware=lambda wildcards: hand_over(FLEET.assignments[wildcards.device]),
+        hardware=lambda wildcards: HARDWARE[wildcards.device],
         driver=lambda wildcards: FLEET.assignments[wildcards.device].key,
-        shard=lambda wildcards: FLEET.shard(wildcards),
+        shard="[0, 1]",
         compilers=lambda wildcards, threads: FLEET.compilers(wildcards.device, threads),
         settings=as_json(SETTINGS.tune),
         only=SETTINGS.only,
@@ -61,6 +62,8 @@ use rule tune_kernels as tune_shard with:
         "results/logs/tune_shard/{device}/{source}/{shard}.log",
     wildcard_constraints:
         device=FLEET.sharded(True),
+    params:
+        shard=lambda wildcards: f"[{wildcards.shard}, {FLEET.settings[wildcards.device].shards}]",
 
 
 rule gather_shards:

@@ -75,6 +75,7 @@ def run_workflow(arguments: list[str]) -> None:
     from snakemake.cli import main as snakemake
 
     gc.freeze()
+    gc.set_threshold(100_000)  # nor does a plan, whose jobs all stay
     gc.enable()
     snakemake(["--snakefile", snakefile(), *arguments])
 

@@ -13,7 +13,7 @@ from tunesmith.errors import TunesmithError
 from tunesmith.launching import uses_cluster
 from tunesmith.settings.devices import DeviceSettings
 
-_Resources = dict[str, Callable[..., int | str | None]]
+_Resources = dict[str, int | str | Callable[..., int | str | None]]
 
 
 class Fleet(Protocol):
@@ -29,18 +29,13 @@ class Fleet(Protocol):
         """How much there is of each resource that only this workflow knows."""
 
     def resources(self) -> _Resources:
-        """For each resource that some device asks for: its value for a job's wildcards."""
+        """For each resource that some device asks for: its value, or that for a job's wildcards."""
 
     def threads(self, label: str) -> int:
         """The cores that Snakemake sets aside for a job."""
 
     def compilers(self, label: str, threads: int) -> int:
         """The size of a job's compile pool, given the threads that Snakemake has granted."""
-
-    def shard(self, wildcards: Any) -> str:
-        """Which part of the work is a job's, and of how many, as JSON."""
-        part = wildcards.get("shard")
-        return f"[{part}, {self.settings[wildcards.device].shards}]" if part else "[0, 1]"
 
     def sharded(self, wanted: bool) -> str:
         """A pattern for the labels whose work is, or is not, split into shards."""
@@ -129,7 +124,12 @@ class ClusterFleet(Fleet):
     def resources(self) -> _Resources:
         requests = {label: each.request() for label, each in self.settings.items()}
 
-        def lookup(name: str) -> Callable[..., int | str | None]:
+        def lookup(name: str) -> int | str | Callable[..., int | str | None]:
+            # Snakemake inspects a function anew for each job, which a large fleet feels.
+            first, *others = {request.get(name) for request in requests.values()}
+            if first is not None and not others:
+                return first
+
             def value(wildcards: Any, **context: Any) -> int | str | None:
                 # Once a rule names a resource, Snakemake no longer gives it the profile's default.
                 asked = requests[wildcards.device].get(name)
