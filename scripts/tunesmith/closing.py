@@ -73,6 +73,7 @@ def _reasons(database: sqlite3.Connection) -> Iterator[str]:
     # Kernels that have a version got as far as the device, so their reasons matter most.
     rows = database.execute(
         """SELECT kernel, group_concat(DISTINCT device), reason FROM skipped
+           WHERE verdict != 'not_measured'
            GROUP BY kernel, reason ORDER BY max(version) IS NULL, kernel"""
     ).fetchall()
     for kernel, devices, reason in rows[:_MOST_REASONS]:

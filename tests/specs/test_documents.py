@@ -68,7 +68,8 @@ def test_windows_files_read_the_same(encoding):
         ("copy.py", "gone.py", r"yaml:10: reference: there is no file gone.py"),
         ("kernel: copy", "kernel: copy\nbaseline: {TILE: 8}", r"baseline: .*TILE > 8"),
         ("{n: 64}", "{n: 64}, {m: 1}", r"sizes.1: give every size the same names"),
-        ("[n]", "[" * 5000, r"past the limit of 32 levels"),
+        ("[n]", "[" * 40 + "]" * 40, r"past the limit of 32 levels"),
+        ("[n]", "[" * 5000, r"yaml:5: .*(nesting depth|32 levels)"),
     ],
 )
 def test_a_mistake_is_named_with_its_place(old, new, message):
