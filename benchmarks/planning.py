@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 import yaml
-from cold_runs import ROOT
+from costs import ROOT
 from tabulate import tabulate
 
 TUNESMITH = Path(sys.executable).with_name("tunesmith")
@@ -51,11 +51,13 @@ def write_fleet(folder: Path) -> None:
     """Every source is a copy of the bundled kernels."""
     for index in range(SOURCES):
         shutil.copytree(ROOT / "kernels", folder / f"kernels{index}")
-    resources = {"slurm_partition": "gpu", "gpu": 1}
     config = {
         "sources": {f"source{index}": {"path": f"kernels{index}"} for index in range(SOURCES)},
         "devices": {
-            f"gpu{index}": {"match": f"Model {index}", "resources": resources}
+            f"gpu{index}": {
+                "match": f"Model {index}",
+                "resources": {"slurm_partition": f"partition{index}", "gpu": 1},
+            }
             for index in range(DEVICES)
         },
     }
