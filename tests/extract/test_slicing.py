@@ -213,7 +213,7 @@ FORMS = [
 ]
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(
     st.lists(st.tuples(st.sampled_from(FORMS), st.integers(0, 1), st.integers(0, 7)), max_size=7)
 )

@@ -115,9 +115,10 @@ def test_a_damaged_or_huge_archive_is_an_error(tmp_path, monkeypatch):
     with pytest.raises(TunesmithError, match=r"bad\.tgz: cannot be unpacked"):
         Corpus(tmp_path, {"bad.tgz": "text"}, path="bad.tgz")
     monkeypatch.setattr(limits, "MAX_ARCHIVE_BYTES", 10)
-    pack(tmp_path / "src/big.zip", {"k.cl": kernel("k")})
+    pack(tmp_path / "src/big.zip", {"small.h": "", "k.cl": kernel("k")})
     with pytest.raises(TunesmithError, match="more than the limit"):
         Corpus(tmp_path, path="big.zip")
+    assert not [*tmp_path.rglob("small.h")]
 
 
 def test_a_clgen_database(tmp_path):

@@ -22,11 +22,9 @@ def unpack(archive: Path, folder: Path) -> list[str]:
     outside, total = [], 0
     members = _zip_members if archive.suffix.lower() in (".zip", ".whl") else _tar_members
     try:
-        for count, (name, size, data) in enumerate(members(archive)):
+        for count, (name, size, data) in enumerate(members(archive), 1):
             total += size
-            if total > limits.MAX_ARCHIVE_BYTES or count >= limits.MAX_ARCHIVE_FILES:
-                most = f"{limits.MAX_ARCHIVE_BYTES} bytes or {limits.MAX_ARCHIVE_FILES} files"
-                raise InputError(archive, f"unpacks to more than the limit of {most}")
+            _check_size(archive, total, count)
             relative = PurePosixPath(name.replace("\\", "/"))
             if data is None or relative.is_absolute() or ".." in relative.parts:
                 outside.append(name)
@@ -39,9 +37,17 @@ def unpack(archive: Path, folder: Path) -> list[str]:
     return outside
 
 
+def _check_size(archive: Path, size: int, files: int) -> None:
+    if size > limits.MAX_ARCHIVE_BYTES or files > limits.MAX_ARCHIVE_FILES:
+        most = f"{limits.MAX_ARCHIVE_BYTES} bytes or {limits.MAX_ARCHIVE_FILES} files"
+        raise InputError(archive, f"unpacks to more than the limit of {most}")
+
+
 def _zip_members(archive: Path) -> Iterator[tuple[str, int, IO[bytes] | None]]:
     with zipfile.ZipFile(archive) as opened:
-        for member in opened.infolist():
+        members = opened.infolist()  # unlike a tar, it can be refused before anything is written
+        _check_size(archive, sum(each.file_size for each in members), len(members))
+        for member in members:
             if not member.filename.endswith(("/", "\\")):
                 yield member.filename, member.file_size, opened.open(member)
 
