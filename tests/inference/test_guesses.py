@@ -168,6 +168,15 @@ def test_a_guard_ties_a_specs_sizes_to_the_launch(read):
     assert not problem.inferred
 
 
+def test_a_spec_of_arguments_alone_still_tunes_the_work_group(read):
+    stated = {"a": {"count": 65536}, "b": {"range": [0, 65536]}}
+    problem = guess(read(with_line("b[i] = a[b[i]];"), arguments=stated)).problem
+    assert problem.inferred and "LOCAL_X" in problem.spec.parameters
+    assert problem.spec.arguments["a"].count.value({}) == 65536
+    assert problem.spec.arguments["b"].range == (0, 65536)
+    assert problem.guessed == ("b",)
+
+
 def test_stated_arguments_are_kept(read):
     stated = {"sizes": [{"m": 64}], "global": "m", "arguments": {"a": {"fill": "ones"}}}
     arguments = guess(read(SCALE, **stated)).problem.spec.arguments

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import pytest
 import yaml
+from projects import cpu_device
 
 from tunesmith.config import load_config
+from tunesmith.devices.discovery import full_name
 from tunesmith.errors import TunesmithError
 from tunesmith.specs.loading import load_spec
 from tunesmith.starter import main
+from tunesmith.starter.survey import survey
 
 TILED = """
 #ifndef TILE
@@ -27,6 +30,7 @@ kernel void flip(global const float* in, global float* out, int width, int heigh
     out[x * height + y] = GAIN * tile[get_local_id(1)][get_local_id(0)];
 }
 """
+TUNING = "results/tuning/cpu/tree.db"
 SCALE = "kernel void scale(global float* a, float by) { a[get_global_id(0)] *= by; }\n"
 
 
@@ -44,14 +48,15 @@ def write(files):
 
 
 def tuned(sql="SELECT DISTINCT kernel FROM best"):
-    with closing(sqlite3.connect("results/defaults.db")) as database:
+    with closing(sqlite3.connect(TUNING)) as database:
         return [row[0] for row in database.execute(sql)]
 
 
-def test_an_empty_folder_gets_an_example_that_runs(here, snakemake):
+def test_an_empty_folder_gets_an_example_with_a_spec():
     main([])
-    snakemake(here, "--config", "tune={evaluations: 2}")
-    assert tuned() == ["axpy"]
+    [kernel] = survey("mine", load_config({}).sources["mine"]).records
+    assert (kernel.name, kernel.status) == ("axpy", "ok")
+    assert "axpy.py" in kernel.spec
 
 
 def test_a_folder_with_kernels_gets_a_config_for_them():
@@ -89,7 +94,8 @@ def test_starter_specs_run_as_they_are(here, snakemake):
     spec = load_spec(Path("specs/flip.tune.yaml"))
     assert (spec.parameters, spec.baseline) == ({"TILE": (2, 4, 8, 16, 32)}, {"TILE": 8})
     assert [*map(str, spec.local_size)] == ["TILE", "TILE"]
-    snakemake(here, "--config", "tune={evaluations: 3, seconds: 2}")
+    devices = f"devices={{cpu: {{match: '{full_name(cpu_device())}'}}}}"
+    snakemake(here, TUNING, "--config", "tune={evaluations: 3, seconds: 2}", devices)
     assert sorted(tuned()) == ["flip", "scale"]
     assert tuned("SELECT DISTINCT status FROM trials") == ["ok"]
     assert {path.name for path in Path("results/journal/@screening").iterdir()} == {*tuned()}

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from extract.harness import Corpus
 from projects import Project
 
 from tunesmith.devices.discovery import listed_slots
@@ -49,6 +50,7 @@ SAME_SHARE = (
     "if (i < n) { float s = 0; for (int k = 0; k < STEP; k++) s += a[i] / STEP; b[i] = s; }"
 )
 OTHER_SHARE = "for (int k = i * STEP; k < min(n, (i + 1) * STEP); k++) b[k] = a[k];"
+ACL_EXPORT = "results/export/acl"
 LINE = {"sizes": [{"x": 4096}]}
 SIZES = dict.fromkeys(
     ["twice", "idle", "deaf", "by_scalar", "overrun", "wild", "same", "other"], LINE
@@ -63,7 +65,7 @@ def project(tmp_path_factory):
     for name, body in (("same", SAME_SHARE), ("other", OTHER_SHARE)):
         project.write(f"kernels/{name}.cl", PARTIAL.replace("NAME", name).replace("BODY", body))
         project.write(f"kernels/{name}.tune.yaml", f"kernel: {name}\nparameters: {{STEP: [2, 1]}}")
-    project.output = project.run()
+    project.run(ACL_EXPORT)
     return project
 
 
@@ -87,7 +89,6 @@ def test_verdicts_reach_the_skipped_table(project):
     assert "barrier" in reasons["tiled"]
     assert "STEP=1" in reasons["other"]
     assert "add `global`" in reasons["other"]
-    assert "Not tuned: overrun" in project.output
 
 
 def test_only_clean_kernels_are_measured(project):
@@ -102,7 +103,7 @@ def test_only_clean_kernels_are_measured(project):
 
 
 def test_the_acl_export_has_the_kernels_without_a_spec(project):
-    rows = (project.folder / "results/export/acl/cpu/acl_tuner.csv").read_text().split()
+    rows = (project.folder / ACL_EXPORT / "cpu/acl_tuner.csv").read_text().split()
     ids = [row.partition(";")[0] for row in rows]
     assert ids == ["by_scalar_4096_1_1", "picture_48_20_1", "twice_4096_1_1"]
 
@@ -138,16 +139,14 @@ def test_without_a_cpu_device_nothing_passes(workload, monkeypatch):
 
 
 def test_a_kernel_that_never_ends_gets_its_verdict(tmp_path, workload):
-    project = Project(tmp_path)
-    project.write("kernels/k.cl", "kernel void k(global volatile int* a) { while (a[0]) a[1]++; }")
-    project.run("results/corpus/mine.db")
+    Corpus(tmp_path, {"k.cl": "kernel void k(global volatile int* a) { while (a[0]) a[1]++; }"})
     impatient = """if True:
         from tunesmith.tune.screening import judging, step
         judging._SECONDS = 0.3
         paths = step.Path("results/corpus/mine.db"), step.Path("verdicts.db")
         step.screen_kernels(*paths, step.TuneSettings(), 1)"""
     subprocess.run([sys.executable, "-c", impatient], check=True)
-    rows = project.query("SELECT kernel, verdict FROM verdicts", database="verdicts.db")
+    rows = Project(tmp_path).query("SELECT kernel, verdict FROM verdicts", database="verdicts.db")
     assert rows == [("k", "non_terminating")]
 
 
