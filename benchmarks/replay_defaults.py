@@ -151,12 +151,13 @@ def main() -> None:
     parser.add_argument("--kernels", nargs="+", default=["convolution_milo", "dedispersion_milo"])
     parser.add_argument("--evaluations", type=int, default=200)
     parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
     shares: dict[str, list[tuple[float, str]]] = defaultdict(list)
     for kernel in arguments.kernels:
         names, truth = read_spaces(arguments.data / "spaces" / kernel)
         spaces = {device: ListedSpace(names, times) for device, times in truth.items()}
-        for seed in range(arguments.seeds):
+        for seed in range(arguments.first_seed, arguments.first_seed + arguments.seeds):
             found = {
                 device: searched(spaces[device], times, arguments.evaluations, 100 * seed + number)
                 for number, (device, times) in enumerate(truth.items())

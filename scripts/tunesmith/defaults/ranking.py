@@ -14,8 +14,8 @@ SHORTLIST = 4
 
 CAUTION = 1.0  # a prediction counts as this many standard deviations slower
 NEAR_TIE = 0.04  # within this of the highest worth, the sturdiest configuration comes first
-TREND_WEIGHT = 0.5
-BULK_PENALTY = 0.02  # for each parameter at its largest value rather than its smallest
+TREND_WEIGHT = 0.3
+BULK_PENALTY = 0.025  # for each parameter at its largest value rather than its smallest
 
 SIMULATED_DEVICES = 256
 QUIRK_SIZE = 0.4  # the standard deviation of a simulated device's departure, as a logarithm

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tunesmith.devices.identity import Device, DeviceType, unify_vendor
+from tunesmith.formats.records import plain_name
 
 _TYPES: dict[DeviceType, str] = {
     "cpu": "CPU",
@@ -31,6 +32,7 @@ class Spelling(NamedTuple):
 
 def spelling_of(fields: Mapping[str, str]) -> Spelling:
     """From the device fields of a tuner file. Those of 2016 lack the `clblast_` ones."""
+    fields = {key: plain_name(value) for key, value in fields.items()}
     vendor = fields.get("device_vendor", "")
     return Spelling(
         fields.get("clblast_device_type", fields.get("device_type", "")),
@@ -47,16 +49,17 @@ def device_of(fields: Mapping[str, str]) -> Device:
     if not (kind := kinds.get(spelling.type.lower() or "default")):
         raise ValueError(f"`{spelling.type:.40}` is no type of device; use CPU, GPU or accelerator")
     vendor, architecture, name = unify_vendor(spelling.vendor), spelling.architecture, spelling.name
+    reported = plain_name(fields.get("device", ""))
     if kind == "cpu":
-        name = fields.get("device") or name
+        name = reported or name
     elif vendor == "AMD" and architecture in _ARCHITECTURES.values():
-        architecture = fields.get("device") or architecture
+        architecture = reported or architecture
     return Device(
         type=kind,
         vendor=vendor,
         architecture=architecture,
         name=name,
-        driver=fields.get("platform_version", ""),
+        driver=plain_name(fields.get("platform_version", "")),
     )
 
 

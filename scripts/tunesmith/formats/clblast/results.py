@@ -16,7 +16,6 @@ from tunesmith.formats.records import (
     ForeignKernel,
     Origin,
     batches_of,
-    plain_name,
     plain_values,
     timed,
 )
@@ -38,7 +37,7 @@ class _Run(Lenient):
     def fields(self) -> dict[str, str]:
         """The arguments, and the description of the device."""
         extra = sorted((self.model_extra or {}).items())
-        return {key: plain_name(str(value)) for key, value in extra if value is not None}
+        return {key: str(value) for key, value in extra if value is not None}
 
     @model_validator(mode="after")
     def _describes_a_device(self) -> Self:
@@ -111,7 +110,7 @@ def _batches(
     origin: Origin,
 ) -> Iterator[Batch]:
     fields = run.fields
-    arguments = {key[4:]: value for key, value in fields.items() if key.startswith("arg_")}
+    arguments = {key[4:]: value.strip() for key, value in fields.items() if key.startswith("arg_")}
     size = {
         key: int(value)
         for key, value in arguments.items()
