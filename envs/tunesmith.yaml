@@ -1,7 +1,6 @@
 # What the steps need under `--sdm conda`. The workflow lends them its own library.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.11,<3.14
   - bokeh >=3.9,<4
@@ -12,7 +11,6 @@ dependencies:
   - pandas >=2.2
   - platformdirs >=4
   - psutil >=5.9
-  - pydantic >=2.7
   - pyyaml >=6
   - scikit-learn >=1.5
   - scipy >=1.13
@@ -22,6 +20,7 @@ dependencies:
   - pip
   - pip:
       - libclang-ng>=22,<23
+      - pydantic>=2.14
       - sqlite-utils>=4
       # conda-forge's PyOpenCL sees neither the system's drivers nor the embedded device.
       - pyopencl>=2025.1
