@@ -1,6 +1,8 @@
 """Fresh environments outside the checkout, under paths with a space. Run `make test-install`."""
 
 import os
+import platform
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +14,7 @@ pytestmark = pytest.mark.install
 
 UV = Path(sys.executable).with_name("uv")
 HEADERS = ["kernels.hpp", "runtime.hpp", "tuning.hpp"]
-PLUGIN = "snakemake-executor-plugin-slurm"
+INTEL = ["intel-opencl-rt", "intel-cmplr-lib-rt"]
 PARENT_WORKFLOW = """
 from tunesmith.cli import snakefile
 
@@ -41,20 +43,26 @@ tunesmith:
 
 def call(*command, cwd, check=True):
     environment = {name: text for name, text in os.environ.items() if name != "PYTHONPATH"}
+    if command[0] != UV:  # no device counts as proven already
+        environment["XDG_CACHE_HOME"] = str(cwd.parent / "cache")
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     done = subprocess.run(command, cwd=cwd, env=environment, timeout=900, **streams)
     assert not (check and done.returncode), done.stdout
     return done
 
 
+def add(programs, *packages):
+    pip = [UV, "pip", "install", "--python", programs / "python", "-c", "requirements.lock"]
+    call(*pip, *packages, cwd=ROOT)
+
+
 def install(url, folder):
     """The new environment's `bin`. Intel's runtime stands in where the embedded device fails."""
     programs = folder / "new environment/bin"
     call(UV, "venv", "--python", sys.executable, programs.parent, cwd=folder)
-    pip = [UV, "pip", "install", "--python", programs / "python", "-c", "requirements.lock"]
-    call(*pip, f"tunesmith @ {url}", cwd=ROOT)
+    add(programs, f"tunesmith @ {url}")
     if call(programs / "tunesmith", "devices", cwd=folder, check=False).returncode:
-        call(*pip, f"tunesmith[intel] @ {url}", cwd=ROOT)
+        add(programs, *INTEL)
     return programs
 
 
@@ -93,8 +101,7 @@ def test_init_and_a_run_produce_headers(installation, folder, request):
 
 
 def test_the_wheel_has_the_slurm_profile(from_wheel, folder):
-    python = from_wheel / "python"
-    call(UV, "pip", "install", "--python", python, "-c", "requirements.lock", PLUGIN, cwd=ROOT)
+    add(from_wheel, "snakemake-executor-plugin-slurm")
     call(from_wheel / "tunesmith", "init", cwd=folder)
     devices = "devices={h200: {match: H200, resources: {gpu: 1}}}"
     arguments = ["--profile", "profiles/slurm", "--dry-run", "--config", devices]
@@ -111,3 +118,10 @@ def test_another_workflow_imports_ours_as_a_module(from_wheel, folder):
     published = (folder / "published/tuned.hpp").read_text()
     assert "namespace mylib" in published
     assert "measured by tunesmith" in published
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="Intel's runtime is for x86-64")
+def test_intels_runtime_works_under_a_path_with_a_space(from_git, folder):
+    add(from_git, *INTEL)
+    listing = call(from_git / "tunesmith", "devices", cwd=folder).stdout
+    assert re.search(r"Intel\(R\) OpenCL.*\n.*\n  works", listing), listing

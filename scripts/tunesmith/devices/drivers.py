@@ -5,6 +5,7 @@ import platform
 import shutil
 import sys
 import sysconfig
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -29,7 +30,7 @@ def driver_environment() -> dict[str, str]:
     for name in ("PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"):
         environment.pop(name, None)
     if _INTEL_RUNTIME.exists() and "OCL_ICD_VENDORS" not in environment:
-        environment["OCL_ICD_VENDORS"] = str(_vendors_with(_INTEL_RUNTIME))
+        environment["OCL_ICD_VENDORS"] = str(_vendors_with(_intel_runtime()))
     return environment
 
 
@@ -39,21 +40,44 @@ def program_environment() -> dict[str, str]:
     Intel's runtime hides the embedded device, which may be the one that it stands in for.
     """
     embedded = Path(sysconfig.get_path("platlib")).glob("pyopencl/.libs/libpocl*")
-    library = _INTEL_RUNTIME if _INTEL_RUNTIME.exists() else next(embedded, None)
+    library = _intel_runtime() if _INTEL_RUNTIME.exists() else next(embedded, None)
     lent = {"OCL_ICD_VENDORS": str(_vendors_with(library))} if library else {}
     return lent | dict(os.environ)
+
+
+def _intel_runtime() -> Path:
+    """It finds its folder in /proc/self/maps, and stops reading at a space. A copy avoids that."""
+    library = _INTEL_RUNTIME.resolve()
+    if " " not in str(library):
+        return _INTEL_RUNTIME
+
+    def fill(folder: Path) -> None:
+        shutil.copy(library, folder / _INTEL_RUNTIME.name)
+        for neighbour in {*_INTEL_RUNTIME.parent.iterdir()} - {_INTEL_RUNTIME}:
+            (folder / neighbour.name).symlink_to(neighbour)
+
+    key = digest([str(library), library.stat().st_mtime_ns])
+    return _cached_folder(f"intel/{key}", fill) / _INTEL_RUNTIME.name
 
 
 def _vendors_with(library: Path) -> Path:
     """The system's drivers and one from PyPI, whose own ICD file lacks its path."""
     system = sorted(_SYSTEM_VENDORS.glob("*.icd"))
     libraries = [*(path.read_text().strip() for path in system), str(library)]
-    folder = user_cache_path("tunesmith") / "vendors" / digest(libraries)
+
+    def fill(folder: Path) -> None:
+        for index, each in enumerate(libraries):
+            (folder / f"{index}.icd").write_text(f"{each}\n")
+
+    return _cached_folder(f"vendors/{digest(libraries)}", fill)
+
+
+def _cached_folder(name: str, fill: Callable[[Path], None]) -> Path:
+    folder = user_cache_path("tunesmith") / name
     if not folder.exists():
         draft = folder.with_suffix(f".{uuid4().hex}")
         draft.mkdir(parents=True)
-        for index, each in enumerate(libraries):
-            (draft / f"{index}.icd").write_text(f"{each}\n")
+        fill(draft)
         try:
             draft.rename(folder)
         except OSError:  # another process was first
