@@ -80,12 +80,13 @@ def _main(task: dict[str, Any]) -> None:
     search: dict[str, Any] = {"tune_params": {"listed": list(range(len(listed or ())))}}
     if not listed:
         limit = cl.get_platforms()[platform].get_devices()[device].local_mem_size
-        fits = (
-            [f"{_as_python(spec.local_memory.tree, size)} <= {limit}"] if spec.local_memory else []
-        )
+        restrictions = [_as_python(each.tree, size) for each in spec.constraints]
+        if spec.local_memory:
+            restrictions.append(f"{_as_python(spec.local_memory.tree, size)} <= {limit}")
         search = {
             "tune_params": {name: list(values) for name, values in spec.parameters.items()},
-            "restrictions": [_as_python(each.tree, size) for each in spec.constraints] + fits,
+            # A second comparison keeps its parser from rewriting them, which fails on `max`.
+            "restrictions": [f"{each} or 0 == 1" for each in restrictions],
             "strategy": task["strategy"],
             "strategy_options": {"max_fevals": task["evaluations"]},
         }

@@ -2,6 +2,8 @@
 
 import sys
 import time
+from importlib import import_module
+from threading import Thread
 
 from tunesmith.closing import errors_since, is_fresh, summary
 from tunesmith.jobs import lock_folder
@@ -13,6 +15,8 @@ HELD_LOCKS = []
 onstart:
     with log_to(None):
         HELD_LOCKS.append(lock_folder())
+    # Snakemake imports it to record the first job's parameters, while the second job waits.
+    Thread(target=import_module, args=["pandas"]).start()
 
 
 onsuccess:
