@@ -19,6 +19,13 @@ class Adoption(NamedTuple):
     size: str | None  # None: as it is
     convert: Callable[[dict[str, Any]], dict[str, Any]]
 
+    def changed(self, column: str, value: str) -> str:
+        """A cell of a foreign row, as it is filed under the local kernel."""
+        if column == "parameters":
+            return canonical_json(self.convert(json.loads(value)))
+        new = {"kernel": self.target.kernel, "version": self.target.version, "size": self.size}
+        return new[column] or value
+
 
 def find_adoptions(kernels: Iterable[KernelVersion]) -> dict[str, Adoption]:
     """By the foreign version."""
@@ -41,14 +48,10 @@ def find_adoptions(kernels: Iterable[KernelVersion]) -> dict[str, Adoption]:
 def adopt(rows: pd.DataFrame, adoptions: dict[str, Adoption]) -> None:
     """File the rows of adopted versions under their local kernel."""
     for version in adoptions.keys() & set(rows["version"]) if adoptions else ():
-        target, size, convert = adoptions[version]
         chosen = rows["version"] == version
-        rows.loc[chosen, ["kernel", "version"]] = [target.kernel, target.version]
-        if size:
-            rows.loc[chosen, "size"] = size
-        if "parameters" in rows:
-            texts = rows.loc[chosen, "parameters"]
-            rows.loc[chosen, "parameters"] = [canonical_json(convert(json.loads(t))) for t in texts]
+        for name in rows.columns.intersection(["kernel", "version", "size", "parameters"]):
+            cells = rows.loc[chosen, name]
+            rows.loc[chosen, name] = [adoptions[version].changed(name, each) for each in cells]
 
 
 def _stated(kernel: KernelVersion, local: list[KernelVersion]) -> Adoption | None:

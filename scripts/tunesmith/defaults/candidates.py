@@ -1,6 +1,9 @@
 """What every reachable device measures in round two, so that the devices' results overlap."""
 
 import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
 from itertools import chain, zip_longest
 from pathlib import Path
 
@@ -8,13 +11,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from tunesmith.defaults.cases import Case, cases_of, evidence_of
+from tunesmith.defaults.cases import Case, cases_of
 from tunesmith.defaults.estimates import estimate
 from tunesmith.defaults.groups import groups_of
 from tunesmith.defaults.merging import Merge
 from tunesmith.defaults.parameter_tables import Floats
 from tunesmith.defaults.ranking import Ranking
 from tunesmith.defaults.sources import open_sources
+from tunesmith.defaults.staging import Stage
 from tunesmith.settings.imports import Aliases
 
 FORMAT = 1
@@ -32,7 +36,7 @@ def pick_candidates(
     with open_sources(tuning, imported) as sources, threadpool_limits(1):
         merge = Merge(sources, aliases)
         identities = {entry.label: entry.device.identity for entry in merge.devices}
-        if evidence := [evidence_of(trials) for trials in merge.trials(local_versions=True)]:
+        if evidence := list(_local_evidence(merge)):
             trials = pd.concat(evidence, ignore_index=True)
             entries = [
                 {
@@ -44,6 +48,15 @@ def pick_candidates(
                 if case.timings
             ]
     target.write_text(json.dumps({"format": FORMAT, "candidates": entries}) + "\n")
+
+
+def _local_evidence(merge: Merge) -> Iterator[pd.DataFrame]:
+    versions = [*merge.adoptions, *(key for key, each in merge.kernels.items() if each.local)]
+    with closing(sqlite3.connect(":memory:", uri=True)) as connection:
+        stage = Stage(connection, merge.adoptions)
+        for device in merge.devices:
+            stage.load(device, versions)
+            yield stage.evidence()
 
 
 def candidates_for(case: Case) -> list[str]:

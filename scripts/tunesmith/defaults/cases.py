@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -34,16 +35,10 @@ class Case:
     local_memory: dict[str, int]
 
 
-def evidence_of(trials: pd.DataFrame) -> pd.DataFrame:
-    """The columns that ranking needs, in little memory."""
-    texts = trials[["device", "version", "size", "parameters", "status"]].copy()
-    return texts.join(trials[["time_ms", "local_memory"]].astype(float))
-
-
 def cases_of(
     trials: pd.DataFrame, kernels: Mapping[str, KernelVersion], identities: Mapping[str, Identity]
 ) -> Iterator[Case]:
-    """`trials` comes from `evidence_of`, and `identities` goes by device label."""
+    """`trials` comes from `Stage.evidence`, and `identities` goes by device label."""
     for version, of_version in trials.groupby("version"):
         kernel = kernels[str(version)]
         failures = of_version[of_version["status"] != "ok"]
@@ -52,10 +47,10 @@ def cases_of(
         miscomputing = set(failures.loc[failures["status"].isin(_MISCOMPUTED), "parameters"])
         for size, rows in of_version.groupby("size"):
             failed_here = _by_identity(failures[failures["size"] == size], identities)
-            codes, tried = pd.factorize(rows["parameters"].to_numpy(), sort=True)
-            values = parameter_table(tried.tolist())
+            codes, tried = _numbered(rows["parameters"].tolist())
+            values = parameter_table(tried)
             allowed = kernel.allows(str(size), values)
-            configurations = tried[allowed].tolist()
+            configurations = list(compress(tried, allowed))
             rows = rows.assign(configuration=(allowed.cumsum() - 1)[codes])[allowed[codes]]
             memory = rows.groupby("configuration")["local_memory"].max().dropna()
             yield Case(
@@ -67,11 +62,15 @@ def cases_of(
                 failed_here,
                 dict(sorted(failed.items())),
                 miscomputing,
-                {
-                    configurations[i]: int(used)
-                    for i, used in zip(memory.index, memory, strict=True)
-                },
+                {configurations[i]: int(used) for i, used in memory.to_dict().items()},
             )
+
+
+def _numbered(texts: list[str]) -> tuple[Indices, list[str]]:
+    """Each text's place among the distinct ones, and those. pandas sorts texts far more slowly."""
+    distinct = sorted(set(texts))
+    places = {text: place for place, text in enumerate(distinct)}
+    return np.fromiter(map(places.__getitem__, texts), np.intp, len(texts)), distinct
 
 
 def _by_identity(

@@ -50,6 +50,10 @@ def predict(points: Floats, slowdowns: Floats, wanted: Floats) -> tuple[Floats, 
 
 
 def _likeness(these: Floats, those: Floats) -> NDArray[np.float64]:
-    squares = (these**2).sum(axis=1)[:, None] + (those**2).sum(axis=1) - 2 * these @ those.T
-    likeness: Floats = np.exp(np.sqrt(np.abs(squares)) / -LENGTH_SCALE)
-    return likeness
+    # In place, since this is much of the cost of ranking for many devices.
+    values: Floats = (-2 * these) @ those.T
+    values += np.einsum("ij,ij->i", these, these)[:, None]
+    values += np.einsum("ij,ij->i", those, those)
+    np.sqrt(np.abs(values, out=values), out=values)
+    values *= -1 / LENGTH_SCALE
+    return np.exp(values, out=values)

@@ -8,11 +8,12 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from tunesmith.defaults.cases import Case, cases_of, evidence_of
-from tunesmith.defaults.merging import Merge, best_rows
+from tunesmith.defaults.cases import Case, cases_of
+from tunesmith.defaults.merging import TRIAL, Merge, best_rows
 from tunesmith.defaults.parameter_tables import parameter_table
 from tunesmith.defaults.shortlists import default_rows
 from tunesmith.defaults.sources import open_sources
+from tunesmith.defaults.staging import Stage
 from tunesmith.devices.identity import Identity
 from tunesmith.logs import logger
 from tunesmith.settings.imports import Aliases
@@ -42,12 +43,17 @@ def _fill(connection: sqlite3.Connection, merge: Merge) -> None:
     for name, rows in (("skipped", merge.table("skipped")), ("choices", choices)):
         _insert_frame(connection, name, rows.drop(columns="local").drop_duplicates())
 
-    evidence, winners = [], []
-    for entry, trials in zip(merge.devices, merge.trials(), strict=True):
-        _insert(connection, "trials", trials.to_numpy().tolist())
-        winners.append(best_rows(confirmed[confirmed["device"] == entry.label], trials))
-        evidence.append(evidence_of(trials))
-    best = pd.concat(winners, ignore_index=True)
+    stage, stated_rows = Stage(connection, merge.adoptions), confirmed.groupby("device").indices
+    keys = confirmed[TRIAL[1:]].to_numpy()
+    evidence, fastest, standing = [], [], []
+    for entry in merge.devices:
+        stage.load(entry)
+        stage.store()
+        evidence.append(stage.evidence())
+        fastest += stage.fastest()
+        standing += [n for n in stated_rows.get(entry.label, ()) if not stage.has_failed(*keys[n])]
+    columns = [*TRIAL, "time_ms", "spread_ms"]
+    best = best_rows(confirmed.iloc[standing], pd.DataFrame(fastest, columns=columns, dtype=object))
     _insert_frame(connection, "best", best.drop(columns="local"))
 
     identities = {entry.label: entry.device.identity for entry in merge.devices}

@@ -39,10 +39,11 @@ class Ranking:
             return []
         chosen = [self._first(group)]
         worth, open_ = self._simulated(group), group.eligible.copy()
+        scratch = np.empty_like(worth)  # a fresh one each time would cost more than the sums
         while len(chosen) < min(SHORTLIST, group.eligible.sum()):
             open_[chosen] = False
             covered = worth[:, chosen].max(axis=1, keepdims=True)
-            together = np.maximum(worth, covered).mean(axis=0, dtype=float)
+            together = np.maximum(worth, covered, out=scratch).mean(axis=0)
             chosen.append(int(np.where(open_, together.round(_DECIMALS), -1).argmax()))
         return [self._configurations[column] for column in chosen]
 

@@ -13,14 +13,15 @@ from tunesmith.storage.results import RESULTS
 
 
 class Source(NamedTuple):
+    path: Path
     connection: sqlite3.Connection
     local: bool  # measured by this workflow, on the sources as they are now
 
-    def frame(self, table: str, condition: str = "1", values: Sequence[str] = ()) -> pd.DataFrame:
+    def frame(self, table: str) -> pd.DataFrame:
         """Cells stay Python objects, so that they are written again exactly as they were read."""
         cursor = self.connection.cursor()
         cursor.row_factory = None
-        rows = cursor.execute(f"SELECT * FROM {table} WHERE {condition}", values).fetchall()
+        rows = cursor.execute(f"SELECT * FROM {table}").fetchall()
         return pd.DataFrame(rows, columns=[name for name, *_ in cursor.description], dtype=object)
 
 
@@ -29,7 +30,7 @@ def open_sources(tuning: Sequence[Path], imported: Sequence[Path]) -> Iterator[l
     """Local ones first."""
     with ExitStack() as stack:
         yield [
-            Source(stack.enter_context(read_database(path, RESULTS)), local)
+            Source(path.resolve(), stack.enter_context(read_database(path, RESULTS)), local)
             for paths, local in ((tuning, True), (imported, False))
             for path in sorted(paths)
         ]

@@ -28,6 +28,8 @@ _TRIAL_MARKS = ", ".join("?" * (4 + len(Trial._fields)))
 _BOOKKEEPING = """
     CREATE TABLE IF NOT EXISTS files (stamp TEXT PRIMARY KEY);
     CREATE TABLE IF NOT EXISTS kernels_by_file AS SELECT '' AS prefix, * FROM kernels;
+"""
+_INDEXES = """
     CREATE INDEX IF NOT EXISTS trials_by_device ON trials (device);
     CREATE INDEX IF NOT EXISTS trials_by_kernel ON trials (kernel);
 """
@@ -53,7 +55,7 @@ def import_results(entries: tuple[Import, ...], target: Path, cache: Path, code:
             if stamp not in known:
                 passed_over += _read(file, connection, stamp)
                 connection.execute("INSERT INTO files VALUES (?)", [stamp])
-        connection.executescript(_CHOOSE_KERNELS)
+        connection.executescript(_CHOOSE_KERNELS + _INDEXES)
         if not connection.execute("SELECT 1 FROM devices").fetchone():
             logger.warning("`imports` holds no results of %s", _FORMATS)
     shutil.copyfile(cache, target)

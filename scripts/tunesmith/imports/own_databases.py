@@ -1,6 +1,7 @@
 """Copy the results of a tunesmith database from another machine, after checking them."""
 
 import sqlite3
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -88,6 +89,16 @@ def copy_results(path: Path, name: str, target: sqlite3.Connection, prefix: str)
     target.execute("DETACH source")
 
 
+@lru_cache(maxsize=4096)  # every contributor sends the same kernels
+def _fault(model: Any, text: str) -> str | None:
+    try:
+        TypeAdapter(model).validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        return "".join(f".{key}" for key in first["loc"]) + f": {first['msg']}"
+    return None
+
+
 def _check(source: sqlite3.Connection, name: str) -> None:
     described: list[tuple[str, str, Any, str]] = [
         ("devices", "description", Device, "1"),
@@ -97,12 +108,8 @@ def _check(source: sqlite3.Connection, name: str) -> None:
     ]
     for table, column, model, given in described:
         for row, text in source.execute(f"SELECT rowid, {column} FROM {table} WHERE {given}"):
-            try:
-                TypeAdapter(model).validate_json(text or "")
-            except ValidationError as error:
-                first = error.errors()[0]
-                place = ".".join([column, *map(str, first["loc"])])
-                raise InputError(name, f"row {row} of `{table}`: {place}: {first['msg']}") from None
+            if fault := _fault(model, text or ""):
+                raise InputError(name, f"row {row} of `{table}`: {column}{fault}")
     for table, checks in _CHECKS.items():
         causes = " ".join(f"WHEN ({test}) IS NOT 1 THEN {n}" for n, (test, _) in enumerate(checks))
         query = f"SELECT rowid, CASE {causes} END AS cause FROM {table} WHERE cause NOTNULL"
