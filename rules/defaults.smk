@@ -38,13 +38,15 @@ rule pick_defaults:
     conda:
         ENVIRONMENT
     localrule: True
+    threads: 4
     params:
         command=command("pick_defaults"),
         aliases=as_json(SETTINGS.aliases),
         code=code_digest("defaults"),
     shell:
         "{params.command} --tuning {input.tuning:q} --imported {input.imported:q}"
-        " --target {output.defaults:q} --aliases {params.aliases:q} --log {log:q}"
+        " --target {output.defaults:q} --aliases {params.aliases:q} --cores {threads}"
+        " --log {log:q}"
 
 
 rule export_clblast:

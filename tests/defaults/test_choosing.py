@@ -4,6 +4,7 @@ from defaults.results_files import SIZE, gpu, merged, problem, query, shortlist,
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tunesmith.defaults import picking
 from tunesmith.defaults.candidates import pick_candidates
 from tunesmith.settings.imports import Aliases
 
@@ -93,6 +94,17 @@ def test_aliases_and_vendor_spellings(tmp_path):
     aliases = {"vendors": {"green team": "nvidia"}, "devices": {"card (REV 2)": "Card"}}
     defaults = merged(tmp_path, [], files, **aliases)
     assert query(defaults, "SELECT DISTINCT vendor, name FROM devices") == [("NVIDIA", "Card")]
+
+
+def test_ranking_in_several_processes_changes_no_byte(tmp_path, monkeypatch):
+    monkeypatch.setattr(picking, "_CASES_PER_PROCESS", 1)
+    kernels = [problem(f"// {n}", constraints=["W < 3"]) for n in range(3)]
+    paths = [
+        tuning_database(tmp_path / f"{n}.db", gpu("A"), {1: 2.0, 2: n + 0.5, 3: 0.1}, kernel)
+        for n, kernel in enumerate(kernels)
+    ]
+    picking.pick_defaults(paths, [], tmp_path / "parallel.db", Aliases(), cores=2)
+    assert (tmp_path / "parallel.db").read_bytes() == merged(tmp_path, paths).read_bytes()
 
 
 def test_candidates_are_the_leaders_of_local_kernels(tmp_path):

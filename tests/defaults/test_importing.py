@@ -244,6 +244,7 @@ def test_a_malformed_file_is_named_with_line_and_cause(tmp_path, name, text, mar
     ("change", "cause"),
     [
         ("trials SET parameters = '{' WHERE rowid = 2", "row 2 of `trials` has parameters that"),
+        ("trials SET status = 'great'", "row 1 of `trials` has an unknown status"),
         ("best SET baseline_ms = 'slow'", "row 1 of `best` has an impossible baseline_ms"),
     ],
 )
@@ -253,6 +254,12 @@ def test_a_damaged_database_is_named_with_its_row(tmp_path, change, cause):
         connection.execute(f"UPDATE {change}")
     with pytest.raises(InputError, match=cause):
         imported(tmp_path, file)
+
+
+def test_a_truncated_database_is_named(tmp_path):
+    file = tuning_database(tmp_path / "a.db", gpu("A"), {1: 1.0})
+    with pytest.raises(InputError, match=r"a\.db: cannot be read as a database"):
+        imported(tmp_path, write(file, file.read_bytes()[:9000]))
 
 
 def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch):

@@ -62,7 +62,10 @@ def cases_of(
                 failed_here,
                 dict(sorted(failed.items())),
                 miscomputing,
-                {configurations[i]: int(used) for i, used in memory.to_dict().items()},
+                {
+                    configurations[i]: int(used)
+                    for i, used in zip(memory.index.tolist(), memory.tolist(), strict=True)
+                },
             )
 
 

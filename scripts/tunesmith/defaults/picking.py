@@ -1,5 +1,7 @@
 """Write `defaults.db`."""
 
+import multiprocessing
+import signal
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
@@ -21,19 +23,24 @@ from tunesmith.storage.databases import create_database
 from tunesmith.storage.results import RESULTS
 
 _ByCase = dict[tuple[str, str], dict[Identity, list[str]]]
+_Task = tuple[Case, dict[Identity, list[str]], dict[Identity, list[str]]]
+
+_CASES_PER_PROCESS = 8  # fewer are not worth another process
 
 
-def pick_defaults(tuning: list[Path], imported: list[Path], target: Path, aliases: Aliases) -> None:
+def pick_defaults(
+    tuning: list[Path], imported: list[Path], target: Path, aliases: Aliases, cores: int = 1
+) -> None:
     """Merge all results, and choose a shortlist for each device and each group of devices."""
     with open_sources(tuning, imported) as sources, create_database(target, RESULTS) as database:
         merge = Merge(sources, aliases)
         if merge.devices:
             with threadpool_limits(1):  # the matrices are small, and sums keep one order
-                _fill(database.conn, merge)
+                _fill(database.conn, merge, cores)
     logger.info("merged %d kernel versions on %d devices", len(merge.kernels), len(merge.devices))
 
 
-def _fill(connection: sqlite3.Connection, merge: Merge) -> None:
+def _fill(connection: sqlite3.Connection, merge: Merge, cores: int) -> None:
     _insert(connection, "kernels", map(astuple, merge.kernels.values()))
     for entry in merge.devices:
         device = entry.device
@@ -53,7 +60,9 @@ def _fill(connection: sqlite3.Connection, merge: Merge) -> None:
         fastest += stage.fastest()
         standing += [n for n in stated_rows.get(entry.label, ()) if not stage.has_failed(*keys[n])]
     columns = [*TRIAL, "time_ms", "spread_ms"]
-    best = best_rows(confirmed.iloc[standing], pd.DataFrame(fastest, columns=columns, dtype=object))
+    best = best_rows(
+        confirmed.iloc[[*map(int, standing)]], pd.DataFrame(fastest, columns=columns, dtype=object)
+    )
     _insert_frame(connection, "best", best.drop(columns="local"))
 
     identities = {entry.label: entry.device.identity for entry in merge.devices}
@@ -62,9 +71,25 @@ def _fill(connection: sqlite3.Connection, merge: Merge) -> None:
     own, stated = _by_case(preferred, identities), _by_case(choices, identities)
     _warn_of_conflicts(stated, merge)
     measured = cases_of(pd.concat(evidence, ignore_index=True), merge.kernels, identities)
-    for case in _with_stated_cases(measured, stated, merge):
-        key = (case.kernel.version, case.size)
-        _insert(connection, "defaults", default_rows(case, own.get(key, {}), stated.get(key, {})))
+    cases = _with_stated_cases(measured, stated, merge)
+    keyed = ((case, (case.kernel.version, case.size)) for case in cases)
+    tasks = ((case, own.get(key, {}), stated.get(key, {})) for case, key in keyed)
+    for ranked in _in_processes(tasks, min(cores, len(own) // _CASES_PER_PROCESS)):
+        _insert(connection, "defaults", ranked)
+
+
+def _in_processes(tasks: Iterable[_Task], count: int) -> Iterator[list[tuple[object, ...]]]:
+    if count < 2:
+        yield from map(_ranked, tasks)
+        return
+    # A fork imports nothing again, and is safe here: this process has started no threads.
+    context = multiprocessing.get_context("fork")
+    with context.Pool(count, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+        yield from pool.imap(_ranked, tasks)
+
+
+def _ranked(task: _Task) -> list[tuple[object, ...]]:
+    return list(default_rows(*task))
 
 
 def _with_stated_cases(measured: Iterable[Case], stated: _ByCase, merge: Merge) -> Iterator[Case]:

@@ -1,6 +1,7 @@
 """Copy the results of a tunesmith database from another machine, after checking them."""
 
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
@@ -68,11 +69,24 @@ def holds_results(header: bytes) -> bool:
 
 def copy_results(path: Path, name: str, target: sqlite3.Connection, prefix: str) -> None:
     """Device labels get `prefix`, and the kernels go to `kernels_by_file` under it."""
+    # SQLite lets both run at once. A fault that the check finds discards the whole target.
+    with ThreadPoolExecutor(1) as executor:
+        checked = executor.submit(_check_file, path, name)
+        try:
+            _copy(path, target, prefix)
+        finally:
+            checked.result()
+
+
+def _check_file(path: Path, name: str) -> None:
     try:
         with read_database(path, RESULTS) as source:
             _check(source, name)
     except InputError as error:
         raise InputError(name, error.cause) from None
+
+
+def _copy(path: Path, target: sqlite3.Connection, prefix: str) -> None:
     target.commit()
     target.execute("ATTACH ? AS source", [f"{path.resolve().as_uri()}?immutable=1"])
     for table in ("devices", *_CHECKS):
