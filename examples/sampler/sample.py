@@ -23,16 +23,19 @@ __kernel void flip(__global const float* src, __global float* dst, int width, in
 }
 
 """
-TASKS = {
-    "scale": "Multiplies a vector by a number.",
-    "relu": "Sets the negative elements of a vector to zero.",
-    "blend": "Mixes two vectors with a weight.",
-    "square": "Squares each element of a vector.",
-    "transpose": "Transposes a matrix.",
-    "threshold": "Turns an image into zeros and ones.",
-    "blur": "Averages each pixel with its neighbours.",
-    "matvec": "Multiplies a matrix by a vector.",
-}
+# A model this small forgets address spaces, so it is given each signature too, as CLgen's was.
+VECTOR = "__global const float* a, __global float* b, int n"
+IMAGE = "__global const float* src, __global float* dst, int width, int height"
+TASKS = [
+    ("Multiplies a vector by a number.", f"scale({VECTOR}, float factor)"),
+    ("Sets the negative elements of a vector to zero.", f"relu({VECTOR})"),
+    ("Mixes two vectors with a weight.", f"blend({VECTOR}, float weight)"),
+    ("Squares each element of a vector.", f"square({VECTOR})"),
+    ("Transposes an image.", f"transpose({IMAGE})"),
+    ("Turns an image into zeros and ones.", f"threshold({IMAGE}, float level)"),
+    ("Averages each pixel with its neighbours.", f"blur({IMAGE})"),
+    ("Mirrors an image from left to right.", f"mirror({IMAGE})"),
+]
 
 
 def main() -> None:
@@ -45,14 +48,16 @@ def main() -> None:
     tokenizer = AutoTokenizer.from_pretrained(given.model, padding_side="left")
     tokenizer.pad_token = tokenizer.eos_token
     model = AutoModelForCausalLM.from_pretrained(given.model, dtype="float32")
-    names = random.choices(list(TASKS), k=given.count)
-    starts = [f"// {TASKS[name]}\n__kernel void {name}(" for name in names]
+    tasks = random.choices(TASKS, k=given.count)
+    starts = [f"// {task}\n__kernel void {signature} {{" for task, signature in tasks]
     prompts = tokenizer([PROMPT + start for start in starts], return_tensors="pt", padding=True)
     tokens = model.generate(
         **prompts,
         do_sample=True,
-        temperature=0.7,
+        temperature=0.5,
         max_new_tokens=128,
+        stop_strings="\n}",
+        tokenizer=tokenizer,
         pad_token_id=tokenizer.eos_token_id,
     )
     new_tokens = tokens[:, prompts["input_ids"].shape[1] :]
