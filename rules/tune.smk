@@ -35,13 +35,13 @@ rule tune_kernels:
         device=FLEET.sharded(False),
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: FLEET.threads(wildcards.device)
+    threads: FLEET.by_device(FLEET.threads)
     resources:
         **FLEET.resources(),
     params:
         command=command("tune_kernels"),
         hardware=lambda wildcards: HARDWARE[wildcards.device],
-        driver=lambda wildcards: FLEET.assignments[wildcards.device].key,
+        driver=FLEET.by_device(lambda label: FLEET.assignments[label].key),
         shard="[0, 1]",
         compilers=lambda wildcards, threads: FLEET.compilers(wildcards.device, threads),
         settings=as_json(SETTINGS.tune),

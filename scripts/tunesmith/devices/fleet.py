@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from tunesmith.devices.assignments import Assignment
 from tunesmith.devices.discovery import device_matching, every_device, listed_slots, slots_of
@@ -13,7 +13,9 @@ from tunesmith.errors import TunesmithError
 from tunesmith.launching import uses_cluster
 from tunesmith.settings.devices import DeviceSettings
 
-_Resources = dict[str, int | str | Callable[..., int | str | None]]
+T = TypeVar("T")
+_Amount = int | str | None
+_Resources = dict[str, _Amount | Callable[..., _Amount]]
 
 
 class Fleet(Protocol):
@@ -36,6 +38,13 @@ class Fleet(Protocol):
 
     def compilers(self, label: str, threads: int) -> int:
         """The size of a job's compile pool, given the threads that Snakemake has granted."""
+
+    def by_device(self, value_of: Callable[[str], T]) -> T | Callable[[Any], T]:
+        """A constant where all agree: Snakemake inspects a function anew for every job."""
+        values = {label: value_of(label) for label in self.settings}
+        if len(distinct := {*values.values()}) == 1:
+            return distinct.pop()
+        return lambda wildcards: values[wildcards.device]
 
     def sharded(self, wanted: bool) -> str:
         """A pattern for the labels whose work is, or is not, split into shards."""
@@ -124,16 +133,14 @@ class ClusterFleet(Fleet):
     def resources(self) -> _Resources:
         requests = {label: each.request() for label, each in self.settings.items()}
 
-        def lookup(name: str) -> int | str | Callable[..., int | str | None]:
-            # Snakemake inspects a function anew for each job, which a large fleet feels.
-            first, *others = {request.get(name) for request in requests.values()}
-            if first is not None and not others:
-                return first
+        def lookup(name: str) -> _Amount | Callable[..., _Amount]:
+            if name not in self._defaults or all(name in each for each in requests.values()):
+                return self.by_device(lambda label: requests[label].get(name))
 
-            def value(wildcards: Any, **context: Any) -> int | str | None:
+            def value(wildcards: Any, **context: Any) -> _Amount:
                 # Once a rule names a resource, Snakemake no longer gives it the profile's default.
                 asked = requests[wildcards.device].get(name)
-                if asked is None and name in self._defaults:
+                if asked is None:
                     asked = self._defaults[name].evaluate(wildcards, **context).value
                 return asked
 
