@@ -98,7 +98,7 @@ def _atomics_commute(body: Body, signature: Signature) -> bool:
         and all(
             name in integers
             and len(re.findall(rf"\b{name}\b", body.text)) == targets.count(name) + 1
-            for name in targets
+            for name in {*targets}
         )
     )
 
