@@ -7,14 +7,16 @@ from functools import reduce
 from operator import getitem
 
 from defaults.foreign_files import cache_text, clblast_run, defaults_from, t4_result, write
+from defaults.test_t1 import t1
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tunesmith.errors import InputError
+from tunesmith.errors import InputError, TunesmithError
 from tunesmith.exports.acl import export_acl
 from tunesmith.exports.clblast import export_clblast
 from tunesmith.exports.t4 import export_t4
 from tunesmith.formats import acl
+from tunesmith.formats.t1 import load_t1
 from tunesmith.imports.recognition import read_foreign
 from tunesmith.report.writing import write_report
 from tunesmith.settings.imports import Import
@@ -109,3 +111,22 @@ def test_whatever_acl_text_is_read_is_written_and_read_back(text):
         again = read("a.csv", acl.tuner_text(choices).encode())
         sizes = {batch.kernel.name: [batch.choice[axis] for axis in acl.AXES] for batch in again}
         assert sizes == {key: [each[axis] for axis in acl.AXES] for key, each in choices.items()}
+
+
+BUFFER = {"Name": "a", "Type": "float4", "MemoryType": "Vector", "Size": "ProblemSize[0]"}
+T1 = t1(
+    ProblemSize=[100],
+    GridDivX=["W"],
+    CompilerOptions=["-DA=1"],
+    Arguments=[BUFFER | {"FillValue": 1}, {"MemoryType": "Scalar", "FillValue": 7}],
+    ReferenceArguments=[{"ValidationMethod": "SideBySideComparison", "ValidationThreshold": 0.1}],
+)
+PYTHON = ["2**2**62", "1/0", "range(10**18)", "range(1, 9, 0)", "-" * 900 + "1", "W[9]", "[]"]
+
+
+@given(st.sampled_from([*places(T1)]), st.sampled_from(ODD + PYTHON))
+def test_an_odd_t1_problem_is_read_or_refused_by_name(tmp_path_factory, place, value):
+    try:
+        load_t1(write(tmp_path_factory.getbasetemp() / "t1.json", damaged(T1, place, value)))
+    except TunesmithError as error:
+        assert "t1.json" in str(error)
