@@ -26,6 +26,8 @@ def driver_environment() -> dict[str, str]:
     environment = dict(os.environ, PYOPENCL_NO_CACHE="1", PYTHONSAFEPATH="1")
     # One queue needs one connection, and NVIDIA sets them up for one process at a time.
     environment.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "1")
+    # To sort the platforms, the loader would start every driver in every process.
+    environment.setdefault("OCL_ICD_PLATFORM_SORT", "none")
     # These would reach builds here, and not the builds in the user's program.
     for name in ("PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"):
         environment.pop(name, None)

@@ -61,7 +61,7 @@ def list_slots() -> list[Slot]:
 
 def open_queue(wanted: Slot) -> cl.CommandQueue:
     """A profiling queue in a context of its own."""
-    for slot, device in _enumerate():
+    for slot, device in _enumerate(wanted.device.platform):
         if (slot.device.key, slot.position) == (wanted.device.key, wanted.position):
             profiling = cl.command_queue_properties.PROFILING_ENABLE
             try:
@@ -106,13 +106,15 @@ def launch_trivial_kernel(queue: cl.CommandQueue) -> None:
         raise DeviceError("a one-line kernel gives a wrong result on it")
 
 
-def _enumerate() -> Iterator[tuple[Slot, cl.Device]]:
+def _enumerate(only: str = "") -> Iterator[tuple[Slot, cl.Device]]:
+    """Asking a platform for its devices starts its driver, so `only` names the one to ask."""
     devices: list[cl.Device] = []
     # Having no platform, or a platform without devices, is reported as an error.
     with suppress(cl.Error):
         for platform in cl.get_platforms():
             with suppress(cl.Error):
-                devices += platform.get_devices()
+                if only in platform.name:
+                    devices += platform.get_devices()
     seen: Counter[str] = Counter()
     for device in devices:
         description = describe(device)

@@ -15,6 +15,7 @@ from tunesmith.tune.rig import Rig
 
 _FEWEST_ROUNDS, _MOST_ROUNDS = 5, 15
 _SHARE_OF_BUDGET = 0.05
+_PRECISION = 0.003  # a standard error at which more rounds would change nothing
 _TURN_SECONDS = 0.001  # a quick kernel runs many times in each turn
 
 
@@ -53,9 +54,16 @@ async def _take_turns(case: Case, rig: Rig, candidates: list[Candidate]) -> list
                 outcomes[index] = got
                 return outcomes
             outcomes[index] = replace(got, times_ms=outcomes[index].times_ms + got.times_ms)
-        if number + 1 >= _FEWEST_ROUNDS and time.monotonic() > end and _is_decided(outcomes):
+        is_enough = all(map(_is_precise, outcomes)) or (
+            time.monotonic() > end and _is_decided(outcomes)
+        )
+        if number + 1 >= _FEWEST_ROUNDS and is_enough:
             break
     return outcomes
+
+
+def _is_precise(outcome: Outcome) -> bool:
+    return (outcome.spread_ms or 0) < _PRECISION * (outcome.time_ms or 0)
 
 
 def _is_decided(outcomes: list[Outcome]) -> bool:

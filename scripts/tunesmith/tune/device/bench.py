@@ -204,4 +204,5 @@ class Bench:
 
 def _distances(first: Array, second: Array) -> list[Array]:
     with np.errstate(all="ignore"):
-        return [np.abs(a - b) for a, b in zip(fields(first), fields(second), strict=True)]
+        differences = (a - b for a, b in zip(fields(first), fields(second), strict=True))
+        return [np.abs(each, out=each) for each in differences]

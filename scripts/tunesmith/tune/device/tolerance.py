@@ -19,7 +19,8 @@ def nudged(values: Array, tolerance: Tolerance, seed: int) -> Array:
     """Floating-point inputs, each moved up or down by about the relative tolerance."""
     noise = np.random.default_rng(seed).uniform(-2, 2, _NUDGE_PERIOD)
     factors = (1 + _relative(values, tolerance) * noise).astype(values.dtype)
-    moved: Array = values * np.resize(factors, values.shape)
+    moved: Array = np.resize(factors, values.shape)
+    moved *= values
     return moved
 
 
@@ -30,27 +31,28 @@ def bounds(want: Array, tolerance: Tolerance, movement: Array | None = None) -> 
         slack = min(int(tolerance.absolute or 0), limits.max // 2)
         low, high = np.maximum(want, limits.min + slack), np.minimum(want, limits.max - slack)
         return low - slack, high + slack
+    # In place where it can be: buffers are large, and the device waits for this.
     with np.errstate(all="ignore"):
-        magnitude = np.abs(want, dtype=np.promote_types(want.dtype, np.float32))
-        finite = np.isfinite(magnitude)
-        magnitude[~finite] = 0
+        allowance = np.abs(want, dtype=np.promote_types(want.dtype, np.float32))
+        special = np.nonzero(~np.isfinite(allowance))
+        allowance[special] = 0
         relative = _relative(want, tolerance)
-        extra: Array | float
-        if tolerance.absolute is not None:
-            extra = tolerance.absolute
+        extra = tolerance.absolute
+        if extra is None:
+            extra = _MARGIN * relative * _root_mean_square(allowance)
+        allowance *= relative
+        if movement is not None and tolerance.absolute is None:
+            allowance += np.fmin(_MARGIN * movement, extra)
         else:
-            extra = _MARGIN * relative * _root_mean_square(magnitude)
-            if movement is not None:
-                extra = np.fmin(_MARGIN * movement, extra)
-        allowance = magnitude * relative + extra
+            allowance += extra
         if want.dtype == np.float32 and relative:
             allowance += np.finfo(np.float32).smallest_normal  # a device may flush below this
         largest = np.finfo(want.dtype).max
-        low, high = (np.clip(want + side * allowance, -largest, largest) for side in (-1, 1))
-        return (
-            np.where(finite, low, want).astype(want.dtype, copy=False),
-            np.where(finite, high, want).astype(want.dtype, copy=False),
-        )
+        low, high = want - allowance, np.add(want, allowance, out=allowance)
+        for bound in (low, high):
+            np.clip(bound, -largest, largest, out=bound)
+            bound[special] = want[special]
+        return low.astype(want.dtype, copy=False), high.astype(want.dtype, copy=False)
 
 
 def outside(got: Array, low: Array, high: Array) -> Array:
@@ -67,4 +69,5 @@ def _relative(values: Array, tolerance: Tolerance) -> float:
 
 def _root_mean_square(magnitude: Array) -> float:
     largest = float(magnitude.max(initial=0))
-    return largest and largest * float(np.sqrt(np.mean(np.square(magnitude / largest))))
+    shares = magnitude / (largest or 1)
+    return largest and largest * float(np.sqrt(np.mean(np.square(shares, out=shares))))
