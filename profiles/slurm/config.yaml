@@ -9,9 +9,8 @@ retries: 3
 slurm-requeue: true
 keep-going: true
 
-# These two let it work without Slurm's accounting database.
+# This lets it work without Slurm's accounting database.
 slurm-status-command: squeue
-slurm-no-account: true
 # Keeps the shell on the submitting node away from paths and `--config` values.
 slurm-pass-command-as-script: true
 
