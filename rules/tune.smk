@@ -19,6 +19,15 @@ EXCHANGE_DATABASES = expand(
     device=DEVICES if HAS_SECOND_ROUND else [],
     source=TUNED_SOURCES,
 )
+MEASURING = dict(
+    hardware=lambda wildcards: HARDWARE[wildcards.device],
+    driver=FLEET.by_device(lambda label: FLEET.assignments[label].key),
+    compilers=lambda wildcards, threads: FLEET.compilers(wildcards.device, threads),
+    settings=as_json(SETTINGS.tune),
+    only=SETTINGS.only,
+    screeners=FLEET.screeners(),
+    code=code_digest("tune", "inference"),
+)
 
 
 rule tune_kernels:
@@ -26,7 +35,6 @@ rule tune_kernels:
     input:
         corpus=rules.build_corpus.output.corpus,
         hints=ancient(IMPORTED),
-        candidates=[],
     output:
         results="results/tuning/{device}/{source}.db",
     log:
@@ -40,19 +48,13 @@ rule tune_kernels:
         **FLEET.resources(),
     params:
         command=command("tune_kernels"),
-        hardware=lambda wildcards: HARDWARE[wildcards.device],
-        driver=FLEET.by_device(lambda label: FLEET.assignments[label].key),
         shard="[0, 1]",
-        compilers=lambda wildcards, threads: FLEET.compilers(wildcards.device, threads),
-        settings=as_json(SETTINGS.tune),
-        only=SETTINGS.only,
-        screeners=FLEET.screeners(),
-        code=code_digest("tune", "inference"),
+        **MEASURING,
     shell:
         "exec {params.command} --corpus {input.corpus:q} --target {output.results:q}"
         " --hardware {params.hardware:q} --shard {params.shard:q} --cores {params.compilers}"
         " --settings {params.settings:q} --only {params.only:q} --imported {input.hints:q}"
-        " --candidates {input.candidates:q} --log {log:q}"
+        " --log {log:q}"
 
 
 use rule tune_kernels as tune_shard with:
@@ -89,14 +91,24 @@ rule gather_shards:
         "{params.command} --shards {input.shards:q} --target {output.results:q} --log {log:q}"
 
 
-use rule tune_kernels as measure_candidates with:
+rule measure_candidates:
+    """Measure the other devices' leaders, for every source."""
     input:
-        corpus=rules.build_corpus.output.corpus,
-        hints=[],
+        corpora=expand(rules.build_corpus.output.corpus, source=TUNED_SOURCES),
         candidates="results/exchange/candidates.json",
     output:
-        results="results/exchange/{device}/{source}.db",
+        results=expand("results/exchange/{{device}}/{source}.db", source=TUNED_SOURCES),
     log:
-        "results/logs/measure_candidates/{device}/{source}.log",
-    wildcard_constraints:
-        device=LABEL_PATTERN,
+        "results/logs/measure_candidates/{device}.log",
+    conda:
+        ENVIRONMENT
+    threads: FLEET.by_device(FLEET.threads)
+    resources:
+        **FLEET.resources(),
+    params:
+        command=command("measure_candidates"),
+        **MEASURING,
+    shell:
+        "exec {params.command} --corpora {input.corpora:q} --targets {output.results:q}"
+        " --hardware {params.hardware:q} --cores {params.compilers} --settings {params.settings:q}"
+        " --only {params.only:q} --candidates {input.candidates:q} --log {log:q}"

@@ -44,8 +44,8 @@ def test_a_dry_run_for_a_cluster_lists_every_job(project):
         "tune_kernels": 2,
         "tune_shard": 6,
         "gather_shards": 2,
-        "measure_candidates": 4,
-        "total": 24,
+        "measure_candidates": 2,
+        "total": 22,
     }
     assert not (project.folder / "results").exists()
 

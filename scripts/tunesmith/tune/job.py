@@ -30,13 +30,13 @@ def tune_kernels(
     cores: int,
     only: list[str],
     imported: list[Path],
-    candidates: list[Path],
     shard: tuple[int, int],
+    candidates: Path | None = None,
 ) -> None:
     """Search each kernel and size or, given `candidates`, measure the other devices' leaders."""
     die_with_parent()
     workload = workload_of(corpus, settings)
-    offers = _read_offers(*candidates) if candidates else None
+    offers = _read_offers(candidates) if candidates else None
     assignment = Assignment.model_validate_json(hardware.read_bytes())
     device = assignment.device()
 
