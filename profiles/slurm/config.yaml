@@ -18,3 +18,4 @@ slurm-pass-command-as-script: true
 default-resources:
   runtime: 120 # minutes
   mem_mb: 16000
+  disk_mb: 1000 # Slurm is not told; the default sizes every input of every job
