@@ -9,7 +9,9 @@ from projects import ROOT, TUNING, Project
 
 from tunesmith.config import load_config
 from tunesmith.specs.loading import load_spec
+from tunesmith.specs.problem import Problem
 from tunesmith.specs.space import Space
+from tunesmith.tune.programs import can_combine
 
 EVALUATIONS = 8
 
@@ -54,6 +56,13 @@ def test_random_configurations_are_right_at_awkward_sizes(tuned, name):
     assert [trial for trial in trials if trial[2] != "ok"] == []
     for size in sizes_of(name):
         assert sum(json.loads(trial[0]) == size for trial in trials) >= EVALUATIONS
+
+
+def test_their_configurations_share_programs(tuned):
+    for (problem,) in tuned.query("SELECT problem FROM kernels"):
+        assert can_combine(Problem.model_validate_json(problem))
+    log = (tuned.folder / "results/logs/tune_kernels/cpu/mine.log").read_text()
+    assert "; 0 programs were split" in log
 
 
 @pytest.mark.parametrize("name", SIZES)

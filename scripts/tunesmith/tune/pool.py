@@ -30,6 +30,7 @@ _FIRST_BUILD_SECONDS = 180.0
 _LEAST_BUILD_SECONDS = 10.0
 _BUILD_SLOWDOWN_LIMIT = 15  # times the baseline's
 _MOST_COPIES = 8
+_OPENING_AT_ONCE = 6  # a GPU's driver takes turns among them, and all would be ready last
 _CACHE_BYTES = 1 << 27
 
 
@@ -46,8 +47,9 @@ class Pool:
         self._building_seconds = 0.0
         self._builds: Counter[str] = Counter()
         self._spoiled: Counter[str] = Counter()  # combined programs that had to be split
+        openings = asyncio.Semaphore(_OPENING_AT_ONCE)
         for worker in self._workers:
-            self._in_background(self._enlist(worker))
+            self._in_background(self._enlist(worker, openings))
 
     def stop(self) -> None:
         logger.info(
@@ -94,9 +96,10 @@ class Pool:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def _enlist(self, worker: Worker[Compiler]) -> None:
+    async def _enlist(self, worker: Worker[Compiler], openings: asyncio.Semaphore) -> None:
         try:
-            await worker.open()
+            async with openings:
+                await worker.open()
         except Exception:
             worker.stop()  # its first build tries again, and reports the cause
         self._idle.put_nowait(worker)

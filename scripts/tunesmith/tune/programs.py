@@ -30,11 +30,11 @@ def program_alone(problem: Problem, parameters: Mapping[str, int]) -> Program:
 
 def can_combine(problem: Problem) -> bool:
     """Whether renaming by macros keeps copies of the code apart and leaves their meaning alone."""
-    macros = _macros_touched(problem.code)
+    macros, symbols = _macros_touched(problem.code), _to_rename(problem)
     tested = " ".join(re.findall(r"^\s*#\s*(?:if|elif).*", problem.code, re.MULTILINE))
     return (
-        {*problem.spec.entry_points} <= {*problem.symbols}
-        and not {*problem.symbols} & (macros | {*problem.macros} | {*re.findall(r"\w+", tested)})
+        {*problem.spec.entry_points} <= symbols
+        and not symbols & (macros | {*problem.macros} | {*re.findall(r"\w+", tested)})
         # A copy must not inherit from the one before, or lose what the options defined.
         and not re.search(r"__COUNTER__|__LINE__|FP_CONTRACT|#\s*include", problem.code)
         and not macros & {*re.findall(r"-D\s*(\w+)", " ".join(problem.spec.options))}
@@ -46,11 +46,11 @@ def combine(problem: Problem, copies: Sequence[Mapping[str, int]]) -> tuple[Prog
     if len(copies) == 1:
         return program_alone(problem, copies[0]), [""]
     suffixes = [f"_copy{index}" for index in range(len(copies))]
-    touched = _macros_touched(problem.code)
+    touched, symbols = _macros_touched(problem.code), sorted(_to_rename(problem))
     lines = []
     for parameters, suffix in zip(copies, suffixes, strict=True):
         defined = {name: str(parameters[name]) for name in problem.macros}
-        defined |= {symbol: symbol + suffix for symbol in problem.symbols}
+        defined |= {symbol: symbol + suffix for symbol in symbols}
         # Pushed and popped, not undefined: the code may redefine a macro of the compiler's.
         saved = sorted(touched | {*defined})
         lines += [f'#pragma push_macro("{name}")' for name in saved]
@@ -58,6 +58,11 @@ def combine(problem: Problem, copies: Sequence[Mapping[str, int]]) -> tuple[Prog
         lines += [problem.code, ""]
         lines += [f'#undef {name}\n#pragma pop_macro("{name}")' for name in saved]
     return Program("\n".join(lines) + "\n", " ".join(problem.spec.options)), suffixes
+
+
+def _to_rename(problem: Problem) -> set[str]:
+    """A macro that is called in a declaration, as in `typedef JOIN(a, b) c`, declares nothing."""
+    return {*problem.symbols} - {*re.findall(r"#\s*define\s+(\w+)\(", problem.code)}
 
 
 def _macros_touched(code: str) -> set[str]:
