@@ -32,6 +32,7 @@ $(BIN)/uv:
 
 .venv/has-tunesmith: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) -c requirements.lock -e '.[slurm]'
+	$(BIN)/python -m compileall -q scripts
 	touch $@
 
 .venv/has-dev: .venv/has-tunesmith

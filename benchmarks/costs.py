@@ -18,6 +18,7 @@ class Cost(NamedTuple):
     processor_seconds: float
     megabytes: float  # the peak of its largest process
     output: str
+    complaints: str
 
     def __str__(self) -> str:
         processor = f"{self.processor_seconds:.2f} s of CPU"
@@ -39,7 +40,12 @@ def cost_of(*command: object, folder: Path | None = None, **variables: str) -> C
         seconds = time.perf_counter() - start
         output.seek(0)
         complaints.seek(0)
-        if process.returncode:
-            sys.exit(output.read() + complaints.read())
-        processor_seconds = usage.ru_utime + usage.ru_stime
-        return Cost(seconds, processor_seconds, usage.ru_maxrss * 1024 / 1e6, output.read())
+        printed = output.read(), complaints.read()
+    if process.returncode:
+        sys.exit("".join(printed))
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, *printed)
+
+
+def cost_of_step(script: str, *arguments: object, folder: Path | None = None) -> Cost:
+    """One of the workflow's steps, without Snakemake."""
+    return cost_of(sys.executable, ROOT / "scripts" / f"{script}.py", *arguments, folder=folder)

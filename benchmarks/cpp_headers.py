@@ -6,18 +6,16 @@ python benchmarks/cpp_headers.py [--kernels 300] [--devices 200] [--only tables|
 import argparse
 import shutil
 import statistics
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from costs import ROOT, cost_of
+from costs import cost_of, cost_of_step
 from cpp_toolchain import compile_program, run
 from synthetic_fleet import write_fleet
 from tabulate import tabulate
 
 PROGRAMS = Path(__file__).parent / "cpp"
-WRITE_HEADERS = ROOT / "scripts" / "write_headers.py"
 # It can reach every kernel, so the compiler drops no table.
 USER = """
 #include <tunesmith/tuning.hpp>
@@ -33,7 +31,7 @@ Row = tuple[str, ...]
 def write_headers(folder: Path) -> str:
     files = ("--defaults", folder / "defaults.db", "--corpora", "--results", folder)
     settings = ("--namespace", "tunesmith", "--aliases", "{}")
-    return str(cost_of(sys.executable, WRITE_HEADERS, *files, *settings))
+    return str(cost_of_step("write_headers", *files, *settings))
 
 
 def time_tables(folder: Path, kernels: int, devices: int) -> Iterator[Row]:

@@ -7,29 +7,26 @@
 
 import argparse
 import json
-import os
 import random
 import re
 import shlex
 import shutil
 import sqlite3
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from codebases import CODEBASES, DEFAULT_FOLDER, source_settings
+from costs import Cost, cost_of_step
 from llvm_ir import compile_to_ir, kernels_in
 
 from tunesmith.settings.sources import Source
 from tunesmith.specs.kernel import Kernel
 from tunesmith.storage.corpus import read_kernels
 
-SCRIPTS = Path(__file__).parent.parent / "scripts"
 CORES = 2
 PROSE = [
     "Sure! Here's a kernel that doesn't waste bandwidth (it's tuned for GPUs):",
@@ -50,46 +47,22 @@ for n in range(seed * count, (seed + 1) * count):
 """
 
 
-@dataclass
-class Cost:
-    wall: float = 0
-    processor: float = 0
-    megabytes: float = 0  # of the largest process
-
-    def run(self, script: str, *arguments: object) -> None:
-        start = time.perf_counter()
-        command = [sys.executable, str(SCRIPTS / f"{script}.py"), *map(str, arguments)]
-        process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"failed: {shlex.join(command)}")
-        self.wall += time.perf_counter() - start
-        self.processor += usage.ru_utime + usage.ru_stime
-        self.megabytes = max(self.megabytes, usage.ru_maxrss / 1024)
-
-    def __str__(self) -> str:
-        return f"{self.wall:.2f} s ({self.processor:.2f} s of processor, {self.megabytes:.0f} MB)"
-
-
 def extract(name: str, settings: dict[str, object], work: Path) -> Cost:
     """The workflow's own step, start-up included."""
-    cost = Cost()
     (work / "extracted").mkdir(exist_ok=True)
     files = ("--target", work / "extracted" / f"{name}.jsonl", "--log", work / f"{name}.log")
     source = ("--name", name, "--source", json.dumps(settings))
-    cost.run("extract_kernels", *source, *files, "--threads", CORES)
-    return cost
+    return cost_of_step("extract_kernels", *source, *files, "--threads", CORES)
 
 
-def corpus(name: str, work: Path, cost: Cost | None = None) -> Path:
+def corpus(name: str, work: Path) -> tuple[Path, Cost]:
     extracted, target = work / "extracted" / f"{name}.jsonl", work / f"{name}.db"
-    (cost or Cost()).run("build_corpus", "--extracted", extracted, "--target", target)
-    return target
+    return target, cost_of_step("build_corpus", "--extracted", extracted, "--target", target)
 
 
 def real_kernels(name: str, folder: Path, work: Path) -> list[Kernel]:
     extract(name, source_settings(name, folder), work)
-    return list(read_kernels(corpus(name, work)))
+    return list(read_kernels(corpus(name, work)[0]))
 
 
 def speed(folder: Path, work: Path) -> None:
@@ -101,15 +74,16 @@ def speed(folder: Path, work: Path) -> None:
         shutil.copytree(folder / name, tree / name, ignore=shutil.ignore_patterns("*.so"))
     settings["path"] = str(tree)
     cold = extract("all", settings, work)
-    (files,) = sqlite3.connect(corpus("all", work)).execute("SELECT count(*) FROM files").fetchone()
-    print(f"{files} files in {cold}: {files / cold.wall:.0f} files/s")
+    database, _ = corpus("all", work)
+    (files,) = sqlite3.connect(database).execute("SELECT count(*) FROM files").fetchone()
+    print(f"{files} files in {cold}: {files / cold.seconds:.0f} files/s")
     paths = sorted(tree.rglob("*.cl"))
     start = time.perf_counter()
     with ThreadPoolExecutor(CORES) as pool:
         list(pool.map(lambda path: compile_to_ir(path.read_bytes(), [path.parent]), paths))
     rate = len(paths) / (time.perf_counter() - start)
     print(f"clang on each file, as CLgen runs it: {rate:.0f} files/s")
-    print(f"ratio: {files / cold.wall / rate:.1f}")
+    print(f"ratio: {files / cold.seconds / rate:.1f}")
     with (tree / "darktable" / "sharpen.cl").open("a") as file:
         file.write("\nkernel void added(global int* a) { a[0] = 1; }\n")
     warm = extract("all", settings, work)
@@ -157,7 +131,7 @@ def messy(folder: Path, work: Path) -> None:
         (work / "samples" / f"{number}.txt").write_text("\n\n".join(parts))
     extract("messy", {"path": str(work / "samples")}, work)
     query = "SELECT o.origin, name, code FROM origins o JOIN kernels ON id = kernel_id"
-    rows = sqlite3.connect(corpus("messy", work)).execute(f"{query} WHERE status = 'ok'")
+    rows = sqlite3.connect(corpus("messy", work)[0]).execute(f"{query} WHERE status = 'ok'")
     found = {(origin, name): code for origin, name, code in rows}
     lost = [
         f"{number}:{kernel.name}"
@@ -179,9 +153,11 @@ def scale(samples: int, work: Path) -> None:
     command = f"{shlex.join([sys.executable, str(work / 'sampler.py')])} {{seed}} {{count}}"
     for count in (samples // 10, samples):
         cost = extract(f"n{count}", {"command": command, "samples": count, "batch": 1000}, work)
-        kernels = sum(1 for _ in read_kernels(corpus(f"n{count}", work, cost)))
-        each = f"{1000 * cost.processor / count:.2f} ms of processor each"
-        print(f"{count} samples, {kernels} kernels: {cost}, {each}")
+        database, merging = corpus(f"n{count}", work)
+        kernels = sum(1 for _ in read_kernels(database))
+        each = 1000 * (cost.processor_seconds + merging.processor_seconds) / count
+        print(f"{count} samples, {kernels} kernels, {each:.2f} ms of CPU each")
+        print(f"  extract: {cost}; corpus: {merging}")
 
 
 def main() -> None:

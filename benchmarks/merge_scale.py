@@ -8,16 +8,14 @@ every trial, rank them, and write them to one database.
 
 import argparse
 import itertools
-import os
 import sqlite3
-import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from costs import TUNESMITH, cost_of
 
 from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json
@@ -25,7 +23,6 @@ from tunesmith.specs.problem import Problem
 from tunesmith.storage.databases import create_database
 from tunesmith.storage.results import RESULTS
 
-SNAKEFILE = Path(__file__).resolve().parent.parent / "Snakefile"
 VENDORS = ("NVIDIA", "AMD", "Intel", "ARM", "Qualcomm")
 VALUES = {
     **dict.fromkeys(("TILE_M", "TILE_N", "TILE_K", "GROUP_X", "GROUP_Y"), (8, 16, 32, 64)),
@@ -104,18 +101,6 @@ class Contributions:
                 )
 
 
-def measure(title: str, folder: Path, *arguments: object) -> float:
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], cwd=folder)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"{title} failed")
-    processor, gigabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
-    print(f"{title}: {seconds:.1f} s ({processor:.1f} s of CPU), {gigabytes:.2f} GB", flush=True)
-    return seconds
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--devices", type=int, default=200)
@@ -128,15 +113,17 @@ def main() -> None:
         for number in range(arguments.devices):
             contributions.write(folder / "in", number)
         (folder / "config.yaml").write_text("imports: [in]\n")
-        workflow = ("-m", "snakemake", "-s", SNAKEFILE, "results/defaults.db", "-c2", "-q", "all")
-        ours = measure("import, merge and choose", folder, *workflow)
+        workflow = (*TUNESMITH, "--cores", "all", "results/defaults.db")
+        ours = cost_of(*workflow, folder=folder)
+        print(f"import, merge and choose: {ours}")
         with closing(sqlite3.connect(folder / "results" / "defaults.db")) as connection:
             for table in ("devices", "trials", "defaults"):
                 [(count,)] = connection.execute(f"SELECT count(*) FROM {table}")
                 print(f"  {table}: {count}")
-        print(f"ratio to the yardstick: {ours / measure('yardstick', folder, '-c', YARDSTICK):.2f}")
+        yardstick = cost_of(sys.executable, "-c", YARDSTICK, folder=folder)
+        print(f"yardstick: {yardstick}; ratio {ours.seconds / yardstick.seconds:.2f}")
         contributions.write(folder / "in", arguments.devices)
-        measure("with one more device", folder, *workflow)
+        print(f"with one more device: {cost_of(*workflow, folder=folder)}")
         print(f"  {(folder / 'results/logs/import_results.log').read_text().split(maxsplit=2)[2]}")
 
 

@@ -6,45 +6,26 @@ Each figure is the median of whole `tunesmith` commands, from start to exit.
 """
 
 import argparse
-import resource
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import yaml
-from costs import ROOT
+from costs import ROOT, TUNESMITH, cost_of
 from tabulate import tabulate
 
-TUNESMITH = Path(sys.executable).with_name("tunesmith")
 DEVICES, SOURCES = 50, 20
-
-
-def run(folder: Path, *arguments: str) -> str:
-    done = subprocess.run([TUNESMITH, *arguments], cwd=folder, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stdout + done.stderr)
-    return done.stdout + done.stderr
 
 
 def timed(repeats: int, expected: str, folder: Path, *arguments: str) -> list[float]:
     """Wall and CPU seconds."""
-    samples = []
-    for _ in range(repeats):
-        start, used = time.perf_counter(), cpu_seconds()
-        output = run(folder, *arguments)
-        samples.append((time.perf_counter() - start, cpu_seconds() - used))
-        if expected not in " ".join(output.split()):
-            sys.exit(f"expected `{expected}` in:\n{output[-2000:]}")
-    return [*map(statistics.median, zip(*samples, strict=True))]
-
-
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    costs = [cost_of(*TUNESMITH, *arguments, folder=folder) for _ in range(repeats)]
+    for printed in (cost.output + cost.complaints for cost in costs):
+        if expected not in " ".join(printed.split()):
+            sys.exit(f"expected `{expected}` in:\n{printed[-2000:]}")
+    return [*map(statistics.median, zip(*(cost[:2] for cost in costs), strict=True))]
 
 
 def write_fleet(folder: Path) -> None:
@@ -69,10 +50,10 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     repeats = parser.parse_args().repeats
     with tempfile.TemporaryDirectory() as example, tempfile.TemporaryDirectory() as fleet:
-        run(Path(example), "init")
-        run(Path(example), "--cores", "all", "--config", "tune={evaluations: 2}")
-        write_fleet(Path(fleet))
         again = (Path(example), "--cores", "all", "--config", "tune={evaluations: 2}")
+        cost_of(*TUNESMITH, "init", folder=again[0])
+        cost_of(*TUNESMITH, *again[1:], folder=again[0])
+        write_fleet(Path(fleet))
         plan = (f"tune_kernels {DEVICES * SOURCES}", Path(fleet), "--dry-run")
         rows = [
             ["nothing to do", *timed(repeats, "Nothing to be done", *again)],

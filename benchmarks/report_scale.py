@@ -8,12 +8,13 @@ reuses the results. The yardstick reads every trial into pandas and finds each c
 
 import argparse
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
-from merge_scale import Contributions, measure
+from costs import cost_of, cost_of_step
+from merge_scale import Contributions
 
-SCRIPTS = Path(__file__).resolve().parent.parent / "scripts"
 AS_IF_TUNED = """
 UPDATE trials SET sequence = (rowid - 1) % {trials} + 1;
 INSERT INTO best
@@ -36,7 +37,7 @@ def write_results(folder: Path, devices: int, kernels: int, trials: int) -> None
             connection.executescript(AS_IF_TUNED.format(trials=trials))
     first, *others = (f"in/{number}.db" for number in range(devices))
     inputs = ("--tuning", first, "--imported", *others, "--aliases", "{}")
-    measure("defaults", folder, SCRIPTS / "pick_defaults.py", *inputs, "--target", "defaults.db")
+    cost_of_step("pick_defaults", *inputs, "--target", "defaults.db", folder=folder)
 
 
 def main() -> None:
@@ -50,9 +51,10 @@ def main() -> None:
     if not (folder / "defaults.db").exists():
         write_results(folder, given.devices, given.kernels, given.trials)
     arguments = ("--defaults", "defaults.db", "--corpora", "--target", "report.html")
-    ours = measure("report", folder, SCRIPTS / "write_report.py", *arguments)
-    print(f"  {folder / 'report.html'}: {(folder / 'report.html').stat().st_size / 1e6:.1f} MB")
-    print(f"ratio to the yardstick: {ours / measure('yardstick', folder, '-c', YARDSTICK):.2f}")
+    ours = cost_of_step("write_report", *arguments, folder=folder)
+    print(f"report: {ours}; its file has {(folder / 'report.html').stat().st_size / 1e6:.1f} MB")
+    yardstick = cost_of(sys.executable, "-c", YARDSTICK, folder=folder)
+    print(f"yardstick: {yardstick}; ratio {ours.seconds / yardstick.seconds:.2f}")
 
 
 if __name__ == "__main__":

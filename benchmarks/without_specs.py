@@ -20,12 +20,11 @@ from typing import Any
 
 import yaml
 from codebases import CODEBASES, DEFAULT_FOLDER, source_settings
+from costs import TUNESMITH
 
 from tunesmith.devices.discovery import full_name, listed_slots, working_devices
 from tunesmith.tune.screening.judging import NO_INPUT
 
-SNAKEFILE = Path(__file__).resolve().parent.parent / "Snakefile"
-OPTIONS = ("--cores", "all", "--nolock", "--rerun-incomplete")
 TARGET = 0.85
 
 
@@ -35,7 +34,7 @@ def run_workflow(
     """Wall seconds. Each job gives the drivers empty caches of its own."""
     work.mkdir(parents=True, exist_ok=True)
     (work / "config.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "snakemake", "-s", str(SNAKEFILE), *targets, *OPTIONS]
+    command = [*TUNESMITH, "--cores", "all", *targets]
     start = time.perf_counter()
     try:
         run = subprocess.run(command, cwd=work, capture_output=True, text=True, timeout=limit)

@@ -12,8 +12,6 @@ dependencies:
   - platformdirs >=4
   - psutil >=5.9
   - pyyaml >=6
-  - scikit-learn >=1.5
-  - scipy >=1.13
   - tabulate >=0.9
   - threadpoolctl >=3
   - tqdm >=4.66
