@@ -6,11 +6,13 @@ parameters:
   VECTOR: [1, 2, 4, 8, 16]            # floats in each load and store
   PAD: [0, 1]                         # floats added to each row of the tile, against bank conflicts
   DOWN_FIRST: [0, 1]                  # consecutive work-groups go down src, not across it
-baseline: {TILE_W: 16, TILE_H: 16, GROUP: 256, VECTOR: 1, PAD: 0, DOWN_FIRST: 0}
+  SQUARES: [0, 1]                     # turn squares in registers, and use no local memory
+baseline: {TILE_W: 16, TILE_H: 16, GROUP: 256, VECTOR: 1, PAD: 0, DOWN_FIRST: 0, SQUARES: 0}
 constraints:
   - GROUP * VECTOR <= TILE_W * TILE_H
+  - not SQUARES or (VECTOR >= 8 and not PAD and GROUP * VECTOR ** 2 <= TILE_W * TILE_H)
   # These only leave out what is slow to build.
-  - TILE_W * TILE_H <= GROUP * min(64, 16 * VECTOR)
+  - SQUARES or TILE_W * TILE_H <= GROUP * min(64, 16 * VECTOR)
 sizes:
   - {w: 256, h: 256}
   - {w: 2048, h: 2048}
@@ -18,7 +20,7 @@ global:
   - (ceil_div(h, TILE_H) if DOWN_FIRST else ceil_div(w, TILE_W)) * GROUP
   - ceil_div(w, TILE_W) if DOWN_FIRST else ceil_div(h, TILE_H)
 local: [GROUP, 1]
-local_memory: 4 * TILE_H * (TILE_W + PAD)
+local_memory: 0 if SQUARES else 4 * TILE_H * (TILE_W + PAD)
 arguments:
   src: {count: w * h}
   dst: {count: w * h}

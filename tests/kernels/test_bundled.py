@@ -1,6 +1,7 @@
 """The engine checks every trial against the NumPy reference, and watches the buffers' edges."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,19 @@ def test_random_configurations_are_right_at_awkward_sizes(tuned, name):
     assert [trial for trial in trials if trial[2] != "ok"] == []
     for size in sizes_of(name):
         assert sum(json.loads(trial[0]) == size for trial in trials) >= EVALUATIONS
+
+
+def test_the_transposes_rare_path_is_right_too(tmp_path):
+    sizes = {"transpose": {"sizes": sizes_of("transpose")}}
+    project = Project(tmp_path, tune={"strategy": "exhaustive", "kernels": sizes})
+    for path in (ROOT / "kernels").glob("transpose.*"):
+        shutil.copy(path, tmp_path / "kernels")
+    spec = yaml.safe_load((ROOT / "kernels/transpose.tune.yaml").read_text())
+    fixed = {"TILE_W": 128, "TILE_H": 64, "GROUP": 16, "PAD": 0, "DOWN_FIRST": 0, "SQUARES": 1}
+    spec |= {"parameters": fixed | {"VECTOR": [8, 16]}, "baseline": {}}
+    project.write("kernels/transpose.tune.yaml", yaml.safe_dump(spec))
+    project.run(TUNING)
+    assert project.query("SELECT status, count(*) FROM trials GROUP BY 1") == [("ok", 8)]
 
 
 def test_their_configurations_share_programs(tuned):
