@@ -28,12 +28,12 @@ _SIZES = {
         "gemv": dict.fromkeys("mn", 4096),
         "axpy": {"n": 1 << 24},
     },
-    "cpu": {
-        "gemm": dict.fromkeys("mnk", 256),
-        "transpose": dict.fromkeys("wh", 1024),
-        "convolution": dict.fromkeys("wh", 512),
-        "gemv": dict.fromkeys("mn", 1024),
-        "axpy": {"n": 1 << 20},
+    "cpu": {  # the specs' own large sizes
+        "gemm": dict.fromkeys("mnk", 512),
+        "transpose": dict.fromkeys("wh", 2048),
+        "convolution": {"w": 1920, "h": 1080},
+        "gemv": dict.fromkeys("mn", 2048),
+        "axpy": {"n": 1 << 22},
     },
 }
 

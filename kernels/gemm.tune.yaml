@@ -28,6 +28,7 @@ constraints:
 sizes:
   - {m: 128, n: 128, k: 128}
   - {m: 512, n: 512, k: 512}
+  - {m: 1024, n: 40, k: 256}   # a wide tile would be mostly empty
 global: ["ceil_div(n, GROUP_N * ITEM_N) * GROUP_M * GROUP_N", "ceil_div(m, GROUP_M * ITEM_M)"]
 local: [GROUP_M * GROUP_N, 1]
 local_memory: 4 * BUFFERS * TILE_K * (GROUP_M * ITEM_M + PAD + GROUP_N * ITEM_N)

@@ -26,6 +26,8 @@ _POCL_SMALL_GRID = 1 << 16  # PoCL compiles another version for grids at least t
 _CONTENDER = 1.25  # times the best so far
 _CHEAP_MS = 1.0
 _MOST_RUNS = 5
+_WARMING_RUNS, _WARMING_MS = 12, 8.0
+_COLD_SLOWDOWN = 3
 
 
 class Compiler:
@@ -78,6 +80,7 @@ class Measurer:
 
     def __init__(self, slot: Slot) -> None:
         self._queue = open_queue(slot)
+        self._is_cpu = slot.device.type == "cpu"
 
     def prove_device(self) -> None:
         with deadline(_PROBE_SECONDS):
@@ -100,11 +103,11 @@ class Measurer:
         try:
             plan = bench.launcher.plan(candidate)
             times = [bench.run_checked(plan)]
-            while len(times) < _MOST_RUNS and _worth_repeating(times, best_ms):
+            while _worth_repeating(times, best_ms) or (self._is_cpu and _is_cold(times, best_ms)):
                 times.append(bench.run_again(plan))
         except (Failure, cl.Error) as error:
             return self._blame(error)
-        return Outcome("ok", tuple(times[1:] or times), plan.local_memory)
+        return Outcome("ok", tuple(times[len(times) // 2 :]), plan.local_memory)
 
     def check_and_time(self, candidate: Candidate, seconds: float) -> Outcome:
         """One turn in a final: a checked warm-up, timed runs, and another check."""
@@ -133,6 +136,12 @@ class Measurer:
 
 def _worth_repeating(times: Sequence[float], best_ms: float) -> bool:
     if min(times) <= _CONTENDER * best_ms:
-        return True
+        return len(times) < _MOST_RUNS
     # The first run is cold, so it alone condemns only a slow kernel that is far behind.
     return len(times) == 1 and (times[0] < _CHEAP_MS or times[0] < 2 * best_ms)
+
+
+def _is_cold(times: Sequence[float], best_ms: float) -> bool:
+    """A quick kernel on a CPU needs several runs to wake the threads and to fill the caches."""
+    is_early = len(times) < _WARMING_RUNS and sum(times) < _WARMING_MS
+    return is_early and (len(times) == 1 or min(times) < _COLD_SLOWDOWN * best_ms)
