@@ -51,10 +51,11 @@ class Contributions:
         self._texts = [canonical_json(dict(zip(VALUES, row, strict=True))) for row in rows]
         self._features = np.log2(np.array(rows) + 1.0)
         spec = {"parameters": VALUES, "sizes": [SIZE], "constraints": ["TILE_M * TILE_N <= m * n"]}
-        spec["baseline"] = dict(zip(VALUES, rows[0], strict=True))
+        spec |= {"baseline": dict(zip(VALUES, rows[0], strict=True)), "global": ["m", "n"]}
         self._problems = [
             Problem.model_validate(
-                {"id": name, "name": name, "origin": f"{name}.cl", "signatures": {}}
+                {"id": name, "name": name, "origin": f"{name}.cl"}
+                | {"signatures": {name: {"parameters": []}}}
                 | {"code": f"kernel void {name}() {{}}", "spec": {"kernel": name, **spec}}
             )
             for name in (f"kernel_{index}" for index in range(kernels))

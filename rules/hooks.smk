@@ -2,11 +2,10 @@
 
 import sys
 import time
-from importlib import import_module
-from threading import Thread
 
 from tunesmith.closing import errors_since, is_fresh, summary
 from tunesmith.jobs import lock_folder
+from tunesmith.latency import cancel_wake_ups, import_ahead
 
 STARTED = time.time()
 HELD_LOCKS = []
@@ -15,8 +14,7 @@ HELD_LOCKS = []
 onstart:
     with log_to(None):
         HELD_LOCKS.append(lock_folder())
-    # Snakemake imports it to record the first job's parameters, while the second job waits.
-    Thread(target=import_module, args=["pandas"]).start()
+    import_ahead()
 
 
 onsuccess:
@@ -25,6 +23,7 @@ onsuccess:
         print(summary(Path(rules.pick_defaults.output.defaults), header.parent, SETTINGS.only))
     if is_fresh(page, STARTED):
         print(f"The report is {page}")
+    cancel_wake_ups()
 
 
 onerror:
