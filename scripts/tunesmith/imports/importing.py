@@ -30,6 +30,7 @@ _BOOKKEEPING = """
     CREATE TABLE IF NOT EXISTS kernels_by_file AS SELECT '' AS prefix, * FROM kernels;
 """
 _INDEXES = """
+    PRAGMA threads=2;
     CREATE INDEX IF NOT EXISTS trials_by_device ON trials (device);
     CREATE INDEX IF NOT EXISTS trials_by_kernel ON trials (kernel);
 """
