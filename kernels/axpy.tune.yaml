@@ -9,7 +9,7 @@ constraints:
   - ITEMS > 1 or not ADJACENT
   - GROUP * VECTOR * ITEMS <= 16384
 sizes:
-  - {n: 65536}
+  - {n: 262144}
   - {n: 4194304}
 global: ceil_div(n, GROUP * ITEMS * VECTOR) * GROUP
 local: GROUP

@@ -14,6 +14,7 @@ constraints:
 sizes:
   - {m: 256, n: 256}
   - {m: 2048, n: 2048}
+  - {m: 16384, n: 64}                     # short rows cannot feed many lanes
 global: ceil_div(m, GROUP / LANES * ROWS) * GROUP
 local: GROUP
 arguments:
