@@ -25,7 +25,7 @@ kernel void KERNEL(global const float* table, global const int* where, global fl
     y[i] = table[MODE ? i : where[i]];
 }
 """
-SHUFFLE = """
+REORDERING = """
 kernel void KERNEL(global const int* x, global int* y, int n) {
     const int i = get_global_id(0);
     y[MODE == 1 ? n - 1 - i : i] = x[i] + (MODE == 2);
@@ -92,8 +92,8 @@ def project(tmp_path_factory):
     inputs = {"table": {"fill": "table.npy"}, "where": {"fill": "f.py:backwards"}, "y": {}}
     gather = {name: {"count": "n"} | argument for name, argument in inputs.items()}
     add("gather", GATHER, arguments=gather, reference="f.py:gathered", bytes="12 * n")
-    add("shuffle", SHUFFLE, arguments=X_AND_Y, compare="f.py:same_values")
-    add("raising", SHUFFLE, arguments=X_AND_Y, reference="f.py:broken")
+    add("reordering", REORDERING, arguments=X_AND_Y, compare="f.py:same_values")
+    add("raising", REORDERING, arguments=X_AND_Y, reference="f.py:broken")
     add("records", RECORDS, arguments=X_AND_Y | {"shift": {"value": [1, 2, 3, 4]}})
     image = {"shape": ["n", 4], "format": "RGBA/FLOAT"}
     add("images", IMAGES, arguments={"x": image, "y": image}, local=[16, 1], **{"global": ["n", 4]})
@@ -139,7 +139,7 @@ def test_inputs_come_from_files_and_functions(project):
     assert gbps == pytest.approx(12 * 256 / time_ms / 1e6)
 
 
-@pytest.mark.parametrize("kernel", ["shuffle", "records", "images"])
+@pytest.mark.parametrize("kernel", ["reordering", "records", "images"])
 def test_custom_comparisons_structs_and_images_are_checked(project, kernel):
     assert cpu_device().limits.images
     assert project.statuses(kernel) == {0: "ok", 1: "ok", 2: "wrong"}
