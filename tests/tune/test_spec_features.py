@@ -67,6 +67,10 @@ def triple(x): return 3 * x
 def backwards(n): return np.arange(n)[::-1]
 def gathered(table, where): return table[where]
 def same_values(got, want): return np.array_equal(np.sort(got), np.sort(want))
+def asserting(got, want):
+    np.testing.assert_array_equal(got, want)
+    return True
+def silent(got, want): np.array_equal(got, want)
 def total(x): return {"total": x.sum()}
 def broken(x): return x / 0 + undefined
 """
@@ -94,6 +98,9 @@ def project(tmp_path_factory):
     add("gather", GATHER, arguments=gather, reference="f.py:gathered", bytes="12 * n")
     add("reordering", REORDERING, arguments=X_AND_Y, compare="f.py:same_values")
     add("raising", REORDERING, arguments=X_AND_Y, reference="f.py:broken")
+    add("asserting", REORDERING, arguments=X_AND_Y, compare="f.py:asserting")
+    add("silent", REORDERING, arguments=X_AND_Y, compare="f.py:silent")
+    add("vanishing", f"#if MODE != 1{REORDERING}#endif", arguments=X_AND_Y)
     add("records", RECORDS, arguments=X_AND_Y | {"shift": {"value": [1, 2, 3, 4]}})
     image = {"shape": ["n", 4], "format": "RGBA/FLOAT"}
     add("images", IMAGES, arguments={"x": image, "y": image}, local=[16, 1], **{"global": ["n", 4]})
@@ -128,9 +135,21 @@ def test_each_precision_is_judged_by_its_own_tolerance(project, variant):
 
 def test_a_missing_extension_or_a_broken_reference_skips_only_that_kernel(project):
     reasons = dict(project.query("SELECT kernel, reason FROM skipped"))
-    assert reasons.keys() == {"typed", "raising"}
+    assert reasons.keys() == {"typed", "raising", "silent"}
     assert reasons["typed"] == "the device lacks cl_no_such_thing"
     assert "kernels/f.py:broken raised NameError" in reasons["raising"]
+    assert "kernels/f.py:silent returns nothing" in reasons["silent"]
+
+
+def test_a_comparison_that_asserts_rejects_only_the_wrong_configurations(project):
+    assert project.statuses("asserting") == {0: "ok", 1: "wrong", 2: "wrong"}
+    assert project.winner("asserting") == {"MODE": 0}
+
+
+def test_a_configuration_without_the_kernel_says_so(project):
+    sql = "SELECT detail FROM trials WHERE kernel = 'vanishing' AND status = 'launch_error'"
+    [(detail,)] = project.query(sql)
+    assert "has no kernel `vanishing`" in detail
 
 
 def test_inputs_come_from_files_and_functions(project):

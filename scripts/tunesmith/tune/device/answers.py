@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tunesmith.specs.spec import Spec
+from tunesmith.specs.user_files import UserFile
 from tunesmith.tune.device.expectation import describe_violation
 from tunesmith.tune.device.inputs import (
     Array,
@@ -67,11 +68,23 @@ def disagreement(spec: Spec, name: str, got: Array, answers: Mapping[str, Array]
         pairs = zip(fields(got), fields(want), strict=True)
         if any(a.dtype.kind == "f" and np.isnan(a).sum() > np.isnan(b).sum() for a, b in pairs):
             return "has NaN in place of a number"
-        agrees = call(spec.compare, {"name": name, "got": got, "want": clone(want)})
-        return None if np.all(agrees) else f"{spec.compare.function} rejects it"
+        return _rejection(spec.compare, {"name": name, "got": got, "want": clone(want)})
     if same_bits(got, want):
         return None
     for values, wanted in zip(fields(got), fields(want), strict=True):
         if found := describe_violation(values, wanted, *bounds(wanted, spec.tolerance)):
             return found
     return None
+
+
+def _rejection(compare: UserFile, offered: Mapping[str, object]) -> str | None:
+    try:
+        agrees = call(compare, offered)
+    except Unfit as unfit:
+        if not isinstance(unfit.__cause__, AssertionError):
+            raise
+        return f"{compare.function} rejects it: {unfit.__cause__}"
+    if agrees is None:  # never a pass: a forgotten `return` would let everything through
+        where = f"{compare.path}:{compare.function}"
+        raise Unfit("bad_function", f"{where} returns nothing; it must return True if they agree")
+    return None if np.all(agrees) else f"{compare.function} rejects it"

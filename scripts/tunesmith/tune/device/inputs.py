@@ -130,7 +130,7 @@ def call(file: UserFile, offered: Mapping[str, object]) -> Any:
             "bad_function",
             f"{file.path}:{file.function} raised {type(error).__name__}: {error} "
             f"(it may take: {', '.join(offered)})",
-        ) from None
+        ) from error
 
 
 @cache

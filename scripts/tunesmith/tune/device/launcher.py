@@ -36,6 +36,16 @@ def load(queue: cl.CommandQueue, program: Program) -> cl.Program:
     return loaded
 
 
+def _kernel(program: cl.Program, name: str, suffix: str) -> cl.Kernel:
+    try:
+        return cl.Kernel(program, name + suffix)
+    except cl.Error as error:
+        if error.code != cl.status_code.INVALID_KERNEL_NAME:
+            raise
+    causes = "an `#if` leaves it out, or the driver has a built-in function of that name"
+    raise Failure("launch_error", f"the built program has no kernel `{name}`: {causes}")
+
+
 @dataclass
 class Step:
     kernel: cl.Kernel
@@ -74,7 +84,7 @@ class Launcher:
         linecache.clearcache()
         try:
             for launch, bindings in self._launches:
-                kernel = cl.Kernel(program, launch.kernel + candidate.suffix)
+                kernel = _kernel(program, launch.kernel, candidate.suffix)
                 for index, binding in enumerate(bindings):
                     kernel.set_arg(index, self._argument(binding, values, plan))
                 plan.steps.append(Step(kernel, *extents_of(launch, values)))
