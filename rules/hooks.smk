@@ -20,7 +20,7 @@ onstart:
 onsuccess:
     header, page = Path(HEADERS[0]), Path(rules.write_report.output.page)
     if is_fresh(header, STARTED):
-        print(summary(Path(rules.pick_defaults.output.defaults), header.parent, SETTINGS.only))
+        print(summary(Path(rules.pick_defaults.output.defaults), header.parent, SETTINGS))
     if is_fresh(page, STARTED):
         print(f"The report is {page}")
     cancel_wake_ups()

@@ -3,11 +3,13 @@
 import json
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from tabulate import tabulate
 
+from tunesmith.config import Config
+from tunesmith.documents import suggestion
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
 
@@ -15,11 +17,14 @@ _MOST_ROWS = 30
 _MOST_REASONS = 10
 
 
-def summary(defaults: Path, headers: Path, only: Sequence[str]) -> str:
+def summary(defaults: Path, headers: Path, settings: Config) -> str:
     with read_database(defaults, RESULTS) as database:
         known = {name for (name,) in database.execute("SELECT kernel FROM kernels")}
         lines = [*_gains(database), *_reasons(database)]
-    lines += [f"`only` names `{name}`, which is no tunable kernel." for name in {*only} - known]
+    for key, names in (("only", settings.only), ("tune.kernels", settings.tune.kernels)):
+        for name in sorted({*names} - known):
+            remedy = suggestion(name, sorted(known))
+            lines.append(f"`{key}` names `{name}`, which is no tunable kernel; {remedy:.300}")
     return "\n".join(["", *lines, f"The headers are in {headers}/"])
 
 

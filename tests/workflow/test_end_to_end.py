@@ -13,6 +13,7 @@ SIZES = {
     "gemm": {"sizes": [{"m": 64, "n": 64, "k": 64}]},
     "transpose": {"sizes": [{"w": 64, "h": 64}, {"w": 300, "h": 77}]},
     "reduction": {"sizes": [{"n": 5000}]},
+    "transposed": {"seconds": 1},  # misspelt
 }
 EXPORTS = ["t4", "acl", "cldnn"]
 
@@ -57,6 +58,7 @@ def test_the_run_ends_with_a_table_and_says_where_the_headers_are(finished):
     assert "speed-up" in closing
     assert all(name in closing for name in KERNELS)
     assert "results/include/tunesmith/" in closing
+    assert "names `transposed`, which is no tunable kernel; did you mean `transpose`?" in closing
     assert finished.query("SELECT DISTINCT status FROM trials") == [("ok",)]
     assert finished.query("SELECT count(*) FROM best WHERE time_ms <= baseline_ms") == [(4,)]
     assert finished.query("SELECT gflops > 0 FROM best WHERE kernel = 'gemm'") == [(1,)]
