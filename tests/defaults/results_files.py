@@ -21,8 +21,15 @@ def gpu(name, vendor="NVIDIA", architecture="SM8.0", driver="1"):
 
 def problem(code="kernel void scale() {}", inferred=False, **spec):
     spec = {"parameters": {"W": [*range(1, 13)]}, "baseline": {"W": 1}, "sizes": [SIZE]} | spec
-    fields = {"id": "1", "name": "scale", "origin": "scale.cl", "code": code, "signatures": {}}
-    return Problem(**fields, inferred=inferred, spec={"kernel": "scale"} | spec)
+    fields = {"id": "1", "name": "scale", "origin": "scale.cl", "code": code}
+    fields["signatures"] = {"scale": {"parameters": []}}
+    return Problem(**fields, inferred=inferred, spec={"kernel": "scale", "global": 1} | spec)
+
+
+def without_spec(size):
+    axes = ("LOCAL_X", "LOCAL_Y", "LOCAL_Z")
+    spec = {"parameters": dict.fromkeys(axes, (0, 1)), "baseline": dict.fromkeys(axes, 0)}
+    return problem(inferred=True, sizes=[size], **spec)
 
 
 def tuning_database(path, device, outcomes, kernel=None, best=None, size=SIZE, other_sizes=()):

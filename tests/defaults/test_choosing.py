@@ -1,6 +1,17 @@
 import json
+import sqlite3
+from contextlib import closing
 
-from defaults.results_files import SIZE, gpu, merged, problem, query, shortlist, tuning_database
+from defaults.results_files import (
+    SIZE,
+    gpu,
+    merged,
+    problem,
+    query,
+    shortlist,
+    tuning_database,
+    without_spec,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -76,6 +87,28 @@ def test_a_failure_bars_a_group_and_a_wrong_result_bars_all(tmp_path):
     assert shortlist(defaults, "global") == shortlist(defaults, "vendor", vendor="AMD") == [5]
     assert set(shortlist(defaults, "vendor", vendor="NVIDIA")) == {1, 2, 4, 5}
     assert shortlist(defaults, "device", name="B") == []
+
+
+def test_a_winner_that_miscomputes_at_another_size_needs_a_constraint(tmp_path, caplog):
+    times, elsewhere = {1: 9.0, 2: 3.0, 4: 1.0}, [({"n": 6}, {1: 1.0, 4: "wrong"})]
+    there = tuning_database(tmp_path / "a.db", gpu("A"), times, best=4, other_sizes=elsewhere)
+    assert shortlist(merged(tmp_path, [], [there]), "device") == [2, 1]
+    assert "miscomputes at another size" in caplog.text
+    mended = tuning_database(tmp_path / "b.db", gpu("B"), {}, problem(constraints=["n % W == 0"]))
+    defaults = merged(tmp_path, [mended], [there])
+    assert shortlist(defaults, "device") == shortlist(defaults, "global") == [4, 2, 1]
+
+
+def test_a_kernel_that_one_device_found_size_dependent_leaves_others_to_the_driver(tmp_path):
+    size, times = {"x": 64}, {(0, 0, 0): 2.0, (8, 1, 1): 1.0}
+    kernel = without_spec(size)
+    files = fleet(tmp_path, (gpu("A"), times), (gpu("B"), {}), kernel=kernel, size=size)
+    with closing(sqlite3.connect(files[1])) as connection, connection:
+        verdict = "INSERT INTO skipped (device, version, verdict) VALUES ('d1', ?, ?)"
+        connection.execute(verdict, [kernel.version, "size_dependent"])
+    defaults = merged(tmp_path, files)
+    assert shortlist(defaults, "global", size) == [(0, 0, 0)]
+    assert shortlist(defaults, "device", size) == [(8, 1, 1), (0, 0, 0)]
 
 
 def test_the_present_spec_rules_over_imported_trials(tmp_path):

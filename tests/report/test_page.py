@@ -69,6 +69,14 @@ def test_each_device_is_charged_for_the_defaults_of_its_own_groups(tmp_path):
         assert case["configurations"][series["offered"][3]] == f"W={first}"
 
 
+def test_a_winner_that_miscomputes_at_another_size_claims_no_speed_up(tmp_path):
+    elsewhere = [({"n": 7}, {2: "wrong"})]
+    file = tuning_database(
+        tmp_path / "a.db", gpu("A"), {1: 9.0, 2: 1.0}, None, 2, other_sizes=elsewhere
+    )
+    assert "winner no longer allowed" in report_of(tmp_path, [file]).text("gains")
+
+
 def test_a_winner_that_the_spec_now_forbids_claims_no_speed_up(tmp_path):
     here = tuned(tmp_path / "a.db", gpu("A"), {1: 8.0, 2: 4.0}, 2, problem(constraints=["W < 5"]))
     there = tuned(tmp_path / "b.db", gpu("B"), {1: 7.0, 2: 3.0, 9: 1.0}, 9)

@@ -41,12 +41,12 @@ def cases_of(
     """`trials` comes from `Stage.evidence`, and `identities` goes by device label."""
     for version, of_version in trials.groupby("version"):
         kernel = kernels[str(version)]
-        failures = of_version[of_version["status"] != "ok"]
+        failures = _allowed_today(kernel, of_version[of_version["status"] != "ok"])
         failed = {identities[label]: set[str]() for label in of_version["device"].unique()}
         failed |= _by_identity(failures, identities)
         miscomputing = set(failures.loc[failures["status"].isin(_MISCOMPUTED), "parameters"])
         for size, rows in of_version.groupby("size"):
-            failed_here = _by_identity(failures[failures["size"] == size], identities)
+            failed_here = _by_identity(rows[rows["status"] != "ok"], identities)
             codes, tried = _numbered(rows["parameters"].tolist())
             values = parameter_table(tried)
             allowed = kernel.allows(str(size), values)
@@ -67,6 +67,15 @@ def cases_of(
                     for i, used in zip(memory.index.tolist(), memory.tolist(), strict=True)
                 },
             )
+
+
+def _allowed_today(kernel: KernelVersion, failures: pd.DataFrame) -> pd.DataFrame:
+    """A failure that a constraint has since ruled out says nothing of other sizes."""
+    kept = np.ones(len(failures), dtype=bool)
+    for size, where in failures.groupby("size").indices.items() if kernel.parsed else ():
+        codes, tried = _numbered(failures["parameters"].iloc[where].tolist())
+        kept[where] = kernel.allows(str(size), parameter_table(tried))[codes]
+    return failures[kept]
 
 
 def _numbered(texts: list[str]) -> tuple[Indices, list[str]]:

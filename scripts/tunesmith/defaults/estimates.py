@@ -40,7 +40,7 @@ def estimate(case: Case, winners: Mapping[Identity, str]) -> Estimates:
     pool = _contenders(
         timings,
         safe=~_among(case.miscomputing, index),
-        unfailing=~_among(set().union(*case.failed.values()), index),
+        unfailing=~_among(case.miscomputing.union(*case.failed.values()), index),
     )
     configurations = [case.configurations[number] for number in pool]
     columns = {configuration: column for column, configuration in enumerate(configurations)}

@@ -46,8 +46,8 @@ def _fill(connection: sqlite3.Connection, merge: Merge, cores: int) -> None:
         device = entry.device
         description = (device.driver, device.model_dump_json(), entry.details)
         _insert(connection, "devices", [(entry.label, *device.identity, *description)])
-    confirmed, choices = merge.table("best"), merge.table("choices")
-    for name, rows in (("skipped", merge.table("skipped")), ("choices", choices)):
+    confirmed, choices, skipped = map(merge.table, ("best", "choices", "skipped"))
+    for name, rows in (("skipped", skipped), ("choices", choices)):
         _insert_frame(connection, name, rows.drop(columns="local").drop_duplicates())
 
     stage, stated_rows = Stage(connection, merge.adoptions), confirmed.groupby("device").indices
@@ -71,7 +71,7 @@ def _fill(connection: sqlite3.Connection, merge: Merge, cores: int) -> None:
     own, stated = _by_case(preferred, identities), _by_case(choices, identities)
     _warn_of_conflicts(stated, merge)
     measured = cases_of(pd.concat(evidence, ignore_index=True), merge.kernels, identities)
-    cases = _with_stated_cases(measured, stated, merge)
+    cases = _with_stated_cases(_with_discredit(measured, skipped), stated, merge)
     keyed = ((case, (case.kernel.version, case.size)) for case in cases)
     tasks = ((case, own.get(key, {}), stated.get(key, {})) for case, key in keyed)
     for ranked in _in_processes(tasks, min(cores, len(own) // _CASES_PER_PROCESS)):
@@ -90,6 +90,15 @@ def _in_processes(tasks: Iterable[_Task], count: int) -> Iterator[list[tuple[obj
 
 def _ranked(task: _Task) -> list[tuple[object, ...]]:
     return list(default_rows(*task))
+
+
+def _with_discredit(cases: Iterable[Case], skipped: pd.DataFrame) -> Iterator[Case]:
+    """A device on which a work-group size changed the result leaves a verdict, and no trials."""
+    discredited = set(skipped.loc[skipped["verdict"] == "size_dependent", "version"])
+    for case in cases:
+        if case.kernel.version in discredited:
+            case.miscomputing.update(c for c in case.configurations if c != case.kernel.baseline)
+        yield case
 
 
 def _with_stated_cases(measured: Iterable[Case], stated: _ByCase, merge: Merge) -> Iterator[Case]:

@@ -9,6 +9,7 @@ from tunesmith.defaults.groups import Fields, groups_of
 from tunesmith.defaults.parameter_tables import parameter_table
 from tunesmith.defaults.ranking import SHORTLIST, Ranking
 from tunesmith.devices.identity import Identity
+from tunesmith.logs import logger
 from tunesmith.storage.results import LEVELS
 
 _LEVEL_OF_LENGTH = {length: level for level, length in LEVELS.items()}
@@ -24,9 +25,16 @@ def default_rows(
     baseline = kernel.baseline if kernel.baseline in allowed else None
     own_best = {}
     for identity, rows in winners.items():
-        if standing := [
-            c for c in rows if c in allowed and c not in case.failed_here.get(identity, ())
-        ]:
+        # The lookup gives a winner to sizes that nobody checked, so it may be wrong at none.
+        wrong = case.miscomputing & case.failed.get(identity, set())
+        passed = [c for c in rows if c in allowed and c not in case.failed_here.get(identity, ())]
+        for each in sorted(wrong.intersection(passed)):
+            logger.warning(
+                "%s is not used for `%s` on %s: it wins at %s, but miscomputes at another size;"
+                " add a constraint to the spec that says which sizes it suits",
+                *(each, kernel.kernel, identity.name, case.size),
+            )
+        if standing := [c for c in passed if c not in wrong]:
             own_best[identity] = standing[0]
 
     shortlists: list[tuple[Fields, list[str]]] = []

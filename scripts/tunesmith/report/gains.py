@@ -72,7 +72,7 @@ class Board:
 def board_of(
     contents: Contents, keys: Sequence[CaseKey], ruled_out: Collection[tuple[CaseKey, str]]
 ) -> Board:
-    """`ruled_out` has the cases and devices whose winner the spec no longer allows."""
+    """`ruled_out` has the cases and devices whose winner may not be shipped."""
     standing = {
         key: {d: row for d, row in contents.best[key].items() if (key, d) not in ruled_out}
         for key in keys

@@ -28,7 +28,7 @@ class Studies:
     def __init__(self, contents: Contents) -> None:
         self._contents = contents
         self.keys = {key: number for number, key in enumerate(islice(contents.best, MOST_CASES))}
-        self.ruled_out: set[tuple[CaseKey, str]] = set()
+        self.ruled_out = _wrong_elsewhere(contents.connection)
         self._width = int(np.clip(_SERIES // max(1, len(self.keys)), *_SERIES_PER_CASE))
         series = sum(min(len(contents.best[key]), self._width) for key in self.keys)
         self._dots = int(np.clip(_DOTS // max(1, series), *_DOTS_PER_SERIES))
@@ -107,6 +107,20 @@ class Studies:
             "series": series,
             "devices": len(losses),
         }
+
+
+def _wrong_elsewhere(connection: sqlite3.Connection) -> set[tuple[CaseKey, str]]:
+    """The cases and devices whose winner was not shipped, since it miscomputes at another size."""
+    rows = connection.execute(
+        """SELECT version, size, device FROM best JOIN devices USING (device)
+           WHERE (version, device, parameters) IN (
+               SELECT version, device, parameters FROM trials
+               WHERE status IN ('wrong', 'out_of_bounds')
+           ) AND (version, size, name, parameters) NOT IN (
+               SELECT version, size, name, parameters FROM defaults
+           )"""
+    )
+    return {(CaseKey(version, size), device) for version, size, device in rows}
 
 
 def _first_choices(connection: sqlite3.Connection) -> dict[tuple[str, ...], str]:
