@@ -14,7 +14,7 @@ from defaults.foreign_files import (
     t4_result,
     write,
 )
-from defaults.results_files import gpu, merged, problem, query, shortlist, tuning_database
+from defaults.results_files import gpu, merged, query, shortlist, tuning_database, without_spec
 
 from tunesmith.errors import InputError, TunesmithError
 from tunesmith.imports import archives
@@ -150,6 +150,31 @@ def test_nameless_files_stay_apart_until_an_entry_names_them(tmp_path):
     assert query(defaults_from(tmp_path, *entries), counts) == [(1, 1, "RTX 2080")]
 
 
+def test_journals_and_thumbnails_in_a_folder_stop_nothing(tmp_path):
+    write(tmp_path / "in" / "journal" / "a.jsonl", '{"format": 1}\n{"record": "Trial"}\n')
+    write(tmp_path / "in" / "Thumbs.db", b"\xd0\xcf\x11\xe0")
+    tuning_database(tmp_path / "in" / "a.db", gpu("A"), {1: 1.0})
+    assert query(imported(tmp_path, tmp_path / "in"), TRIALS) == [(1, "ok", 1.0)]
+
+
+def test_a_processor_known_only_by_name_is_no_gpu(tmp_path):
+    names = ["Intel(R) Core(TM) i7-8700 CPU", "AMD Ryzen 7 5800H with Radeon Graphics"]
+    files = [write(tmp_path / f"{name}.json", cache_text({1: 1.0}, name)) for name in names]
+    assert query(imported(tmp_path, *files), "SELECT type FROM devices") == [("cpu",)] * 2
+
+
+def test_winners_with_moved_columns_and_in_another_encoding(tmp_path):
+    text = (
+        "kernel,version,size,type,vendor,architecture,name,driver,platform,"
+        "parameters,time_ns,local_memory,tunesmith_winners\n"
+        "scale,0a,n=8,gpu,AMD,gfx1,Radeon\N{TRADE MARK SIGN}\xa0Pro,3,ROCm,W=2,1500,0,1\n"
+    )
+    database = imported(tmp_path, write(tmp_path / "a.csv", text))
+    assert query(database, "SELECT name FROM devices") == [("Radeon\N{TRADE MARK SIGN} Pro",)]
+    with pytest.raises(InputError, match=r"b\.csv:2: is not UTF-8"):
+        imported(tmp_path, write(tmp_path / "b.csv", text.encode("cp1252")))
+
+
 def test_the_closer_entry_names_a_file_in_an_imported_folder(tmp_path):
     file = write(tmp_path / "in" / "a.json", cache_text({1: 1.0}, device=""))
     write(tmp_path / "in" / "README.md", "Results from the lab")
@@ -174,14 +199,15 @@ def test_acl_rows_are_stated_choices(tmp_path, text):
     assert not query(defaults, "SELECT * FROM trials")
 
 
-def test_a_saved_work_group_size_reaches_its_local_kernel(tmp_path):
-    axes, size = ("LOCAL_X", "LOCAL_Y", "LOCAL_Z"), {"x": 64, "y": 1, "z": 1}
-    spec = {"parameters": dict.fromkeys(axes, (0, 1)), "baseline": dict.fromkeys(axes, 0)}
-    kernel = problem(inferred=True, sizes=[size], **spec)
-    here = {(0, 0, 0): 2.0, (8, 1, 1): "wrong"}
-    local = tuning_database(tmp_path / "here.db", gpu("A"), here, kernel, size=size)
-    file = write(tmp_path / "acl_tuner.csv", "scale_64_1_1;16;1;1\nscale_32_1_1;8;1;1\n")
-    defaults = defaults_from(tmp_path, {"path": file, "device": "Mali-G78"}, tuning=[local])
+@pytest.mark.parametrize("is_local", [True, False])
+def test_a_saved_work_group_size_reaches_its_kernel(tmp_path, is_local):
+    size, here = {"x": 64}, {(0, 0, 0): 2.0, (8, 1, 1): "wrong"}
+    own = tuning_database(tmp_path / "here.db", gpu("A"), here, without_spec(size), size=size)
+    rows = "scale_64_1_1;16;1;1\nscale_32_1_1;8;1;1\nscale_16_4_1;4;1;1\n"
+    entry = {"path": write(tmp_path / "acl_tuner.csv", rows), "device": "Mali-G78"}
+    defaults = defaults_from(tmp_path, entry, own, tuning=[own] * is_local)
+    kernels = query(defaults, "SELECT kernel FROM kernels ORDER BY 1")
+    assert kernels == [("scale",), ("scale_16_4_1",)]
     assert shortlist(defaults, "device", size, name="Mali-G78") == [(16, 1, 1), (0, 0, 0)]
     assert shortlist(defaults, "device", size | {"x": 32}, name="Mali-G78") == [(0, 0, 0)]
     assert shortlist(defaults, "global", size) == [(0, 0, 0)]
@@ -246,6 +272,11 @@ def test_a_malformed_file_is_named_with_line_and_cause(tmp_path, name, text, mar
         ("trials SET parameters = '{' WHERE rowid = 2", "row 2 of `trials` has parameters that"),
         ("trials SET status = 'great'", "row 1 of `trials` has an unknown status"),
         ("best SET baseline_ms = 'slow'", "row 1 of `best` has an impossible baseline_ms"),
+        ("kernels SET problem = json_remove(problem, '$.signatures.scale')", "no signature for"),
+        (
+            "kernels SET problem = json_remove(problem, '$.spec.global', '$.spec.global_size')",
+            "row 1 of `kernels`: problem: its spec has no launch",
+        ),
     ],
 )
 def test_a_damaged_database_is_named_with_its_row(tmp_path, change, cause):

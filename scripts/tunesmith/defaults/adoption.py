@@ -1,4 +1,4 @@
-"""Foreign results that belong to a local kernel: vouched-for files, and stated work-group sizes."""
+"""Foreign results that belong to a known kernel: vouched-for files, and stated work-group sizes."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -31,6 +31,7 @@ def find_adoptions(kernels: Iterable[KernelVersion]) -> dict[str, Adoption]:
     """By the foreign version."""
     kernels = list(kernels)
     local = [kernel for kernel in kernels if kernel.local and kernel.parsed]
+    specless = [kernel for kernel in kernels if kernel.parsed and kernel.parsed.inferred]
     adoptions = {}
     settings: dict[str, set[str]] = {}
     for kernel in kernels:
@@ -40,29 +41,36 @@ def find_adoptions(kernels: Iterable[KernelVersion]) -> dict[str, Adoption]:
             seen.add(_setting(kernel, adoption.target))
             if len(seen) > 1:
                 raise _refusal(kernel, f"some have {' and others '.join(sorted(seen))}")
-        elif kernel.facts.get("format") == "acl" and (stated := _stated(kernel, local)):
+        elif kernel.facts.get("format") == "acl" and (stated := _stated(kernel, specless)):
             adoptions[kernel.version] = stated
     return adoptions
 
 
 def adopt(rows: pd.DataFrame, adoptions: dict[str, Adoption]) -> None:
     """File the rows of adopted versions under their local kernel."""
-    for version in adoptions.keys() & set(rows["version"]) if adoptions else ():
-        chosen = rows["version"] == version
-        for name in rows.columns.intersection(["kernel", "version", "size", "parameters"]):
-            cells = rows.loc[chosen, name]
-            rows.loc[chosen, name] = [adoptions[version].changed(name, each) for each in cells]
+    chosen = rows["version"].isin(list(adoptions))
+    owners = [adoptions[version] for version in rows.loc[chosen, "version"]]
+    for name in rows.columns.intersection(["kernel", "version", "size", "parameters"]):
+        cells = zip(owners, rows.loc[chosen, name], strict=True)
+        rows.loc[chosen, name] = [owner.changed(name, cell) for owner, cell in cells]
 
 
-def _stated(kernel: KernelVersion, local: list[KernelVersion]) -> Adoption | None:
+def _stated(kernel: KernelVersion, specless: list[KernelVersion]) -> Adoption | None:
     name, size = split_id(kernel.kernel)
-    found = [each for each in local if each.kernel == name and each.parsed and each.parsed.inferred]
+    named = [each for each in specless if each.kernel == name]
+    found = [each for each in named if each.local] or named
     if len(found) > 1:
         logger.warning(
             "the stated choice `%s` is not used: %d kernels are named `%s`",
             *(kernel.kernel, len(found), name),
         )
     if len(found) != 1 or not size:
+        return None
+    assert found[0].parsed
+    names = found[0].parsed.spec.size_names
+    # An id has three extents, and 1 in those that the kernel lacks.
+    size = {axis: extent for axis, extent in size.items() if axis in names or extent != 1}
+    if size.keys() != {*names}:
         return None
     return Adoption(found[0], canonical_json(size), lambda old: {axis: old[axis] for axis in AXES})
 

@@ -56,14 +56,16 @@ MIN_TIME_MS, MAX_TIME_MS = 1e-12, 1e15
 IMPOSSIBLE_TIME = "the file gives no possible time"
 
 # Words of a device's name, in lower case, that give its maker away.
+# The first match counts: a Ryzen's name may end in "with Radeon Graphics".
 _MAKERS: dict[tuple[str, ...], tuple[str, DeviceType]] = {
     ("nvidia", "geforce", "tesla", "quadro", "rtx", "gtx"): ("NVIDIA", "gpu"),
-    ("radeon", "instinct", "firepro"): ("AMD", "gpu"),
     ("ryzen", "epyc"): ("AMD", "cpu"),
+    ("radeon", "instinct", "firepro"): ("AMD", "gpu"),
     ("iris", "arc", "uhd"): ("Intel", "gpu"),
     ("xeon",): ("Intel", "cpu"),
     ("mali", "immortalis"): ("ARM", "gpu"),
     ("adreno",): ("Qualcomm", "gpu"),
+    ("cpu", "core", "processor", "pthread"): ("", "cpu"),
 }
 
 

@@ -7,12 +7,16 @@ from collections.abc import Iterator, Mapping
 
 from tunesmith.devices.identity import Device
 from tunesmith.errors import InputError
-from tunesmith.formats.records import Batch, ForeignKernel, timed
+from tunesmith.formats.records import Batch, ForeignKernel, plain_name, timed
 
 _VERSION_COLUMN = "tunesmith_winners"
 _DEVICE_COLUMNS = ("type", "vendor", "architecture", "name", "driver", "platform")
 _COLUMNS = ("kernel", "version", "size", *_DEVICE_COLUMNS, "parameters", "time_ns", "local_memory")
-_HEADER = re.compile(rf'^[^\n]*?{_VERSION_COLUMN}[" ]*([,;|\t])', re.IGNORECASE | re.MULTILINE)
+# The column's name with a separator on either side, since columns may come in any order.
+_HEADER = re.compile(
+    rf'^[^\n]*?(?:{_VERSION_COLUMN}[" ]*([,;|\t])|([,;|\t])[" ]*{_VERSION_COLUMN})',
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def is_winners_file(head: str) -> bool:
@@ -24,13 +28,13 @@ def read_winners(file: str, text: str) -> Iterator[Batch]:
     assert header
     lines_before = text.count("\n", 0, header.start())
     table = io.StringIO(text[header.start() :], newline="")
-    rows = csv.reader(table, delimiter=header[1], skipinitialspace=True)
+    rows = csv.reader(table, delimiter=header[1] or header[2], skipinitialspace=True)
     try:
         names = [name.strip().lower() for name in next(rows)]
         if missing := [name for name in (_VERSION_COLUMN, *_COLUMNS) if name not in names]:
             raise ValueError(f"lacks the column {missing[0]}")
         for row in rows:
-            fields = [field.strip() for field in row]
+            fields = [plain_name(field) for field in row]
             if any(fields) and [field.lower() for field in fields] != names:
                 if len(fields) < len(names) or any(fields[len(names) :]):
                     raise ValueError(f"has {len(fields)} fields where the header has {len(names)}")
@@ -42,6 +46,8 @@ def read_winners(file: str, text: str) -> Iterator[Batch]:
 def _batch(row: Mapping[str, str]) -> Batch:
     if _integer(row[_VERSION_COLUMN]) != 1:
         raise ValueError(f"has format version {row[_VERSION_COLUMN]}; upgrade tunesmith")
+    if "\N{REPLACEMENT CHARACTER}" in "".join(row[name] for name in _COLUMNS):
+        raise ValueError("is not UTF-8 text; save it so")
     if row["type"] not in ("cpu", "gpu", "accelerator", "other"):
         raise ValueError(f"`{row['type'][:40]}` is no type of device")
     if blank := [name for name in ("kernel", "version", "name") if not row[name]]:

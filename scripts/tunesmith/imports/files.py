@@ -56,4 +56,4 @@ def _refuse(error: OSError) -> None:
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
+    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db")

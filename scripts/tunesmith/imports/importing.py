@@ -49,8 +49,7 @@ def import_results(entries: tuple[Import, ...], target: Path, cache: Path, code:
     with create_database(cache, RESULTS) as database:
         connection = database.conn
         known = _resume(cache, connection)
-        for stamp in known - files.keys():
-            _forget(connection, stamp)
+        _forget(connection, known - files.keys())
         passed_over = []
         for stamp, file in files.items():
             if stamp not in known:
@@ -80,11 +79,14 @@ def _resume(cache: Path, connection: sqlite3.Connection) -> set[str]:
     return {stamp for (stamp,) in connection.execute("SELECT stamp FROM files")}
 
 
-def _forget(connection: sqlite3.Connection, stamp: str) -> None:
+def _forget(connection: sqlite3.Connection, stamps: Iterable[str]) -> None:
+    """All at once, since a checkout or a copy renews every file's stamp."""
+    connection.executemany("DELETE FROM files WHERE stamp = ?", zip(stamps))
+    gone = "substr({0}, 1, instr({0}, '/') - 1) NOT IN files".format
+    labels = f"SELECT device FROM devices WHERE {gone('device')}"
     for table in ("trials", "best", "choices", "skipped", "devices"):
-        connection.execute(f"DELETE FROM {table} WHERE device GLOB ?", [f"{stamp}*"])
-    connection.execute("DELETE FROM kernels_by_file WHERE prefix GLOB ?", [f"{stamp}*"])
-    connection.execute("DELETE FROM files WHERE stamp = ?", [stamp])
+        connection.execute(f"DELETE FROM {table} WHERE device IN ({labels})")
+    connection.execute(f"DELETE FROM kernels_by_file WHERE {gone('prefix')}")
 
 
 def _read(file: ImportedFile, connection: sqlite3.Connection, stamp: str) -> list[str]:

@@ -4,9 +4,9 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from tunesmith.devices.identity import Device
 from tunesmith.errors import InputError
@@ -59,6 +59,18 @@ _MENDED_TRIAL = {
 }
 
 
+def _complete(problem: Problem) -> Problem:
+    """The headers need a launch, and the signature of each function that is launched."""
+    if not (problem.spec.global_size or problem.spec.launches):
+        raise ValueError("its spec has no launch")
+    if lacking := {*problem.spec.entry_points} - problem.signatures.keys():
+        raise ValueError(f"it has no signature for `{min(lacking)}`")
+    return problem
+
+
+_CompleteProblem = Annotated[Problem, AfterValidator(_complete)]
+
+
 def is_sqlite(header: bytes) -> bool:
     return header.startswith(b"SQLite format 3\0")
 
@@ -109,7 +121,8 @@ def _fault(model: Any, text: str) -> str | None:
         TypeAdapter(model).validate_json(text)
     except ValidationError as error:
         first = error.errors()[0]
-        return "".join(f".{key}" for key in first["loc"]) + f": {first['msg']}"
+        cause = first["msg"].removeprefix("Value error, ")
+        return "".join(f".{key}" for key in first["loc"]) + f": {cause}"
     return None
 
 
@@ -117,7 +130,7 @@ def _check(source: sqlite3.Connection, name: str) -> None:
     described: list[tuple[str, str, Any, str]] = [
         ("devices", "description", Device, "1"),
         ("devices", "details", dict[str, str], "details NOTNULL"),
-        ("kernels", "problem", Problem, "problem NOTNULL"),
+        ("kernels", "problem", _CompleteProblem, "problem NOTNULL"),
         ("kernels", "details", KernelDetails, "details NOTNULL"),
     ]
     for table, column, model, given in described:

@@ -25,6 +25,8 @@ def read_foreign(name: str, data: bytes, entry: Import) -> Iterable[Batch] | Non
     """None if it is no results file. One that only looks like it is an error."""
     encoding, bare_name = json.detect_encoding(data), name.lower().removesuffix(".gz")
     head = data[:_HEAD_BYTES].decode(encoding, "replace")
+    if bare_name.endswith(".jsonl"):  # a journal, in a `results` folder that was sent whole
+        return None
     if head.lstrip().startswith("{") or bare_name.endswith(".json"):
         file = parse_json(name, data, _JSON_REPAIRS)
         for recognises, read in _JSON_READERS if isinstance(file.content, dict) else ():
