@@ -12,6 +12,7 @@ from headers.fleets import Fleet, bundled, local_devices
 from tunesmith.digests import canonical_json
 from tunesmith.errors import TunesmithError
 from tunesmith.headers import trace
+from tunesmith.headers.catalog import read_catalog
 
 GEMM = bundled("gemm")
 SIZE = {"m": 128, "n": 128, "k": 128}
@@ -63,6 +64,16 @@ def test_headers_depend_on_neither_the_folder_nor_the_order_of_rows(tmp_path):
     one, other = (sorted(fleet.write().glob("*/*.hpp")) for fleet in (first, second))
     assert len(one) == 3
     assert [path.read_bytes() for path in one] == [path.read_bytes() for path in other]
+
+
+def test_a_kernel_that_only_others_tuned_keeps_its_name(tmp_path):
+    fleet = Fleet(tmp_path)
+    fleet.embed("gemm", GEMM.code)
+    theirs = GEMM.model_copy(update={"id": fleet.corpus[0]["id"]})
+    fleet.shortlist(theirs, (), SIZE, WINNER, local=False)
+    fleet.write()
+    catalog = read_catalog(*fleet.databases)
+    assert {key: kernel.version for key, kernel in catalog.items()} == {"gemm": GEMM.version}
 
 
 def test_the_rules_give_the_same_bytes_after_a_move(tmp_path, snakemake):

@@ -73,11 +73,15 @@ def read_catalog(defaults: Path, corpora: Iterable[Path]) -> dict[str, CatalogKe
         tuned = list(_tuned_kernels(connection))
     kernels = [kernel for kernel, _ in tuned]
     known = {kernel_id for kernel, kernel_id in tuned if kernel.claim.local}
+    imported = {(kernel_id, kernel.code): kernel for kernel, kernel_id in tuned}
     for each in (kernel for corpus in corpora for kernel in read_kernels(corpus)):
         if each.id not in known:
             known.add(each.id)
             claim = Claim(each.name, each.variant, each.origin, each.id, local=True)
-            kernels.append(CatalogKernel(claim, each.code))
+            if same := imported.get((each.id, each.code)):  # others tuned this text and spec
+                same.claim = claim
+            else:
+                kernels.append(CatalogKernel(claim, each.code))
     for kernel, key in zip(kernels, assign_keys([each.claim for each in kernels]), strict=True):
         kernel.key = key
     return {kernel.key: kernel for kernel in sorted(kernels, key=lambda each: encoded(each.key))}
