@@ -89,6 +89,8 @@ def include(tmp_path_factory):
     fleet.shortlist(ADD, (), {"n": 8}, *({"MODE": mode} for mode in range(4)))
     fleet.shortlist(TOTAL, (), {"n": 8}, {"GROUP": 8})
     fleet.shortlist(bump, (), {"x": 64}, {"LOCAL_X": 0, "LOCAL_Y": 0, "LOCAL_Z": 0})
+    huge = {"LOCAL_X": 1 << 20, "LOCAL_Y": 1, "LOCAL_Z": 1}
+    fleet.shortlist(bump, ("other", "", "", "Vast"), {"x": 1 << 20}, huge)
     fleet.shortlist(broken, (), {}, {})
     fleet.shortlist("foreign", (), {}, {"A": 1})
     fleet.embed("untuned", "kernel void untuned() {}")

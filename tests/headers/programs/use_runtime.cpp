@@ -74,6 +74,7 @@ static void mistakes(const fs::path&) {
   EXPECT(fails("`a` is smaller", 9, {{"a", a}, {"by", 1}}));
   EXPECT(fails("`by` does not fit", 8, {{"a", a}, {"by", 1.5}}));
   EXPECT(fails("`by` does not fit", 8, {{"a", a}, {"by", SIZE_MAX}}));
+  EXPECT(!Value(1e300).as(Scalar::float32) && Value(HUGE_VAL).as(Scalar::float32));
   EXPECT(fails("`n` follows from", 8, {{"a", a}, {"by", 1}, {"n", 7}}));
   EXPECT(fails("zero, negative", -8, {{"a", a}, {"by", 1}}));
   EXPECT(throws("no tuned", [&] { runtime.prepare(kernels::untuned, {}); }));
@@ -129,6 +130,13 @@ static void work_groups(const fs::path& folder) {
   EXPECT(runtime.launch(bump.get(), {48}, {a, 0}).local[0] == 0);
   EXPECT(runtime.prepare(kernels::bump, {{"x", 64}}).level == Level::global);
   EXPECT(machine.download<int>(a, 96) == ints(96, 3));
+
+  // A measured size stands although the driver states a lower limit, and so is not tuned again.
+  options.pose_as.emplace().name = "Vast";
+  options.pose_as->limits = {1 << 20, {1 << 20, 1, 1}, 0};
+  Runtime vast = machine.runtime(options);
+  vast.table().set_work_group("bump_1048576_1_1", {1 << 20, 1, 1});
+  EXPECT(vast.prepare(kernels::bump, {{"x", 1 << 20}}).level == Level::local);
 }
 
 static void images(const fs::path&) {

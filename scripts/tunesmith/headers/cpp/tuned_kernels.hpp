@@ -148,9 +148,13 @@ class TunedKernels {
       choice = shipped(kernel, size);
       Launch& launch = choice.launch_list[0];
       const auto local = session_.table.work_group(work_group_id(kernel.name, launch));
-      const auto tuned = local ? with_work_group(launch, *local, limits(choice)) : std::nullopt;
-      if (!tuned) return std::nullopt;
-      launch = *tuned;
+      if (!local) return std::nullopt;
+      // The shipped size may exceed an understated limit. Refusing it would tune at every launch.
+      if (!std::equal(local->begin(), local->end(), launch.local)) {
+        const auto tuned = with_work_group(launch, *local, limits(choice));
+        if (!tuned) return std::nullopt;
+        launch = *tuned;
+      }
     } else if (const auto winner = session_.table.winner(case_of(kernel, size))) {
       choice = lookup_if(kernel, session_.device, size,
                          [&](const Choice& each) { return spell(each) == winner->parameters; });

@@ -53,7 +53,9 @@ class Value {
       case Scalar::uint32: return narrowed<std::uint32_t>();
       case Scalar::int64: return narrowed<std::int64_t>();
       case Scalar::uint64: return narrowed<std::uint64_t>();
-      case Scalar::float32: return Value(static_cast<float>(real_));
+      case Scalar::float32:
+        if (std::isfinite(real_) && std::fabs(real_) > CL_FLT_MAX) return std::nullopt;
+        return Value(static_cast<float>(real_));
       case Scalar::float64: return Value(real_);
       case Scalar::float16:  // only as the bits of a cl_half
         return size_ == sizeof(cl_half) ? std::optional<Value>(*this) : std::nullopt;
