@@ -123,3 +123,61 @@ def test_only_what_changed_is_parsed_again(tmp_path):
     assert corpus.parsed == 1 and "7" in corpus.kernels["k"].code and len(corpus.all) == 21
     (tmp_path / "results/cache/extract/mine.db").write_text("damaged")
     assert Corpus(tmp_path).parsed == 21
+
+
+def test_a_header_of_opencl_lends_and_other_programs_keep_their_macros(tmp_path):
+    files = {
+        "shared.h": "#define SCALE 2\nconstant int two = SCALE;\n",
+        "host.h": "#define WIDTH 640 // not __global\n",
+        "k.cl": kernel("k", "a[0] = two * SCALE;") + kernel("wide", "a[0] = WIDTH;"),
+        "own.cl": "#define CONVERT(x) (x)\nT f(T x) { return x; }\nconst T;\n" + kernel("own"),
+        "needy.cl": kernel("needy", "T x = 1; a[0] = CONVERT(x);"),
+        "cuda.py": 's = "#define SIZE(a) 4\\n__device__ int g() { return 1; }" # __kernel',
+        "sized.cl": kernel("sized", "a[0] = SIZE(a);"),
+    }
+    corpus = Corpus(tmp_path, files)
+    assert not corpus.errors("k")
+    missing = {name: json.loads(row["missing"]) for name, row in corpus.rejected.items()}
+    assert missing == {"wide": ["WIDTH"], "needy": ["T", "CONVERT"], "sized": ["SIZE"]}
+    mended = Corpus(tmp_path, defines={"SIZE(p)": "p[1]"})
+    assert "#define SIZE(p) p[1]" in mended.kernels["sized"].code
+
+
+def test_what_is_borrowed_may_name_the_kernel(tmp_path):
+    files = {
+        "names.cl": "#define JOIN(a, b) a##_##b\n#define NAME(a, b) JOIN(a, b)\n#define T int\n",
+        "k.cl": kernel("NAME(add, T)", parameters="global T* a"),
+    }
+    corpus = Corpus(tmp_path, files)
+    assert [*corpus.kernels] == ["add_int"] and not corpus.rejected
+
+
+def test_an_include_whose_name_a_macro_quotes(tmp_path):
+    files = {"lib/one.h": ONE, "k.cl": "#include QUOTE(FOLDER/one.h)\n" + USES_ONE}
+    assert "k" in Corpus(tmp_path, files, defines={"FOLDER": "lib"}).kernels
+
+
+def test_an_error_directive_names_the_macros_that_avoid_it(tmp_path):
+    choice = "#ifdef WRAP\n#elif EDGE == 1 && !defined(cl_khr_fp16)\n#else\n{}\n#endif\n"
+    files = {
+        "k.cl": choice.format("#error no border") + kernel("k"),
+        "lost.cl": choice.format('#include "gone.h"') + kernel("lost"),
+    }
+    rejected = Corpus(tmp_path, files).rejected
+    assert "`defines: {EDGE: ..., WRAP: ...}`" in rejected["k"]["reason"]
+    assert rejected["lost"]["reason"].startswith("lost.cl:4: cannot find gone.h")
+    assert rejected["lost"]["status"] == "compile_error"
+
+
+def test_what_drivers_take_beyond_plain_opencl(tmp_path):
+    unused = "int fast(int x);\n" + kernel("unused", "\n#ifdef FAST\na[0] = fast(1);\n#endif\n")
+    files = {
+        "k.cl": unused + kernel("used", "a[0] = fast(1);"),
+        "intel.cl": kernel("intel", "a[0] = intel_sub_group_shuffle(a[1], 0u);"),
+        "ptx.cl": kernel("ptx", 'asm("mov.u32 %0, %%laneid;" : "=r"(a[0]));'),
+        "two.cl": kernel("two", "a[0] = work_group_reduce_add(1);"),
+    }
+    corpus = Corpus(tmp_path, files)
+    assert {*corpus.kernels} == {"unused", "intel", "ptx"}
+    assert "no body" in corpus.rejected["used"]["reason"]
+    assert "`options: [-cl-std=CL2.0]`" in corpus.rejected["two"]["reason"]

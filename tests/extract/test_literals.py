@@ -62,3 +62,27 @@ def test_no_wreckage_hides_the_next_sample(tokens):
     whole = "kernel void last(global int* a) { a[0] = 1; }"
     parts = read("s", "".join(tokens) + f"<|endoftext|>{whole}\n", "prose")
     assert whole in [getattr(part, "text", None) for part in parts]
+
+
+@pytest.mark.parametrize(
+    ("text", "strings"),
+    [
+        ('s.append("f(");\ns.append(type); s.append(" x)");', ["f(HOST_type x)"]),
+        ('std::string s = "a;"; /* ; */ s += "b;";', ["a;b;"]),
+        ('s << "a" << std::endl; s << "b";', ["a\nb"]),
+        ('s = std::string("#define N ") + to_string(n);', ["#define N HOST_to_string_n"]),
+        ('s = "a;\\n" + helpers + "b;";', ["a;\n", "b;"]),
+        ('s += "a"; other += "b";', ["a", "b"]),
+        ('if (x) s += "a"; else s += "b"; s += "c";', ["a", "b", "c"]),
+        ('s += "a"; if (x) s += "b"; s += "c";', ["a", "b", "c"]),
+        ('s += type; s += " f(int x) {}";', ["HOST_type f(int x) {}"]),
+    ],
+)
+def test_literals_are_joined_only_where_the_host_always_joins_them(text, strings):
+    assert [string for _, string in c_strings(text)] == strings
+
+
+def test_a_value_from_the_host_is_never_taken_for_nothing():
+    assert python_strings('s = "#define N " + str(n) + "\\n"') == [(1, "#define N HOST_str_n\n")]
+    [(_, text)] = python_strings('s = f"#define FAST {fast}\\n#if FAST\\n#endif"')
+    assert "#ifndef HOST_fast\n#error" in text

@@ -12,8 +12,9 @@ from tunesmith.extract.diagnosis import (
     is_garbled,
     missing_names,
     template_hole,
+    unknown_names,
 )
-from tunesmith.extract.lexing import DEFINITION, DIRECTIVE, Lines, mask
+from tunesmith.extract.lexing import DEFINITION, DIRECTIVE, KERNEL_HEAD, Lines, mask
 from tunesmith.extract.limits import RefusedError
 from tunesmith.extract.outline import Outline, Unit
 from tunesmith.extract.records import Finding
@@ -26,6 +27,7 @@ from tunesmith.specs.signature import Parameter, Signature
 _RIVALS = 64  # definitions of one name
 _MACRO_USE = re.compile(r"([A-Z][A-Z0-9_]+)\s*\(")
 _SEEMS_KERNEL = re.compile(r"\b(?:__)?kernel\b|\bget_global_id\b|\bKERNEL\b")
+_SEEMS_VERSION_2 = re.compile(r"atomic_|work_group_|memory_|_linear_id|pipe|address space|2\.0")
 
 
 def analyse(request: Request, compiler: Compiler) -> Answer:
@@ -68,10 +70,13 @@ class _Analysis:
                     kernels.setdefault(name, []).append(unit)
         wanted = self._request.wanted or {name: (name,) for name in kernels}
         findings = [self._finding(name, wanted[name], kernels) for name in wanted]
+        # A program's macros are its own: another's host may well define the same names otherwise.
+        is_program = kernels or KERNEL_HEAD.search(self._outline.bare)
+        macros = [] if is_program else self._macros(with_parameters=True)
         return Answer(
             findings=tuple(findings or self._hidden_kernels()),
-            provides=dict([*self._definitions(), *self._macros(with_parameters=True)]),
-            values={} if kernels else dict(self._macros(with_parameters=False)),
+            provides=dict([*self._definitions(), *macros]),
+            values={} if is_program else dict(self._macros(with_parameters=False)),
             is_garbled=self._is_garbled,
         )
 
@@ -153,8 +158,14 @@ class _Analysis:
 
     def _undefined_functions(self, units: Sequence[Unit]) -> Iterator[Error]:
         """A prototype satisfies the compiler, but not the linker."""
-        for name in sorted(self._bodiless.keys() & {n for unit in units for n in unit.names}):
-            if not name.startswith("__"):
+        declared = {name for unit in units for name in unit.names if not name.startswith("__")}
+        if not (names := self._bodiless.keys() & declared):
+            return
+        # One that is called only under an #if that is off needs no body, nor its prototype.
+        rest = [unit for unit in units if unit.verb or not unit.names or unit.names - names]
+        complaints = " ".join(error.message for error in self._compile(rest)[1])
+        for name in sorted(names):
+            if f"'{name}'" in complaints or any(name in unit.names for unit in rest):
                 yield Error(
                     self._bodiless[name], f"no body for the declaration of function '{name}'"
                 )
@@ -163,12 +174,21 @@ class _Analysis:
         if hole := template_hole(self._outline, errors):
             reason = f"@{self._line(hole.offset)}: {hole.message}"
             return Finding(name="", status="compile_error", reason=reason)
+        if units and self._needs_version_2(units, errors):
+            remedy = "it is OpenCL C 2.0; give it a spec with `options: [-cl-std=CL2.0]`"
+            reason = f"@{self._line(errors[0].offset)}: {errors[0].message}; {remedy}"
+            return Finding(name="", status="compile_error", reason=reason)
         code = "\n".join(unit.masked for unit in units or self._outline.code)
         missing = missing_names(self._outline, code, errors, lambda t: self._compile(units, t)[1])
         telling = (each for each in errors if any(f"'{name}'" in each.message for name in missing))
         error = next(telling, errors[0])
         reason = f"@{self._line(error.offset)}: {error.message}"
         return Finding(name="", status="compile_error", reason=reason, missing=missing)
+
+    def _needs_version_2(self, units: Sequence[Unit], errors: Sequence[Error]) -> bool:
+        if self._fatal_errors or not _SEEMS_VERSION_2.search(errors[0].message):
+            return False
+        return not self._compiler.parse(text_of(self._outline, units), ["-cl-std=CL2.0"]).errors
 
     def _why_disabled(self, unit: Unit) -> str:
         if not unit.branches:
@@ -196,9 +216,11 @@ class _Analysis:
         return digest([shape_of(text, unit, fixed) for text, unit in texts])
 
     def _definitions(self) -> Iterator[tuple[str, str]]:
+        """After an error, the compiler may take an unknown type for the name being declared."""
+        unknown = {*unknown_names(self._outline, self._parsed.errors)}
         for unit in self._outline.code:
             if any(each.has_body or not each.is_function for each in unit.declarations):
-                for name in unit.names - unit.kernels:
+                for name in unit.names - unit.kernels - unknown:
                     yield name, digest(unit.masked.split())
 
     def _macros(self, with_parameters: bool) -> Iterator[tuple[str, str]]:

@@ -14,7 +14,9 @@ from clang.cindex import CursorKind
 from tunesmith.extract import limits
 from tunesmith.extract.limits import RefusedError
 
-_BASE_HEADER = Path(cindex.__file__).parent / "native/resource/include/opencl-c-base.h"
+_HEADERS = Path(cindex.__file__).parent / "native/resource/include"
+_BASE_HEADER = "opencl-c-base.h"
+_FULL_HEADER = "opencl-c.h"  # slow to read, but it alone has Intel's functions
 _FILE = "kernel.cl"
 _ARGUMENTS = [
     *("-x", "cl", "-target", "spir64", "-cl-std=CL1.2", "-nostdinc", "-cl-no-stdinc"),
@@ -22,6 +24,7 @@ _ARGUMENTS = [
     # Drivers are built on older compilers, to which these are warnings.
     *("-Wno-incompatible-pointer-types", "-Wno-int-conversion", "-Wno-implicit-int"),
     *("-Wno-return-mismatch", "-fbracket-depth=256"),
+    "-fasm",  # NVIDIA's driver takes inline PTX
 ]
 _LANGUAGE_OPTION = re.compile(r"-cl-std=CL\d\.\d|-cl-single-precision-constant")
 _RECORDS = (CursorKind.STRUCT_DECL, CursorKind.UNION_DECL, CursorKind.ENUM_DECL)
@@ -61,7 +64,8 @@ class Compiler:
         self._arguments: dict[tuple[str, ...], list[str]] = {}
 
     def parse(self, text: str, options: Sequence[str] = ()) -> Parsed:
-        arguments = self._with_base_header(tuple(filter(_LANGUAGE_OPTION.fullmatch, options)))
+        header = _FULL_HEADER if "intel_sub_group_" in text else _BASE_HEADER
+        arguments = self._with_header(header, *filter(_LANGUAGE_OPTION.fullmatch, options))
         # Macros can expand without end. The signal ends this worker, and its pool says why.
         signal.setitimer(signal.ITIMER_PROF, limits.PARSE_SECONDS)
         try:
@@ -77,20 +81,21 @@ class Compiler:
         ]
         return Parsed([*map(_declaration, unit.cursor.get_children())], errors)
 
-    def _with_base_header(self, options: tuple[str, ...]) -> list[str]:
+    def _with_header(self, name: str, *options: str) -> list[str]:
         """Precompiled, OpenCL's own declarations cost less and stay out of the results."""
-        if options not in self._arguments:
+        if (key := (name, *options)) not in self._arguments:
             # A driver defines this macro, and clang alone does not.
             major, minor = re.findall(r"CL(\d)\.(\d)", " ".join([*_ARGUMENTS, *options]))[-1]
             arguments = [*_ARGUMENTS, *options, f"-D__OPENCL_VERSION__={major}{minor}0"]
+            arguments += ["-D__opencl_c_images"] * (name == _FULL_HEADER)  # else only from 2.0 on
             header = Path(mkdtemp(dir=self._scratch)) / "base.pch"
             incomplete = cindex.TranslationUnit.PARSE_INCOMPLETE
             try:
-                self._index.parse(str(_BASE_HEADER), arguments, options=incomplete).save(header)
+                self._index.parse(str(_HEADERS / name), arguments, options=incomplete).save(header)
             except cindex.TranslationUnitLoadError:
                 raise RefusedError(f"the compiler does not know {' '.join(options)}") from None
-            self._arguments[options] = [*arguments, "-include-pch", str(header)]
-        return self._arguments[options]
+            self._arguments[key] = [*arguments, "-include-pch", str(header)]
+        return self._arguments[key]
 
 
 def _declaration(cursor: Any) -> Declaration:

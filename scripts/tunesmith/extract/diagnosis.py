@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tunesmith.extract.compiler import Error
 from tunesmith.extract.declarators import QUALIFIER
+from tunesmith.extract.lexing import NOT_INCLUDED
 from tunesmith.extract.outline import Outline, Unit
 
 _UNKNOWN_NAME = re.compile(
@@ -26,7 +27,7 @@ def is_garbled(errors: Sequence[Error]) -> bool:
 def failed_directives(outline: Outline, errors: Sequence[Error]) -> list[Error]:
     """Such as a missing include, which may change what any kernel in the file means."""
     return [
-        Error(error.offset, error.message.strip('"'))
+        Error(error.offset, error.message.strip('"').removeprefix(NOT_INCLUDED))
         for error in errors
         if (unit := outline.directive_at(error.offset)) and unit.verb != "define"
     ]
@@ -52,29 +53,29 @@ def missing_names(
     errors_after: Callable[[str], Sequence[Error]],
 ) -> tuple[str, ...]:
     """`errors_after` compiles `code` again, after some lines."""
-    names = list(_unknown(outline, errors))
+    names = list(unknown_names(outline, errors))
     if types := [name for name in dict.fromkeys(names) if _is_used_as_type(name, code)]:
         # Each variable of an unknown type is unknown too, until the type has a stand-in.
         stand_ins = "".join(f"typedef float {name};" for name in types)
-        names = [*types, *_unknown(outline, errors_after(stand_ins + "\n"))]
+        names = [*types, *unknown_names(outline, errors_after(stand_ins + "\n"))]
     return tuple(dict.fromkeys(names))
 
 
-def _unknown(outline: Outline, errors: Sequence[Error]) -> Iterator[str]:
+def unknown_names(outline: Outline, errors: Sequence[Error]) -> Iterator[str]:
     for error in errors:
         unit = outline.directive_at(error.offset)
-        if unit and unit.verb == "error" and unit.branches:
-            yield from _demanded(outline, outline.groups[unit.branches[-1][0]][0])
+        is_authors = unit and NOT_INCLUDED not in outline.text[unit.start : unit.end]
+        if unit and unit.verb == "error" and unit.branches and is_authors:
+            group, branch = unit.branches[-1]
+            yield from _demanded(outline, outline.groups[group][: branch + 1])
         elif found := _UNKNOWN_NAME.search(error.message):
             yield found[1]
 
 
-def _demanded(outline: Outline, condition: Unit) -> list[str]:
-    """The macros that an author's `#ifndef ... #error` asks for."""
-    if condition.verb != "ifndef" and not re.match(r"[\s(]*!\s*defined", condition.masked):
-        return []
-    words = condition.words - {"defined", *outline.macros}
-    return sorted(word for word in words if word.isidentifier() and not word.startswith("__"))
+def _demanded(outline: Outline, conditions: Sequence[Unit]) -> list[str]:
+    """The macros for want of which an author's #error is reached. One of them may be enough."""
+    words = {word for each in conditions for word in each.words} - {"defined", *outline.macros}
+    return sorted(w for w in words if w.isidentifier() and not w.startswith(("__", "cl_", "CL_")))
 
 
 def _is_used_as_type(name: str, code: str) -> bool:

@@ -7,12 +7,15 @@ from dataclasses import dataclass, field, replace
 from tunesmith.extract import limits
 from tunesmith.extract.answers import Answers
 from tunesmith.extract.includes import Document, Headers, Inliner
+from tunesmith.extract.lexing import KERNEL_HEAD
 from tunesmith.extract.limits import RefusedError
 from tunesmith.extract.reading import Part
 from tunesmith.extract.records import Finding, KernelRecord
 from tunesmith.extract.requests import Answer, Request, refusal
 from tunesmith.extract.siblings import Siblings
 from tunesmith.specs.spec import Spec
+
+_MADE_NAME = re.compile(rf"{KERNEL_HEAD.pattern}[^()]*\)\s*\(")
 
 
 @dataclass(eq=False)
@@ -83,7 +86,16 @@ def _retries(task: Task) -> Iterator[Task]:
             if len(task.borrowed) < len(borrowed) <= limits.MAX_SIBLINGS:
                 groups.setdefault(tuple(borrowed), {})[name] = entry_points
     for borrowed_now, group in groups.items():
-        yield replace(task, borrowed=borrowed_now, wanted=None if "" in group else group)
+        if not task.spec and any(_may_be_misnamed(task.records[name]) for name in group):
+            yield replace(task, borrowed=borrowed_now, wanted=None)
+            return
+    for borrowed_now, group in groups.items():
+        yield replace(task, borrowed=borrowed_now, wanted=group)
+
+
+def _may_be_misnamed(record: KernelRecord) -> bool:
+    """As in `kernel void NAME(add, T)(...)`, where what is borrowed decides the name."""
+    return not record.name or _MADE_NAME.search(record.code) is not None
 
 
 def _request(task: Task) -> tuple[Inliner, Request]:

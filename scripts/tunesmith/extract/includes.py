@@ -14,7 +14,9 @@ from tunesmith.extract import limits
 from tunesmith.extract.lexing import (
     CONTINUES_CONDITION,
     DIRECTIVE,
+    NOT_INCLUDED,
     OPENS_CONDITION,
+    WORD,
     Lines,
     decode,
     mask,
@@ -24,6 +26,7 @@ from tunesmith.extract.limits import RefusedError
 from tunesmith.settings.sources import Source
 
 _NAME = re.compile(r'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
+_STRINGIFIED = re.compile(r"\w+\(\s*([\w./-]+\.\w+)\s*\)")  # as in STR(FOLDER/common.h)
 _GUARD = re.compile(
     r"\s*(?:#\s*pragma\s+once\s+)?"
     r"#\s*(?:ifndef\s+|if\s*!\s*defined[\s(]+)(\w+)[ \t)]*\n\s*#\s*define\s+\1(?:\s+1)?[ \t]*\n"
@@ -219,6 +222,8 @@ class Inliner:
         """What cannot be included becomes an #error, which counts only where it is reached."""
         macro = directive["rest"].strip()
         argument = self.defines.get(macro) or self._names.get(macro) or includer.argument(directive)
+        if quoted := _STRINGIFIED.fullmatch(macro):
+            argument = f'"{WORD.sub(lambda word: self.defines.get(word[0], word[0]), quoted[1])}"'
         found = _NAME.match(argument)
         self._includes += 1
         if len(self._open) > limits.MAX_INCLUDE_DEPTH or self._includes > limits.MAX_INCLUDES:
@@ -239,7 +244,7 @@ class Inliner:
                 self._error(f"include cycle: {name} includes itself; give it an include guard")
 
     def _error(self, message: str) -> None:
-        self._emit('#error "' + re.sub(r'["\\]', "/", message) + '"')
+        self._emit(f'#error "{NOT_INCLUDED}' + re.sub(r'["\\]', "/", message) + '"')
 
     def _emit_from(self, document: Document, start: int, end: int) -> None:
         line = document.line + (document.lines.at(start) - 1 if start else 0)

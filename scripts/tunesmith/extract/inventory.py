@@ -12,6 +12,7 @@ from typing import Literal
 
 from tunesmith.errors import TunesmithError
 from tunesmith.extract import limits
+from tunesmith.extract.lexing import decode, is_opencl
 from tunesmith.settings.sources import Source
 from tunesmith.specs.loading import SPEC_SUFFIXES
 
@@ -88,7 +89,8 @@ def _inventory(name: str, source: Source, path: Path) -> Inventory:
 
 def tree_inventory(root: Path, exclude: tuple[str, ...]) -> Inventory:
     found = list(walk(root, exclude))
-    files = [path for path in found if _may_hold_kernels(path)]
+    homes = {path.parent for path in found if _known_kind(path.name) == "opencl"}
+    files = [path for path in found if _may_hold_opencl(path, path.parent in homes)]
     return Inventory(root, files, [path for path in found if is_spec(path)], is_whole_tree=True)
 
 
@@ -119,7 +121,7 @@ def _is_excluded(path: Path, root: Path, patterns: tuple[str, ...]) -> bool:
     return any(fnmatch(name, pattern.rstrip("/")) for name in names for pattern in patterns)
 
 
-def _may_hold_kernels(path: Path) -> bool:
+def _may_hold_opencl(path: Path, is_beside_kernels: bool) -> bool:
     kind = _known_kind(path.name)
     if kind in (None, "archive", "database") or path.stem.lower() == "readme" or not path.is_file():
         return False
@@ -130,4 +132,6 @@ def _may_hold_kernels(path: Path) -> bool:
             data = file.read(limits.MAX_FILE_BYTES)
     except OSError:
         return True  # to be reported
+    if kind == "header" and is_beside_kernels and is_opencl(decode(data)):
+        return True  # its host may put it before the kernels
     return b"kernel" in data and _MENTIONS_KERNEL.search(data) is not None

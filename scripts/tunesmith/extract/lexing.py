@@ -13,7 +13,14 @@ KERNEL_HEAD = re.compile(
     rf"(?:\b(?:__)?kernel(?:_exec\([^()]*\)|\b){_BETWEEN}\s*+void\b|\bvoid\s++(?:__)?kernel\b)"
     rf"{_BETWEEN}\s*+(?P<name>(?!__attribute)\w+)\s*+\("
 )
+# What no host's code and no CUDA holds.
+_OPENCL_MARK = re.compile(
+    r"\b(?:__(?:kernel|global|constant|local)|sampler_t|image[123]d_t|get_(?:global|local)_id)\b"
+    r"|\b(?:global|constant|local)(?: +const)? +(?:u?(?:char|short|int|long)|float|double)\d*\b"
+    r"|pragma +OPENCL"
+)
 KERNEL_WORDS = frozenset({"kernel", "__kernel", "kernel_exec", "__kernel_exec"})
+NOT_INCLUDED = "not included: "  # starts an #error that is ours, and not the author's
 OPENS_CONDITION = ("if", "ifdef", "ifndef")
 CONTINUES_CONDITION = ("elif", "else", "elifdef", "elifndef")
 
@@ -44,6 +51,10 @@ def mask(text: str) -> str:
 def _blanked(found: re.Match[str]) -> str:
     first, length = found[0][0], len(found[0])
     return first + " " * (length - 2) + first if first in "\"'" and length > 1 else " " * length
+
+
+def is_opencl(text: str) -> bool:
+    return bool(_OPENCL_MARK.search(text) and _OPENCL_MARK.search(mask(text)))
 
 
 def without_directives(masked: str) -> str:

@@ -4,8 +4,8 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
-from itertools import groupby
 
+from tunesmith.extract.holes import Term, joined, macro_for
 from tunesmith.extract.lexing import Lines, decode
 from tunesmith.extract.limits import RefusedError
 
@@ -20,7 +20,15 @@ _C_TOKEN = re.compile(
     re.VERBOSE,
 )
 _SPACE = rf"(?:\s|{_SPLICE}|{_COMMENT})*+"
-_JOINS = re.compile(rf"{_SPACE}(?:(?:\+|<<){_SPACE})?")
+_ADJACENT = re.compile(_SPACE)
+_APPENDS = r"(?:\.append\s*\(|\+=|<<)"
+_JOINT = re.compile(
+    rf"{_SPACE}\)?{_SPACE}(?:\+|<<|\.append\(|;{_SPACE}(?P<receiver>\w+)\s*{_APPENDS}){_SPACE}"
+)
+_VALUE = re.compile(r"(?:[\w:.]|->)++(?:\((?:[^()]|\([^()]*\))*+\))?")
+_RECEIVES = re.compile(
+    rf"{_SPACE}(?:(?!else\b|do\b)[\w:]++\s++)*(?P<receiver>\w++)\s*(?:{_APPENDS}|[=(]){_SPACE}"
+)
 _JOINS_LINES = re.compile(rf"{_SPACE},{_SPACE}")  # the array that clCreateProgramWithSource takes
 _STARTS_QUOTED = re.compile(rf'{_SPACE}R?"')
 _ESCAPE = re.compile(
@@ -41,25 +49,45 @@ def outside_literals(text: str) -> str:
 def c_strings(text: str) -> Iterator[tuple[int, str]]:
     """Each run of joined literals, with its first line."""
     lines = Lines(text)
-    parts: list[str] = []
-    start = end = 0
+    terms: list[Term] = []
+    receiver, end = None, 0
     for found in _C_TOKEN.finditer(text):
         if found["raw"] is None and found["quoted"] is None:
             continue
         gap = text[end : found.start()]
-        is_line = bool(parts) and (parts[-1].endswith("\n") or "\n" in gap) and parts[-1] != ""
-        if parts and not (_JOINS.fullmatch(gap) or (is_line and _continues_array(parts, gap))):
-            yield lines.at(start), "".join(parts)
-            parts = []
-        start, end = start if parts else found.start(), found.end()
-        parts.append(_unquoted(found["quoted"]) if found["quoted"] else found["raw"] or "")
-    if parts:
-        yield lines.at(start), "".join(parts)
+        between, goes_on = _between(gap, receiver) if terms else ([], False)
+        if not (goes_on or (terms and _continues_array(terms[-1].text, gap))):
+            yield from joined([*terms, *between])
+            terms, between, receiver = [], [], _receiver(gap)
+        end = found.end()
+        literal = _unquoted(found["quoted"]) if found["quoted"] else found["raw"] or ""
+        terms += [*between, Term(lines.at(found.start()), literal)]
+    yield from joined([*terms, *_between(text[end:], receiver)[0]])
 
 
-def _continues_array(parts: list[str], gap: str) -> bool:
-    ends_as_code = parts[-1].endswith("\n") or parts[-1].rstrip().endswith((*"{};,)",))
-    return ends_as_code and _JOINS_LINES.fullmatch(gap) is not None
+def _receiver(before: str) -> str | None:
+    """The variable that a literal goes into, unless that depends on an `if` or a loop."""
+    start = max(map(before.rfind, ";{}")) + 1
+    found = _RECEIVES.fullmatch(before, start)
+    return found and found["receiver"]
+
+
+def _between(gap: str, receiver: str | None) -> tuple[list[Term], bool]:
+    """The values that are joined to a literal, and whether the next literal is too."""
+    terms: list[Term] = []
+    position = 0
+    while (joint := _JOINT.match(gap, position)) and joint["receiver"] in (None, receiver):
+        if not (value := _VALUE.match(gap, joint.end())):
+            return terms, joint.end() == len(gap)
+        is_newline = value[0] in ("std::endl", "endl")
+        terms.append(Term(0, "\n" if is_newline else value[0], is_literal=is_newline))
+        position = value.end()
+    return terms, _ADJACENT.fullmatch(gap) is not None
+
+
+def _continues_array(last: str, gap: str) -> bool:
+    is_line = last.endswith("\n") or ("\n" in gap and last.rstrip().endswith((*"{};,)",)))
+    return is_line and _JOINS_LINES.fullmatch(gap) is not None
 
 
 def _unquoted(quoted: str) -> str:
@@ -93,14 +121,17 @@ def _strings_in(module: ast.AST) -> Iterator[tuple[int, str]]:
         node = pending.pop()
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             continue
-        terms = _terms(node)
-        for is_text, run in groupby(terms, key=lambda term: _text(term) is not None):
-            nodes = list(run)
-            if is_text:
-                joined = "".join(_text(term) or "" for term in nodes)
-                yield getattr(nodes[0], "lineno", 1), joined.encode(errors="replace").decode()
-            else:
-                pending += reversed([each for term in nodes for each in ast.iter_child_nodes(term)])
+        texts = {term: _text(term) for term in _terms(node)}
+        others = [term for term, text in texts.items() if text is None]
+        if len(others) < len(texts):
+            yield from joined(_term(term, text) for term, text in texts.items())
+        pending += reversed([each for term in others for each in ast.iter_child_nodes(term)])
+
+
+def _term(node: ast.AST, text: str | None) -> Term:
+    if text is None:
+        return Term(0, ast.unparse(node), is_literal=False)
+    return Term(getattr(node, "lineno", 1), text.encode(errors="replace").decode())
 
 
 def _terms(node: ast.AST) -> list[ast.AST]:
@@ -119,6 +150,6 @@ def _text(node: ast.AST) -> str | None:
             return data.decode(errors="replace")
         case ast.JoinedStr(values=parts):
             return "".join(_text(part) or "" for part in parts)
-        case ast.FormattedValue(value=value):  # becomes a macro, for `defines:` to fill
-            return "HOST_" + re.sub(r"\W+", "_", ast.unparse(value)).strip("_")
+        case ast.FormattedValue(value=value):
+            return macro_for(ast.unparse(value))
     return None

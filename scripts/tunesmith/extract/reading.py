@@ -8,13 +8,14 @@ from tunesmith.digests import digest
 from tunesmith.extract import limits
 from tunesmith.extract.includes import Document, Headers, read_text
 from tunesmith.extract.inventory import Kind, kind_of
-from tunesmith.extract.lexing import KERNEL_HEAD, normalise
+from tunesmith.extract.lexing import KERNEL_HEAD, is_opencl, normalise
 from tunesmith.extract.limits import RefusedError
 from tunesmith.extract.literals import c_strings, is_quoted, outside_literals, python_strings
 from tunesmith.extract.records import FileRecord, KernelRecord
 
 Part = Document | KernelRecord | FileRecord
 _DEFINES_SOMETHING = re.compile(r"#\s*define\s+\w|\btypedef\s.*[;{]|\)\s*\{[^}]*;|__constant\s")
+_CUDA = re.compile(r"__(?:device|global)__")
 
 
 def read_file(path: Path, origin: str, headers: Headers) -> Iterator[Part]:
@@ -42,6 +43,8 @@ def read(origin: str, text: str, kind: Kind, path: Path | None = None) -> Iterat
         if KERNEL_HEAD.search(outside_literals(text)):  # OpenCL C, or a STRINGIFY(...) of it
             whole = Document(origin, text, 1, path)
             yield from [whole] if kind == "header" else _recovered(origin, text, path, False)
+        elif kind == "header" and is_opencl(text):
+            yield Document(origin, text, 1, path)
     elif kind == "opencl":
         yield Document(origin, text, 1, path)
     else:
@@ -63,5 +66,12 @@ def _documents(
     origin: str, strings: Iterable[tuple[int, str]], path: Path | None
 ) -> Iterator[Part]:
     for line, string in sorted(strings, key=lambda each: each[0]):
-        if KERNEL_HEAD.search(string) or _DEFINES_SOMETHING.search(string):
+        if KERNEL_HEAD.search(string) or _has_definitions(string):
             yield Document(origin, normalise(string), line, path)
+
+
+def _has_definitions(string: str) -> bool:
+    """The rest of a kernel that began in another literal has none, and CUDA's are of no use."""
+    is_cuda = _CUDA.search(string) and not re.search(r"#\s*if", string)
+    is_whole = string.count("}") <= string.count("{")
+    return bool(_DEFINES_SOMETHING.search(string)) and is_whole and not is_cuda

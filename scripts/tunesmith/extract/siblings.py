@@ -52,7 +52,7 @@ class Siblings:
     def _may_lend(self, index: int, name: str, borrower: int) -> bool:
         """A value such as a tile's size would be a guess, unless it is from a shared header."""
         ours, theirs = (Path(self._documents[each].origin) for each in (borrower, index))
-        is_shared = kind_of(theirs) == "opencl" and ours.is_relative_to(theirs.parent)
+        is_shared = kind_of(theirs) in ("opencl", "header") and ours.is_relative_to(theirs.parent)
         is_value = name not in self._answers[index].provides
         return index != borrower and (not is_value or is_shared or ours == theirs)
 

@@ -1,12 +1,26 @@
 """An entry under `sources:`."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from tunesmith.documents import Model
 from tunesmith.specs.spec import Defines, Listed
+
+
+def _macro_head(head: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*(?:\([\w, .]*\))?", head, re.ASCII):
+        raise ValueError(f"`{head}` is not a C identifier, nor one with parameters, as in `F(x)`")
+    return head
+
+
+_MacroHead = Annotated[str, AfterValidator(_macro_head)]
+if TYPE_CHECKING:
+    _MacroText = str
+else:
+    _MacroText = get_args(Defines)[1]
 
 
 class Labels(Model):
@@ -27,7 +41,7 @@ class Source(Model):
     exclude: Annotated[tuple[str, ...], Listed] = ()
     include: Annotated[tuple[Path, ...], Listed] = ()
     skip_includes: Annotated[tuple[str, ...], Listed] = ()  # as the host strips them
-    defines: Defines = {}
+    defines: dict[_MacroHead, _MacroText] = {}
     specs: Annotated[tuple[Path, ...], Listed] = ()  # files or folders outside the source
     labels: tuple[Labels, ...] = ()
     tune: bool = True
