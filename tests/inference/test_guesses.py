@@ -129,6 +129,24 @@ def test_buffers_cover_strided_indices(read):
     assert spec.arguments["b"].count.value(size) < 4 * size["x"]
 
 
+@pytest.mark.parametrize("index", ["i * 3 + 2", "mad24(i, 3, 2)"])
+def test_a_stride_may_follow_the_id(read, index):
+    spec = guess(read(with_line(f"a[{index}] = 1;"))).problem.spec
+    assert spec.arguments["a"].count.value(spec.sizes[0]) >= 3 * spec.sizes[0]["x"]
+
+
+def test_a_step_that_parts_rows_is_a_stride(read):
+    code = """kernel void k(global uchar* src, int srcStep, global uchar* dst, int dst_step,
+                            int rowsPerWI, int step) {
+        int x = get_global_id(0), y = get_global_id(1) * rowsPerWI;
+        *(global float*)(dst + mad24(y, dst_step, x * 4)) = src[y * srcStep + x] + step;
+    }"""
+    spec = guess(read(code)).problem.spec
+    values = {name: str(each.value) for name, each in spec.arguments.items() if each.value}
+    assert values == {"srcStep": "x", "dst_step": "16 * x", "rowsPerWI": "1", "step": "1"}
+    assert spec.arguments["dst"].count.value({"x": 999, "y": 999}) >= 16 * 999 * 999
+
+
 def test_a_loop_over_an_extent_makes_the_launch_smaller(read):
     code = """kernel void k(global float* a, int n) {
         for (int j = 0; j < n; j++) a[get_global_id(0)] += j; }"""

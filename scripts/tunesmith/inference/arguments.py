@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
+from tunesmith.extract.lexing import WORD
 from tunesmith.inference.body import Body
 from tunesmith.inference.geometry import Geometry
 from tunesmith.inference.scalars import is_integer, real_value, role_of
@@ -21,7 +22,7 @@ _LOCAL_BYTES = 1 << 14
 _IMAGE_WIDTH_1D = 4096
 _IMAGE_LAYERS = 4
 _CHANNEL_TYPES = {"f": "FLOAT", "h": "HALF_FLOAT", "i": "SIGNED_INT32", "ui": "UNSIGNED_INT32"}
-_FACTOR = re.compile(r"\b(\w+)\s*\*|\*\s*(\w+)\b(?!\.)")
+_FACTOR = re.compile(r"\b(\w+)(?=\s*\*)|\*\s*(\w+)\b(?!\.)|\bm(?:ad|ul)24\((?=[^,;]*,\s*(\w+))")
 _PLAIN_BITS = {"char": 7, "short": 15}  # of integers that are only data
 _STARTS = re.compile(r"(?i)(?:ind|row|col)_?ptr|offsets|starts|positions")  # these must ascend
 _IMAGES = re.compile(r"image(?:[123]d|[12]d_array)_t")
@@ -41,7 +42,7 @@ def guess_argument(
     size = max(parameter.type.size, 1)
     match parameter.kind:
         case "value":
-            return _scalar(parameter, others.index(parameter), body, geometry)
+            return _scalar(parameter, others, body, geometry)
         case "global":
             return {"count": _count(parameter, body, geometry), **_contents(parameter, body)}
         case "constant":
@@ -56,21 +57,37 @@ def guess_argument(
     return {}
 
 
-def _scalar(parameter: Parameter, position: int, body: Body, geometry: Geometry) -> Guess:
+def _scalar(
+    parameter: Parameter, others: Sequence[Parameter], body: Body, geometry: Geometry
+) -> Guess:
     if is_integer(parameter):
         role = role_of(parameter, body)
         value = geometry.value_for(role)
+        if role == "extent" and _is_pitch(parameter, others, body):
+            value = f"{_BYTES_PER_ITEM} * {value}"
         if parameter.type.scalar in ("short", "ushort") and not value.isdecimal():
             value = f"min({value}, 32767)"
         return {"value": int(value) if value.isdecimal() else value}
-    return {"value": real_value(parameter, position) if parameter.type.scalar else 1}
+    return {"value": real_value(parameter, others.index(parameter)) if parameter.type.scalar else 1}
+
+
+def _is_pitch(stride: Parameter, others: Sequence[Parameter], body: Body) -> bool:
+    """Whether it counts the bytes of a row, whose items are wider than its pointers say."""
+    pointers = [
+        each.name
+        for each in others
+        if each.kind == "global" and each.type.size == 1
+        if stride.name in WORD.findall(body.index_text(each.name))
+    ]
+    casts = (rf"[(),]\s*(?:&\s*{name}\b|{name}\b(?!\s*\[))" for name in pointers)
+    return bool(pointers) and all(re.search(cast, body.text) for cast in casts)
 
 
 def _count(parameter: Parameter, body: Body, geometry: Geometry) -> str | int:
     size = parameter.type.size
     if size > _LARGE_STRUCT_BYTES and not body.is_per_item(parameter.name):
         return max(1, _LARGE_STRUCTS_BYTES // size)
-    words = (word for pair in _FACTOR.findall(body.index_text(parameter.name)) for word in pair)
+    words = (word for each in _FACTOR.findall(body.index_text(parameter.name)) for word in each)
     factors = [number for word in words if (number := body.constant(word))]
     factors += map(
         int, re.findall(rf"\bv(?:load|store)\w*?(\d+)\w*\s*\([^;]*\b{parameter.name}\b", body.text)

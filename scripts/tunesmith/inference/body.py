@@ -54,6 +54,12 @@ class Body:
     def divides_by(self, name: str) -> bool:
         return re.search(rf"[/%]=?\s*{_CAST}{name}\b", self.text) is not None
 
+    def is_stride(self, name: str) -> bool:
+        """Whether it parts the rows of a table, as in `y * step + x`."""
+        in_sum = rf"\*\s*{name}\s*\)?\s*\+|\+\s*\w+\s*\*\s*{name}\b|\b{name}\s*\*\s*\w+\s*\+"
+        in_call = rf"\bmad24\s*\((?:[^;]*,)?\s*{name}\s*,"
+        return self.dimensions > 1 and re.search(f"{in_sum}|{in_call}", self.text) is not None
+
     def sources_of(self, names: Iterable[str]) -> set[str]:
         """These names, and those from which their values are worked out."""
         found = list(dict.fromkeys(names))

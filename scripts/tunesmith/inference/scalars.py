@@ -15,6 +15,7 @@ _ROLES: list[tuple[Role, str]] = [
     ("group", r"(?:block|local|group|tile|wg)(?:size|dim|width)\w?"),
     ("other", r"rad|radius|half|border|pad|padding|kernel|filter|window|patch|taps?|khs|hlen"),
     ("other", r"iter\w*|steps?|channels?|ch|item|level|scales?|oct|mode|flags?|[bf]size|nh[xyz]"),
+    ("other", r"per(?:wi|item|thread|workitem)"),
     ("offset", r"\w?off(?:s|set)?[xyz]?|start|begin|first|origin|left|top|[xyz]0"),
     ("x", r"\w?width|w|wd|[ni]?cols|columns|(?:n|size|dim|res)x|x(?:size|dim|res)"),
     ("y", r"\w?heig(?:ht|th)|h|ht|n?rows|(?:n|size|dim|res)y|y(?:size|dim|res)"),
@@ -43,6 +44,8 @@ def role_of(parameter: Parameter, body: Body) -> Role:
         # `i >= border` looks like a guard too, so a name that says otherwise wins.
         if named != "other" or not any(_roles_by_name(parameter.name)):
             return axes[axis]
+    if named == "other" and "step" in _parts(parameter.name) and body.is_stride(parameter.name):
+        named = "extent"
     if named == "offset" and body.divides_by(parameter.name):
         return "other"
     return named if body.dimensions else "offset" if named == "offset" else "other"
