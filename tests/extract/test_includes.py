@@ -143,6 +143,13 @@ def test_a_header_of_opencl_lends_and_other_programs_keep_their_macros(tmp_path)
     assert "#define SIZE(p) p[1]" in mended.kernels["sized"].code
 
 
+def test_literals_share_their_macros_and_a_large_source_goes_in_portions(tmp_path, monkeypatch):
+    monkeypatch.setattr("tunesmith.extract.families._BYTES_AT_ONCE", 1)
+    first, second = "#define F(x) x\n" + kernel("j"), kernel("k", "a[0] = F(1);")
+    corpus = Corpus(tmp_path, {"host.cpp": f'auto a = R"({first})"; auto b = R"({second})";'})
+    assert {*corpus.kernels} == {"j", "k"}
+
+
 def test_what_is_borrowed_may_name_the_kernel(tmp_path):
     files = {
         "names.cl": "#define JOIN(a, b) a##_##b\n#define NAME(a, b) JOIN(a, b)\n#define T int\n",

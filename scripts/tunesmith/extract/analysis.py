@@ -70,12 +70,12 @@ class _Analysis:
                     kernels.setdefault(name, []).append(unit)
         wanted = self._request.wanted or {name: (name,) for name in kernels}
         findings = [self._finding(name, wanted[name], kernels) for name in wanted]
-        # A program's macros are its own: another's host may well define the same names otherwise.
         is_program = kernels or KERNEL_HEAD.search(self._outline.bare)
-        macros = [] if is_program else self._macros(with_parameters=True)
+        macros = dict(self._macros(with_parameters=True))
         return Answer(
             findings=tuple(findings or self._hidden_kernels()),
-            provides=dict([*self._definitions(), *macros]),
+            provides=dict(self._definitions()) | macros,
+            own_macros=tuple(macros) if is_program else (),
             values={} if is_program else dict(self._macros(with_parameters=False)),
             is_garbled=self._is_garbled,
         )

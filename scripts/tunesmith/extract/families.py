@@ -15,6 +15,7 @@ from tunesmith.extract.requests import Answer, Request, refusal
 from tunesmith.extract.siblings import Siblings
 from tunesmith.specs.spec import Spec
 
+_BYTES_AT_ONCE = 64 << 20
 _MADE_NAME = re.compile(rf"{KERNEL_HEAD.pattern}[^()]*\)\s*\(")
 
 
@@ -49,10 +50,21 @@ class Task:
 
 def run(tasks: Sequence[Task], answers: Answers) -> list[Answer]:
     """Fill in each task's records."""
-    inliners, requests, results = {}, {}, {}
-    for task in tasks:
+    waiting = iter(tasks)
+    results: list[Answer] = []
+    while len(results) < len(tasks):
+        results += _run_some(waiting, answers)
+    return results
+
+
+def _run_some(waiting: Iterator[Task], answers: Answers) -> list[Answer]:
+    """A thousand files that each include megabytes would not all fit in memory."""
+    tasks, inliners, requests, results, size = [], {}, {}, {}, 0
+    while size < _BYTES_AT_ONCE and (task := next(waiting, None)):
+        tasks.append(task)
         try:
             inliners[task], requests[task] = _request(task)
+            size += len(requests[task].text)
         except (RefusedError, OSError) as error:
             results[task] = refusal(str(getattr(error, "strerror", error)))
     results.update(zip(requests, answers.to([*requests.values()]), strict=True))

@@ -17,6 +17,7 @@ class Answer(Model):
     findings: tuple[Finding, ...] = ()  # a reason may start with `@<line>: `
     provides: dict[str, str] = {}  # what a sibling may borrow, each with a digest of its text
     values: dict[str, str] = {}  # likewise, the macros without parameters of a file without kernels
+    own_macros: tuple[str, ...] = ()  # of `provides`: in another program, they would be a guess
     is_garbled: bool = False  # its syntax is broken, so that the compiler may have missed kernels
 
 

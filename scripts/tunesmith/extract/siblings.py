@@ -54,7 +54,8 @@ class Siblings:
         ours, theirs = (Path(self._documents[each].origin) for each in (borrower, index))
         is_shared = kind_of(theirs) in ("opencl", "header") and ours.is_relative_to(theirs.parent)
         is_value = name not in self._answers[index].provides
-        return index != borrower and (not is_value or is_shared or ours == theirs)
+        is_free = is_shared if is_value else name not in self._answers[index].own_macros
+        return index != borrower and (is_free or ours == theirs)
 
     def _closeness(self, index: int, borrower: int) -> tuple[int, int, int]:
         ours, theirs = self._documents[borrower], self._documents[index]
