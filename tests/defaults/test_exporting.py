@@ -115,7 +115,7 @@ def test_t4_comes_back_unchanged_and_holds_no_source(tmp_path):
     outcomes = {1: 2.0, 2: 1.0, 3: 1.01, 4: "out_of_bounds", 5: "crash", 6: "timeout"}
     files = [
         tuning_database(tmp_path / "a.db", gpu("../A"), outcomes, best=3),
-        write(tmp_path / "b.json", clblast_run({64: 2.0})),
+        write(tmp_path / "b.json", clblast_run({64: 2.0}, platform_version="Remote Branch: ")),
         write(tmp_path / "c.json", cache_text({1: 0.123456789}, TYPE="float4")),
     ]
     first = defaults_from(tmp_path, *files)

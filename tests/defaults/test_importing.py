@@ -272,6 +272,7 @@ def test_a_malformed_file_is_named_with_line_and_cause(tmp_path, name, text, mar
         ("trials SET parameters = '{' WHERE rowid = 2", "row 2 of `trials` has parameters that"),
         ("trials SET status = 'great'", "row 1 of `trials` has an unknown status"),
         ("best SET baseline_ms = 'slow'", "row 1 of `best` has an impossible baseline_ms"),
+        ("best SET size = '{}'", "row 1 of `best` has no trials"),
         ("kernels SET problem = json_remove(problem, '$.signatures.scale')", "no signature for"),
         (
             "kernels SET problem = json_remove(problem, '$.spec.global', '$.spec.global_size')",

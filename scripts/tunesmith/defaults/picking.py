@@ -58,7 +58,7 @@ def _fill(connection: sqlite3.Connection, merge: Merge, cores: int) -> None:
         stage.store()
         evidence.append(stage.evidence())
         fastest += stage.fastest()
-        standing += [n for n in stated_rows.get(entry.label, ()) if not stage.has_failed(*keys[n])]
+        standing += [n for n in stated_rows.get(entry.label, ()) if stage.has_passed(*keys[n])]
     columns = [*TRIAL, "time_ms", "spread_ms"]
     best = best_rows(
         confirmed.iloc[[*map(int, standing)]], pd.DataFrame(fastest, columns=columns, dtype=object)

@@ -73,8 +73,8 @@ class Stage:
         sql = f"INSERT INTO main.trials (device, {columns}) SELECT ?, {columns} FROM staged"
         self._connection.execute(sql, [self._label])
 
-    def has_failed(self, *key: str) -> bool:
-        sql = f"SELECT 1 FROM staged WHERE ({', '.join(_KEY)}) = (?, ?, ?, ?) AND status != 'ok'"
+    def has_passed(self, *key: str) -> bool:
+        sql = f"SELECT 1 FROM staged WHERE ({', '.join(_KEY)}) = (?, ?, ?, ?) AND status = 'ok'"
         return bool(self._connection.execute(sql, key).fetchone())
 
     def fastest(self) -> list[tuple[Any, ...]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from tunesmith.devices.identity import Device
 from tunesmith.formats.json_files import JsonFile, Lenient, Location
@@ -88,6 +88,8 @@ class _Best(Lenient):
 
 
 class _OwnFile(Lenient):
+    model_config = ConfigDict(str_strip_whitespace=False)  # or a device would come back as another
+
     format: Literal[1]
     device: Device
     device_details: dict[str, str] | None = None

@@ -20,6 +20,7 @@ HEADER_BYTES = 100
 _OBJECT = "json_valid({0}) AND {0} GLOB '{{*'"
 _FIGURE = f"({{0}} ISNULL OR {{0}} BETWEEN 0 AND {MAX_TIME_MS})"
 _FIGURES = ("spread_ms", "baseline_ms", "baseline_spread_ms", "gflops", "gbps")
+_CASE = "device, version, size"
 _HAS_DEVICE = ("device IN (SELECT device FROM devices)", "names a device that the file lacks")
 _CASE_CHECKS = (
     _HAS_DEVICE,
@@ -41,6 +42,10 @@ _CHECKS = {
         (
             f"baseline ISNULL OR {_OBJECT.format('baseline')}",
             "has a baseline that is no JSON object",
+        ),
+        (
+            f"({_CASE}) IN (SELECT DISTINCT {_CASE} FROM trials)",
+            "has no trials; send the whole file",
         ),
         *((_FIGURE.format(name), f"has an impossible {name}") for name in _FIGURES),
     ),
