@@ -21,6 +21,7 @@ rule build_corpus:
         command=command("build_corpus"),
         labels=lambda wildcards: as_json(SETTINGS.sources[wildcards.source].labels),
         code=code_digest("corpus"),
+        **EXTRACTING,  # so that a failed extraction is tried again
     shell:
         "{params.command} --extracted {input.extracted:q} --target {output.corpus:q}"
         " --labels {params.labels:q} --log {log:q}"

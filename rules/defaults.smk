@@ -19,6 +19,7 @@ rule pick_candidates:
     localrule: True
     params:
         command=command("pick_candidates"),
+        upstream=[TUNING_STAMP, IMPORT_STAMPS],
         aliases=as_json(SETTINGS.aliases),
         code=code_digest("defaults"),
     shell:
@@ -41,6 +42,7 @@ rule pick_defaults:
     threads: 4
     params:
         command=command("pick_defaults"),
+        upstream=[TUNING_STAMP, IMPORT_STAMPS],
         aliases=as_json(SETTINGS.aliases),
         code=code_digest("defaults"),
     shell:

@@ -5,6 +5,14 @@ from tunesmith.extract.fingerprint import fingerprint
 with log_to(None):
     FINGERPRINTS = {name: fingerprint(name, source) for name, source in SETTINGS.sources.items()}
 
+EXTRACTING = dict(
+    source=lambda wildcards: SETTINGS.sources[wildcards.source].model_dump_json(
+        exclude={"labels", "tune"}, exclude_defaults=True
+    ),
+    contents=lambda wildcards: FINGERPRINTS[wildcards.source],
+    extractor=code_digest("extract"),
+)
+
 
 rule extract_kernels:
     """Cut each kernel of a source out of its file, with just what it needs."""
@@ -18,11 +26,7 @@ rule extract_kernels:
     threads: 16
     params:
         command=command("extract_kernels"),
-        source=lambda wildcards: SETTINGS.sources[wildcards.source].model_dump_json(
-            exclude={"labels", "tune"}, exclude_defaults=True
-        ),
-        contents=lambda wildcards: FINGERPRINTS[wildcards.source],
-        code=code_digest("extract"),
+        **EXTRACTING,
     shell:
         "{params.command} --name {wildcards.source:q} --source {params.source:q}"
         " --target {output.extracted:q} --threads {threads} --log {log:q}"

@@ -1,6 +1,7 @@
 """Measure each source's kernels on each device."""
 
 from tunesmith.devices.fleet import fleet_of
+from tunesmith.digests import digest
 
 TUNED_SOURCES = [name for name, source in SETTINGS.sources.items() if source.tune]
 
@@ -27,6 +28,13 @@ MEASURING = dict(
     only=SETTINGS.only,
     screeners=FLEET.screeners(),
     code=code_digest("tune", "inference"),
+)
+# For the rules that read the results, so that a failed tuning job is tried again.
+TUNING_STAMP = digest(
+    [
+        [MEASURING[key] for key in ("settings", "only", "code")],
+        {label: each.key for label, each in FLEET.assignments.items()},
+    ]
 )
 
 
@@ -87,6 +95,7 @@ rule gather_shards:
     localrule: True
     params:
         command=command("gather_shards"),
+        tuning=TUNING_STAMP,
     shell:
         "{params.command} --shards {input.shards:q} --target {output.results:q} --log {log:q}"
 

@@ -1,6 +1,7 @@
 import gzip
 import json
 import logging
+import os
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -312,10 +313,13 @@ def test_a_merged_database_can_be_imported_in_its_turn(tmp_path):
 
 def test_a_maintainer_merges_contributions_and_a_bad_one_spoils_nothing(tmp_path, snakemake):
     write(tmp_path / "in" / "{odd} name.json", clblast_run({64: 2.0, 128: 1.0}))
+    os.utime(tmp_path / "in" / "{odd} name.json", (1 << 32, 1 << 32))  # from a clock that is ahead
     write(tmp_path / "config.yaml", "imports: [in]\nexports: [clblast]\n")
     snakemake(tmp_path)
     assert (tmp_path / "results/export/clblast/database/kernels/xaxpy/xaxpy_32.hpp").exists()
     before = (tmp_path / "results/defaults.db").read_bytes()
     write(tmp_path / "in" / "bad.json", '{\n"kernel_family": }')
-    assert "in/bad.json:2: is not valid JSON" in snakemake(tmp_path, ok=False)
+    os.utime(tmp_path / "in" / "bad.json", (0, 0))  # as unpacked from an archive
+    for _ in range(2):  # a failure is not taken for done
+        assert "in/bad.json:2: is not valid JSON" in snakemake(tmp_path, ok=False)
     assert (tmp_path / "results/defaults.db").read_bytes() == before

@@ -15,6 +15,7 @@ SIZES = {
     "reduction": {"sizes": [{"n": 5000}]},
     "transposed": {"seconds": 1},  # misspelt
 }
+HEADER = "results/include/tunesmith/tuning.hpp"
 EXPORTS = ["t4", "acl", "cldnn"]
 
 
@@ -73,8 +74,8 @@ def test_the_example_program_multiplies_with_the_tuned_gemm(finished, tmp_path):
 def test_a_second_run_does_nothing_and_deleted_outputs_return_unmeasured(project):
     assert "Nothing to be done" in project.run()
     before, launches = shipped(project), project.journal(record="Launching")
-    (project.folder / "results/include/tunesmith/tuning.hpp").unlink()
-    assert "tune_kernels" not in project.run("results/include/tunesmith/tuning.hpp")
+    (project.folder / HEADER).unlink()
+    assert "tune_kernels" not in project.run(HEADER)
     for path in (project.folder / "results").iterdir():
         if path.name != "journal":
             shutil.rmtree(path) if path.is_dir() else path.unlink()
@@ -108,3 +109,16 @@ def test_forget_measures_one_kernel_afresh(project, monkeypatch):
     project.run(TUNING)
     assert [name for name in KERNELS if project.journal(name) != before[name]] == ["reduction"]
     assert len(project.journal("reduction")) == 4
+
+
+def test_a_failed_extraction_is_tried_again(project):
+    project.edit("kernels/transpose.tune.yaml", "  src:", "  source:")
+    assert "the kernel has no such argument" in project.run(HEADER, ok=False)
+    assert "extract_kernels" in project.run(HEADER, "--dry-run")
+
+
+def test_failed_tuning_is_tried_again(project):
+    project.configure(tune=budget(5))
+    nowhere = {"TUNESMITH_LOCK_DIR": str(project.folder / "config.yaml" / "locks")}
+    assert "Error in rule tune_kernels" in project.run(HEADER, ok=False, environment=nowhere)
+    assert "tune_kernels" in project.run(HEADER, "--dry-run")
