@@ -11,7 +11,7 @@ from tabulate import tabulate
 from tunesmith.config import Config
 from tunesmith.documents import suggestion
 from tunesmith.storage.databases import read_database
-from tunesmith.storage.results import RESULTS
+from tunesmith.storage.results import RESULTS, withheld_winners
 
 _MOST_ROWS = 30
 _MOST_REASONS = 10
@@ -42,15 +42,18 @@ def errors_since(start: float, logs: Path) -> str:
 
 def _gains(database: sqlite3.Connection) -> Iterator[str]:
     rows = database.execute(
-        """SELECT best.kernel, variant, size, device, baseline_ms, time_ms, gflops, gbps
+        """SELECT best.kernel, variant, size, device, baseline_ms, time_ms, gflops, gbps, version
            FROM best JOIN kernels USING (version) WHERE local AND baseline_ms
            ORDER BY baseline_ms / time_ms DESC"""
     ).fetchall()
+    withheld = withheld_winners(database) if rows else set()
+    unsound = [row for row in rows if (row["version"], row["size"], row["device"]) in withheld]
+    rows = [row for row in rows if row not in unsound]
     shown = sorted(rows[:_MOST_ROWS], key=lambda row: (row["kernel"], row["device"], row[4]))
     table = [
         [
             f"{row['kernel']} {row['variant'] or ''}",
-            " ".join(f"{name}={value}" for name, value in json.loads(row["size"]).items()),
+            _size(row),
             row["device"],
             f"{row['baseline_ms']:.4g} ms",
             f"{row['time_ms']:.4g} ms",
@@ -66,6 +69,15 @@ def _gains(database: sqlite3.Connection) -> Iterator[str]:
         if len(rows) > len(shown):
             yield f"... and {len(rows) - len(shown)} with smaller gains; see the table `best`."
         yield ""
+    for row in unsound[:_MOST_REASONS]:
+        yield (
+            f"Not shipped: the winner of {row['kernel']} at {_size(row)} on {row['device']} "
+            "miscomputes at another size; add a constraint that says which sizes it suits."
+        )
+
+
+def _size(row: sqlite3.Row) -> str:
+    return " ".join(f"{name}={value}" for name, value in json.loads(row["size"]).items())
 
 
 def _rate(row: sqlite3.Row) -> str:

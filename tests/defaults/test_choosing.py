@@ -15,6 +15,8 @@ from defaults.results_files import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tunesmith.closing import summary
+from tunesmith.config import Config
 from tunesmith.defaults import picking
 from tunesmith.defaults.candidates import pick_candidates
 from tunesmith.settings.imports import Aliases
@@ -94,6 +96,9 @@ def test_a_winner_that_miscomputes_at_another_size_needs_a_constraint(tmp_path, 
     there = tuning_database(tmp_path / "a.db", gpu("A"), times, best=4, other_sizes=elsewhere)
     assert shortlist(merged(tmp_path, [], [there]), "device") == [2, 1]
     assert "miscomputes at another size" in caplog.text
+    closing = summary(merged(tmp_path, [there]), tmp_path, Config(sources={"mine": "."}))
+    assert "Not shipped: the winner of scale" in closing
+    assert "9.00x" not in closing
     mended = tuning_database(tmp_path / "b.db", gpu("B"), {}, problem(constraints=["n % W == 0"]))
     defaults = merged(tmp_path, [mended], [there])
     assert shortlist(defaults, "device") == shortlist(defaults, "global") == [4, 2, 1]

@@ -13,7 +13,7 @@ from tunesmith.report.effects import Parameters
 from tunesmith.report.losses import Losses, Tally
 from tunesmith.report.trials import CaseTrials, trials_of
 from tunesmith.report.wording import assignments
-from tunesmith.storage.results import LEVELS
+from tunesmith.storage.results import LEVELS, withheld_winners
 
 MOST_CASES = 2500
 MOST_MAPPED = 24  # devices in the map over all cases
@@ -28,7 +28,10 @@ class Studies:
     def __init__(self, contents: Contents) -> None:
         self._contents = contents
         self.keys = {key: number for number, key in enumerate(islice(contents.best, MOST_CASES))}
-        self.ruled_out = _wrong_elsewhere(contents.connection)
+        self.ruled_out = {
+            (CaseKey(version, size), device)
+            for version, size, device in withheld_winners(contents.connection)
+        }
         self._width = int(np.clip(_SERIES // max(1, len(self.keys)), *_SERIES_PER_CASE))
         series = sum(min(len(contents.best[key]), self._width) for key in self.keys)
         self._dots = int(np.clip(_DOTS // max(1, series), *_DOTS_PER_SERIES))
@@ -107,20 +110,6 @@ class Studies:
             "series": series,
             "devices": len(losses),
         }
-
-
-def _wrong_elsewhere(connection: sqlite3.Connection) -> set[tuple[CaseKey, str]]:
-    """The cases and devices whose winner was not shipped, since it miscomputes at another size."""
-    rows = connection.execute(
-        """SELECT version, size, device FROM best JOIN devices USING (device)
-           WHERE (version, device, parameters) IN (
-               SELECT version, device, parameters FROM trials
-               WHERE status IN ('wrong', 'out_of_bounds')
-           ) AND (version, size, name, parameters) NOT IN (
-               SELECT version, size, name, parameters FROM defaults
-           )"""
-    )
-    return {(CaseKey(version, size), device) for version, size, device in rows}
 
 
 def _first_choices(connection: sqlite3.Connection) -> dict[tuple[str, ...], str]:

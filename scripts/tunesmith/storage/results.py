@@ -4,6 +4,7 @@
 from its own earlier texts: times are comparable only within one `version` and `size`.
 """
 
+import sqlite3
 from typing import TYPE_CHECKING, Literal
 
 from tunesmith.storage.databases import Format
@@ -94,3 +95,17 @@ def _create_tables(database: "Database") -> None:
 
 
 RESULTS = Format("results", int.from_bytes(b"TSrs"), (_create_tables,))
+
+
+def withheld_winners(defaults: sqlite3.Connection) -> set[tuple[str, str, str]]:
+    """Version, size and device of each winner left out since it miscomputes at another size."""
+    rows = defaults.execute(
+        """SELECT version, size, device FROM best JOIN devices USING (device)
+           WHERE (version, device, parameters) IN (
+               SELECT version, device, parameters FROM trials
+               WHERE status IN ('wrong', 'out_of_bounds')
+           ) AND (version, size, name, parameters) NOT IN (
+               SELECT version, size, name, parameters FROM defaults
+           )"""
+    )
+    return {(version, size, device) for version, size, device in rows}
