@@ -4,6 +4,7 @@ import argparse
 import gc
 import os
 import shutil
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -77,6 +78,8 @@ def run_workflow(arguments: list[str]) -> None:
     gc.freeze()
     gc.set_threshold(100_000)  # nor does a plan, whose jobs all stay
     gc.enable()
+    # As after `| head`: Snakemake's scheduler waits forever once it cannot report a job's end.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     snakemake(["--snakefile", snakefile(), *arguments])
 
 
