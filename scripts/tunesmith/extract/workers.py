@@ -12,16 +12,19 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import cast
 
+from tunesmith.bars import progress_bar
 from tunesmith.extract import limits
 from tunesmith.extract.requests import Request, refusal
 
 _REQUESTS_PER_WORKER = 8  # fewer are not worth another process
+_QUIET_SECONDS = 3
 
 
 class Workers:
     def __init__(self, most: int, scratch: Path) -> None:
         self._most, self._scratch = most, scratch
         self._processes: dict[Connection, BaseProcess] = {}
+        self._bar = progress_bar("parsing", unit=" texts", delay=_QUIET_SECONDS)
 
     def answer(self, requests: Sequence[Request]) -> list[str]:
         """Each answer as JSON."""
@@ -41,9 +44,11 @@ class Workers:
                     answers[index] = pipe.recv()
                 except (EOFError, ConnectionError):
                     answers[index] = refusal(self._cause_of_death(pipe)).model_dump_json()
+                self._bar.update()
         return answers
 
     def close(self) -> None:
+        self._bar.close()
         for pipe, process in self._processes.items():
             process.kill()
             process.join()

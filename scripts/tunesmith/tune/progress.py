@@ -1,24 +1,19 @@
 """The progress bar: kernel, best time so far, and time left."""
 
-import sys
 from collections.abc import Sequence
 
-from tqdm import tqdm
-
+from tunesmith.bars import progress_bar
 from tunesmith.tune.cases import Case
 
 
 class Progress:
     def __init__(self, label: str, cases: Sequence[Case]) -> None:
         self._label, self._finished = label, 0
-        self._bar = tqdm(
+        self._bar = progress_bar(
+            label,
             total=len(cases),
-            desc=label,
             bar_format="{desc} {percentage:3.0f}%|{bar}| {remaining} left{postfix}",
             smoothing=0,
-            miniters=0,
-            # A log file gets a line now and then, and a terminal a moving bar.
-            mininterval=0.2 if sys.stderr.isatty() else 10,
         )
 
     def show(self, case: Case, best_ms: float) -> None:

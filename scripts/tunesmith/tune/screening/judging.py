@@ -1,13 +1,11 @@
 """Give each guessed launch a verdict, in processes that a kernel may take down."""
 
 import asyncio
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tqdm import tqdm
-
+from tunesmith.bars import progress_bar
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import DeviceError
 from tunesmith.expressions import Expression
@@ -34,7 +32,6 @@ async def judge_all(subjects: Sequence[Subject], slot: Slot, scratch: Path, core
     """Each verdict is stored as soon as it is known."""
     waiting = iter(subjects)
     workers = [Worker(Screener, slot, scratch) for _ in subjects[: min(cores, _MOST_WORKERS)]]
-    interval = 0.2 if sys.stderr.isatty() else 10
     title = f"screening on {slot.device.name}"
 
     async def lane(worker: Worker[Screener]) -> None:
@@ -54,7 +51,7 @@ async def judge_all(subjects: Sequence[Subject], slot: Slot, scratch: Path, core
             subject.store(slot.device.key, found)
             bar.update()
 
-    with tqdm(total=len(subjects), desc=title, unit="kernel", mininterval=interval) as bar:
+    with progress_bar(title, total=len(subjects), unit="kernel") as bar:
         try:
             await asyncio.gather(*map(lane, workers))
         finally:
