@@ -2,12 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Self, get_args
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from tunesmith.documents import Model
-from tunesmith.specs.spec import Defines, Listed
+from tunesmith.specs.spec import Listed, MacroText
 
 
 def _macro_head(head: str) -> str:
@@ -17,10 +17,6 @@ def _macro_head(head: str) -> str:
 
 
 _MacroHead = Annotated[str, AfterValidator(_macro_head)]
-if TYPE_CHECKING:
-    _MacroText = str
-else:
-    _MacroText = get_args(Defines)[1]
 
 
 class Labels(Model):
@@ -41,7 +37,7 @@ class Source(Model):
     exclude: Annotated[tuple[str, ...], Listed] = ()
     include: Annotated[tuple[Path, ...], Listed] = ()
     skip_includes: Annotated[tuple[str, ...], Listed] = ()  # as the host strips them
-    defines: dict[_MacroHead, _MacroText] = {}
+    defines: dict[_MacroHead, MacroText] = {}
     specs: Annotated[tuple[Path, ...], Listed] = ()  # files or folders outside the source
     labels: tuple[Labels, ...] = ()
     tune: bool = True

@@ -55,7 +55,8 @@ Listed = BeforeValidator(_listed)  # a single value stands for a list of one
 Identifier = Annotated[str, AfterValidator(_identifier)]
 Integer = Annotated[int, Field(gt=-LIMIT, lt=LIMIT)]
 Size = dict[Identifier, Integer]
-Defines = dict[Identifier, Annotated[str, BeforeValidator(_macro_text)]]
+MacroText = Annotated[str, BeforeValidator(_macro_text)]
+Defines = dict[Identifier, MacroText]
 Values = Annotated[
     tuple[Integer, ...],
     Listed,
