@@ -24,7 +24,18 @@ def test_includes_as_people_write_them(tmp_path):
     assert "include" not in corpus.kernels["k"].code
 
 
-@pytest.mark.parametrize("name", ["../private.h", "{folder}/private.h", "link.h"])
+def test_letter_case_counts_only_where_it_tells_headers_apart(tmp_path):
+    files = {"Inc/One.H": ONE, "twin.h": ONE, "TWIN.h": ONE.replace("1", "2")}
+    wanted = {"loose": "inc/one.h", "exact": "TWIN.h", "unclear": "Twin.h"}
+    for name, header in wanted.items():
+        files[f"{name}.cl"] = f'#include "{header}"\n' + kernel(name, "a[0] = one();")
+    corpus = Corpus(tmp_path, files)
+    assert "return 1" in corpus.kernels["loose"].code
+    assert "return 2" in corpus.kernels["exact"].code
+    assert "cannot find Twin.h" in corpus.rejected["unclear"]["reason"]
+
+
+@pytest.mark.parametrize("name", ["../private.h", "../PRIVATE.h", "{folder}/private.h", "link.h"])
 def test_includes_stay_inside_the_source(tmp_path, name):
     write(tmp_path, {"private.h": "#define WORD 12345\n", "private.cl": kernel("p", "a[12345];")})
     write(tmp_path, {"src/k.cl": f'#include "{name.format(folder=tmp_path)}"\n' + kernel("k")})
@@ -55,6 +66,7 @@ def test_each_hopeless_file_is_refused_alone(tmp_path, monkeypatch):
         "signs.cl": kernel("signs", f"a[0] = {'~' * 200_000}1;"),
         "macros.cl": "#define M0\n" + doubling + kernel("macros", "M60;"),
         "wide.cl": kernel("wide").encode("utf-16"),
+        "wide.cpp": f'auto text = R"({kernel("hosted")})";'.encode("utf-16"),
         "fine.cl": b"// caf\xe9\n" + kernel("fine", "/* \u00e9 */ a[0]\u00a0= 1;").encode(),
     }
     corpus = Corpus(tmp_path, files)
@@ -68,6 +80,7 @@ def test_each_hopeless_file_is_refused_alone(tmp_path, monkeypatch):
         "signs.cl": "",
         "macros.cl": "limit of 0.3 seconds",
         "wide.cl": "save it as UTF-8",
+        "wide.cpp": "save it as UTF-8",
     }
     for name, cause in causes.items():
         assert cause in corpus.rejected[name]["reason"]

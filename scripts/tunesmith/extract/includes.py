@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 from tunesmith.digests import digest
@@ -98,6 +98,14 @@ def read_text(path: Path, most: int = limits.MAX_FILE_BYTES) -> str:
     return normalise(decode(data.rstrip(b"\0")))
 
 
+def _in_any_case(folder: Path, name: str) -> Path:
+    """As on Windows and macOS, where the tree may have been written."""
+    for part in Path(name).parts:
+        alike = [each for each in folder.iterdir() if each.name.lower() == part.lower()]
+        folder = alike[0] if len(alike) == 1 else folder / part
+    return folder
+
+
 class Headers:
     """The files that a source may include."""
 
@@ -126,9 +134,11 @@ class Headers:
         return self._found[key]
 
     def _candidates(self, beside: Path | None, name: str) -> Iterator[Path]:
-        for folder in filter(None, [beside, *self._folders]):
+        folders = filter(None, [beside, *self._folders])
+        spelling = name.replace("\\", "/")
+        for is_exact, folder in product((True, False), folders):
             try:
-                path = (folder / name.replace("\\", "/")).resolve()
+                path = (folder / spelling if is_exact else _in_any_case(folder, spelling)).resolve()
                 if self.origin(path) and path.is_file():
                     yield path
             except (OSError, RuntimeError):  # an overlong name, or a loop of links

@@ -129,7 +129,7 @@ def _may_hold_opencl(path: Path, is_beside_kernels: bool) -> bool:
         return True
     try:
         with path.open("rb") as file:
-            data = file.read(limits.MAX_FILE_BYTES)
+            data = file.read(limits.MAX_FILE_BYTES).replace(b"\0", b"")  # UTF-16 is to be reported
     except OSError:
         return True  # to be reported
     if kind == "header" and is_beside_kernels and is_opencl(decode(data)):
