@@ -232,3 +232,11 @@ def test_macros_that_look_tunable():
         "USE_FMA": [0, 1],
         "U": [1, 2, 4, 8],
     }
+
+
+def test_a_sparse_matrixs_row_starts_ascend(read):
+    rows = "for (int j = a[i]; j < a[i + 1]; j++) b[j] = i;"
+    neighbours = "for (int j = 0; j < 2; j++) b[i] += a[i] - a[i + 1];"
+    for line, fill in ((rows, "index"), (neighbours, "random")):
+        arguments = guess(read(with_line(line))).problem.spec.arguments
+        assert (arguments["a"].fill, arguments["b"].fill) == (fill, "random")

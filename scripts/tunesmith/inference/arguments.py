@@ -109,7 +109,7 @@ def _contents(parameter: Parameter, body: Body) -> Guess:
         return {"range": [0.0625, 1]}
     if "mask" in parameter.name.lower():
         return {"range": [0, 2]}
-    if declared.size >= 4 and _STARTS.search(parameter.name):
+    if declared.size >= 4 and (_STARTS.search(parameter.name) or body.holds_starts(parameter.name)):
         return {"fill": "index"}
     if declared.scalar and not body.may_steer(parameter.name):
         return {"range": [1, 1 << _PLAIN_BITS.get(declared.scalar.removeprefix("u"), 30)]}

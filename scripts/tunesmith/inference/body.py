@@ -84,6 +84,15 @@ class Body:
         is_moved = re.search(r"\*\s*\w+\s*=[^;]*\+|\+=", self.text)  # so may a pointer be
         return bool(is_moved) or pointer in self.sources_of(WORD.findall(offsets))
 
+    def holds_starts(self, pointer: str) -> bool:
+        """Whether `pointer[i]` and `pointer[i + 1]` bound a range, as a sparse matrix's rows do."""
+        ends = re.findall(rf"[=<]\s*{pointer}\s*\[\s*([\w()]+)\s*\+\s*1\s*\]\s*[;,)]", self.text)
+        starts = re.findall(rf"=\s*{pointer}\s*\[\s*([\w()]+)\s*\]", self.text)
+        return (
+            not {*ends}.isdisjoint(starts)
+            and re.search(r"\b(?:for|while)\b", self.text) is not None
+        )
+
     def index_text(self, pointer: str) -> str:
         """Every expression that takes part in an offset from this pointer."""
         uses = re.findall(rf"\b{pointer}\s*(?:\[([^;\]]*)|\+([^;]*))", self.text)
