@@ -46,6 +46,19 @@ def test_the_baseline_defaults_to_the_first_valid_configuration():
     assert files_named_by(spec) == [Path("copy.py"), Path("shared.py")]
 
 
+def test_the_baseline_need_not_suit_the_first_size():
+    text = SPEC.replace("TILE > 8", "n % TILE == 0").replace("{n: 64}", "{n: 8}, {n: 64}")
+    assert spec_of(text + "baseline: {TILE: 16}").baseline == {"TILE": 16, "ON": 0}
+
+
+def test_a_package_that_a_reference_imports_is_part_of_the_spec():
+    Path("shared.py").write_text("from maths import norm")
+    Path("maths").mkdir()
+    Path("maths/__init__.py").write_text("from .norms import norm")
+    Path("maths/norms.py").write_text("from . import norms")
+    assert files_named_by(spec_of(SPEC))[2:] == [Path("maths/__init__.py"), Path("maths/norms.py")]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_windows_files_read_the_same(encoding):
     assert spec_of("---\r\n\r\n" + SPEC.replace("\n", " \r\n"), encoding) == spec_of(SPEC)
@@ -66,6 +79,7 @@ def test_windows_files_read_the_same(encoding):
         ("kernel: ", "kernel:\xa0", r"yaml:2: .*no-break spaces"),
         ("kernel:", "```yaml\nkernel:", r"yaml:1: .*Markdown fence"),
         ("copy.py", "gone.py", r"yaml:10: reference: there is no file gone.py"),
+        (":reference", ":refrence", r"yaml:10: .*no function `refrence`; did you mean `reference`"),
         ("kernel: copy", "kernel: copy\nbaseline: {TILE: 8}", r"baseline: .*TILE > 8"),
         ("{n: 64}", "{n: 64}, {m: 1}", r"sizes.1: give every size the same names"),
         ("[n]", "[" * 40 + "]" * 40, r"past the limit of 32 levels"),

@@ -26,11 +26,15 @@ def spec_from(data: object, path: Path) -> Spec:
             where = f" at size {size}" if size else ""
             raise InputError(path, f"constraints{where}: {error}") from None
     choices = spec.parameters | {name: (value,) for name, value in spec.baseline.items()}
-    try:
-        first = Space(choices, spec.constraints, sizes[0]).first()
-    except EmptySpaceError as error:
-        raise InputError(path, f"baseline: {error}") from None
-    return spec.model_copy(update={"baseline": dict(zip(choices, first, strict=True))})
+    conflicts = []
+    for size in sizes:  # at a size that it does not suit, another stands in
+        try:
+            first = Space(choices, spec.constraints, size).first()
+        except EmptySpaceError as error:
+            conflicts.append(error)
+        else:
+            return spec.model_copy(update={"baseline": dict(zip(choices, first, strict=True))})
+    raise InputError(path, f"baseline: {conflicts[0]}")
 
 
 def files_named_by(spec: Spec) -> list[Path]:

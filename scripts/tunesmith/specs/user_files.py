@@ -2,13 +2,14 @@
 
 import ast
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
 from tunesmith.digests import digest, file_digest
-from tunesmith.documents import Model
+from tunesmith.documents import Model, suggestion
 
 _FILLS = ("random", "zeros", "ones", "index")
 
@@ -34,6 +35,8 @@ def user_file(value: object, info: ValidationInfo) -> object:
     if not path.is_file():
         raise ValueError(f"there is no file {path}; the path starts at the spec's folder")
     files = _with_imported_siblings(path) if function else [path]
+    if function:
+        _check_defined(path, function.strip())
     return UserFile(
         path=str(path),
         function=function.strip() or None,
@@ -45,17 +48,37 @@ def user_file(value: object, info: ValidationInfo) -> object:
 def _with_imported_siblings(path: Path) -> list[Path]:
     files = [path]
     for file in files:
-        try:
-            tree = ast.parse(file.read_bytes())
-        except SyntaxError as error:
-            raise ValueError(f"{file}:{error.lineno}: {error.msg}") from None
-        for node in ast.walk(tree):
-            modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            if isinstance(node, ast.ImportFrom) and node.module:
-                modules = [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-            siblings = (path.parent / (module.replace(".", "/") + ".py") for module in modules)
-            files.extend(each for each in siblings if each.is_file() and each not in files)
+        for node in _nodes(file):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                level = getattr(node, "level", 0)
+                start = Path(os.path.normpath(file / ("../" * level))) if level else path.parent
+                siblings = _files_imported(node, start)
+                files.extend(each for each in siblings if each.is_file() and each not in files)
     return files
+
+
+def _files_imported(node: ast.Import | ast.ImportFrom, start: Path) -> Iterator[Path]:
+    """Each part of a dotted name may be a module or a package."""
+    for alias in node.names:
+        place = start
+        for part in f"{getattr(node, 'module', None) or ''} {alias.name}".replace(".", " ").split():
+            yield from (place / f"{part}.py", place / part / "__init__.py")
+            place /= part
+
+
+def _check_defined(path: Path, function: str) -> None:
+    nodes = _nodes(path)
+    names = {getattr(node, key, None) for node in nodes for key in ("name", "asname", "id")}
+    if names.isdisjoint((function, "*")):
+        defined = [node.name for node in nodes if isinstance(node, ast.FunctionDef)]
+        raise ValueError(f"{path} has no function `{function}`; {suggestion(function, defined)}")
+
+
+def _nodes(path: Path) -> list[ast.AST]:
+    try:
+        return [*ast.walk(ast.parse(path.read_bytes()))]
+    except SyntaxError as error:
+        raise ValueError(f"{path}:{error.lineno}: {error.msg}") from None
 
 
 def _names_a_function(file: UserFile) -> UserFile:
