@@ -8,10 +8,10 @@ from tunesmith.launching import uses_cluster
 if not uses_cluster(workflow):
     start_listing()
 
-from tunesmith.config import CONFIG_FILE, LABEL_PATTERN, load_config
+from tunesmith.config import CONFIG_FILE, load_config
 from tunesmith.digests import code_digest
 from tunesmith.interpreters import interpreter_for
-from tunesmith.jobs import Command, as_json, hand_over
+from tunesmith.jobs import Command, as_json, hand_over, one_of, start_of_records
 from tunesmith.logs import log_to
 
 WORKFLOW = Path(str(workflow.current_basedir)).parent
@@ -20,6 +20,7 @@ INTERPRETER = interpreter_for(workflow)
 
 with log_to(None):
     SETTINGS = load_config(config, Path((workflow.configfiles or [CONFIG_FILE])[-1]))
+    RECORDS = start_of_records()
 
 CORPORA = expand("results/corpus/{source}.db", source=SETTINGS.sources)
 
@@ -29,5 +30,4 @@ def command(script):
 
 
 wildcard_constraints:
-    source=LABEL_PATTERN,
-    device=LABEL_PATTERN,
+    source=one_of(SETTINGS.sources),

@@ -16,6 +16,8 @@ EXTRACTING = dict(
 
 rule extract_kernels:
     """Cut each kernel of a source out of its file, with just what it needs."""
+    input:
+        records=RECORDS,
     output:
         extracted="results/extracted/{source}.jsonl",
     log:

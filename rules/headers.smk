@@ -35,6 +35,8 @@ rule write_headers:
 
 rule export_cldnn:
     """Embed the sources' .cl files as clDNN's map from name to text."""
+    input:
+        records=RECORDS,
     output:
         entries=CLDNN_EXPORT,
     log:

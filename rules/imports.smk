@@ -12,6 +12,8 @@ IMPORTED = ["results/imports/imported.db"] if SETTINGS.imports else []
 
 rule import_results:
     """Gather every import in one database, reading only the files that have changed."""
+    input:
+        records=RECORDS,
     output:
         imported="results/imports/imported.db",
     log:

@@ -22,7 +22,7 @@ EXCHANGE_DATABASES = expand(
 )
 MEASURING = dict(
     hardware=lambda wildcards: HARDWARE[wildcards.device],
-    driver=FLEET.by_device(lambda label: FLEET.assignments[label].key),
+    driver=FLEET.by_device(lambda label: FLEET.assignments[label].stamp),
     compilers=lambda wildcards, threads: FLEET.compilers(wildcards.device, threads),
     settings=as_json(SETTINGS.tune),
     only=SETTINGS.only,
@@ -33,7 +33,7 @@ MEASURING = dict(
 TUNING_STAMP = digest(
     [
         [MEASURING[key] for key in ("settings", "only", "code")],
-        {label: each.key for label, each in FLEET.assignments.items()},
+        {label: each.stamp for label, each in FLEET.assignments.items()},
     ]
 )
 
@@ -109,6 +109,8 @@ rule measure_candidates:
         results=expand("results/exchange/{{device}}/{source}.db", source=TUNED_SOURCES),
     log:
         "results/logs/measure_candidates/{device}.log",
+    wildcard_constraints:
+        device=one_of(DEVICES),
     conda:
         ENVIRONMENT
     threads: FLEET.by_device(FLEET.threads)

@@ -111,7 +111,7 @@ def run_with_drivers(arguments: list[str]) -> None:
 
 
 def forget(arguments: list[str]) -> None:
-    from tunesmith.devices.assignments import JOURNALS
+    from tunesmith.devices.assignments import JOURNALS, note_forgetting
 
     parser = argparse.ArgumentParser("tunesmith forget")
     parser.add_argument("device", help="a label, as under results/journal/")
@@ -120,9 +120,6 @@ def forget(arguments: list[str]) -> None:
     journals = {(path.parent.name, path.name): path for path in JOURNALS.glob("*/*/")}
     if (asked.device, asked.kernel) not in journals:
         raise TunesmithError(f"{JOURNALS} has no folder {asked.device}/{asked.kernel}")
+    note_forgetting(asked.device)
     shutil.rmtree(journals[asked.device, asked.kernel])
-    # Only exports of the journal go. The next run writes them again, for free.
-    for exports in ("tuning", "shards", "exchange"):
-        shutil.rmtree(JOURNALS.parent / exports / asked.device, ignore_errors=True)
-    (JOURNALS.parent / "defaults.db").unlink(missing_ok=True)
     print(f"The next run measures {asked.kernel} on {asked.device} afresh.")

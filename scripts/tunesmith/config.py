@@ -17,11 +17,10 @@ from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.spec import Listed
 
 CONFIG_FILE = Path("config.yaml")
-LABEL_PATTERN = r"[A-Za-z0-9_][A-Za-z0-9_.+-]*"
 
 
 def _label(name: str) -> str:
-    if not re.fullmatch(LABEL_PATTERN, name):
+    if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.+-]*", name):
         raise ValueError("this becomes a file name: use letters, digits, `_`, `.`, `+` and `-`")
     return name
 

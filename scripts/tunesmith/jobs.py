@@ -1,6 +1,8 @@
 """What the rules need to start a step."""
 
+import re
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -34,6 +36,23 @@ def hand_over(settings: object) -> Path:
     if not path.exists():
         replace_text(path, text)
     return path
+
+
+def start_of_records() -> Path:
+    """An input for the steps that have no other.
+
+    Results that came without Snakemake's records of their parameters would pass for current,
+    whatever was edited since. They are older than this file.
+    """
+    path = _STATE / "start"
+    if not path.exists():
+        replace_text(path, "")
+    return path
+
+
+def one_of(names: Iterable[str]) -> str:
+    """A pattern for a wildcard, so that a misspelt target finds no rule."""
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 def lock_folder() -> FileLock:

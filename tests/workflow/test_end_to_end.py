@@ -106,9 +106,14 @@ def test_forget_measures_one_kernel_afresh(project, monkeypatch):
     before = {name: project.journal(name) for name in KERNELS}
     monkeypatch.chdir(project.folder)
     forget(["cpu", "reduction"])
-    project.run(TUNING)
+    project.run("results/defaults.db")
     assert [name for name in KERNELS if project.journal(name) != before[name]] == ["reduction"]
     assert len(project.journal("reduction")) == 4
+
+
+def test_results_that_came_without_their_records_are_not_taken_for_current(project):
+    shutil.rmtree(project.folder / ".snakemake")
+    assert "extract_kernels" in project.run(HEADER, "--dry-run")
 
 
 def test_a_failed_extraction_is_tried_again(project):

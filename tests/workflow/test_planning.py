@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 from projects import ROOT, Project
 
 from tunesmith.devices import discovery, fleet
+from tunesmith.devices.assignments import Assignment
 from tunesmith.devices.identity import Device
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import TunesmithError
@@ -48,6 +49,20 @@ def test_a_dry_run_for_a_cluster_lists_every_job(project):
         "total": 22,
     }
     assert not (project.folder / "results").exists()
+
+
+def test_a_misspelt_source_in_a_target_finds_no_rule(project):
+    assert "No rule to produce" in project.run("results/corpus/on.db", "--dry-run", ok=False)
+
+
+def test_an_absent_device_keeps_only_results_that_fit_its_match(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    device = Device(type="gpu", vendor="", architecture="", name="H200")
+    slot = Slot(device=device, position=0, hardware="")
+    Assignment(label="gpu", match="H200", found=(slot,)).device()
+    assert Assignment(label="gpu", match="h2").device() == device
+    with pytest.raises(TunesmithError, match="no working device on this machine matches `A4`"):
+        Assignment(label="gpu", match="A4").device()
 
 
 def test_a_cluster_needs_its_devices_named():

@@ -2,6 +2,7 @@
 
 import platform
 from pathlib import Path
+from uuid import uuid4
 
 from tunesmith.devices.discovery import device_matching, fits, full_name, listed_slots, slots_of
 from tunesmith.devices.drivers import how_to_get_a_device
@@ -12,6 +13,12 @@ from tunesmith.errors import DeviceError
 from tunesmith.storage.files import replace_text
 
 JOURNALS = Path("results/journal")
+_FORGOTTEN = "forgotten.txt"
+
+
+def note_forgetting(label: str) -> None:
+    """Snakemake does not see a journal, and remakes a deleted export only for a stale reader."""
+    replace_text(JOURNALS / label / _FORGOTTEN, uuid4().hex)
 
 
 class Assignment(Model):
@@ -30,11 +37,22 @@ class Assignment(Model):
     def key(self) -> str:
         return self.found[0].device.key if self.found else ""
 
+    @property
+    def stamp(self) -> str:
+        """Changes with the driver, and when measurements are forgotten."""
+        note = self.journal / _FORGOTTEN
+        return self.key + (note.read_text() if note.exists() else "")
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Then its journal is all that there is."""
+        return not self.found and not self.on_cluster
+
     def device(self) -> Device:
         """The one that is here, or else the one that last measured under this label."""
         note = self.journal / "device.json"
         earlier = Device.model_validate_json(note.read_bytes()) if note.exists() else None
-        if earlier and not self.found and not self.on_cluster:
+        if earlier and self.is_elsewhere and fits(self.match, earlier):
             return earlier
         device = self.slots()[0].device
         if earlier and self.on_cluster:

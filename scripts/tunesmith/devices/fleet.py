@@ -1,7 +1,6 @@
 """Tie the labels in the configuration to hardware, here or on a cluster's nodes."""
 
 import os
-import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
@@ -10,6 +9,7 @@ from tunesmith.devices.assignments import Assignment
 from tunesmith.devices.discovery import device_matching, every_device, listed_slots, slots_of
 from tunesmith.devices.identity import Device
 from tunesmith.errors import TunesmithError
+from tunesmith.jobs import one_of
 from tunesmith.launching import uses_cluster
 from tunesmith.settings.devices import DeviceSettings
 
@@ -49,7 +49,7 @@ class Fleet(Protocol):
     def sharded(self, wanted: bool) -> str:
         """A pattern for the labels whose work is, or is not, split into shards."""
         labels = [label for label, each in self.settings.items() if (each.shards > 1) == wanted]
-        return "|".join(map(re.escape, labels)) or "(?!)"
+        return one_of(labels)
 
 
 class LocalFleet(Fleet):
