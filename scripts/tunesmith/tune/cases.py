@@ -17,7 +17,7 @@ from tunesmith.specs.problem import Problem
 from tunesmith.specs.space import Configuration, EmptySpaceError, Space
 from tunesmith.storage.journal import Final, Journal, Record, Round, Trial
 from tunesmith.tune.history import History
-from tunesmith.tune.outcomes import Outcome, Unfit
+from tunesmith.tune.outcomes import PASSING_VERDICTS, Outcome, Unfit
 
 Parameters = Mapping[str, int]
 
@@ -54,8 +54,8 @@ class Case:
         except Unfit as unfit:
             self.unfit = unfit
         self.baseline_key = canonical_json(self.baseline)
-        if refusal := self.history.refusals.get(self.baseline_key):
-            self.unfit = Unfit(refusal.verdict, refusal.reason)
+        if (refusal := self.refusal()) and refusal.verdict not in PASSING_VERDICTS:
+            self.unfit = refusal
 
     def __str__(self) -> str:
         size = " ".join(f"{name}={value}" for name, value in self.size.items())
@@ -142,6 +142,21 @@ class Case:
 
     def final(self) -> Final | None:
         return self.history.finals.get(digest(self.finalists()))
+
+    def standing_final(self) -> Final | None:
+        """While a search is unfinished, the last final whose entrants are all still sound."""
+        if final := self.final():
+            return final
+        sound = {trial.parameters for trial in self.trials() if trial.status == "ok"}
+        for final in reversed(self.history.finals.values()):
+            entrants = [trial.parameters for trial in final.trials]
+            if entrants[0] == self.baseline_key and sound.issuperset(entrants):
+                return final
+        return None
+
+    def refusal(self) -> Unfit | None:
+        found = self.history.refusals.get(self.baseline_key)
+        return Unfit(found.verdict, found.reason) if found else None
 
     def size_dependence(self) -> Unfit | None:
         """Without a spec, one work-group size that changes the result discredits them all."""

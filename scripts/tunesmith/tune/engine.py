@@ -12,7 +12,7 @@ from tunesmith.storage.journal import Refusal
 from tunesmith.tune.cases import Case
 from tunesmith.tune.finals import hold_final
 from tunesmith.tune.hints import hints_for
-from tunesmith.tune.outcomes import PASSING_VERDICTS, Unfit
+from tunesmith.tune.outcomes import Unfit
 from tunesmith.tune.pool import Built
 from tunesmith.tune.progress import Progress
 from tunesmith.tune.rig import Rig, start_rig
@@ -53,5 +53,4 @@ async def _tune(
     except Unfit as unfit:
         logger.info("%s: not tuned: %s", case, unfit.reason)
         case.unfit = unfit
-        if unfit.verdict not in PASSING_VERDICTS:
-            case.record(Refusal(case.size_key, case.baseline_key, unfit.verdict, unfit.reason))
+        case.record(Refusal(case.size_key, case.baseline_key, unfit.verdict, unfit.reason))

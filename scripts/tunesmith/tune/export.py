@@ -49,7 +49,7 @@ def export_results(
 
 def _rows(case: Case) -> Iterator[tuple[str, _Row]]:
     unfit = case.unfit or case.size_dependence()
-    final = None if unfit else case.final()
+    final = None if unfit else case.standing_final()
     if not final:
         # Without a sound baseline and a final, no trial is fit to become a default.
         verdict = unfit.verdict if unfit else "not_measured"

@@ -47,6 +47,10 @@ def tune_kernels(
 
     def finish(offers: _Offers | None) -> list[Case]:
         cases, unfinished = read_cases(offers)
+        if assignment.is_elsewhere:  # it neither tries again nor takes part in the second round
+            for case in unfinished:
+                case.unfit = None if case.standing_final() else case.refusal()
+            unfinished = [case for case in unfinished if offers is None and not case.unfit]
         if not unfinished:
             return cases
         # A job that only exports never imports OpenCL.
