@@ -1,10 +1,15 @@
 """What a library's kernels need from a spec. One run of the workflow covers it all."""
 
 import json
+import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from projects import Project, cpu_device
+from projects import ROOT, TUNING, Project, cpu_device
+
+from tunesmith.devices.assignments import Assignment
 
 PRECISIONS = """
 #ifdef DOUBLE
@@ -57,13 +62,24 @@ kernel void KERNEL(global const Point* x, global Point* y, float4 shift) {
 IMAGES = """
 kernel void KERNEL(read_only image2d_t x, write_only image2d_t y, sampler_t sampler) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
-    if (MODE != 2 || at.x) write_imagef(y, at, 2 * read_imagef(x, sampler, at));
+    if (MODE != 2 || at.x) write_imagef(y, at, 2 * read_imagef(x, sampler, at) * (float)!!at.x);
 }
 """
+MEDDLING = """
+kernel void KERNEL(global int* x, global int* y) {
+    const int i = get_global_id(0);
+    if (MODE != 2 || i) y[i] = x[i];
+    if (MODE == 1) x[i]++;
+}
+"""
+SCALING = "kernel void KERNEL(global float* x, float by) { x[get_global_id(0)] *= by; }"
 FUNCTIONS = """
 import numpy as np
 
-def triple(x): return 3 * x
+def triple(x):
+    from helpers import THREE
+    return THREE * x
+def nearby(got, want): return abs(np.arange(999)[got] - want) < 9
 def backwards(n): return np.arange(n)[::-1]
 def gathered(table, where): return table[where]
 def same_values(got, want): return np.array_equal(np.sort(got), np.sort(want))
@@ -75,11 +91,13 @@ def total(x): return {"total": x.sum()}
 def broken(x): return x / 0 + undefined
 """
 X_AND_Y = {"x": {"count": "n"}, "y": {"count": "n"}}
+TUNE = {"seconds": 1e12, "kernels": {"brief": {"evaluations": 1}}}
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("features"), tune={"seconds": 300})
+    project = Project(tmp_path_factory.mktemp("features"), tune=TUNE)
+    project.write("kernels/helpers.py", "THREE = 3")
     project.write("kernels/f.py", FUNCTIONS)
     np.save(project.folder / "kernels/table.npy", np.arange(256.0).reshape(16, 16))
 
@@ -100,10 +118,14 @@ def project(tmp_path_factory):
     add("raising", REORDERING, arguments=X_AND_Y, reference="f.py:broken")
     add("asserting", REORDERING, arguments=X_AND_Y, compare="f.py:asserting")
     add("silent", REORDERING, arguments=X_AND_Y, compare="f.py:silent")
+    add("meddling", MEDDLING, arguments=X_AND_Y, compare="f.py:nearby")
+    add("brief", REORDERING, arguments=X_AND_Y)
+    add("scaling", SCALING, arguments={"x": {"count": "n"}, "by": {"value": "1 / n"}})
     add("vanishing", f"#if MODE != 1{REORDERING}#endif", arguments=X_AND_Y)
     add("records", RECORDS, arguments=X_AND_Y | {"shift": {"value": [1, 2, 3, 4]}})
     image = {"shape": ["n", 4], "format": "RGBA/FLOAT"}
-    add("images", IMAGES, arguments={"x": image, "y": image}, local=[16, 1], **{"global": ["n", 4]})
+    images = {"x": image, "y": image | {"fill": "zeros"}}  # right already where MODE 2 skips
+    add("images", IMAGES, arguments=images, local=[16, 1], **{"global": ["n", 4]})
     add(
         "two_stages",
         TWO_STAGES,
@@ -135,7 +157,8 @@ def test_each_precision_is_judged_by_its_own_tolerance(project, variant):
 
 def test_a_missing_extension_or_a_broken_reference_skips_only_that_kernel(project):
     reasons = dict(project.query("SELECT kernel, reason FROM skipped"))
-    assert reasons.keys() == {"typed", "raising", "silent"}
+    assert reasons.keys() == {"typed", "raising", "silent", "scaling"}
+    assert "`1 / n` is 0" in reasons["scaling"]
     assert reasons["typed"] == "the device lacks cl_no_such_thing"
     assert "kernels/f.py:broken raised NameError" in reasons["raising"]
     assert "kernels/f.py:silent returns nothing" in reasons["silent"]
@@ -144,6 +167,10 @@ def test_a_missing_extension_or_a_broken_reference_skips_only_that_kernel(projec
 def test_a_comparison_that_asserts_rejects_only_the_wrong_configurations(project):
     assert project.statuses("asserting") == {0: "ok", 1: "wrong", 2: "wrong"}
     assert project.winner("asserting") == {"MODE": 0}
+
+
+def test_a_comparison_excuses_no_changed_input_and_may_choke_on_poison(project):
+    assert project.statuses("meddling") == {0: "ok", 1: "wrong", 2: "wrong"}
 
 
 def test_a_configuration_without_the_kernel_says_so(project):
@@ -166,3 +193,21 @@ def test_custom_comparisons_structs_and_images_are_checked(project, kernel):
 
 def test_several_launches_share_a_guarded_scratch_buffer(project):
     assert project.statuses("two_stages") == {16: "ok", 32: "ok", 64: "out_of_bounds"}
+
+
+def test_a_device_that_is_elsewhere_keeps_its_results_in_the_second_round(project, tmp_path):
+    """It has an untried offer, a leader without a final, and refusals that might pass."""
+    moved = Project(shutil.copytree(project.folder, tmp_path / "moved"))
+    [(version, size)] = project.query("SELECT version, size FROM best WHERE kernel = 'brief'")
+    offer = {"version": version, "size": json.loads(size), "parameters": [{"MODE": 2}]}
+    moved.write("offers.json", json.dumps({"candidates": [offer]}))
+    leader = {"parameters": '{"MODE":1}', "time_ms": 1e-6, "round": "exchange"}
+    with next(moved.folder.glob("results/journal/cpu/brief/*")).open("a") as journal:
+        print(json.dumps(project.journal("brief")[0] | leader), file=journal)
+    moved.write("away.json", Assignment(label="cpu", match=cpu_device().name).model_dump_json())
+    words = f"--corpora results/corpus/mine.db --targets {TUNING} --hardware away.json --cores 1"
+    words += " --candidates offers.json --only --settings"
+    step = [sys.executable, ROOT / "scripts/measure_candidates.py", *words.split()]
+    subprocess.run([*step, json.dumps(TUNE)], cwd=moved.folder, check=True)
+    for sql in ("SELECT * FROM best", "SELECT * FROM skipped"):
+        assert moved.query(sql) == project.query(sql)

@@ -16,6 +16,7 @@ from tunesmith.tune.turns import Turns
 _MOST_COMPILERS = 32
 _CONTEXT_BYTES = 1 << 30  # of a GPU's memory for each worker: its context, and room to spare
 _BASELINE_SECONDS = 60.0
+_LONGEST_SECONDS = 1e6  # a budget that means "no limit" would overflow a timer
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Rig:
         if isinstance(baseline, Outcome):
             raise baseline.as_baseline_fault()
         patience = Patience(
-            baseline_seconds=max(_BASELINE_SECONDS, case.settings.seconds),
+            baseline_seconds=min(max(_BASELINE_SECONDS, case.settings.seconds), _LONGEST_SECONDS),
             compile_seconds=self.pool.build_seconds(case.problem) if self.pool.rehearses else 0,
         )
         async with self.turns.measuring():

@@ -76,7 +76,7 @@ class Bench:
 
     def run_again(self, plan: Plan) -> float:
         """Every run starts from the same contents, or a kernel could find its work done."""
-        self._restore(plan, self._updated + self._overwritten)
+        self._restore(plan, self._results)
         return self.launcher.run(plan, self._seconds)
 
     def check(self, plan: Plan, may_widen: bool = True) -> None:
@@ -121,11 +121,22 @@ class Bench:
     def _violation(self) -> tuple[str, str] | None:
         for name, expectation in self._expected.items():
             found = expectation.violation()
-            if found and self._spec.compare and name in self.outputs:
-                found = disagreement(self._spec, name, self._memory[name].read(), self._answers)
+            if found and self._spec.compare and name in self._results:
+                found = self._compared(name)
             if found:
                 return name, found
         return None
+
+    def _compared(self, name: str) -> str | None:
+        try:
+            return disagreement(self._spec, name, self._memory[name].read(), self._answers)
+        except Unfit as unfit:  # the baseline's output, which is vetted, shows if it is broken
+            return unfit.reason
+
+    @property
+    def _results(self) -> list[str]:
+        """The other writable buffers are inputs that lack a `const`."""
+        return self._updated + self._overwritten
 
     def _changed(self, name: str) -> bool:
         return not same_bits(self.inputs[name], self.outputs[name])
@@ -142,13 +153,15 @@ class Bench:
             if (name in self._updated or could_hide_a_write) and self._may_poison(name):
                 self._overwritten.append(name)
         self._updated = [name for name in self._updated if name not in self._overwritten]
-        results = [self.outputs[name] for name in self._updated + self._overwritten]
+        results = [self.outputs[name] for name in self._results]
         if not results:
             raise Unfit("no_output", "the baseline changes none of its arguments")
         views = [view for result in results for view in fields(result)]
         if all(view.dtype.kind == "f" and np.isnan(view).all() for view in views):
             raise Unfit("no_output", "the baseline gives only NaN; set the inputs' `range`")
         for name in self._writable:
+            if name not in self._results and same_bits(self.outputs[name], self._answers[name]):
+                continue
             if found := disagreement(self._spec, name, self.outputs[name], self._answers):
                 raise Unfit("wrong", f"the baseline disagrees with the reference: {name}: {found}")
 
@@ -158,7 +171,7 @@ class Bench:
         for view in fields(other):
             view[...] = view == 0  # differs everywhere, and is harmless as an index or a bound
         for start in (other, None):  # the harmless contents first, and only then the poison
-            self._restore(self._baseline, self._updated + self._overwritten)
+            self._restore(self._baseline, self._results)
             if start is None:
                 self._memory[name].poison()
             else:
@@ -186,7 +199,7 @@ class Bench:
 
     def _movements(self) -> dict[str, list[Array]]:
         """For each output value: the baseline's own error, or how far nudged inputs move it."""
-        names = self._updated + self._overwritten
+        names = self._results
         movements = {name: _distances(self.outputs[name], self._answers[name]) for name in names}
         inputs = {k: v for k, v in self.inputs.items() if k not in self._overwritten}
         for run in range(_NUDGED_RUNS if self._spec.tolerance.absolute is None else 0):

@@ -4,7 +4,8 @@ import inspect
 import runpy
 import sys
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -66,6 +67,11 @@ def scalar_value(binding: Binding, values: Mapping[str, int]) -> Array:
     value = given.value(values) if isinstance(given, Expression) else given
     if value is None:
         return filled(binding, dtype, lanes, values)
+    if dtype.kind == "f" and value == 0 and "/" in str(given):  # a zero factor would hide any fault
+        raise Unfit(
+            "bad_arguments",
+            f"{binding.name}: `{given}` is 0, since `/` rounds down; give a number such as 0.25",
+        )
     scalar = np.zeros(lanes, dtype)
     views = fields(scalar)
     try:
@@ -121,11 +127,12 @@ def as_buffer(given: object, dtype: np.dtype[Any], items: int, what: str) -> Arr
 def call(file: UserFile, offered: Mapping[str, object]) -> Any:
     """Call a user's function with those of the offered values that it names."""
     try:
-        function = _load_function(file.path, file.function or "")
-        wanted = inspect.signature(function).parameters
-        takes_all = any(each.kind is each.VAR_KEYWORD for each in wanted.values())
-        return function(**{k: v for k, v in offered.items() if takes_all or k in wanted})
-    except Exception as error:
+        with _importing_from(Path(file.path).resolve().parent):
+            function = _load_function(file.path, file.function or "")
+            wanted = inspect.signature(function).parameters
+            takes_all = any(each.kind is each.VAR_KEYWORD for each in wanted.values())
+            return function(**{k: v for k, v in offered.items() if takes_all or k in wanted})
+    except (Exception, SystemExit) as error:
         raise Unfit(
             "bad_function",
             f"{file.path}:{file.function} raised {type(error).__name__}: {error} "
@@ -135,18 +142,24 @@ def call(file: UserFile, offered: Mapping[str, object]) -> Any:
 
 @cache
 def _load_function(path: str, name: str) -> Callable[..., object]:
-    folder = Path(path).resolve().parent
+    function: Callable[..., object] = runpy.run_path(path)[name]
+    return function
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    before = {*sys.modules}
     sys.dont_write_bytecode = True  # the user's tree stays as it is
     sys.path.insert(0, str(folder))
     try:
-        function: Callable[..., object] = runpy.run_path(path)[name]
+        yield
     finally:
         sys.path.remove(str(folder))
-        # Another kernel's folder may have a module of the same name.
-        for module_name, module in list(sys.modules.items()):
-            if Path(getattr(module, "__file__", None) or "/").parent == folder:
-                del sys.modules[module_name]
-    return function
+        # Another kernel's folder may have a module or a package of the same name.
+        for name in sys.modules.keys() - before:
+            top = folder / name.partition(".")[0]
+            if top.is_dir() or top.with_suffix(".py").is_file():
+                del sys.modules[name]
 
 
 def _load_array(path: str) -> object:

@@ -52,10 +52,6 @@ class Memory(ABC):
         if self._start:
             self._copy_from(self._start)
 
-    def poison(self) -> None:
-        """Fill it with what no kernel means to leave there."""
-        self.restore()
-
     def write(self, contents: Array) -> None:
         self._copy_from(upload(self.queue, contents))
 
@@ -67,6 +63,10 @@ class Memory(ABC):
     def overrun(self) -> str | None:
         """Where a kernel wrote outside, if it did. The damage is mended."""
         return None
+
+    @abstractmethod
+    def poison(self) -> None:
+        """Fill it with what no kernel means to leave there."""
 
     @abstractmethod
     def _copy_from(self, source: cl.Buffer) -> None: ...
@@ -131,6 +131,13 @@ class Image(Memory):
         flags, island = _placement(queue, self.nbytes)
         self.handle = cl.create_image(queue.context, flags, layout, shape, None, island, is_array)
         self._all: dict[str, Any] = {"origin": (0,) * len(shape), "region": shape}
+        self._poison: cl.Buffer | None = None
+
+    def poison(self) -> None:
+        if not self._poison:
+            value = np.array(np.nan if self.dtype.kind == "f" else 0xA5).astype(self.dtype)
+            self._poison = upload(self.queue, np.full(self.items, value))
+        self._copy_from(self._poison)
 
     def _copy_from(self, source: cl.Buffer) -> None:
         place: dict[str, Any] = self._all | {"offset": 0}
