@@ -81,6 +81,7 @@ def test_windows_files_read_the_same(encoding):
         ("copy.py", "gone.py", r"yaml:10: reference: there is no file gone.py"),
         (":reference", ":refrence", r"yaml:10: .*no function `refrence`; did you mean `reference`"),
         ("kernel: copy", "kernel: copy\nbaseline: {TILE: 8}", r"baseline: .*TILE > 8"),
+        ("sizes:", "variants: {a: {}, b: {requires: x}}\nsizes:", r"variants.b: is the same"),
         ("{n: 64}", "{n: 64}, {m: 1}", r"sizes.1: give every size the same names"),
         ("[n]", "[" * 40 + "]" * 40, r"past the limit of 32 levels"),
         ("[n]", "[" * 5000, r"yaml:5: .*(nesting depth|32 levels)"),

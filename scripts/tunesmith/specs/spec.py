@@ -165,6 +165,10 @@ class Spec(Model):
             outer, inner = launch.global_size, launch.local_size
             if outer and inner and len(outer) != len(inner):
                 yield f"{where}: give `local` {len(outer)} dimensions, as many as `global` has"
+        forms = [self.defines | variant.defines for variant in self.variants.values()]
+        for index, name in enumerate(self.variants):
+            if forms[index] in forms[:index]:
+                yield f"variants.{name}: is the same kernel as another; give it its own `defines`"
         for index, size in enumerate(self.sizes):
             if size.keys() != self.sizes[0].keys():
                 yield f"sizes.{index}: give every size the same names ({', '.join(self.sizes[0])})"
