@@ -73,6 +73,14 @@ kernel void KERNEL(global int* x, global int* y) {
 }
 """
 SCALING = "kernel void KERNEL(global float* x, float by) { x[get_global_id(0)] *= by; }"
+WALKING = """
+kernel void KERNEL(global int* step, global int* next, global int* y) {
+    const int i = get_global_id(0);
+    volatile int at = 0;
+    while (at < 8) at += step[i];
+    for (at = i; at > 0; at = next[at]) y[i] = at;
+}
+"""
 FUNCTIONS = """
 import numpy as np
 
@@ -81,12 +89,15 @@ def triple(x):
     return THREE * x
 def nearby(got, want): return abs(np.arange(999)[got] - want) < 9
 def backwards(n): return np.arange(n)[::-1]
+def previous(n): return np.arange(n) - 1
 def gathered(table, where): return table[where]
 def same_values(got, want): return np.array_equal(np.sort(got), np.sort(want))
 def asserting(got, want):
     np.testing.assert_array_equal(got, want)
     return True
 def silent(got, want): np.array_equal(got, want)
+def distance(got, want): return 1 + abs(got - want).max()
+def ragged(x): return x, x.sum()
 def total(x): return {"total": x.sum()}
 def broken(x): return x / 0 + undefined
 """
@@ -119,6 +130,11 @@ def project(tmp_path_factory):
     add("asserting", REORDERING, arguments=X_AND_Y, compare="f.py:asserting")
     add("silent", REORDERING, arguments=X_AND_Y, compare="f.py:silent")
     add("meddling", MEDDLING, arguments=X_AND_Y, compare="f.py:nearby")
+    add("distant", REORDERING, arguments=X_AND_Y, compare="f.py:distance")
+    add("ragged", REORDERING, arguments=X_AND_Y, reference="f.py:ragged")
+    add("unfilled", REORDERING, arguments=X_AND_Y | {"x": {"count": "n", "fill": 10**30}})
+    fills = {"step": "ones", "next": "f.py:previous", "y": "random"}
+    add("walking", WALKING, arguments={k: {"count": "n", "fill": v} for k, v in fills.items()})
     add("brief", REORDERING, arguments=X_AND_Y)
     add("scaling", SCALING, arguments={"x": {"count": "n"}, "by": {"value": "1 / n"}})
     add("vanishing", f"#if MODE != 1{REORDERING}#endif", arguments=X_AND_Y)
@@ -157,7 +173,10 @@ def test_each_precision_is_judged_by_its_own_tolerance(project, variant):
 
 def test_a_missing_extension_or_a_broken_reference_skips_only_that_kernel(project):
     reasons = dict(project.query("SELECT kernel, reason FROM skipped"))
-    assert reasons.keys() == {"typed", "raising", "silent", "scaling"}
+    assert " ".join(sorted(reasons)) == "distant ragged raising scaling silent typed unfilled"
+    assert "must return True" in reasons["distant"]
+    assert "f.py:ragged does not fit" in reasons["ragged"]
+    assert "arguments.x.fill" in reasons["unfilled"]
     assert "`1 / n` is 0" in reasons["scaling"]
     assert reasons["typed"] == "the device lacks cl_no_such_thing"
     assert "kernels/f.py:broken raised NameError" in reasons["raising"]
@@ -171,6 +190,10 @@ def test_a_comparison_that_asserts_rejects_only_the_wrong_configurations(project
 
 def test_a_comparison_excuses_no_changed_input_and_may_choke_on_poison(project):
     assert project.statuses("meddling") == {0: "ok", 1: "wrong", 2: "wrong"}
+
+
+def test_inputs_that_lack_a_const_are_not_probed_into_an_endless_loop(project):
+    assert project.statuses("walking") == {0: "ok", 1: "ok", 2: "ok"}
 
 
 def test_a_configuration_without_the_kernel_says_so(project):

@@ -84,7 +84,9 @@ def _rejection(compare: UserFile, offered: Mapping[str, object]) -> str | None:
         if not isinstance(unfit.__cause__, AssertionError):
             raise
         return f"{compare.function} rejects it: {unfit.__cause__}"
-    if agrees is None:  # never a pass: a forgotten `return` would let everything through
+    # A forgotten `return`, or an error's size in place of a verdict, would let everything through.
+    if not (isinstance(agrees, bool) or getattr(agrees, "dtype", None) == np.bool_):
         where = f"{compare.path}:{compare.function}"
-        raise Unfit("bad_function", f"{where} returns nothing; it must return True if they agree")
+        given = "nothing" if agrees is None else f"{agrees!r:.40}"
+        raise Unfit("bad_function", f"{where} returns {given}; it must return True if they agree")
     return None if np.all(agrees) else f"{compare.function} rejects it"

@@ -149,7 +149,9 @@ class Bench:
             reason = f"two runs of the baseline differ: {failure.outcome.detail}"
             raise Unfit("non_deterministic", reason) from None
         for name in self._writable:
-            could_hide_a_write = self.launcher.shared[name].argument.fill != "random"
+            # Unchanged contents with a structure are an input, which the kernel may rely on.
+            fill = self.launcher.shared[name].argument.fill
+            could_hide_a_write = fill in ("zeros", "ones") or isinstance(fill, int | float)
             if (name in self._updated or could_hide_a_write) and self._may_poison(name):
                 self._overwritten.append(name)
         self._updated = [name for name in self._updated if name not in self._overwritten]
@@ -169,7 +171,7 @@ class Bench:
         """Whether the baseline's results are the same whatever this buffer held."""
         other = clone(self.inputs[name])
         for view in fields(other):
-            view[...] = view == 0  # differs everywhere, and is harmless as an index or a bound
+            view[...] = 1 + (view == 1)  # differs everywhere; harmless as an index, bound or step
         for start in (other, None):  # the harmless contents first, and only then the poison
             self._restore(self._baseline, self._results)
             if start is None:

@@ -98,28 +98,33 @@ def filled(binding: Binding, dtype: np.dtype[Any], items: int, size: Mapping[str
             given = _load_array(fill.path)
         return as_buffer(given, dtype, items, f"the fill of `{binding.name}` ({fill.path})")
     array = np.zeros(items, dtype)
-    for view in fields(array):
-        if fill == "random":
-            _randomise(view, binding.argument.range, generator)
-        elif fill == "index":
-            view[...] = np.arange(view.size).reshape(view.shape)
-        elif fill != "zeros":
-            view[...] = np.array(1 if fill == "ones" else fill).astype(view.dtype)
+    try:
+        for view in fields(array):
+            if fill == "random":
+                _randomise(view, binding.argument.range, generator)
+            elif fill == "index":
+                view[...] = np.arange(view.size).reshape(view.shape)
+            elif fill != "zeros":
+                view[...] = np.array(1 if fill == "ones" else fill).astype(view.dtype)
+    except (ValueError, OverflowError):
+        key = f"arguments.{binding.name}.{'range' if fill == 'random' else 'fill'}"
+        raise Unfit("bad_arguments", f"{key}: lies outside what {view.dtype} holds") from None
     return array
 
 
 def as_buffer(given: object, dtype: np.dtype[Any], items: int, what: str) -> Array:
     """A user's array, of any shape, in a buffer's layout."""
-    array, buffer = np.asarray(given), np.zeros(items, dtype)
-    if array.dtype.kind == "c":
-        array = np.ascontiguousarray(array).view(array.real.dtype)
-    target = buffer if array.dtype.names or len(dtype.names or ()) != 1 else fields(buffer)[0]
-    if array.size != target.size:
-        raise Unfit("bad_arguments", f"{what} has {array.size} values, not {target.size}")
+    buffer = np.zeros(items, dtype)
     try:
+        array = np.asarray(given)
+        if array.dtype.kind == "c":
+            array = np.ascontiguousarray(array).view(array.real.dtype)
+        target = buffer if array.dtype.names or len(dtype.names or ()) != 1 else fields(buffer)[0]
+        if array.size != target.size:
+            raise Unfit("bad_arguments", f"{what} has {array.size} values, not {target.size}")
         with np.errstate(all="ignore"):
             target[...] = array.reshape(target.shape)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise Unfit("bad_arguments", f"{what} does not fit the buffer: {error}") from None
     return buffer
 
