@@ -3,6 +3,11 @@
 DEFAULTS_EXPORTS = [
     f"results/export/{name}" for name in ("acl", "clblast", "t4") if name in SETTINGS.exports
 ]
+# Also for the rules that read the defaults, so that a failed choice is made again.
+CHOOSING = dict(
+    upstream=[TUNING_STAMP, IMPORT_STAMPS, TUNED_SOURCES],
+    aliases=as_json(SETTINGS.aliases),
+)
 
 
 rule pick_candidates:
@@ -19,9 +24,8 @@ rule pick_candidates:
     localrule: True
     params:
         command=command("pick_candidates"),
-        upstream=[TUNING_STAMP, IMPORT_STAMPS],
-        aliases=as_json(SETTINGS.aliases),
         code=code_digest("defaults"),
+        **CHOOSING,
     shell:
         "{params.command} --tuning {input.tuning:q} --imported {input.imported:q}"
         " --target {output.candidates:q} --aliases {params.aliases:q} --log {log:q}"
@@ -42,9 +46,8 @@ rule pick_defaults:
     threads: 4
     params:
         command=command("pick_defaults"),
-        upstream=[TUNING_STAMP, IMPORT_STAMPS],
-        aliases=as_json(SETTINGS.aliases),
         code=code_digest("defaults"),
+        **CHOOSING,
     shell:
         "{params.command} --tuning {input.tuning:q} --imported {input.imported:q}"
         " --target {output.defaults:q} --aliases {params.aliases:q} --cores {threads}"
@@ -66,6 +69,7 @@ rule export_clblast:
     params:
         command=command("export_clblast"),
         code=code_digest("exports", "formats"),
+        **CHOOSING,
     shell:
         "{params.command} --defaults {input.defaults:q} --target {output.folder:q} --log {log:q}"
 

@@ -25,8 +25,8 @@ rule write_headers:
         command=command("write_headers"),
         results=lambda wildcards, output: str(Path(output.headers[-1]).parents[1]),
         namespace=NAMESPACE,
-        aliases=as_json(SETTINGS.aliases),
         code=code_digest("headers"),
+        **CHOOSING,
     shell:
         "{params.command} --defaults {input.defaults:q} --corpora {input.corpora:q}"
         " --results {params.results:q} --namespace {params.namespace:q}"

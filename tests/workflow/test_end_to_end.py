@@ -106,7 +106,7 @@ def test_forget_measures_one_kernel_afresh(project, monkeypatch):
     before = {name: project.journal(name) for name in KERNELS}
     monkeypatch.chdir(project.folder)
     forget(["cpu", "reduction"])
-    project.run("results/defaults.db")
+    project.run(HEADER)
     assert [name for name in KERNELS if project.journal(name) != before[name]] == ["reduction"]
     assert len(project.journal("reduction")) == 4
 
@@ -127,3 +127,11 @@ def test_failed_tuning_is_tried_again(project):
     nowhere = {"TUNESMITH_LOCK_DIR": str(project.folder / "config.yaml" / "locks")}
     assert "Error in rule tune_kernels" in project.run(HEADER, ok=False, environment=nowhere)
     assert "tune_kernels" in project.run(HEADER, "--dry-run")
+
+
+def test_a_failed_choice_of_defaults_is_made_again(project, tmp_path):
+    project.configure(tune=budget(4), exports=EXPORTS, devices={})
+    dying = "import os, sys\nif 'pick_defaults.py' in str(sys.orig_argv): os._exit(1)"
+    (tmp_path / "sitecustomize.py").write_text(dying)
+    project.run(HEADER, ok=False, environment={"PYTHONPATH": str(tmp_path)})
+    assert "pick_defaults" in project.run(HEADER, "--dry-run")
