@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, model_validator
 
 from tunesmith.documents import AnyCase, Model, read_yaml, validate
-from tunesmith.errors import InputError
+from tunesmith.errors import InputError, TunesmithError
 from tunesmith.settings.devices import DeviceSettings
 from tunesmith.settings.headers import HeaderSettings
 from tunesmith.settings.imports import Aliases, Import
@@ -48,11 +48,19 @@ class Config(Model):
 
 def load_config(given: Mapping[str, Any], file: Path = CONFIG_FILE) -> Config:
     """Settings that name `sources` or `imports` stand alone. Any others amend `config.yaml`."""
-    data: Any = dict(given)
-    if not given.keys() & {"sources", "imports"}:
-        if not CONFIG_FILE.is_file():
-            raise InputError(CONFIG_FILE, "does not exist here; `tunesmith init` writes one")
-        file, data = CONFIG_FILE, _amended(read_yaml(CONFIG_FILE) or {}, given)
+    if given.keys() & {"sources", "imports"}:
+        return _validated(dict(given), file)
+    if not CONFIG_FILE.is_file():
+        raise InputError(CONFIG_FILE, "does not exist here; `tunesmith init` writes one")
+    base = read_yaml(CONFIG_FILE) or {}
+    try:
+        return _validated(_amended(base, given), file)
+    except TunesmithError:
+        _validated(base, CONFIG_FILE)  # a mistake of its own is not the amending file's
+        raise
+
+
+def _validated(data: object, file: Path) -> Config:
     if isinstance(data, dict):
         data = {key: value for key, value in data.items() if value is not None}
     return validate(Config, data, file)

@@ -123,6 +123,15 @@ def test_settings_given_apart_amend_the_config_unless_they_stand_alone():
     assert load_config({"imports": "theirs"}).sources == {}
 
 
+def test_a_mistake_is_blamed_on_the_config_file_that_holds_it():
+    Path("config.yaml").write_text("sources: {a: {path: .}}\ntune: {seed: 4}")
+    with pytest.raises(TunesmithError, match=r"^other.yaml: tune.second"):
+        load_config({"tune": {"second": 3}}, Path("other.yaml"))
+    Path("config.yaml").write_text("sources: {a: {path: .}}\ntune: {sed: 4}")
+    with pytest.raises(TunesmithError, match=r"^config.yaml:2: tune.sed"):
+        load_config({"tune": {"seconds": 3}}, Path("other.yaml"))
+
+
 def test_a_config_mistake_stops_the_workflow_before_any_job(snakemake, tmp_path):
     Path("config.yaml").write_text("sources: {a: {path: .}}\ntune:\n  second: 3\n")
     output = snakemake(tmp_path, ok=False)

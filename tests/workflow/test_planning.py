@@ -63,6 +63,9 @@ def test_an_absent_device_keeps_only_results_that_fit_its_match(tmp_path, monkey
     assert Assignment(label="gpu", match="h2").device() == device
     with pytest.raises(TunesmithError, match="no working device on this machine matches `A4`"):
         Assignment(label="gpu", match="A4").device()
+    (tmp_path / "results/journal/gpu/device.json").write_text("<<<<<<< HEAD")
+    with pytest.raises(TunesmithError, match="is damaged; delete it"):
+        Assignment(label="gpu", match="H200").device()
 
 
 def test_a_cluster_needs_its_devices_named():

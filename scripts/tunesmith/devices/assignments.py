@@ -9,7 +9,7 @@ from tunesmith.devices.drivers import how_to_get_a_device
 from tunesmith.devices.identity import Device
 from tunesmith.devices.slots import Slot
 from tunesmith.documents import Model
-from tunesmith.errors import DeviceError
+from tunesmith.errors import DeviceError, InputError
 from tunesmith.storage.files import replace_text
 
 JOURNALS = Path("results/journal")
@@ -51,7 +51,10 @@ class Assignment(Model):
     def device(self) -> Device:
         """The one that is here, or else the one that last measured under this label."""
         note = self.journal / "device.json"
-        earlier = Device.model_validate_json(note.read_bytes()) if note.exists() else None
+        try:
+            earlier = Device.model_validate_json(note.read_bytes()) if note.exists() else None
+        except ValueError:
+            raise InputError(note, "is damaged; delete it, and run where the device is") from None
         if earlier and self.is_elsewhere and fits(self.match, earlier):
             return earlier
         device = self.slots()[0].device
