@@ -36,6 +36,11 @@ kernel void KERNEL(global const int* x, global int* y, int n) {
     y[MODE == 1 ? n - 1 - i : i] = x[i] + (MODE == 2);
 }
 """
+OVERFLOWING = """
+kernel void KERNEL(global const float* x, global float* y) {
+    y[get_global_id(0)] = exp(1000 + MODE + x[get_global_id(0)]);
+}
+"""
 TWO_STAGES = """
 kernel void partial(global const int* x, global int* sums, local int* tile) {
     const int lane = get_local_id(0);
@@ -137,6 +142,8 @@ def project(tmp_path_factory):
     add("walking", WALKING, arguments={k: {"count": "n", "fill": v} for k, v in fills.items()})
     add("brief", REORDERING, arguments=X_AND_Y)
     add("scaling", SCALING, arguments={"x": {"count": "n"}, "by": {"value": "1 / n"}})
+    add("infinite", OVERFLOWING, arguments=X_AND_Y)
+    add("halved", REORDERING, arguments=X_AND_Y | {"n": {"value": 0.5}})
     add("vanishing", f"#if MODE != 1{REORDERING}#endif", arguments=X_AND_Y)
     add("records", RECORDS, arguments=X_AND_Y | {"shift": {"value": [1, 2, 3, 4]}})
     image = {"shape": ["n", 4], "format": "RGBA/FLOAT"}
@@ -173,7 +180,10 @@ def test_each_precision_is_judged_by_its_own_tolerance(project, variant):
 
 def test_a_missing_extension_or_a_broken_reference_skips_only_that_kernel(project):
     reasons = dict(project.query("SELECT kernel, reason FROM skipped"))
-    assert " ".join(sorted(reasons)) == "distant ragged raising scaling silent typed unfilled"
+    skipped = "distant halved infinite ragged raising scaling silent typed unfilled"
+    assert " ".join(sorted(reasons)) == skipped
+    assert "n: 0.5 is no int" in reasons["halved"]
+    assert "overflows everywhere" in reasons["infinite"]
     assert "must return True" in reasons["distant"]
     assert "f.py:ragged does not fit" in reasons["ragged"]
     assert "arguments.x.fill" in reasons["unfilled"]

@@ -75,6 +75,8 @@ def scalar_value(binding: Binding, values: Mapping[str, int]) -> Array:
     scalar = np.zeros(lanes, dtype)
     views = fields(scalar)
     try:
+        if dtype.kind in "iu" and np.mod(value, 1).any():
+            raise ValueError  # NumPy would drop the fraction
         if isinstance(value, tuple) and len(views) > 1:
             parts = np.split(np.array(value), np.cumsum([view.size for view in views[:-1]]))
             for view, part in zip(views, parts, strict=True):
