@@ -1,8 +1,8 @@
 """Replay leave-one-device-out on spaces that were measured in full, beside CLBlast's two rules.
 
-    python benchmarks/replay_defaults.py DATA [--kernels convolution_milo dedispersion_milo]
+    python benchmarks/replay_defaults.py FOLDER [--kernels convolution_milo dedispersion_milo]
 
-DATA holds `spaces/<kernel>/<device>.csv.gz`. Each device is searched alone. The device left out
+FOLDER holds `<kernel>/<device>.csv.gz`. Each device is searched alone. The device left out
 then gets the default of its narrowest known group, and the score is the share of its true optimum.
 """
 
@@ -56,6 +56,8 @@ def read_spaces(folder: Path) -> tuple[list[str], dict[Identity, Times]]:
         fleet[Identity("gpu", *ARCHITECTURES[name], name)] = {
             tuple(values): time if status == "ok" else None for values, time, status in outcomes
         }
+    if not fleet:
+        raise SystemExit(f"{folder} holds no <device>.csv.gz")
     return names, fleet
 
 
@@ -147,7 +149,7 @@ def choices(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser.add_argument("folder", type=Path)
     parser.add_argument("--kernels", nargs="+", default=["convolution_milo", "dedispersion_milo"])
     parser.add_argument("--evaluations", type=int, default=200)
     parser.add_argument("--seeds", type=int, default=10)
@@ -155,7 +157,7 @@ def main() -> None:
     arguments = parser.parse_args()
     shares: dict[str, list[tuple[float, str]]] = defaultdict(list)
     for kernel in arguments.kernels:
-        names, truth = read_spaces(arguments.data / "spaces" / kernel)
+        names, truth = read_spaces(arguments.folder / kernel)
         spaces = {device: ListedSpace(names, times) for device, times in truth.items()}
         for seed in range(arguments.first_seed, arguments.first_seed + arguments.seeds):
             found = {
