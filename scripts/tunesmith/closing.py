@@ -1,20 +1,22 @@
 """The last words of a run: what was gained, or what went wrong."""
 
-import json
 import re
 import sqlite3
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 
 from tabulate import tabulate
 
 from tunesmith.config import Config
 from tunesmith.documents import suggestion
+from tunesmith.report.wording import assignments
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS, withheld_winners
 
 _MOST_ROWS = 30
 _MOST_REASONS = 10
+_case = itemgetter("version", "size", "device")
 
 
 def summary(defaults: Path, headers: Path, settings: Config) -> str:
@@ -47,13 +49,13 @@ def _gains(database: sqlite3.Connection) -> Iterator[str]:
            ORDER BY baseline_ms / time_ms DESC"""
     ).fetchall()
     withheld = withheld_winners(database) if rows else set()
-    unsound = [row for row in rows if (row["version"], row["size"], row["device"]) in withheld]
-    rows = [row for row in rows if row not in unsound]
+    unsound = [row for row in rows if _case(row) in withheld]
+    rows = [row for row in rows if _case(row) not in withheld]
     shown = sorted(rows[:_MOST_ROWS], key=lambda row: (row["kernel"], row["device"], row[4]))
     table = [
         [
             f"{row['kernel']} {row['variant'] or ''}",
-            _size(row),
+            assignments(row["size"]),
             row["device"],
             f"{row['baseline_ms']:.4g} ms",
             f"{row['time_ms']:.4g} ms",
@@ -70,14 +72,11 @@ def _gains(database: sqlite3.Connection) -> Iterator[str]:
             yield f"... and {len(rows) - len(shown)} with smaller gains; see the table `best`."
         yield ""
     for row in unsound[:_MOST_REASONS]:
+        size = assignments(row["size"])
         yield (
-            f"Not shipped: the winner of {row['kernel']} at {_size(row)} on {row['device']} "
+            f"Not shipped: the winner of {row['kernel']} at {size} on {row['device']} "
             "miscomputes at another size; add a constraint that says which sizes it suits."
         )
-
-
-def _size(row: sqlite3.Row) -> str:
-    return " ".join(f"{name}={value}" for name, value in json.loads(row["size"]).items())
 
 
 def _rate(row: sqlite3.Row) -> str:

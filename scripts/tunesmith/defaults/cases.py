@@ -10,8 +10,7 @@ import pandas as pd
 from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.defaults.parameter_tables import Floats, Indices, ParameterTable, parameter_table
 from tunesmith.devices.identity import Identity
-
-_MISCOMPUTED = ["wrong", "out_of_bounds"]
+from tunesmith.storage.results import MISCOMPUTED
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def cases_of(
         failures = _allowed_today(kernel, of_version[of_version["status"] != "ok"])
         failed = {identities[label]: set[str]() for label in of_version["device"].unique()}
         failed |= _by_identity(failures, identities)
-        miscomputing = set(failures.loc[failures["status"].isin(_MISCOMPUTED), "parameters"])
+        miscomputing = set(failures.loc[failures["status"].isin(MISCOMPUTED), "parameters"])
         for size, rows in of_version.groupby("size"):
             failed_here = _by_identity(rows[rows["status"] != "ok"], identities)
             codes, tried = _numbered(rows["parameters"].tolist())

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from tunesmith.extract.lexing import WORD
+from tunesmith.extract.lexing import DEFINE_LINE, WORD
 
 _PREFIX = "HOST_"
 _CONDITION = re.compile(r"#\s*(?:el)?if\b(?!.*\bdefined\b)(.*)")
-_DEFINITION = re.compile(r"#\s*define\s+(\w+)(.*)")
 _LACKS_ITS_TYPE = re.compile(r" +\w+ *\([^()]*\)\s*\{")
 
 
@@ -51,7 +50,7 @@ def _finished(text: str) -> str:
     if _PREFIX not in text:
         return text
     tested = {*WORD.findall(" ".join(_CONDITION.findall(text)))}
-    values = (value for name, value in _DEFINITION.findall(text) if name in tested)
+    values = (value for name, value in DEFINE_LINE.findall(text) if name in tested)
     names = sorted(tested | {*WORD.findall(" ".join(values))})
     demand = "\n#ifndef {0}\n#error an #if depends on {0}\n#endif\n"
     return text + "".join(demand.format(name) for name in names if name.startswith(_PREFIX))

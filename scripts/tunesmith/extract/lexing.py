@@ -6,6 +6,7 @@ from itertools import accumulate
 
 WORD = re.compile(r"[\w\x80-\xff]+", re.ASCII)
 DIRECTIVE = re.compile(r"^[ \t\f\v]*(?P<hash>#)[ \t]*(?P<verb>\w*)(?P<rest>.*)", re.MULTILINE)
+DEFINE_LINE = re.compile(r"#\s*define\s+(\w+)(.*)")  # a macro's name, and all that follows
 DEFINITION = re.compile(r"\s*(?P<name>\w+)(?:\((?P<parameters>[^)]*)\))?(?P<body>.*)")
 ATTRIBUTE = r"__attribute(?:__)?\s*\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
 _BETWEEN = rf"(?:\s*+(?:{ATTRIBUTE}|(?:[A-Z_][A-Z0-9_]*|inline|static)\b(?:\([^()]*\))?)){{0,6}}?"

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from tunesmith.extract.lexing import WORD, mask
+from tunesmith.extract.lexing import DEFINE_LINE, WORD, mask
 
 _QUERY = re.compile(
     r"\bget_(?P<what>global_id|local_id|group_id|global_size)\s*\(\s*(?:(?P<axis>[012])[uU]?\s*\))?"
@@ -17,7 +17,6 @@ _QUERY = re.compile(
 _CAST = r"(?:\(\s*(?:unsigned\s+)?\w+\s*\)\s*)?"
 _PLAIN_ID = re.compile(rf"(\w+)\s*=\s*{_CAST}get_global_id\s*\(\s*([012])[uU]?\s*\)\s*[;,]")
 _ASSIGNMENT = re.compile(r"\b(\w+)\s*[-+]?=(?!=)((?:[^;,(){}]|\([^;{}]{0,400}\))*+)")
-_DEFINITION = re.compile(r"#\s*define\s+(\w+)(.*)")
 _MOST_NAMES = 200  # of those that one expression is traced through
 
 
@@ -117,6 +116,6 @@ class Body:
     @cached_property
     def _values(self) -> dict[str, list[str]]:
         values = defaultdict(list)
-        for name, text in _DEFINITION.findall(self.text) + _ASSIGNMENT.findall(self.text):
+        for name, text in DEFINE_LINE.findall(self.text) + _ASSIGNMENT.findall(self.text):
             values[name].append(text)
         return dict(values)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Status = Literal[
     "ok", "wrong", "out_of_bounds", "compile_error", "launch_error", "crash", "timeout"
 ]
+MISCOMPUTED: tuple[Status, ...] = ("wrong", "out_of_bounds")
 # Narrowest first. A level's group is named by that many leading fields of an `Identity`.
 LEVELS = {"device": 4, "architecture": 3, "vendor": 2, "type": 1, "global": 0}
 
@@ -100,10 +101,10 @@ RESULTS = Format("results", int.from_bytes(b"TSrs"), (_create_tables,))
 def withheld_winners(defaults: sqlite3.Connection) -> set[tuple[str, str, str]]:
     """Version, size and device of each winner left out since it miscomputes at another size."""
     rows = defaults.execute(
-        """SELECT version, size, device FROM best JOIN devices USING (device)
+        f"""SELECT version, size, device FROM best JOIN devices USING (device)
            WHERE (version, device, parameters) IN (
                SELECT version, device, parameters FROM trials
-               WHERE status IN ('wrong', 'out_of_bounds')
+               WHERE status IN {MISCOMPUTED}
            ) AND (version, size, name, parameters) NOT IN (
                SELECT version, size, name, parameters FROM defaults
            )"""

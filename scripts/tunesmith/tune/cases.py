@@ -16,6 +16,7 @@ from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.space import Configuration, EmptySpaceError, Space
 from tunesmith.storage.journal import Final, Journal, Record, Round, Trial
+from tunesmith.storage.results import MISCOMPUTED
 from tunesmith.tune.history import History
 from tunesmith.tune.outcomes import PASSING_VERDICTS, Outcome, Unfit
 
@@ -161,7 +162,7 @@ class Case:
     def size_dependence(self) -> Unfit | None:
         """Without a spec, one work-group size that changes the result discredits them all."""
         for trial in self.history.trials.values() if self.problem.inferred else ():
-            if trial.status in ("wrong", "out_of_bounds"):
+            if trial.status in MISCOMPUTED:
                 shape = "x".join(map(str, json.loads(trial.parameters).values()))
                 return Unfit("size_dependent", f"work-groups of {shape} change it: {trial.detail}")
         return None

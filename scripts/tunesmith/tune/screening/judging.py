@@ -14,6 +14,7 @@ from tunesmith.logs import logger
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.space import EmptySpaceError, Space
 from tunesmith.specs.spec import Size
+from tunesmith.storage.results import MISCOMPUTED
 from tunesmith.tune.outcomes import Failure, Unfit
 from tunesmith.tune.screening.service import Screener
 from tunesmith.tune.screening.verdicts import Subject, Verdict
@@ -111,7 +112,7 @@ async def _check_work_groups(worker: Worker[Screener], problem: Problem, size: S
         ]
         parameters = dict(zip(PARAMETERS, [*sides, 1, 1], strict=False))
         outcome = await worker.call(Screener.try_configuration, parameters)
-        if outcome.status in ("wrong", "out_of_bounds"):
+        if outcome.status in MISCOMPUTED:
             shape = "x".join(map(str, sides))
             raise Unfit("size_dependent", f"work-groups of {shape} change it: {outcome.detail}")
 
