@@ -88,9 +88,9 @@ def _inventory(name: str, source: Source, path: Path) -> Inventory:
 
 
 def tree_inventory(root: Path, exclude: tuple[str, ...]) -> Inventory:
-    found = list(walk(root, exclude))
-    homes = {path.parent for path in found if _known_kind(path.name) == "opencl"}
-    files = [path for path in found if _may_hold_opencl(path, path.parent in homes)]
+    found = {path: _known_kind(path.name) for path in walk(root, exclude)}
+    homes = {path.parent for path, kind in found.items() if kind == "opencl"}
+    files = [p for p, kind in found.items() if _may_hold_opencl(p, kind, p.parent in homes)]
     return Inventory(root, files, [path for path in found if is_spec(path)], is_whole_tree=True)
 
 
@@ -121,8 +121,7 @@ def _is_excluded(path: Path, root: Path, patterns: tuple[str, ...]) -> bool:
     return any(fnmatch(name, pattern.rstrip("/")) for name in names for pattern in patterns)
 
 
-def _may_hold_opencl(path: Path, is_beside_kernels: bool) -> bool:
-    kind = _known_kind(path.name)
+def _may_hold_opencl(path: Path, kind: Kind | None, is_beside_kernels: bool) -> bool:
     if kind in (None, "archive", "database") or path.stem.lower() == "readme" or not path.is_file():
         return False
     if kind == "opencl":

@@ -34,9 +34,11 @@ def user_file(value: object, info: ValidationInfo) -> object:
     path = Path(os.path.relpath((info.context or {}).get("folder", Path()) / name))
     if not path.is_file():
         raise ValueError(f"there is no file {path}; the path starts at the spec's folder")
-    files = _with_imported_siblings(path) if function else [path]
+    files = [path]
     if function:
-        _check_defined(path, function.strip())
+        nodes = _nodes(path)
+        files = _with_imported_siblings(path, nodes)
+        _check_defined(path, nodes, function.strip())
     return UserFile(
         path=str(path),
         function=function.strip() or None,
@@ -45,10 +47,10 @@ def user_file(value: object, info: ValidationInfo) -> object:
     )
 
 
-def _with_imported_siblings(path: Path) -> list[Path]:
+def _with_imported_siblings(path: Path, own_nodes: list[ast.AST]) -> list[Path]:
     files = [path]
     for file in files:
-        for node in _nodes(file):
+        for node in own_nodes if file == path else _nodes(file):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 level = getattr(node, "level", 0)
                 start = Path(os.path.normpath(file / ("../" * level))) if level else path.parent
@@ -66,8 +68,7 @@ def _files_imported(node: ast.Import | ast.ImportFrom, start: Path) -> Iterator[
             place /= part
 
 
-def _check_defined(path: Path, function: str) -> None:
-    nodes = _nodes(path)
+def _check_defined(path: Path, nodes: list[ast.AST], function: str) -> None:
     names = {getattr(node, key, None) for node in nodes for key in ("name", "asname", "id")}
     if names.isdisjoint((function, "*")):
         defined = [node.name for node in nodes if isinstance(node, ast.FunctionDef)]

@@ -159,11 +159,12 @@ class Bench:
         if not results:
             raise Unfit("no_output", "the baseline changes none of its arguments")
         views = [view for result in results for view in fields(result)]
-        if all(view.dtype.kind == "f" and np.isnan(view).all() for view in views):
-            raise Unfit("no_output", "the baseline gives only NaN; set the inputs' `range`")
-        has_inputs = len(self.inputs) > len(results)  # else it may be meant to fill a buffer so
-        if has_inputs and not any(np.isfinite(view).any() for view in views):
-            raise Unfit("no_output", "the baseline overflows everywhere; set the inputs' `range`")
+        if not any(np.isfinite(view).any() for view in views):
+            remedy = "set the inputs' `range`"
+            if all(view.dtype.kind == "f" and np.isnan(view).all() for view in views):
+                raise Unfit("no_output", f"the baseline gives only NaN; {remedy}")
+            if len(self.inputs) > len(results):  # else it may be meant to fill a buffer so
+                raise Unfit("no_output", f"the baseline overflows everywhere; {remedy}")
         for name in self._writable:
             if name not in self._results and same_bits(self.outputs[name], self._answers[name]):
                 continue
