@@ -18,8 +18,8 @@ from costs import ROOT, TUNESMITH, cost_of
 from cpp_toolchain import compile_program, run
 from tabulate import tabulate
 
-from tunesmith.devices.discovery import full_name, listed_slots, working_devices
 from tunesmith.devices.identity import Device
+from tunesmith.opencl.discovery import full_name, listed_slots, working_devices
 from tunesmith.specs.loading import load_spec
 
 PROGRAM = ROOT / "benchmarks" / "kernels"

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from costs import ROOT, TUNESMITH, Cost, cost_of
 
-from tunesmith.devices.drivers import driver_environment
+from tunesmith.opencl.drivers import driver_environment
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
 

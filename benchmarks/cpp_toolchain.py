@@ -9,7 +9,7 @@ import sysconfig
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tunesmith.devices.drivers import program_environment
+from tunesmith.opencl.drivers import program_environment
 
 _PACKAGES = Path(sysconfig.get_path("platlib"))
 OPENCL_LIBRARY = next(_PACKAGES.glob("pyopencl/.libs/libOpenCL*"), None)

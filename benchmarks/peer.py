@@ -42,7 +42,7 @@ def _main(task: dict[str, Any]) -> None:
     import numpy as np
     import pyopencl as cl
 
-    from tunesmith.tune.device.inputs import element_layout, filled, scalar_value
+    from tunesmith.tuning.running.inputs import element_layout, filled, scalar_value
 
     problem = Problem.model_validate_json(task["problem"])
     spec, [launch], [size] = problem.spec, problem.launches, problem.spec.sizes

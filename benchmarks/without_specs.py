@@ -22,8 +22,8 @@ import yaml
 from codebases import CODEBASES, DEFAULT_FOLDER, source_settings
 from costs import TUNESMITH
 
-from tunesmith.devices.discovery import full_name, listed_slots, working_devices
-from tunesmith.tune.screening.judging import NO_INPUT
+from tunesmith.opencl.discovery import full_name, listed_slots, working_devices
+from tunesmith.tuning.screening.judging import NO_INPUT
 
 TARGET = 0.85
 

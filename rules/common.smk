@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from tunesmith.devices.asking import start_listing
-from tunesmith.launching import uses_cluster
+from tunesmith.opencl.asking import start_listing
+from tunesmith.snakemake_glue.launching import uses_cluster
 
 if not uses_cluster(workflow):
     start_listing()
 
-from tunesmith.config import CONFIG_FILE, load_config
+from tunesmith.settings.config import CONFIG_FILE, load_config
 from tunesmith.digests import code_digest
-from tunesmith.interpreters import interpreter_for
-from tunesmith.jobs import Command, as_json, hand_over, one_of, start_of_records
+from tunesmith.snakemake_glue.interpreters import interpreter_for
+from tunesmith.snakemake_glue.jobs import Command, as_json, hand_over, one_of, start_of_records
 from tunesmith.logs import log_to
 
 WORKFLOW = Path(str(workflow.current_basedir)).parent

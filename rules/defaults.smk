@@ -68,7 +68,7 @@ rule export_clblast:
     localrule: True
     params:
         command=command("export_clblast"),
-        code=code_digest("exports", "formats"),
+        code=code_digest("formats"),
         **CHOOSING,
     shell:
         "{params.command} --defaults {input.defaults:q} --target {output.folder:q} --log {log:q}"
@@ -81,7 +81,7 @@ use rule export_clblast as export_acl with:
         "results/logs/export_acl.log",
     params:
         command=command("export_acl"),
-        code=code_digest("exports", "formats"),
+        code=code_digest("formats"),
 
 
 use rule export_clblast as export_t4 with:
@@ -91,4 +91,4 @@ use rule export_clblast as export_t4 with:
         "results/logs/export_t4.log",
     params:
         command=command("export_t4"),
-        code=code_digest("exports", "formats"),
+        code=code_digest("formats"),

@@ -1,6 +1,6 @@
 """From each source to its kernels."""
 
-from tunesmith.extract.fingerprint import fingerprint
+from tunesmith.extract.sources.fingerprint import fingerprint
 
 with log_to(None):
     FINGERPRINTS = {name: fingerprint(name, source) for name, source in SETTINGS.sources.items()}
@@ -10,7 +10,7 @@ EXTRACTING = dict(
         exclude={"labels", "tune"}, exclude_defaults=True
     ),
     contents=lambda wildcards: FINGERPRINTS[wildcards.source],
-    extractor=code_digest("extract"),
+    extractor=code_digest("extract", "syntax"),
 )
 
 

@@ -3,9 +3,9 @@
 import sys
 import time
 
-from tunesmith.closing import errors_since, is_fresh, summary
-from tunesmith.jobs import lock_folder
-from tunesmith.latency import cancel_wake_ups, import_ahead
+from tunesmith.snakemake_glue.closing import errors_since, is_fresh, summary
+from tunesmith.snakemake_glue.jobs import lock_folder
+from tunesmith.snakemake_glue.latency import cancel_wake_ups, import_ahead
 
 STARTED = time.time()
 HELD_LOCKS = []

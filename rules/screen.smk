@@ -19,7 +19,7 @@ rule screen_kernels:
     params:
         command=command("screen_kernels"),
         settings=as_json(SETTINGS.tune),
-        code=code_digest("tune", "inference"),
+        code=code_digest("tuning", "inference"),
     shell:
         "exec {params.command} --corpus {input.corpus:q} --target {output.verdicts:q}"
         " --settings {params.settings:q} --cores {threads} --log {log:q}"

@@ -1,6 +1,6 @@
 """Measure each source's kernels on each device."""
 
-from tunesmith.devices.fleet import fleet_of
+from tunesmith.snakemake_glue.fleet import fleet_of
 from tunesmith.digests import digest
 
 TUNED_SOURCES = [name for name, source in SETTINGS.sources.items() if source.tune]
@@ -27,7 +27,7 @@ MEASURING = dict(
     settings=as_json(SETTINGS.tune),
     only=SETTINGS.only,
     screeners=FLEET.screeners(),
-    code=code_digest("tune", "inference"),
+    code=code_digest("tuning", "inference"),
 )
 # For the rules that read the results, so that a failed tuning job is tried again.
 TUNING_STAMP = digest(

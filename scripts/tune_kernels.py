@@ -1,11 +1,11 @@
 """Tune one source's kernels on one device."""
 
-from tunesmith.tune.server import start_server
+from tunesmith.workers.fork_server import start_server
 
 if __name__ == "__main__":
     start_server()
 
-    from tunesmith.steps import run_step
-    from tunesmith.tune.job import tune_kernels
+    from tunesmith.snakemake_glue.steps import run_step
+    from tunesmith.tuning.job import tune_kernels
 
     run_step(tune_kernels)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import yaml
 
-from tunesmith.devices.discovery import full_name, listed_slots, working_devices
+from tunesmith.opencl.discovery import full_name, listed_slots, working_devices
 
 ROOT = Path(__file__).parent.parent
 TUNING = "results/tuning/cpu/mine.db"

@@ -14,8 +14,8 @@ import psutil
 import pytest
 from projects import ROOT, Project, finish, wait_until
 
-from tunesmith.devices.discovery import full_name
 from tunesmith.devices.slots import Slot
+from tunesmith.opencl.discovery import full_name
 
 pytestmark = pytest.mark.slurm
 
@@ -45,7 +45,7 @@ def vendors(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def devices(vendors):
-    listing = [sys.executable, "-m", "tunesmith.devices.inquiry"]
+    listing = [sys.executable, "-m", "tunesmith.opencl.inquiry"]
     lines = subprocess.check_output(listing, env=os.environ | {"OCL_ICD_VENDORS": str(vendors)})
     listed = [Slot.model_validate_json(line).device for line in lines.splitlines()]
     [pocl] = {full_name(device) for device in listed if "debian" in device.driver}

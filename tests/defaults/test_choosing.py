@@ -15,11 +15,11 @@ from defaults.results_files import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tunesmith.closing import summary
-from tunesmith.config import Config
 from tunesmith.defaults import picking
 from tunesmith.defaults.candidates import pick_candidates
+from tunesmith.settings.config import Config
 from tunesmith.settings.imports import Aliases
+from tunesmith.snakemake_glue.closing import summary
 
 
 def fleet(folder, *devices, **options):

@@ -12,11 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tunesmith.errors import InputError, TunesmithError
-from tunesmith.exports.acl import export_acl
-from tunesmith.exports.clblast import export_clblast
-from tunesmith.exports.t4 import export_t4
-from tunesmith.formats import acl
-from tunesmith.formats.t1 import load_t1
+from tunesmith.formats.acl import tuner_file as acl
+from tunesmith.formats.acl.export import export_acl
+from tunesmith.formats.clblast.export import export_clblast
+from tunesmith.formats.t1.problems import load_t1
+from tunesmith.formats.t4.export import export_t4
 from tunesmith.imports.recognition import read_foreign
 from tunesmith.report.writing import write_report
 from tunesmith.settings.imports import Import

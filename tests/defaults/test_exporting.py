@@ -4,10 +4,10 @@ import subprocess
 from defaults.foreign_files import cache_text, clblast_run, defaults_from, write
 from defaults.results_files import gpu, merged, problem, query, tuning_database
 
-from tunesmith.exports.acl import export_acl
-from tunesmith.exports.clblast import export_clblast
-from tunesmith.exports.t4 import export_t4
+from tunesmith.formats.acl.export import export_acl
+from tunesmith.formats.clblast.export import export_clblast
 from tunesmith.formats.clblast.families import PARAMETERS
+from tunesmith.formats.t4.export import export_t4
 
 # The types that CLBlast's headers are written against.
 STRUCTURES = """#pragma once

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tunesmith.errors import InputError
 from tunesmith.expressions import Expression
-from tunesmith.formats.t1 import load_t1
-from tunesmith.formats.t1_expressions import Translator
+from tunesmith.formats.t1.expressions import Translator
+from tunesmith.formats.t1.problems import load_t1
 
 
 def t1(values="[16, 32, 48]", condition="96 / W == 2 or W < 20", **kernel):

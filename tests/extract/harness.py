@@ -7,13 +7,13 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import mkdtemp
 
-import tunesmith.extract.analysis  # noqa: F401  loaded once here, and not again by each worker
+import tunesmith.extract.parsing.analysis  # noqa: F401  loaded once here, and not again by each worker
 from tunesmith.corpus.building import build_corpus
-from tunesmith.extract.compiler import Compiler
 from tunesmith.extract.step import extract_kernels
 from tunesmith.logs import logger
 from tunesmith.settings.sources import Source
 from tunesmith.storage.corpus import read_kernels
+from tunesmith.syntax.compiler import Compiler
 
 
 def kernel(name, body="a[0] = 1;", parameters="global int* a"):

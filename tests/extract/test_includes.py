@@ -3,7 +3,7 @@ import json
 import pytest
 from extract.harness import Corpus, kernel, write
 
-from tunesmith.extract import limits
+from tunesmith.syntax import limits
 
 USES_ONE = kernel("k", "a[0] = one();")
 ONE = "int one(void) { return 1; }\n"

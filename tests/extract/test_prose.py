@@ -2,8 +2,8 @@ from extract.harness import Corpus, kernel
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tunesmith.extract.includes import Document
-from tunesmith.extract.prose import recover
+from tunesmith.extract.messy_text.prose import recover
+from tunesmith.syntax.includes import Document
 
 ANSWER = r"""
 Sure! Here's what you'd write (note the `__kernel void name(...)` syntax, and the { braces):

@@ -6,9 +6,9 @@ from extract.harness import Corpus, kernel
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tunesmith.extract.analysis import analyse
-from tunesmith.extract.compiler import Compiler
-from tunesmith.extract.requests import Request
+from tunesmith.extract.parsing.analysis import analyse
+from tunesmith.extract.parsing.requests import Request
+from tunesmith.syntax.compiler import Compiler
 
 LIBRARY = """
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

@@ -10,7 +10,7 @@ import pytest
 from extract.harness import Corpus, kernel, write
 
 from tunesmith.errors import TunesmithError
-from tunesmith.extract import limits
+from tunesmith.syntax import limits
 
 
 def test_trees_and_globs(tmp_path):

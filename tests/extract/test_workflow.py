@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from extract.harness import kernel, write
 
-from tunesmith.extract.fingerprint import fingerprint
+from tunesmith.extract.sources.fingerprint import fingerprint
 from tunesmith.settings.sources import Source
 from tunesmith.storage.corpus import read_kernels
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tunesmith.devices.discovery import listed_slots
 from tunesmith.digests import canonical_json, digest
 from tunesmith.headers.writing import write_headers
+from tunesmith.opencl.discovery import listed_slots
 from tunesmith.settings.imports import Aliases
 from tunesmith.specs.loading import load_spec
 from tunesmith.specs.problem import Problem

@@ -10,7 +10,7 @@ from cpp_toolchain import OPENCL_INCLUDE
 from headers.fleets import PROGRAMS, Fleet
 
 from tunesmith.devices.identity import VENDOR_SPELLINGS
-from tunesmith.devices.opencl import describe
+from tunesmith.opencl.description import describe
 
 CHOICES = {
     "type": [2, 4, 5, 6, 8, 16],

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tunesmith.extract.analysis import analyse
-from tunesmith.extract.compiler import Compiler
-from tunesmith.extract.requests import Request
+from tunesmith.extract.parsing.analysis import analyse
+from tunesmith.extract.parsing.requests import Request
 from tunesmith.inference.body import Body
 from tunesmith.inference.completion import IncompleteError, complete
 from tunesmith.inference.loops import loop_nests
@@ -15,6 +14,7 @@ from tunesmith.specs.bindings import extents_of
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.loading import spec_from
 from tunesmith.specs.space import Space
+from tunesmith.syntax.compiler import Compiler
 
 SCALE = """kernel void k(global float* a, int n) {
     int i = get_global_id(0);

@@ -8,12 +8,12 @@ import pytest
 import yaml
 from projects import cpu_device
 
-from tunesmith.config import load_config
-from tunesmith.devices.discovery import full_name
+from tunesmith.cli.starter import main
+from tunesmith.cli.starter.survey import survey
 from tunesmith.errors import TunesmithError
+from tunesmith.opencl.discovery import full_name
+from tunesmith.settings.config import load_config
 from tunesmith.specs.loading import load_spec
-from tunesmith.starter import main
-from tunesmith.starter.survey import survey
 
 TILED = """
 #ifndef TILE

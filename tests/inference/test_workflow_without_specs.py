@@ -12,11 +12,11 @@ import pytest
 from extract.harness import Corpus
 from projects import Project
 
-from tunesmith.devices.discovery import listed_slots
 from tunesmith.errors import TunesmithError
+from tunesmith.opencl.discovery import listed_slots
 from tunesmith.settings.tuning import TuneSettings
-from tunesmith.tune.problems import workload_of
-from tunesmith.tune.screening import gate
+from tunesmith.tuning.screening import gate
+from tunesmith.tuning.workload import workload_of
 
 PLAIN = """
 #define I get_global_id(0)
@@ -141,7 +141,7 @@ def test_without_a_cpu_device_nothing_passes(workload, monkeypatch):
 def test_a_kernel_that_never_ends_gets_its_verdict(tmp_path, workload):
     Corpus(tmp_path, {"k.cl": "kernel void k(global volatile int* a) { while (a[0]) a[1]++; }"})
     impatient = """if True:
-        from tunesmith.tune.screening import judging, step
+        from tunesmith.tuning.screening import judging, step
         judging._SECONDS = 0.3
         paths = step.Path("results/corpus/mine.db"), step.Path("verdicts.db")
         step.screen_kernels(*paths, step.TuneSettings(), 1)"""

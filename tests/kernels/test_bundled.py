@@ -8,11 +8,11 @@ import pytest
 import yaml
 from projects import ROOT, TUNING, Project
 
-from tunesmith.config import load_config
+from tunesmith.settings.config import load_config
 from tunesmith.specs.loading import load_spec
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.space import Space
-from tunesmith.tune.programs import can_combine
+from tunesmith.tuning.programs import can_combine
 
 EVALUATIONS = 8
 

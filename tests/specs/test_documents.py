@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tunesmith.config import load_config
 from tunesmith.errors import TunesmithError
+from tunesmith.settings.config import load_config
 from tunesmith.specs.loading import files_named_by, load_spec
 from tunesmith.specs.problem import Problem
 

@@ -9,8 +9,8 @@ import psutil
 import pytest
 from projects import TUNING, Project, cpu_device, finish, wait_until
 
-from tunesmith.devices.claims import claim
-from tunesmith.devices.discovery import slots_of
+from tunesmith.opencl.claims import claim
+from tunesmith.opencl.discovery import slots_of
 from tunesmith.storage.journal import Journal, Launching
 
 # Its parameter only shapes the launch, so a trial costs no build.

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from projects import ROOT, TUNING, Project, cpu_device
 
-from tunesmith.devices.assignments import Assignment
+from tunesmith.tuning.assignments import Assignment
 
 PRECISIONS = """
 #ifdef DOUBLE

@@ -9,13 +9,14 @@ import yaml
 from packaging.requirements import Requirement
 from projects import ROOT, Project
 
-from tunesmith.devices import discovery, fleet
-from tunesmith.devices.assignments import Assignment
 from tunesmith.devices.identity import Device
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import TunesmithError
+from tunesmith.opencl import discovery
 from tunesmith.settings.devices import DeviceSettings
-from tunesmith.tune.shares import share_of
+from tunesmith.snakemake_glue import fleet
+from tunesmith.tuning.assignments import Assignment
+from tunesmith.tuning.shards import share_of
 
 DEVICES = {
     "h200": {"match": "H200", "shards": 3, "resources": {"gpu": 1, "slurm_partition": "big"}},

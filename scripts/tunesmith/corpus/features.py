@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from tunesmith.extract.lexing import WORD, mask, without_directives
+from tunesmith.syntax.lexing import WORD, mask, without_directives
 
 _FAMILIES = {
     "loops": "for|while",

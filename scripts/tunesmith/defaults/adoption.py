@@ -10,7 +10,7 @@ from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.digests import canonical_json
 from tunesmith.documents import suggestion
 from tunesmith.errors import TunesmithError
-from tunesmith.formats.acl import AXES, split_id
+from tunesmith.formats.acl.tuner_file import AXES, split_id
 from tunesmith.logs import logger
 
 

@@ -1,1 +1,1 @@
-"""What a device is, and which ones this machine has."""
+"""What a device is: its identity, its limits and its place in a machine."""

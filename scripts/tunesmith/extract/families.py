@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from tunesmith.extract import limits
-from tunesmith.extract.answers import Answers
-from tunesmith.extract.includes import Document, Headers, Inliner
-from tunesmith.extract.lexing import KERNEL_HEAD
-from tunesmith.extract.limits import RefusedError
-from tunesmith.extract.reading import Part
+from tunesmith.extract.parsing.answers import Answers
+from tunesmith.extract.parsing.requests import Answer, Request, refusal
 from tunesmith.extract.records import Finding, KernelRecord
-from tunesmith.extract.requests import Answer, Request, refusal
 from tunesmith.extract.siblings import Siblings
+from tunesmith.extract.sources.reading import Part
 from tunesmith.specs.spec import Spec
+from tunesmith.syntax import limits
+from tunesmith.syntax.includes import Document, Headers, Inliner
+from tunesmith.syntax.lexing import KERNEL_HEAD
+from tunesmith.syntax.limits import RefusedError
 
 _BYTES_AT_ONCE = 64 << 20
 _MADE_NAME = re.compile(rf"{KERNEL_HEAD.pattern}[^()]*\)\s*\(")

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from tunesmith.errors import InputError
-from tunesmith.extract.answers import Answers
-from tunesmith.extract.binding import SpecFile, bind, check_arguments, fitted, unbound
 from tunesmith.extract.families import Family, Task, borrow, run
-from tunesmith.extract.includes import Document
+from tunesmith.extract.messy_text.salvage import salvage
+from tunesmith.extract.parsing.answers import Answers
 from tunesmith.extract.records import FileRecord, KernelRecord
-from tunesmith.extract.salvage import salvage
 from tunesmith.extract.siblings import Siblings
+from tunesmith.extract.spec_binding import SpecFile, bind, check_arguments, fitted, unbound
 from tunesmith.specs.spec import Spec
+from tunesmith.syntax.includes import Document
 
 
 def extract_batch(

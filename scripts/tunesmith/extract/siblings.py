@@ -7,10 +7,10 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import takewhile
 from pathlib import Path
 
-from tunesmith.extract.includes import Document
-from tunesmith.extract.inventory import kind_of
-from tunesmith.extract.lexing import WORD
-from tunesmith.extract.requests import Answer
+from tunesmith.extract.parsing.requests import Answer
+from tunesmith.extract.sources.inventory import kind_of
+from tunesmith.syntax.includes import Document
+from tunesmith.syntax.lexing import WORD
 
 
 class Siblings:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from tunesmith.extract.answers import open_answers
+from tunesmith.extract.parsing.answers import open_answers
 from tunesmith.extract.pipeline import extract_batch
 from tunesmith.extract.records import write_records
-from tunesmith.extract.sources import open_source
+from tunesmith.extract.sources.opening import open_source
 from tunesmith.logs import logger
 from tunesmith.settings.sources import Source
 

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from tunesmith.cpp_literals import MAX_LITERAL_BYTES, literal, view
 from tunesmith.errors import InputError, TunesmithError
-from tunesmith.extract.includes import Document, Headers, Inliner
-from tunesmith.extract.lexing import OPENS_CONDITION
-from tunesmith.extract.limits import MAX_FILE_BYTES, RefusedError
-from tunesmith.headers.literals import MAX_LITERAL_BYTES, literal, view
 from tunesmith.settings.sources import Source
+from tunesmith.syntax.includes import Document, Headers, Inliner
+from tunesmith.syntax.lexing import OPENS_CONDITION
+from tunesmith.syntax.limits import MAX_FILE_BYTES, RefusedError
 
 
 class _ClDnnHeaders(Headers):

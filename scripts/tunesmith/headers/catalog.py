@@ -9,10 +9,10 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
+from tunesmith.cpp_literals import encoded
 from tunesmith.devices.identity import DeviceType
 from tunesmith.expressions import LIMIT
 from tunesmith.expressions.evaluation import evaluate
-from tunesmith.headers.literals import encoded
 from tunesmith.headers.names import Claim, assign_keys, identifier
 from tunesmith.headers.plan import Plan, foreign_plan, plan_of
 from tunesmith.specs.problem import Problem

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from tunesmith.headers.literals import MAX_LITERAL_BYTES
+from tunesmith.cpp_literals import MAX_LITERAL_BYTES
 
 _TELLING_LINE_BYTES = 12  # a shorter line, such as `}`, recurs by chance
 _WORTH_SHARING_BYTES = 64

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from tunesmith.cpp_literals import encoded, item, view
 from tunesmith.digests import canonical_json
 from tunesmith.expressions import Call, Node
 from tunesmith.expressions.evaluation import evaluate
 from tunesmith.headers.catalog import CatalogKernel, Group, is_integer
-from tunesmith.headers.literals import encoded, item, view
 from tunesmith.headers.plan import Plan, PlannedArgument, fold
 from tunesmith.headers.program import compile_trees
 

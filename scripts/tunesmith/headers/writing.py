@@ -7,8 +7,8 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tunesmith import __version__
+from tunesmith.cpp_literals import comment, encoded, literal, view
 from tunesmith.headers.catalog import CatalogKernel, Group, read_catalog
-from tunesmith.headers.literals import comment, encoded, literal, view
 from tunesmith.headers.pieces import share_pieces
 from tunesmith.headers.provenance import Provenance
 from tunesmith.headers.spellings import spelling_tables

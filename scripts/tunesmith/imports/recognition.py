@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tunesmith.errors import InputError
-from tunesmith.formats import acl, kernel_tuner, t4, winners
+from tunesmith.formats import kernel_tuner, winners
+from tunesmith.formats.acl import tuner_file as acl
 from tunesmith.formats.clblast import results as clblast
 from tunesmith.formats.json_files import parse_json
 from tunesmith.formats.records import Batch, ForeignKernel, Origin
+from tunesmith.formats.t4 import results as t4
 from tunesmith.settings.imports import Import
 
 _HEAD_BYTES = 4096

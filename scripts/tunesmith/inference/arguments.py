@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Sequence
 
-from tunesmith.extract.lexing import WORD
 from tunesmith.inference.body import Body
 from tunesmith.inference.geometry import Geometry
 from tunesmith.inference.scalars import is_integer, real_value, role_of
 from tunesmith.specs.signature import Parameter
+from tunesmith.syntax.lexing import WORD
 
 Guess = dict[str, object]  # keys of a spec's argument
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from tunesmith.extract.lexing import DEFINE_LINE, WORD, mask
+from tunesmith.syntax.lexing import DEFINE_LINE, WORD, mask
 
 _QUERY = re.compile(
     r"\bget_(?P<what>global_id|local_id|group_id|global_size)\s*\(\s*(?:(?P<axis>[012])[uU]?\s*\))?"

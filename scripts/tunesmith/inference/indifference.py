@@ -6,9 +6,9 @@ and any doubt counts against the kernel.
 
 import re
 
-from tunesmith.extract.lexing import is_spelt_by
 from tunesmith.inference.body import Body
 from tunesmith.specs.signature import Signature
+from tunesmith.syntax.lexing import is_spelt_by
 
 # What it does, the words that show it, and those of them that `##` might assemble.
 _SIGNS = [

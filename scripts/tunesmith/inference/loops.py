@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from tunesmith.extract.lexing import WORD
 from tunesmith.inference.body import Body
+from tunesmith.syntax.lexing import WORD
 
 _TOKEN = re.compile(r"\b(?:for|while)\s*\(|[(){};]")
 _UNKNOWN_TRIPS = 3  # as from -radius to radius, with a radius of 1

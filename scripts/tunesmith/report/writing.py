@@ -13,8 +13,8 @@ from tunesmith import __version__
 from tunesmith.logs import logger
 from tunesmith.report.contents import Contents
 from tunesmith.report.failures import MEANINGS, failures_of
-from tunesmith.report.fates import fates_of
 from tunesmith.report.gains import board_of
+from tunesmith.report.kernel_statuses import fates_of
 from tunesmith.report.studies import Studies
 from tunesmith.report.wording import counted, figure
 from tunesmith.storage.databases import read_database

@@ -22,6 +22,7 @@ _NOT_IN_VERSION = {
     "screen",
     "flops",
     "bytes",
+    "recorded",
 }
 
 
@@ -60,6 +61,8 @@ class Problem(Kernel):
     def version(self) -> str:
         """Covers all that can change a trial's outcome, but size, configuration and device."""
         spec = self.spec.model_dump(mode="json", exclude=_NOT_IN_VERSION, exclude_defaults=True)
+        if self.spec.recorded:
+            spec["recorded"] = self.spec.recorded.inputs
         answer = None if self.spec.reference else self.spec.baseline
         return digest([self.code, _without_paths(spec), sorted(self.spec.parameters), answer])
 

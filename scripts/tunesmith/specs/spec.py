@@ -15,6 +15,7 @@ from pydantic import (
 
 from tunesmith.documents import Model, suggestion
 from tunesmith.expressions import LIMIT, Expression
+from tunesmith.specs.recorded import Recorded
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.specs.user_files import UserFile, UserFunction, user_file
 
@@ -128,6 +129,7 @@ class Spec(Model):
     screen: bool = False  # it holds guesses, so a CPU device runs it before any other does
     flops: Expression | None = None
     bytes: Expression | None = None
+    recorded: Recorded | None = None  # set from a recording, never by a user
 
     @property
     def entry_points(self) -> tuple[str, ...]:

@@ -1,1 +1,0 @@
-"""Write what `defaults.db` holds in other tools' formats."""

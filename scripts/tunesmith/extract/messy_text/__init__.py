@@ -1,0 +1,1 @@
+"""Recover kernels from text that is not all C."""

@@ -1,0 +1,1 @@
+"""Parse one text, and cut out each of its kernels."""

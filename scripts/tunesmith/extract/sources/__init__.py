@@ -1,0 +1,1 @@
+"""Turn a source's files, archives and samples into documents."""

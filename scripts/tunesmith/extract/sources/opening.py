@@ -1,0 +1,91 @@
+"""A source as a stream of families, so that a large one is never all in memory."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from tunesmith.extract.families import Family
+from tunesmith.extract.sources.inventory import Inventory, kind_of, take_inventory, tree_inventory
+from tunesmith.extract.sources.reading import Part, read, read_file, refused
+from tunesmith.extract.spec_binding import SpecFile, distinct, found_specs, listed_specs
+from tunesmith.formats.clgen import read_contents
+from tunesmith.settings.sources import Source
+from tunesmith.syntax.includes import Headers, origin_of
+
+_PARTS_PER_FAMILY = 256
+
+
+@dataclass
+class _Tree:
+    inventory: Inventory
+    prefix: str = ""
+    escaping: list[str] = field(default_factory=list)  # the members that were not unpacked
+
+
+def open_source(
+    name: str, source: Source, unpacked: Path, samples: Path
+) -> tuple[list[SpecFile], Iterator[Family]]:
+    specs = list(listed_specs(name, source))
+    if source.command:
+        return specs, _sampled(name, source, samples)
+    trees = _trees(take_inventory(name, source), source, unpacked)
+    specs = distinct([*specs, *(spec for tree in trees for spec in found_specs(tree.inventory))])
+    return specs, (family for tree in trees for family in _families(tree, source))
+
+
+def _trees(inventory: Inventory, source: Source, unpacked: Path) -> list[_Tree]:
+    """An archive is unpacked for good, since its specs may name files in it."""
+    shutil.rmtree(unpacked, ignore_errors=True)
+    trees = [_Tree(inventory)]
+    for archive in (path for path in inventory.files if kind_of(path) == "archive"):
+        from tunesmith.extract.sources.archives import unpack
+
+        origin = archive.relative_to(inventory.root).as_posix()
+        escaping = unpack(archive, unpacked / origin)
+        prefix = f"{origin}/" if len(inventory.files) > 1 else ""
+        trees.append(_Tree(tree_inventory(unpacked / origin, source.exclude), prefix, escaping))
+    return trees
+
+
+def _families(tree: _Tree, source: Source) -> Iterator[Family]:
+    root = tree.inventory.root
+    headers = Headers(root, source, tree.prefix)
+    code: list[Part] = [
+        refused(
+            origin_of(Path(name), Path(Path(name).anchor), tree.prefix),
+            "it points outside its archive",
+        )
+        for name in tree.escaping
+        if kind_of(Path(name)) == "opencl"
+    ]
+    others = []
+    for path in tree.inventory.files:
+        origin = origin_of(path, root, tree.prefix)
+        if kind_of(path) in ("prose", "database"):
+            others.append((path, origin))
+        elif kind_of(path) != "archive":
+            code += read_file(path, origin, headers)
+    yield Family(code, headers, may_borrow=True)
+    for path, origin in others:
+        if kind_of(path) == "prose":
+            yield from _strangers(read_file(path, origin, headers), headers)
+        else:
+            rows = (read(f"{origin}/{key}", text, "opencl") for key, text in read_contents(path))
+            yield from _strangers((p for row in rows for p in row), Headers(None, source))
+
+
+def _sampled(name: str, source: Source, folder: Path) -> Iterator[Family]:
+    from tunesmith.extract.sources.sampler import samples_of
+
+    samples = enumerate(samples_of(name, source, folder), 1)
+    parts = (part for number, text in samples for part in read(f"sample {number}", text, "prose"))
+    return _strangers(parts, Headers(None, source))
+
+
+def _strangers(parts: Iterable[Part], headers: Headers) -> Iterator[Family]:
+    """Documents that have nothing to do with one another, some at a time."""
+    remaining = iter(parts)
+    while some := list(islice(remaining, _PARTS_PER_FAMILY)):
+        yield Family(some, headers, may_borrow=False)

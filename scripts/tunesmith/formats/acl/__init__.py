@@ -1,0 +1,1 @@
+"""The Arm Compute Library's tuner file."""

@@ -1,0 +1,1 @@
+"""T1, the tuners' shared problem format."""

@@ -1,0 +1,1 @@
+"""T4, the tuners' shared results format."""

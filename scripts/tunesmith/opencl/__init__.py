@@ -1,0 +1,1 @@
+"""Drivers and devices. No other package imports PyOpenCL."""

@@ -1,0 +1,95 @@
+"""Find this machine's devices without loading a driver into the calling process."""
+
+import platform
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from platformdirs import user_cache_path
+
+from tunesmith.devices.identity import Device, Identity
+from tunesmith.devices.slots import Slot
+from tunesmith.digests import digest
+from tunesmith.errors import DeviceError
+from tunesmith.logs import logger
+from tunesmith.opencl.asking import answer_of, start_inquiry, start_listing
+from tunesmith.opencl.drivers import can_never_work, how_to_get_a_device
+from tunesmith.storage.files import replace_text
+
+
+@cache
+def listed_slots() -> tuple[Slot, ...]:
+    lines = answer_of(start_listing()).splitlines()  # some drivers print here too
+    return tuple(Slot.model_validate_json(line) for line in lines if line.startswith('{"device"'))
+
+
+def prove(slot: Slot) -> None:
+    """Raises DeviceError unless a kernel really runs."""
+    answer_of(start_inquiry(slot.model_dump_json()))
+
+
+def _works(slot: Slot) -> bool:
+    notes, name = user_cache_path("tunesmith"), digest([platform.node(), slot.device.key])
+    proven, hopeless = notes / "proven" / name, notes / "hopeless" / name
+    if proven.exists() or hopeless.exists():
+        return proven.exists()
+    try:
+        prove(slot)
+    except DeviceError as error:
+        logger.warning("leaving out %s: %s", slot.device.name, error)
+        if can_never_work(str(error)):
+            replace_text(hopeless, str(error))
+        return False
+    replace_text(proven, "")
+    return True
+
+
+def working_devices(slots: Sequence[Slot]) -> list[Device]:
+    """One for each identity: a device may be listed twice, or under two drivers."""
+    found: dict[Identity, Device] = {}
+    for slot in slots:
+        if slot.device.identity not in found and _works(slot):
+            found[slot.device.identity] = slot.device
+    return list(found.values())
+
+
+def label_of(device: Device) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", device.name.lower()).strip("-") or device.type
+
+
+def every_device() -> dict[str, Device]:
+    """Each distinct working device, by a label made from its name."""
+    devices = working_devices(listed_slots())
+    if not devices:
+        raise DeviceError(f"no working OpenCL device here; {how_to_get_a_device()}")
+    labels = [*map(label_of, devices)]
+    return {
+        label if labels.count(label) == 1 else f"{label}-{digest(device.identity)[:6]}": device
+        for label, device in zip(labels, devices, strict=True)
+    }
+
+
+def device_matching(match: str) -> Device | None:
+    """The one device whose name or platform contains `match`, in any letter case."""
+    slots = [slot for slot in listed_slots() if fits(match, slot.device)]
+    # A choice of one needs no proof here: tuning on it is the proof.
+    single = len({slot.device.key for slot in slots}) == 1
+    devices = [slots[0].device] if single else working_devices(slots)
+    if len(devices) > 1:
+        names = "; ".join(map(full_name, devices))
+        raise DeviceError(f"`match: {match}` fits several devices ({names}); make it longer")
+    return devices[0] if devices else None
+
+
+def fits(match: str, device: Device) -> bool:
+    return match.lower() in full_name(device).lower()
+
+
+def slots_of(device: Device) -> list[Slot]:
+    """Each piece of hardware that is this device."""
+    same = [slot for slot in listed_slots() if slot.device.key == device.key]
+    return list({slot.hardware: slot for slot in reversed(same)}.values())[::-1]
+
+
+def full_name(device: Device) -> str:
+    return f"{device.platform}: {device.name}"

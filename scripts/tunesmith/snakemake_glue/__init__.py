@@ -1,0 +1,1 @@
+"""All that ties the library to Snakemake."""

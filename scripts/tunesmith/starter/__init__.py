@@ -1,5 +1,0 @@
-"""`tunesmith init`: write a first config, or a first spec. No file is ever overwritten."""
-
-from tunesmith.starter.command import main
-
-__all__ = ["main"]

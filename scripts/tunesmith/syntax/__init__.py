@@ -1,0 +1,1 @@
+"""OpenCL C as text and as libclang's syntax tree."""

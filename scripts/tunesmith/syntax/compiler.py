@@ -1,0 +1,117 @@
+"""Ask libclang what a text declares, and what is wrong with it. Nothing is ever run."""
+
+import re
+import signal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from clang import cindex
+from clang.cindex import CursorKind
+
+from tunesmith.syntax import limits
+from tunesmith.syntax.limits import RefusedError
+
+_HEADERS = Path(cindex.__file__).parent / "native/resource/include"
+_BASE_HEADER = "opencl-c-base.h"
+_FULL_HEADER = "opencl-c.h"  # slow to read, but it alone has Intel's functions
+_FILE = "kernel.cl"
+_ARGUMENTS = [
+    *("-x", "cl", "-target", "spir64", "-cl-std=CL1.2", "-nostdinc", "-cl-no-stdinc"),
+    *("-Xclang", "-fdeclare-opencl-builtins", "-w", "-fno-spell-checking", "-ferror-limit=200"),
+    # Drivers are built on older compilers, to which these are warnings.
+    *("-Wno-incompatible-pointer-types", "-Wno-int-conversion", "-Wno-implicit-int"),
+    *("-Wno-return-mismatch", "-fbracket-depth=256"),
+    "-fasm",  # NVIDIA's driver takes inline PTX
+]
+_LANGUAGE_OPTION = re.compile(r"-cl-std=CL\d\.\d|-cl-single-precision-constant")
+_RECORDS = (CursorKind.STRUCT_DECL, CursorKind.UNION_DECL, CursorKind.ENUM_DECL)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """At file scope. One that a macro makes has the extent of the macro's use."""
+
+    start: int
+    end: int
+    names: tuple[str, ...]
+    is_function: bool
+    has_body: bool
+    is_kernel: bool
+    cursor: Any
+
+
+@dataclass(frozen=True)
+class Error:
+    offset: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Parsed:
+    declarations: list[Declaration]
+    errors: list[Error]
+
+
+class Compiler:
+    """Texts are UTF-8 read as Latin-1, so that clang's byte offsets index them."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._index = cindex.Index.create(excludeDecls=True)
+        self._arguments: dict[tuple[str, ...], list[str]] = {}
+
+    def parse(self, text: str, options: Sequence[str] = ()) -> Parsed:
+        header = _FULL_HEADER if "intel_sub_group_" in text else _BASE_HEADER
+        arguments = self._with_header(header, *filter(_LANGUAGE_OPTION.fullmatch, options))
+        # Macros can expand without end. The signal ends this worker, and its pool says why.
+        signal.setitimer(signal.ITIMER_PROF, limits.PARSE_SECONDS)
+        try:
+            unit = self._index.parse(_FILE, arguments, [(_FILE, text.encode("latin-1"))])
+        except cindex.TranslationUnitLoadError:
+            raise RefusedError("the compiler gave up on it: too large or too deep") from None
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+        errors = [
+            Error(each.location.offset, each.spelling)
+            for each in unit.diagnostics
+            if each.severity >= cindex.Diagnostic.Error
+        ]
+        return Parsed([*map(_declaration, unit.cursor.get_children())], errors)
+
+    def _with_header(self, name: str, *options: str) -> list[str]:
+        """Precompiled, OpenCL's own declarations cost less and stay out of the results."""
+        if (key := (name, *options)) not in self._arguments:
+            # A driver defines this macro, and clang alone does not.
+            major, minor = re.findall(r"CL(\d)\.(\d)", " ".join([*_ARGUMENTS, *options]))[-1]
+            arguments = [*_ARGUMENTS, *options, f"-D__OPENCL_VERSION__={major}{minor}0"]
+            arguments += ["-D__opencl_c_images"] * (name == _FULL_HEADER)  # else only from 2.0 on
+            header = Path(mkdtemp(dir=self._scratch)) / "base.pch"
+            incomplete = cindex.TranslationUnit.PARSE_INCOMPLETE
+            try:
+                self._index.parse(str(_HEADERS / name), arguments, options=incomplete).save(header)
+            except cindex.TranslationUnitLoadError:
+                raise RefusedError(f"the compiler does not know {' '.join(options)}") from None
+            self._arguments[key] = [*arguments, "-include-pch", str(header)]
+        return self._arguments[key]
+
+
+def _declaration(cursor: Any) -> Declaration:
+    extent = cursor.extent
+    is_function = cursor.kind == CursorKind.FUNCTION_DECL
+    has_body = is_function and cursor.is_definition()
+    is_kernel = has_body and "device_kernel" in cursor.type.get_canonical().spelling
+    names = tuple(filter(str.isidentifier, _names(cursor)))
+    start, end = extent.start.offset, extent.end.offset
+    return Declaration(start, end, names, is_function, has_body, is_kernel, cursor)
+
+
+def _names(cursor: Any) -> Iterator[str]:
+    """In C, enumerators and nested tags belong to the file's scope."""
+    yield cursor.spelling
+    if cursor.kind in _RECORDS:
+        for child in cursor.get_children():
+            if child.kind in _RECORDS or child.kind == CursorKind.ENUM_CONSTANT_DECL:
+                yield from _names(child)

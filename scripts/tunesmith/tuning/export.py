@@ -1,0 +1,84 @@
+"""Write a tuning database. It holds nothing that the journal does not."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tunesmith.devices.identity import Device
+from tunesmith.expressions import Expression
+from tunesmith.storage.databases import create_database
+from tunesmith.storage.results import RESULTS
+from tunesmith.tuning.cases import Case, winner_of
+from tunesmith.tuning.workload import Workload
+
+_Row = dict[str, object]
+
+
+def export_results(
+    target: Path, label: str, device: Device, workload: Workload, cases: Sequence[Case]
+) -> None:
+    tables: dict[str, list[_Row]] = {"devices": [], "trials": [], "best": [], "skipped": []}
+    described = {"driver": device.driver, "description": device.model_dump_json()}
+    tables["devices"].append({"device": label, **device.identity._asdict(), **described})
+    tables["kernels"] = [
+        {
+            "version": version,
+            "kernel": problem.name,
+            "variant": problem.variant,
+            "origin": problem.origin,
+            "problem": problem.model_dump_json(),
+        }
+        for version, problem in {each.version: each for each in workload.problems}.items()
+    ]
+    for kernel, unfit in workload.left_out:
+        why = {"kernel_id": kernel.id, "verdict": unfit.verdict, "reason": unfit.reason}
+        tables["skipped"].append(
+            {"device": label, "kernel": kernel.name, "version": None, "size": None, **why}
+        )
+    for case in cases:
+        problem = case.problem
+        key = {"device": label, "kernel": problem.name, "version": problem.version}
+        for table, row in _rows(case):
+            tables[table].append({**key, "size": case.size_key, **row})
+    with create_database(target, RESULTS) as database:
+        for table, rows in tables.items():
+            if rows:  # one prepared statement: `insert_all` takes ten times as long
+                marks = ", ".join(f":{column}" for column in rows[0])
+                insert = f"INSERT INTO {table} ({', '.join(rows[0])}) VALUES ({marks})"
+                database.conn.executemany(insert, rows)
+
+
+def _rows(case: Case) -> Iterator[tuple[str, _Row]]:
+    unfit = case.unfit or case.size_dependence()
+    final = None if unfit else case.standing_final()
+    if not final:
+        # Without a sound baseline and a final, no trial is fit to become a default.
+        verdict = unfit.verdict if unfit else "not_measured"
+        reason = unfit.reason if unfit else "`only` names other kernels"
+        yield "skipped", {"kernel_id": case.problem.id, "verdict": verdict, "reason": reason}
+        return
+    settled = {trial.parameters: trial for trial in final.trials}
+    for sequence, first in enumerate(case.trials(), 1):
+        trial = settled.get(first.parameters, first)
+        columns = ("parameters", "status", "time_ms", "spread_ms", "runs", "local_memory", "detail")
+        measured = {column: getattr(trial, column) for column in (*columns, "seed", "tunesmith")}
+        yield "trials", {**measured, "sequence": sequence}
+    baseline, winner = final.trials[0], winner_of(final)
+    yield (
+        "best",
+        {
+            "parameters": winner.parameters,
+            "time_ms": winner.time_ms,
+            "spread_ms": winner.spread_ms,
+            "baseline": baseline.parameters,
+            "baseline_ms": baseline.time_ms,
+            "baseline_spread_ms": baseline.spread_ms,
+            "gflops": _giga_rate(case, case.problem.spec.flops, winner.time_ms),
+            "gbps": _giga_rate(case, case.problem.spec.bytes, winner.time_ms),
+        },
+    )
+
+
+def _giga_rate(case: Case, amount: Expression | None, time_ms: float | None) -> float | None:
+    if not (amount and time_ms and amount.holds(case.size)):
+        return None
+    return amount.value(case.size) / time_ms / 1e6

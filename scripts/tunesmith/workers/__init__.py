@@ -1,0 +1,1 @@
+"""Isolated processes, for work that may crash or hang."""
