@@ -8,7 +8,7 @@ import pytest
 import yaml
 from projects import cpu_device
 
-from tunesmith.cli.starter import main
+from tunesmith.cli.starter import init
 from tunesmith.cli.starter.survey import survey
 from tunesmith.errors import TunesmithError
 from tunesmith.opencl.discovery import full_name
@@ -53,7 +53,7 @@ def tuned(sql="SELECT DISTINCT kernel FROM best"):
 
 
 def test_an_empty_folder_gets_an_example_with_a_spec():
-    main([])
+    init()
     [kernel] = survey("mine", load_config({}).sources["mine"]).records
     assert (kernel.name, kernel.status) == ("axpy", "ok")
     assert "axpy.py" in kernel.spec
@@ -61,7 +61,7 @@ def test_an_empty_folder_gets_an_example_with_a_spec():
 
 def test_a_folder_with_kernels_gets_a_config_for_them():
     write({"src/a.cl": SCALE})
-    main([])
+    init()
     assert [source.path for source in load_config({}).sources.values()] == [Path()]
     assert not Path("kernels").exists()
 
@@ -77,7 +77,7 @@ def test_a_config_finds_includes_and_hints_at_defines():
             f"{tree}/include/two.h": "",
         }
     )
-    main([f"{tree}/cl"])
+    init(Path(tree, "cl"))
     [source] = load_config({}).sources.values()
     assert {*source.include} == {Path(tree, "cl/support"), Path(tree, "include")}
     assert not source.defines
@@ -89,8 +89,8 @@ def test_a_config_finds_includes_and_hints_at_defines():
 def test_starter_specs_run_as_they_are(here, snakemake):
     write({"../tree/flip.cl": TILED, "../tree/scale.cl": SCALE})
     Path("../tree").chmod(0o555)
-    main(["../tree", "--kernel", "flip"])
-    main(["--kernel", "scale"])
+    init(Path("../tree"), kernel="flip")
+    init(kernel="scale")
     spec = load_spec(Path("specs/flip.tune.yaml"))
     assert (spec.parameters, spec.baseline) == ({"TILE": (2, 4, 8, 16, 32)}, {"TILE": 8})
     assert [*map(str, spec.local_size)] == ["TILE", "TILE"]
@@ -103,27 +103,27 @@ def test_starter_specs_run_as_they_are(here, snakemake):
 
 def test_a_spec_goes_beside_its_kernel_and_names_its_file():
     write({"cl/a.cl": SCALE, "cl/b.cl": SCALE.replace("*=", "+=")})
-    main(["cl"])
+    init(Path("cl"))
     with pytest.raises(TunesmithError, match="choose one with --file"):
-        main(["--kernel", "scale"])
-    main(["--kernel", "scale", "--file", "b.cl"])
+        init(kernel="scale")
+    init(kernel="scale", file="b.cl")
     assert yaml.safe_load(Path("cl/b.scale.tune.yaml").read_text())["file"] == "b.cl"
     with pytest.raises(TunesmithError, match="has a spec already"):
-        main(["--kernel", "scale", "--file", "b.cl"])
+        init(kernel="scale", file="b.cl")
     with pytest.raises(TunesmithError, match="did you mean `scale`"):
-        main(["--kernel", "scael"])
+        init(kernel="scael")
 
 
 @pytest.mark.parametrize("name", ["config.yaml", "kernels/axpy.py"])
 def test_nothing_is_overwritten(name, here):
     write({name: "mine"})
     with pytest.raises(TunesmithError, match="exists"):
-        main([])
+        init()
     assert [path for path in here.rglob("*") if path.is_file()] == [here / name]
     assert Path(name).read_text() == "mine"
 
 
 def test_a_path_without_kernels_writes_nothing(here):
     with pytest.raises(TunesmithError, match="`nowhere` does not exist"):
-        main(["nowhere"])
+        init(Path("nowhere"))
     assert not [*here.iterdir()]

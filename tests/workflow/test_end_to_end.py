@@ -6,7 +6,7 @@ import pytest
 from cpp_programs import compile_example, run
 from projects import ROOT, TUNING, Project
 
-from tunesmith.cli import forget
+from tunesmith.cli.results import forget
 
 KERNELS = ("gemm", "transpose", "reduction")
 SIZES = {
@@ -105,7 +105,7 @@ def test_a_raised_budget_continues_and_only_limits_it_to_one_kernel(project):
 def test_forget_measures_one_kernel_afresh(project, monkeypatch):
     before = {name: project.journal(name) for name in KERNELS}
     monkeypatch.chdir(project.folder)
-    forget(["cpu", "reduction"])
+    forget("cpu", "reduction")
     project.run(HEADER)
     assert [name for name in KERNELS if project.journal(name) != before[name]] == ["reduction"]
     assert len(project.journal("reduction")) == 4

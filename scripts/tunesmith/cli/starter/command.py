@@ -1,13 +1,11 @@
 """What `tunesmith init` writes, and where."""
 
-import argparse
 import os
 import re
 import stat
 from collections import Counter
 from pathlib import Path
 
-from tunesmith.cli import workflow_folder
 from tunesmith.cli.starter.survey import Survey, survey, survey_with_includes
 from tunesmith.cli.starter.texts import EXAMPLE_CONFIG, config_text, spec_text
 from tunesmith.documents import suggestion
@@ -17,28 +15,22 @@ from tunesmith.extract.sources.inventory import take_inventory, tree_inventory
 from tunesmith.inference.completion import IncompleteError
 from tunesmith.settings.config import CONFIG_FILE, load_config
 from tunesmith.settings.sources import Source
+from tunesmith.snakemake_glue.locations import workflow_folder
 
 _EXAMPLE = ("axpy.cl", "axpy.py", "axpy.tune.yaml")
 _SPECS = Path("specs")
 _NEXT_STEP = "Now run: tunesmith --cores all"
 
 
-def main(arguments: list[str]) -> None:
-    parser = argparse.ArgumentParser("tunesmith init", description="Write a config or a spec.")
-    parser.add_argument("path", nargs="?", type=Path, help="kernels: a tree, file, glob or archive")
-    parser.add_argument("--kernel", metavar="NAME", help="write a starter spec for this kernel")
-    parser.add_argument("--file", help="the end of its file's path, if several have that name")
-    asked = parser.parse_args(arguments)
-    if asked.file and not asked.kernel:
-        parser.error("--file goes with --kernel")
-    if asked.kernel and CONFIG_FILE.exists():
-        _write_spec(_configured(asked.path), asked.kernel, asked.file)
+def write_starter(path: Path | None, kernel: str | None, file: str | None) -> None:
+    if kernel and CONFIG_FILE.exists():
+        _write_spec(_configured(path), kernel, file)
     elif os.path.lexists(CONFIG_FILE):
         raise InputError(CONFIG_FILE, "exists, and stays as it is; `--kernel NAME` writes a spec")
-    elif asked.path or asked.kernel or tree_inventory(Path(), ()).files:
-        found = _first_survey(asked.path or Path())
-        if asked.kernel:
-            _write_spec([found], asked.kernel, asked.file)
+    elif path or kernel or tree_inventory(Path(), ()).files:
+        found = _first_survey(path or Path())
+        if kernel:
+            _write_spec([found], kernel, file)
         _write_config(found)
     else:
         _write_example()

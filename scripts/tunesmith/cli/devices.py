@@ -1,0 +1,38 @@
+"""The commands about this machine's devices and drivers."""
+
+import os
+import shutil
+from typing import Annotated
+
+import typer
+
+from tunesmith.errors import DeviceError, TunesmithError
+from tunesmith.opencl.drivers import how_to_get_a_device, program_environment
+
+
+def devices() -> None:
+    """List this machine's devices, and prove each by a launch."""
+    from tunesmith.opencl.discovery import full_name, label_of, listed_slots, prove
+
+    working = 0
+    for slot in {slot.device.key: slot for slot in reversed(listed_slots())}.values():
+        device = slot.device
+        try:
+            prove(slot)
+        except DeviceError as error:
+            print(f"{full_name(device)}\n  does not work: {' '.join(str(error).split())}")
+            continue
+        working += 1
+        print(f"{full_name(device)}\n  {device.type}, {device.vendor}, driver {device.driver}")
+        print(f"  works; its label is {label_of(device)}")
+    if not working:
+        raise DeviceError(f"no working OpenCL device here; {how_to_get_a_device()}")
+
+
+def run_with_drivers(
+    program: Annotated[list[str], typer.Argument(help="The program and its arguments.")],
+) -> None:
+    """Run a program with the drivers that tunesmith installed."""
+    if not shutil.which(program[0]):
+        raise TunesmithError(f"there is no program `{program[0]}`; for one here, start with ./")
+    os.execvpe(program[0], program, program_environment())
