@@ -11,8 +11,8 @@ from headers.fleets import Fleet, bundled, local_devices
 
 from tunesmith.digests import canonical_json
 from tunesmith.errors import TunesmithError
-from tunesmith.headers import trace
 from tunesmith.headers.catalog import read_catalog
+from tunesmith.headers.trace import trace
 
 GEMM = bundled("gemm")
 SIZE = {"m": 128, "n": 128, "k": 128}
@@ -93,7 +93,7 @@ def test_the_rules_give_the_same_bytes_after_a_move(tmp_path, snakemake):
     assert [(folder / target).read_bytes() for target in targets] == before
 
 
-def test_an_entry_leads_to_its_trials_and_its_text(tmp_path, capsys):
+def test_an_entry_leads_to_its_trials_and_its_text(tmp_path):
     fleet = gemm_fleet(tmp_path)
     fleet.write()
     trial = ("lab", GEMM.version, canonical_json(SIZE), "ok", 1.25, 77, "0.0.9")
@@ -106,18 +106,14 @@ def test_an_entry_leads_to_its_trials_and_its_text(tmp_path, capsys):
             [(*trial, canonical_json(WINNER)), (*trial, "{}")],
         )
 
-    def traced(*arguments):
-        trace.main([*arguments, "--results", str(tmp_path)])
-        return capsys.readouterr().out
-
-    lines = traced("gemm", "0").splitlines()
+    lines = trace(tmp_path, "gemm", 0).splitlines()
     assert GEMM.version in lines[0]
     assert "ITEM_M=2" in lines[1]
     assert [" ".join(line.split()) for line in lines[4:]] == [
         "lab v580 k=128 m=128 n=128 ok 1.25 77 0.0.9"
     ]
-    assert traced("gemm", "--source") == GEMM.code
-    assert traced("gemm").count("\nentry ") == len(fleet.defaults)
-    for arguments, message in ((["gem"], "did you mean `gemm`"), (["gemm", "99"], "no entry 99")):
+    assert trace(tmp_path, "gemm", source=True) == GEMM.code
+    assert trace(tmp_path, "gemm").count("\nentry ") == len(fleet.defaults)
+    for arguments, message in ((["gem"], "did you mean `gemm`"), (["gemm", 99], "no entry 99")):
         with pytest.raises(TunesmithError, match=message):
-            traced(*arguments)
+            trace(tmp_path, *arguments)

@@ -1,6 +1,5 @@
 """`tunesmith trace`: from an entry of `tuning.hpp` to the trials behind it."""
 
-import argparse
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -25,36 +24,32 @@ _EVIDENCE = """
 """
 
 
-def main(arguments: list[str]) -> None:
-    parser = argparse.ArgumentParser("tunesmith trace", description=__doc__)
-    parser.add_argument("kernel", help="its key in the headers")
-    parser.add_argument("entry", type=int, nargs="?", help="Choice::entry; absent: list them all")
-    parser.add_argument("--source", action="store_true", help="print the kernel's text instead")
-    parser.add_argument("--results", type=Path, default=Path("results"))
-    asked = parser.parse_args(arguments)
-    defaults = asked.results / "defaults.db"
-    catalog = read_catalog(defaults, sorted(asked.results.glob("corpus/*.db")))
-    if asked.kernel not in catalog:
-        remedy = suggestion(asked.kernel, [*catalog]) if catalog else "there are none"
-        raise TunesmithError(f"no kernel has the key `{asked.kernel}`; {remedy}")
-    kernel = catalog[asked.kernel]
-    if asked.source:
+def trace(results: Path, key: str, entry: int | None = None, source: bool = False) -> str:
+    """A kernel's entries, or one of them with its trials. With `source`, its text instead."""
+    defaults = results / "defaults.db"
+    catalog = read_catalog(defaults, sorted(results.glob("corpus/*.db")))
+    if key not in catalog:
+        remedy = suggestion(key, [*catalog]) if catalog else "there are none"
+        raise TunesmithError(f"no kernel has the key `{key}`; {remedy}")
+    kernel = catalog[key]
+    entries = [each for each in _entries(kernel) if entry in (None, each[0])]
+    if not entries and entry is not None:
+        raise TunesmithError(f"`{key}` has no entry {entry}")
+    if source:
         if kernel.code is None:
-            raise TunesmithError(f"`{kernel.key}` was imported without its source")
-        print(kernel.code, end="")
-        return
-    print(f"{kernel.key}, version {kernel.version or '(not tuned)'}, from {kernel.claim.origin}")
-    entries = [each for each in _entries(kernel) if asked.entry in (None, each[0])]
-    if not entries and asked.entry is not None:
-        raise TunesmithError(f"`{kernel.key}` has no entry {asked.entry}")
-    for entry, group, shortlist in entries:
-        place = entry - shortlist.first_entry
+            raise TunesmithError(f"`{key}` was imported without its source")
+        return kernel.code
+    lines = [f"{key}, version {kernel.version or '(not tuned)'}, from {kernel.claim.origin}"]
+    for number, group, shortlist in entries:
+        place = number - shortlist.first_entry
         configuration = kernel.configurations[shortlist.configurations[place]]
         who, size = " ".join(filter(None, group)), pairs(kernel.sizes[shortlist.size])
-        print(f"entry {entry}: {who}, {size}, rank {place + 1}: {pairs(configuration.parameters)}")
-        if asked.entry is not None:
+        values = pairs(configuration.parameters)
+        lines.append(f"entry {number}: {who}, {size}, rank {place + 1}: {values}")
+        if entry is not None:
             with read_database(defaults, RESULTS) as connection:
-                print(_evidence(connection, kernel.version, configuration.text))
+                lines.append(_evidence(connection, kernel.version, configuration.text))
+    return "\n".join(lines) + "\n"
 
 
 def _entries(kernel: CatalogKernel) -> Iterator[tuple[int, Group, Shortlist]]:

@@ -1,7 +1,6 @@
 """Write the three headers and the CMake package."""
 
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -9,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tunesmith import __version__
 from tunesmith.cpp_literals import comment, encoded, literal, view
 from tunesmith.headers.catalog import CatalogKernel, Group, read_catalog
+from tunesmith.headers.joining import join_headers
 from tunesmith.headers.pieces import share_pieces
 from tunesmith.headers.provenance import Provenance
 from tunesmith.headers.spellings import spelling_tables
@@ -17,6 +17,11 @@ from tunesmith.logs import logger
 from tunesmith.settings.imports import Aliases
 
 _LONGEST_INTEGER = 20
+_HEADERS = {
+    "kernels": "The text of each kernel, byte for byte as it was tuned.",
+    "tuning": "The configuration for a device and a problem size.",
+    "runtime": "Builds, caches, launches and tunes kernels through OpenCL 1.2 or later.",
+}
 
 
 def write_headers(
@@ -42,14 +47,22 @@ def write_headers(
         "tables": tables,
         "provenance": Provenance(defaults),
     }
-    targets = {
-        f"{name}.hpp.j2": results / "include" / namespace / f"{name}.hpp"
-        for name in ("kernels", "tuning", "runtime")
-    } | {"config.cmake.j2": results / "cmake" / f"{namespace}Config.cmake"}
     templates = _templates()
-    for template, target in targets.items():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(templates.get_template(template).render(context).encode("ascii"))
+
+    def render(template: str, **more: str) -> str:
+        return templates.get_template(f"{template}.j2").render(context | more)
+
+    generated = {name: render(f"{name}.hpp") for name in ("kernels", "project", "tuning")}
+    texts = {
+        f"include/{namespace}/{each.header}.hpp": render(
+            "frame.hpp", purpose=_HEADERS[each.header], **each._asdict()
+        )
+        for each in join_headers(_HEADERS, generated)
+    }
+    texts[f"cmake/{namespace}Config.cmake"] = render("config.cmake")
+    for name, text in texts.items():
+        (results / name).parent.mkdir(parents=True, exist_ok=True)
+        (results / name).write_bytes(text.encode("ascii"))
     tuned = sum(1 for kernel in kernels if kernel.version)
     logger.info("embedded %d kernels; %d have tuned entries", len(embedded), tuned)
 
@@ -81,11 +94,4 @@ def _templates() -> Environment:
         "view": view,
         "prefixed": lambda items, prefix: [f"{prefix}{item}" for item in items],
     }
-    environment.globals["part"] = _parts
     return environment
-
-
-def _parts(*names: str) -> str:
-    """The C++ that is the same in every project."""
-    folder = files(__package__) / "cpp"
-    return "\n\n".join((folder / f"{name}.hpp").read_text("ascii").rstrip() for name in names)

@@ -1,3 +1,12 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "source.hpp"
+
+namespace tunesmith {
+
 namespace detail {
 
 // The integer language of specs. Division rounds down. A division by zero, a shift outside 0..61
@@ -90,3 +99,5 @@ constexpr void run(Span<Instruction> program, std::int64_t* registers, std::size
 }
 
 }  // namespace detail
+
+}  // namespace tunesmith

@@ -1,16 +1,20 @@
-namespace detail {
+#pragma once
 
-/// FNV-1a, as 16 hexadecimal digits.
-inline std::string checksum(std::string_view bytes) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  std::string digits(16, '0');
-  for (char& digit : digits) {
-    digit = "0123456789abcdef"[hash >> 60];
-    hash <<= 4;
-  }
-  return digits;
-}
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "checksum.hpp"
+#include "description.hpp"
+#include "files.hpp"
+#include "opencl.hpp"
+
+namespace tunesmith {
+
+namespace detail {
 
 /// Whether a build may read other files, whose edits no key would show.
 inline bool includes_files(std::string_view source, std::string_view options) {
@@ -85,3 +89,5 @@ class BinaryFile {
 };
 
 }  // namespace detail
+
+}  // namespace tunesmith

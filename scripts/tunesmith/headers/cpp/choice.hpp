@@ -1,3 +1,16 @@
+#pragma once
+
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "identity.hpp"
+#include "kernel.hpp"
+
+namespace tunesmith {
+
 /// A string in a buffer of its own.
 template <std::size_t Capacity>
 class Text {
@@ -155,3 +168,5 @@ struct Choice {
     return text += std::string_view(digits, static_cast<std::size_t>(end - digits));
   }
 };
+
+}  // namespace tunesmith

@@ -1,3 +1,20 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <vector>
+
+#include "copies.hpp"
+#include "opencl.hpp"
+#include "values.hpp"
+
+namespace tunesmith {
+
 /// How much tuning one kernel at one size may take. The final comparison comes on top.
 struct Budget {
   double seconds = 5;
@@ -19,7 +36,20 @@ class Contest {
 
   Contest(cl_context context, cl_device_id device) : context_(context) {
     cl_int code;
+// OpenCL 2 deprecates clCreateCommandQueue, but 1.2 drivers have nothing else.
+#ifdef _MSC_VER
+#pragma warning(push)
+#pragma warning(disable : 4996)
+#else
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#endif
     queue_ = QueueHandle(clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &code));
+#ifdef _MSC_VER
+#pragma warning(pop)
+#else
+#pragma GCC diagnostic pop
+#endif
     check(code, "clCreateCommandQueue");
   }
 
@@ -113,3 +143,5 @@ class Contest {
 };
 
 }  // namespace detail
+
+}  // namespace tunesmith

@@ -1,3 +1,17 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <vector>
+
+#include "kernel.hpp"
+#include "opencl.hpp"
+
+namespace tunesmith {
+
 namespace detail {
 
 using Bytes = std::vector<unsigned char>;
@@ -121,3 +135,5 @@ class Copy {
 };
 
 }  // namespace detail
+
+}  // namespace tunesmith

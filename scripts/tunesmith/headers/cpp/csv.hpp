@@ -1,3 +1,21 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "arithmetic.hpp"
+#include "identity.hpp"
+#include "opencl.hpp"
+
+namespace tunesmith {
+
 /// A fault in a saved table. The message starts with the file and the line.
 class TableError : public Error {
  public:
@@ -121,3 +139,5 @@ inline std::string csv_row(const std::vector<std::string>& fields, char separato
 }
 
 }  // namespace detail
+
+}  // namespace tunesmith

@@ -1,3 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "identity.hpp"
+#include "project.hpp"
+#include "source.hpp"
+
+namespace tunesmith {
+
 /// A device, placed among the measured ones. Make it once and keep it; it refers to no string.
 class Device {
  public:
@@ -50,3 +62,5 @@ class Device {
   std::size_t group_count_ = 0;
   bool extensions_[detail::required_extensions.size() + 1] = {};
 };
+
+}  // namespace tunesmith

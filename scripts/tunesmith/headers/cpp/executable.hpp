@@ -1,3 +1,20 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "choice.hpp"
+#include "opencl.hpp"
+#include "values.hpp"
+
+namespace tunesmith {
+
 namespace detail {
 
 [[noreturn]] inline void reject(const Kernel& kernel, std::string_view argument, const char* why) {
@@ -148,3 +165,5 @@ class Executable {
 };
 
 }  // namespace detail
+
+}  // namespace tunesmith

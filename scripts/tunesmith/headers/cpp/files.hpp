@@ -1,3 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <random>
+#include <string>
+#include <system_error>
+
+namespace tunesmith {
+
 namespace detail {
 
 /// Nothing if it is no readable file of at most `most` bytes.
@@ -30,3 +43,5 @@ inline bool replace_file(const std::filesystem::path& path, const std::string& c
 }
 
 }  // namespace detail
+
+}  // namespace tunesmith

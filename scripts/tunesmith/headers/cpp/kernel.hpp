@@ -1,3 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "arithmetic.hpp"
+#include "project.hpp"
+#include "source.hpp"
+
+namespace tunesmith {
+
 enum class Scalar : std::uint8_t {
   other,
   int8,
@@ -110,3 +122,5 @@ struct Kernel {
 namespace detail {
 inline constexpr Kernel no_kernel{};
 }  // namespace detail
+
+}  // namespace tunesmith

@@ -1,3 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "choice.hpp"
+#include "device.hpp"
+
+namespace tunesmith {
+
 /// One of a problem's sizes, under its name in the spec.
 struct Dimension {
   template <class Integer, class = std::enable_if_t<std::is_integral_v<Integer>>>
@@ -179,3 +194,5 @@ Choice lookup_if(const Kernel& kernel, const Device& device, Size size, Accept a
 inline Choice lookup(const Kernel& kernel, const Device& device, Size size) {
   return lookup_if(kernel, device, size, [](const Choice&) { return true; });
 }
+
+}  // namespace tunesmith

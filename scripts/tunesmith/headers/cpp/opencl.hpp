@@ -1,3 +1,26 @@
+#pragma once
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 300
+#endif
+#ifdef __APPLE__
+#include <OpenCL/opencl.h>
+#else
+#include <CL/cl.h>
+#endif
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "choice.hpp"
+#include "identity.hpp"
+
+namespace tunesmith {
+
 class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message, cl_int opencl_code = CL_SUCCESS)
@@ -115,3 +138,5 @@ inline void enqueue(cl_command_queue queue, cl_kernel kernel, const Launch& laun
 }
 
 }  // namespace detail
+
+}  // namespace tunesmith

@@ -1,3 +1,19 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "session.hpp"
+#include "values.hpp"
+#include "work_groups.hpp"
+
+namespace tunesmith {
+
 namespace detail {
 
 /// Launches and tunes the user's own kernel objects, of which only the work-group size is open.
@@ -109,3 +125,5 @@ class OwnKernels {
 };
 
 }  // namespace detail
+
+}  // namespace tunesmith

@@ -1,3 +1,23 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "binaries.hpp"
+#include "kernels.hpp"
+#include "opencl.hpp"
+
+namespace tunesmith {
+
 /// Macros of the user's own, by name.
 using Defines = std::map<std::string, std::string>;
 
@@ -132,3 +152,5 @@ class ProgramCache {
   std::map<Key, std::shared_ptr<Entry>> entries_;
   std::map<std::string, std::shared_ptr<const std::string>> sources_;
 };
+
+}  // namespace tunesmith

@@ -1,3 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "own_kernels.hpp"
+#include "session.hpp"
+#include "tuned_kernels.hpp"
+
+namespace tunesmith {
+
 /// Looks up, builds, launches and tunes kernels in the user's queue. Any thread may call it.
 class Runtime {
  public:
@@ -54,3 +68,5 @@ class Runtime {
   detail::TunedKernels tuned_;
   detail::OwnKernels own_;
 };
+
+}  // namespace tunesmith

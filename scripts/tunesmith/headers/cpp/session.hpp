@@ -1,3 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "contest.hpp"
+#include "description.hpp"
+#include "programs.hpp"
+#include "table.hpp"
+
+namespace tunesmith {
+
 struct RuntimeOptions {
   std::shared_ptr<ProgramCache> programs;  // to share one, or to keep binaries on disk
   Defines defines;                         // for every program that the runtime builds
@@ -42,3 +56,5 @@ struct Session {
 };
 
 }  // namespace detail
+
+}  // namespace tunesmith

@@ -1,3 +1,11 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace tunesmith {
+
 /// A view of consecutive objects.
 template <class T>
 class Span {
@@ -50,3 +58,5 @@ constexpr const T* find_by_key(Span<const T*> items, std::string_view key) {
 }
 
 }  // namespace detail
+
+}  // namespace tunesmith

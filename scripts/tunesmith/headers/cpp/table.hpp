@@ -1,3 +1,23 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "csv.hpp"
+#include "files.hpp"
+
+namespace tunesmith {
+
 /// What tuning on this machine has found. Any thread may call it.
 class TuningTable {
  public:
@@ -184,3 +204,5 @@ class TuningTable {
   std::map<Case, Winner> winners_;
   std::atomic<std::uint64_t> revision_{0};
 };
+
+}  // namespace tunesmith

@@ -1,3 +1,26 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "executable.hpp"
+#include "session.hpp"
+#include "work_groups.hpp"
+
+namespace tunesmith {
+
 namespace detail {
 
 /// Chooses, builds, launches and tunes the kernels of tuning.hpp.
@@ -222,3 +245,5 @@ class TunedKernels {
 };
 
 }  // namespace detail
+
+}  // namespace tunesmith

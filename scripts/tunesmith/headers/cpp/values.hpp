@@ -1,3 +1,18 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+#include "lookup.hpp"
+#include "opencl.hpp"
+
+namespace tunesmith {
+
 /// A __local array.
 struct LocalBytes {
   std::size_t bytes;
@@ -98,3 +113,5 @@ struct Named {
 };
 
 using Arguments = List<Named>;
+
+}  // namespace tunesmith

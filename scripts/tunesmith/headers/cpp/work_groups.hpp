@@ -1,3 +1,19 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lookup.hpp"
+#include "table.hpp"
+
+namespace tunesmith {
+
 namespace detail {
 
 inline std::string work_group_id(std::string_view kernel, const Launch& launch) {
@@ -51,3 +67,5 @@ inline std::vector<Launch> work_group_candidates(const Launch& first, const Limi
 }
 
 }  // namespace detail
+
+}  // namespace tunesmith
