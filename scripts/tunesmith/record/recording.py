@@ -1,0 +1,160 @@
+"""Read a recording: the folder that `tunesmith record` writes.
+
+recording.json    the format's number
+processes/        a log and counters for each process
+data/<digest>     program texts, and the contents of buffers and images
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tunesmith.errors import InputError
+from tunesmith.record.process_logs import LaunchClass, LaunchLine, ProgramLine, read_process_log
+from tunesmith.record.representatives import representatives
+from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES, RecordedLaunch
+
+FORMAT = 1
+MARKER = "recording.json"
+
+
+@dataclass(frozen=True)
+class RecordedProgram:
+    key: str  # by which the interposer knows it
+    source: str  # one text: included files are inlined, and linked parts follow one another
+    options: str  # as built, less those that name included files and their folders
+
+
+@dataclass(frozen=True)
+class RecordedKernel:
+    program: RecordedProgram
+    name: str
+    # The longest-running first. Each `size` has the grid and the group, and no scalars yet.
+    launches: tuple[RecordedLaunch, ...]
+    steady_arguments: frozenset[int]  # positions of the scalars that never changed
+    steady_sizes: frozenset[str]  # and the names of such extents of the grid and the group
+
+
+@dataclass(frozen=True)
+class UnrecordedKernel:
+    name: str
+    reason: str
+    launches: int
+    device_ms: float
+
+
+@dataclass(frozen=True)
+class Recording:
+    folder: Path
+    kernels: tuple[RecordedKernel, ...]  # the longest-running first
+    unrecorded: tuple[UnrecordedKernel, ...]
+    device_ms: float  # of both kinds
+
+
+def is_recording(path: Path) -> bool:
+    return (path / MARKER).is_file()
+
+
+def describing_files(folder: Path) -> list[Path]:
+    """A recording has changed only if one of these has, since contents are named by digest."""
+    return [folder / MARKER, *sorted(folder.glob("processes/*"))]
+
+
+def read_recording(folder: Path) -> Recording:
+    check_format(folder)
+    logs = [read_process_log(path) for path in sorted(folder.glob("processes/*.jsonl"))]
+    programs = {each.key: each for log in logs for each in log.programs}
+    classes: dict[tuple[str, str], list[LaunchClass]] = defaultdict(list)
+    varied: dict[tuple[str, str], set[int | str]] = defaultdict(set)
+    for log in logs:
+        for each in log.classes:
+            if each.launches:  # else the driver refused it
+                checked = _with_files_checked(each, programs.get(each.first.program), folder)
+                classes[each.first.program, each.first.kernel].append(checked)
+        for change in log.varied:
+            varied[change.program, change.kernel].add(change.what)
+
+    device_ms = sum(_device_ms(own) for own in classes.values())
+    kernels, unrecorded = [], []
+    for (key, name), own in sorted(classes.items(), key=lambda item: -_device_ms(item[1])):
+        if chosen := representatives(own):
+            steady = _steady(own) - varied[key, name]
+            kernels.append(
+                RecordedKernel(
+                    _program(programs[key], folder),
+                    name,
+                    tuple(_launch(each, device_ms) for each in chosen),
+                    frozenset(each for each in steady if isinstance(each, int)),
+                    frozenset(each for each in steady if isinstance(each, str)),
+                )
+            )
+        else:
+            reason = max(own, key=lambda each: each.device_ms).first.reason
+            launches = sum(each.launches for each in own)
+            unrecorded.append(UnrecordedKernel(name, reason, launches, _device_ms(own)))
+    return Recording(folder, tuple(kernels), tuple(unrecorded), device_ms)
+
+
+def check_format(folder: Path) -> None:
+    try:
+        number = json.loads((folder / MARKER).read_bytes())["format"]
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(folder / MARKER, "is damaged; record the program again") from None
+    if number != FORMAT:
+        remedy = "upgrade tunesmith, or record the program again"
+        raise InputError(folder / MARKER, f"has format {number}, not {FORMAT}; {remedy}")
+
+
+def _device_ms(classes: Sequence[LaunchClass]) -> float:
+    return sum(each.device_ms for each in classes)
+
+
+def _with_files_checked(it: LaunchClass, program: ProgramLine | None, folder: Path) -> LaunchClass:
+    def is_whole(digest: str, size: int) -> bool:
+        path = folder / "data" / digest
+        return digest.isalnum() and path.is_file() and path.stat().st_size == size
+
+    has_source = program is not None and (folder / "data" / program.source).is_file()
+    has_inputs = all(is_whole(each.contents, each.size) for each in it.first.allocations)
+    if it.first.reason or (has_source and has_inputs):
+        return it
+    reason = "its files under data/ are missing or cut short"
+    return replace(it, first=it.first.model_copy(update={"reason": reason}))
+
+
+def _program(line: ProgramLine, folder: Path) -> RecordedProgram:
+    source = (folder / "data" / line.source).read_bytes().decode("utf-8-sig", "replace")
+    return RecordedProgram(line.key, source, line.options)
+
+
+def _size(first: LaunchLine) -> dict[str, int]:
+    group = first.group or (0,) * len(first.grid)
+    sizes = [*zip(GLOBAL_SIZES, first.grid, strict=False), *zip(GROUP_SIZES, group, strict=False)]
+    return dict(sizes)
+
+
+def _launch(chosen: LaunchClass, device_ms: float) -> RecordedLaunch:
+    first = chosen.first
+    return RecordedLaunch(
+        size=_size(first),
+        offset=first.offset if any(first.offset) else (),
+        arguments=first.arguments,
+        allocations=first.allocations,
+        launches=chosen.launches,
+        device_ms=chosen.device_ms,
+        share=chosen.device_ms / device_ms if device_ms else 0,
+    )
+
+
+def _steady(classes: Sequence[LaunchClass]) -> set[int | str]:
+    """What all processes agree on. Each process notes what varied within it."""
+
+    def facts(first: LaunchLine) -> Iterator[tuple[int | str, int | str]]:
+        yield from _size(first).items()
+        for position, argument in enumerate(first.arguments):
+            if argument.value is not None:
+                yield position, argument.value
+
+    return {what for what, _ in set.intersection(*(set(facts(each.first)) for each in classes))}
