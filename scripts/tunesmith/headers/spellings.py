@@ -1,6 +1,12 @@
 """How a device's own words become the identity that results are filed under."""
 
-from tunesmith.devices.identity import VENDOR_SPELLINGS, Identity, unify_vendor
+from tunesmith.devices.identity import (
+    VENDOR_SPELLINGS,
+    Identity,
+    canonical,
+    is_shared_name,
+    unify_vendor,
+)
 from tunesmith.headers.catalog import Group
 from tunesmith.settings.imports import Aliases
 
@@ -18,13 +24,14 @@ def spelling_tables(aliases: Aliases) -> dict[str, dict[str, str]]:
 def memberships(identity: Identity, aliases: Aliases) -> list[Group]:
     """The groups that a device belongs to, narrowest first, as in `cpp/device.hpp`."""
     tables = spelling_tables(aliases)
-    kind, architecture = identity.type, identity.architecture.strip()
-    vendor = _respell(unify_vendor(identity.vendor), tables["vendor_aliases"])
-    name = _respell(identity.name.strip(), tables["device_aliases"])
+    kind, vendor, architecture, name = canonical(identity)
+    vendor = _respell(vendor, tables["vendor_aliases"])
+    name = _respell(name, tables["device_aliases"])
+    # Imported results often name a device without its architecture, or even its vendor.
+    namesakes = [Group("device", kind, vendor, "", name), Group("device", kind, "", "", name)]
     groups = [
         Group("device", kind, vendor, architecture, name),
-        Group("device", kind, vendor, "", name),
-        Group("device", kind, "", "", name),
+        *([] if is_shared_name(name) else namesakes),
         Group("architecture", kind, vendor, architecture),
         Group("vendor", kind, vendor),
         Group("type", kind),

@@ -44,11 +44,14 @@ constexpr std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blanks) + 1 - first);
 }
 
+constexpr char lower_case(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
 constexpr bool equal_but_for_case(std::string_view a, std::string_view b) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : +c; };
   if (a.size() != b.size()) return false;
   for (std::size_t i = 0; i < a.size(); ++i) {
-    if (lower(a[i]) != lower(b[i])) return false;
+    if (lower_case(a[i]) != lower_case(b[i])) return false;
   }
   return true;
 }
@@ -69,6 +72,67 @@ constexpr bool has_word(std::string_view words, std::string_view word) {
       return true;
   }
   return false;
+}
+
+constexpr bool starts_with(std::string_view text, std::string_view start) {
+  return text.substr(0, start.size()) == start;
+}
+
+constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// An identity without what a system update or a firmware setting changes.
+class CanonicalIdentity {
+ public:
+  constexpr CanonicalIdentity(const Identity& reported, Span<Spelling> vendors)
+      : identity{reported.type, respell(reported.vendor, vendors), trim(reported.architecture),
+                 trim(reported.name)} {
+    if (const auto at = identity.name.rfind(" ("); at != std::string_view::npos) {
+      const std::string_view remarks = identity.name.substr(at + 2);
+      if (starts_with(remarks, "radeonsi,") || contains(remarks, "DRM ") ||
+          contains(remarks, "LLVM ")) {
+        identity.name = trim(identity.name.substr(0, at));
+        if (identity.architecture.empty()) identity.architecture = mesa_chip(remarks);
+      }
+    }
+    identity.architecture = without_features(identity.architecture);
+    identity.name = without_features(identity.name);
+    if (!starts_with(identity.name, "gfx")) return;
+    // ROCm's own name for a card is that of its architecture.
+    if (identity.vendor.empty()) identity.vendor = "AMD";
+    if (identity.architecture.empty()) identity.architecture = identity.name;
+  }
+  CanonicalIdentity(const CanonicalIdentity&) = delete;  // `identity` may refer to `chip_`
+
+  Identity identity;
+
+ private:
+  /// As in `radeonsi, navi21, LLVM 17.0.6, DRM 3.57, 6.8.0)`. Old versions use capitals.
+  constexpr std::string_view mesa_chip(std::string_view remarks) {
+    constexpr std::string_view driver = "radeonsi, ";
+    if (starts_with(remarks, driver)) remarks.remove_prefix(driver.size());
+    const auto chip = remarks.substr(0, remarks.find_first_of(" ,)")).substr(0, sizeof chip_);
+    if (chip == "DRM" || chip == "LLVM" || chip == "ACO") return {};
+    for (std::size_t i = 0; i < chip.size(); ++i) chip_[i] = lower_case(chip[i]);
+    return {chip_, chip.size()};
+  }
+
+  /// As in `gfx906:sramecc+:xnack-`.
+  static constexpr std::string_view without_features(std::string_view target) {
+    return starts_with(target, "gfx") ? target.substr(0, target.find_first_of(":+")) : target;
+  }
+
+  char chip_[32] = {};  // Mesa's own limit
+};
+
+/// Whether several generations report this name, so that it alone names no device.
+constexpr bool is_shared_name(std::string_view name) {
+  if (name.find_first_of("0123456789") != std::string_view::npos) return false;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    if (equal_but_for_case(name.substr(at, 6), "adreno")) return true;
+  }
+  return name == "AMD Radeon Graphics" || name == "AMD Radeon(TM) Graphics";
 }
 
 constexpr int compare(const Group& a, const Group& b) {
