@@ -19,7 +19,7 @@ from tunesmith.defaults.staging import Stage
 from tunesmith.devices.identity import Identity
 from tunesmith.logs import logger
 from tunesmith.settings.imports import Aliases
-from tunesmith.storage.databases import create_database
+from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import RESULTS
 
 _ByCase = dict[tuple[str, str], dict[Identity, list[str]]]
@@ -32,11 +32,11 @@ def pick_defaults(
     tuning: list[Path], imported: list[Path], target: Path, aliases: Aliases, cores: int = 1
 ) -> None:
     """Merge all results, and choose a shortlist for each device and each group of devices."""
-    with open_sources(tuning, imported) as sources, create_database(target, RESULTS) as database:
+    with open_sources(tuning, imported) as sources, write_database(target, RESULTS) as database:
         merge = Merge(sources, aliases)
         if merge.devices:
             with threadpool_limits(1):  # the matrices are small, and sums keep one order
-                _fill(database.conn, merge, cores)
+                _fill(database, merge, cores)
     logger.info("merged %d kernel versions on %d devices", len(merge.kernels), len(merge.devices))
 
 

@@ -58,7 +58,7 @@ def default_rows(
         fields = (*named, *[""] * (len(Identity._fields) - len(named)))
         where = (kernel.kernel, kernel.version, case.size, _LEVEL_OF_LENGTH[len(named)], *fields)
         for rank, parameters in enumerate(shortlist, 1):
-            yield (*where, rank, parameters, case.local_memory.get(parameters))
+            yield (*where, rank, parameters, case.local_memory.get(parameters), None)
 
 
 def _own_leaders(case: Case, identity: Identity, best: str | None, stated: list[str]) -> list[str]:

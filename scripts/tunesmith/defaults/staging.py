@@ -14,6 +14,7 @@ import pandas as pd
 
 from tunesmith.defaults.adoption import Adoption
 from tunesmith.defaults.devices import MergedDevice
+from tunesmith.storage.databases import attached
 
 _KEY = ("kernel", "version", "size", "parameters")
 _OUTCOME = ("status", "time_ms", "spread_ms", "runs", "local_memory", "detail")
@@ -61,11 +62,8 @@ class Stage:
         connection.execute("DELETE FROM staged")
         for source, labels in device.labels_in.items():
             own = {"labels": json.dumps(labels), "imported": not source.local}
-            connection.commit()
-            connection.execute("ATTACH ? AS source", [f"{source.path.as_uri()}?immutable=1"])
-            connection.execute(_LOAD, {"adopted": self._adopted, **wanted, **own})
-            connection.commit()
-            connection.execute("DETACH source")
+            with attached(source.connection, connection):
+                connection.execute(_LOAD, {"adopted": self._adopted, **wanted, **own})
 
     def store(self) -> None:
         """Add the trials to the connection's own `trials`."""

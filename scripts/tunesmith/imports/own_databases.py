@@ -12,7 +12,7 @@ from tunesmith.devices.identity import Device
 from tunesmith.errors import InputError
 from tunesmith.formats.records import IMPOSSIBLE_TIME, MAX_TIME_MS, MIN_TIME_MS, KernelDetails
 from tunesmith.specs.problem import Problem
-from tunesmith.storage.databases import read_database
+from tunesmith.storage.databases import attached, file_of, read_database
 from tunesmith.storage.results import RESULTS, Status
 
 HEADER_BYTES = 100
@@ -22,6 +22,7 @@ _FIGURE = f"({{0}} ISNULL OR {{0}} BETWEEN 0 AND {MAX_TIME_MS})"
 _FIGURES = ("spread_ms", "baseline_ms", "baseline_spread_ms", "gflops", "gbps")
 _CASE = "device, version, size"
 _HAS_DEVICE = ("device IN (SELECT device FROM devices)", "names a device that the file lacks")
+_HAS_STATUS = (f"status IN {get_args(Status)}", "has an unknown status")
 _CASE_CHECKS = (
     _HAS_DEVICE,
     ("version IN (SELECT version FROM kernels) AND kernel NOTNULL", "names an unknown kernel"),
@@ -31,7 +32,7 @@ _CASE_CHECKS = (
 _CHECKS = {
     "trials": (
         *_CASE_CHECKS,
-        (f"status IN {get_args(Status)}", "has an unknown status"),
+        _HAS_STATUS,
         (
             "'text' NOT IN (typeof(runs), typeof(local_memory), typeof(sequence))",
             "has text for a number",
@@ -50,6 +51,14 @@ _CHECKS = {
         *((_FIGURE.format(name), f"has an impossible {name}") for name in _FIGURES),
     ),
     "choices": _CASE_CHECKS,
+    "checks": (*_CASE_CHECKS, _HAS_STATUS),
+    "evidence": (
+        *(check for check in _CASE_CHECKS if "size" not in check[1]),
+        (
+            f"failing_size ISNULL OR {_OBJECT.format('failing_size')}",
+            "has a size that is no JSON object",
+        ),
+    ),
     "skipped": (
         _HAS_DEVICE,
         (f"size ISNULL OR {_OBJECT.format('size')}", "has a size that is no JSON object"),
@@ -86,26 +95,25 @@ def holds_results(header: bytes) -> bool:
 
 def copy_results(path: Path, name: str, target: sqlite3.Connection, prefix: str) -> None:
     """Device labels get `prefix`, and the kernels go to `kernels_by_file` under it."""
-    # SQLite lets both run at once. A fault that the check finds discards the whole target.
-    with ThreadPoolExecutor(1) as executor:
-        checked = executor.submit(_check_file, path, name)
-        try:
-            _copy(path, target, prefix)
-        finally:
-            checked.result()
-
-
-def _check_file(path: Path, name: str) -> None:
     try:
-        with read_database(path, RESULTS) as source:
-            _check(source, name)
+        # SQLite lets both run at once. A fault that the check finds discards the whole target.
+        with read_database(path, RESULTS) as source, ThreadPoolExecutor(1) as executor:
+            checked = executor.submit(_check_file, file_of(source), name)
+            try:
+                with attached(source, target):
+                    _copy(target, prefix)
+            finally:
+                checked.result()
     except InputError as error:
         raise InputError(name, error.cause) from None
 
 
-def _copy(path: Path, target: sqlite3.Connection, prefix: str) -> None:
-    target.commit()
-    target.execute("ATTACH ? AS source", [f"{path.resolve().as_uri()}?immutable=1"])
+def _check_file(path: Path, name: str) -> None:
+    with read_database(path, RESULTS) as source:
+        _check(source, name)
+
+
+def _copy(target: sqlite3.Connection, prefix: str) -> None:
     for table in ("devices", *_CHECKS):
         columns = [row[1] for row in target.execute(f"PRAGMA main.table_info({table})")]
         changed = {"device": ":prefix || device"} | (_MENDED_TRIAL if table == "trials" else {})
@@ -116,8 +124,6 @@ def _copy(path: Path, target: sqlite3.Connection, prefix: str) -> None:
             {"prefix": prefix},
         )
     target.execute("INSERT INTO kernels_by_file SELECT ?, * FROM source.kernels", [prefix])
-    target.commit()
-    target.execute("DETACH source")
 
 
 @lru_cache(maxsize=4096)  # every contributor sends the same kernels

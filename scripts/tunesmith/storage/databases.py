@@ -1,12 +1,14 @@
 """Create and open versioned SQLite files. Each has one writer and appears whole or not at all."""
 
 import os
+import shutil
 import sqlite3
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -18,29 +20,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of database. Its version is the number of its migrations, which are never edited."""
+    """A kind of database. Its version is the number of its migrations, which are SQL scripts.
+
+    A released migration is never edited.
+    """
 
     name: str
     application_id: int
-    migrations: tuple[Callable[["Database"], None], ...]
+    migrations: tuple[str | Callable[["Database"], None], ...]
 
 
 @contextmanager
-def create_database(path: Path, kind: Format) -> Iterator["Database"]:
+def write_database(path: Path, kind: Format) -> Iterator[sqlite3.Connection]:
     """An empty database, which replaces `path` once the block has ended without an error."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid4().hex}")
     try:
-        # No other process knows the draft, so it needs no lock, which NFS may not have.
-        with closing(sqlite3.connect(f"{draft.resolve().as_uri()}?nolock=1", uri=True)) as raw:
-            raw.executescript("PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF;")
-            database = _database_class()(raw)
-            for migration in kind.migrations:
-                migration(database)
-            raw.execute(f"PRAGMA application_id={kind.application_id}")
-            raw.execute(f"PRAGMA user_version={len(kind.migrations)}")
-            yield database
-            raw.commit()
+        with closing(_migrate(draft, kind, 0)) as connection:
+            yield connection
+            connection.commit()
         with draft.open("rb") as file:
             os.fsync(file.fileno())
         draft.replace(path)
@@ -51,28 +49,82 @@ def create_database(path: Path, kind: Format) -> Iterator["Database"]:
 
 
 @contextmanager
+def create_database(path: Path, kind: Format) -> Iterator["Database"]:
+    from sqlite_utils import Database
+
+    with write_database(path, kind) as connection:
+        yield Database(connection)
+
+
+def insert_rows(
+    connection: sqlite3.Connection, table: str, rows: Iterable[Mapping[str, object]]
+) -> None:
+    """A column that a row does not name is NULL."""
+    for columns, alike in groupby(rows, tuple):
+        marks = ", ".join(f":{column}" for column in columns)
+        names = ", ".join(f'"{column}"' for column in columns)
+        connection.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", map(dict, alike))
+
+
+@contextmanager
 def read_database(path: Path, kind: Format) -> Iterator[sqlite3.Connection]:
-    """A read-only connection, whose rows can be addressed by column name."""
+    """A read-only connection, whose rows can be addressed by column name.
+
+    A file of an older version is read through an upgraded copy, and is itself left as it is.
+    """
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as raw:
-            if raw.execute("PRAGMA application_id").fetchone()[0] != kind.application_id:
+        with ExitStack() as stack:
+            connection = stack.enter_context(_opened(path))
+            if connection.execute("PRAGMA application_id").fetchone()[0] != kind.application_id:
                 raise InputError(path, f"is not a tunesmith {kind.name} database")
-            version = raw.execute("PRAGMA user_version").fetchone()[0]
-            if version != len(kind.migrations):
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            if not 1 <= version <= len(kind.migrations):
                 raise InputError(path, f"has format version {version}; upgrade tunesmith")
-            raw.row_factory = sqlite3.Row
-            yield raw
+            if version < len(kind.migrations):
+                copy = Path(stack.enter_context(TemporaryDirectory(prefix="tunesmith-")), "copy.db")
+                shutil.copyfile(path, copy)
+                _migrate(copy, kind, version).close()
+                connection = stack.enter_context(_opened(copy))
+            connection.row_factory = sqlite3.Row
+            yield connection
     except sqlite3.DatabaseError as error:
         raise InputError(path, f"cannot be read as a database: {error}") from None
 
 
-def _database_class() -> type["Database"]:
-    """sqlite-utils imports pandas if it can, only to guess column types: half a second a step."""
-    hidden = [name for name in ("numpy", "pandas") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
-        from sqlite_utils import Database
-    finally:
-        for name in hidden:
-            del sys.modules[name]
-    return Database
+def file_of(connection: sqlite3.Connection) -> Path:
+    """The file that it reads, which may be an upgraded copy."""
+    return Path(connection.execute("PRAGMA database_list").fetchone()[2])
+
+
+@contextmanager
+def attached(source: sqlite3.Connection, target: sqlite3.Connection) -> Iterator[None]:
+    """Let `target` read, as `source.<table>`, what `read_database` has opened."""
+    target.commit()
+    target.execute("ATTACH ? AS source", [_immutable(file_of(source))])
+    yield
+    target.commit()
+    target.execute("DETACH source")
+
+
+def _immutable(path: Path) -> str:
+    return f"{path.resolve().as_uri()}?immutable=1"
+
+
+def _opened(path: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(_immutable(path), uri=True))
+
+
+def _migrate(draft: Path, kind: Format, version: int) -> sqlite3.Connection:
+    # No other process knows the draft, so it needs no lock, which NFS may not have.
+    connection = sqlite3.connect(f"{draft.resolve().as_uri()}?nolock=1", uri=True)
+    connection.executescript("PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF;")
+    for migration in kind.migrations[version:]:
+        if isinstance(migration, str):
+            connection.executescript(migration)
+        else:
+            from sqlite_utils import Database
+
+            migration(Database(connection))
+    connection.execute(f"PRAGMA application_id={kind.application_id}")
+    connection.execute(f"PRAGMA user_version={len(kind.migrations)}")
+    return connection

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import FileIO
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 from uuid import uuid4
 
 from tunesmith import __version__
@@ -21,7 +21,7 @@ from tunesmith.errors import InputError, TunesmithError
 from tunesmith.logs import logger
 from tunesmith.storage.results import Status
 
-FORMAT = 1
+FORMAT = 2  # it adds the records `Check` and `Evidence` to format 1
 _SYNC_SECONDS = 1.0
 
 Round: TypeAlias = Literal["search", "exchange"]
@@ -82,9 +82,7 @@ class Refusal:
 
 
 Record: TypeAlias = Launching | Trial | Searched | Final | Refusal
-_RECORDS: dict[str, type[Record]] = {
-    kind.__name__: kind for kind in (Launching, Trial, Searched, Final, Refusal)
-}
+_RECORDS: dict[str, type[Record]] = {kind.__name__: kind for kind in get_args(Record)}
 
 
 @dataclass
@@ -156,7 +154,7 @@ def _read(path: Path) -> Iterator[Record]:
                 fields = json.loads(line)
                 if number > 1:
                     yield _record(fields)
-                elif fields["format"] != FORMAT:
+                elif fields["format"] > FORMAT:
                     cause = f"has format version {fields['format']}; upgrade tunesmith"
                     raise InputError(path, cause)
             except (ValueError, KeyError, TypeError, AttributeError):

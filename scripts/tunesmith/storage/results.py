@@ -1,110 +1,107 @@
-"""The tables of a tuning database. `defaults.db` has the same, and fills `defaults` too.
+"""The tables of a tuning database. `defaults.db` has the same, and fills the last two as well.
 
 `size` and `parameters` are canonical JSON objects. `version` tells one kernel from another and
 from its own earlier texts: times are comparable only within one `version` and `size`.
 """
 
 import sqlite3
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tunesmith.storage.databases import Format
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database
 
 Status = Literal[
     "ok", "wrong", "out_of_bounds", "compile_error", "launch_error", "crash", "timeout"
 ]
 MISCOMPUTED: tuple[Status, ...] = ("wrong", "out_of_bounds")
+# A configuration that ends so at one size is in doubt at every other.
+FAULTS: tuple[Status, ...] = (*MISCOMPUTED, "crash")
 # Narrowest first. A level's group is named by that many leading fields of an `Identity`.
 LEVELS = {"device": 4, "architecture": 3, "vendor": 2, "type": 1, "global": 0}
+NO_SIZE = "0"  # what a barred configuration serves
+# Those with a column `device`. The table that the others refer to comes last.
+DEVICE_TABLES = ("trials", "best", "choices", "skipped", "checks", "evidence", "devices")
 
-_IDENTITY = {"type": str, "vendor": str, "architecture": str, "name": str}
-_CASE = {"device": str, "kernel": str, "version": str, "size": str}
+_IDENTITY = "type TEXT, vendor TEXT, architecture TEXT, name TEXT"
+_CASE = "device TEXT, kernel TEXT, version TEXT, size TEXT"
 
+_VERSION_1 = f"""
+CREATE TABLE devices (
+    device TEXT PRIMARY KEY,  -- a label
+    {_IDENTITY}, driver TEXT,
+    description TEXT,  -- a Device as JSON
+    details TEXT  -- JSON: the device in a foreign file's own words, for exports
+);
+CREATE TABLE kernels (
+    version TEXT PRIMARY KEY, kernel TEXT, variant TEXT, origin TEXT,
+    problem TEXT,  -- a Problem as JSON; NULL where a foreign file gave results without a kernel
+    local INTEGER,  -- in defaults.db: 1 if it is in the sources as they are now, else 0
+    details TEXT  -- JSON: what else a foreign file says about the kernel
+);
+CREATE TABLE trials (
+    {_CASE}, parameters TEXT, status TEXT,
+    time_ms REAL,  -- the median of `runs` launches; NULL unless the status is ok
+    spread_ms REAL,  -- the standard error of that median; NULL after a single run
+    runs INTEGER,
+    local_memory INTEGER,  -- bytes, of the launch that needs most
+    detail TEXT,  -- why it failed, or the build log
+    sequence INTEGER,  -- its place in the search, from 1
+    seed INTEGER, tunesmith TEXT
+);
+CREATE TABLE best (
+    {_CASE}, parameters TEXT, time_ms REAL, spread_ms REAL,
+    baseline TEXT,  -- the baseline's parameters
+    baseline_ms REAL, baseline_spread_ms REAL, gflops REAL, gbps REAL
+);
+CREATE TABLE skipped (  -- what was not tuned, and why; `size` is NULL for all sizes
+    {_CASE},
+    kernel_id TEXT,  -- the corpus's id
+    verdict TEXT, reason TEXT
+);
+CREATE TABLE choices (  -- configurations that somebody chose without giving a time
+    {_CASE}, parameters TEXT
+);
+CREATE TABLE defaults (  -- a shortlist for each group of devices, from rank 1
+    kernel TEXT, version TEXT, size TEXT, level TEXT,
+    {_IDENTITY},  -- empty where the level does not use them
+    rank INTEGER, parameters TEXT,
+    local_memory INTEGER  -- the most that any device reported for it
+);
+"""
 
-def _create_tables(database: "Database") -> None:
-    # `device` is a label, unique in the file. `description` is a Device as JSON.
-    database.table("devices").create(
-        {
-            "device": str,
-            **_IDENTITY,
-            "driver": str,
-            "description": str,
-            "details": str,  # JSON: the device in a foreign file's own words, for exports
-        },
-        pk="device",
-    )
-    # `problem` is a Problem as JSON; NULL where a foreign file gave results without a kernel.
-    database.table("kernels").create(
-        {
-            "version": str,
-            "kernel": str,
-            "variant": str,
-            "origin": str,
-            "problem": str,
-            "local": int,  # in defaults.db: 1 if it is in the sources as they are now, else 0
-            "details": str,  # JSON: what else a foreign file says about the kernel
-        },
-        pk="version",
-    )
-    database.table("trials").create(
-        {
-            **_CASE,
-            "parameters": str,
-            "status": str,
-            "time_ms": float,  # the median of `runs` launches; NULL unless the status is ok
-            "spread_ms": float,  # the standard error of that median; NULL after a single run
-            "runs": int,
-            "local_memory": int,  # bytes, of the launch that needs most
-            "detail": str,  # why it failed, or the build log
-            "sequence": int,  # its place in the search, from 1
-            "seed": int,
-            "tunesmith": str,
-        }
-    )
-    database.table("best").create(
-        {
-            **_CASE,
-            "parameters": str,
-            "time_ms": float,
-            "spread_ms": float,
-            "baseline": str,  # the baseline's parameters
-            "baseline_ms": float,
-            "baseline_spread_ms": float,
-            "gflops": float,
-            "gbps": float,
-        }
-    )
-    # What was not tuned, and why. `kernel_id` is the corpus's id; `size` is NULL for all sizes.
-    database.table("skipped").create({**_CASE, "kernel_id": str, "verdict": str, "reason": str})
-    # Configurations that somebody chose without giving a time.
-    database.table("choices").create({**_CASE, "parameters": str})
-    # A shortlist per group, from rank 1. Identity fields that the level does not use are empty.
-    database.table("defaults").create(
-        {
-            "kernel": str,
-            "version": str,
-            "size": str,
-            "level": str,
-            **_IDENTITY,
-            "rank": int,
-            "parameters": str,
-            "local_memory": int,  # the most that any device reported for it
-        }
-    )
+# `serves` is NULL for every size, or else an expression over the size names that must hold.
+_VERSION_2 = f"""
+CREATE TABLE checks (  -- untimed runs, mostly at sizes that were not tuned
+    {_CASE}, parameters TEXT,
+    method TEXT,  -- device, simulator, or trial: a failure at a size that was once tuned
+    status TEXT, detail TEXT
+);
+CREATE TABLE evidence (  -- what the checks of one configuration come to
+    device TEXT, kernel TEXT, version TEXT, parameters TEXT,
+    serves TEXT,
+    failing_size TEXT,  -- NULL if it failed nowhere
+    reason TEXT,  -- why it does not serve every size
+    suggestion TEXT,  -- a constraint for the spec, if a rule was confirmed
+    simulated INTEGER,
+    simulation TEXT  -- findings that the baseline shares, or why it was not simulated
+);
+ALTER TABLE defaults ADD COLUMN serves TEXT;
+CREATE TABLE refusals (  -- where the baseline is wrong; `size` is NULL for all sizes
+    kernel TEXT, version TEXT, size TEXT,
+    level TEXT,  -- device or global
+    {_IDENTITY}, reason TEXT
+);
+"""
 
-
-RESULTS = Format("results", int.from_bytes(b"TSrs"), (_create_tables,))
+RESULTS = Format("results", int.from_bytes(b"TSrs"), (_VERSION_1, _VERSION_2))
 
 
 def withheld_winners(defaults: sqlite3.Connection) -> set[tuple[str, str, str]]:
-    """Version, size and device of each winner left out since it miscomputes at another size."""
+    """Version, size and device of each winner left out since it is at fault somewhere."""
     rows = defaults.execute(
         f"""SELECT version, size, device FROM best JOIN devices USING (device)
-           WHERE (version, device, parameters) IN (
-               SELECT version, device, parameters FROM trials
-               WHERE status IN {MISCOMPUTED}
+           WHERE (version, parameters) IN (
+               SELECT version, parameters FROM trials WHERE status IN {FAULTS}
+               UNION SELECT version, parameters FROM evidence WHERE serves NOTNULL
            ) AND (version, size, name, parameters) NOT IN (
                SELECT version, size, name, parameters FROM defaults
            )"""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tunesmith.devices.identity import Device
 from tunesmith.expressions import Expression
-from tunesmith.storage.databases import create_database
+from tunesmith.storage.databases import insert_rows, write_database
 from tunesmith.storage.results import RESULTS
 from tunesmith.tuning.cases import Case, winner_of
 from tunesmith.tuning.workload import Workload
@@ -39,12 +39,9 @@ def export_results(
         key = {"device": label, "kernel": problem.name, "version": problem.version}
         for table, row in _rows(case):
             tables[table].append({**key, "size": case.size_key, **row})
-    with create_database(target, RESULTS) as database:
+    with write_database(target, RESULTS) as database:
         for table, rows in tables.items():
-            if rows:  # one prepared statement: `insert_all` takes ten times as long
-                marks = ", ".join(f":{column}" for column in rows[0])
-                insert = f"INSERT INTO {table} ({', '.join(rows[0])}) VALUES ({marks})"
-                database.conn.executemany(insert, rows)
+            insert_rows(database, table, rows)
 
 
 def _rows(case: Case) -> Iterator[tuple[str, _Row]]:

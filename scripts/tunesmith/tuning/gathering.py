@@ -3,17 +3,15 @@
 from pathlib import Path
 
 from tunesmith.errors import DeviceError
-from tunesmith.storage.databases import create_database, read_database
-from tunesmith.storage.results import RESULTS
+from tunesmith.storage.databases import read_database, write_database
+from tunesmith.storage.results import DEVICE_TABLES, RESULTS
 
 _Row = tuple[object, ...]
 
 
 def gather_shards(shards: list[Path], target: Path) -> None:
     """Each shard has its own kernels and sizes. All of them list what nobody can tune."""
-    tables: dict[str, dict[_Row, None]] = {
-        name: {} for name in ("devices", "kernels", "trials", "best", "skipped")
-    }
+    tables: dict[str, dict[_Row, None]] = {name: {} for name in ("kernels", *DEVICE_TABLES)}
     drivers: dict[str, None] = {}
     for shard in shards:
         with read_database(shard, RESULTS) as database:
@@ -28,7 +26,7 @@ def gather_shards(shards: list[Path], target: Path) -> None:
         )
     # Identical boards may still report slightly different amounts of memory.
     tables["devices"] = dict.fromkeys(list(tables["devices"])[:1])
-    with create_database(target, RESULTS) as gathered:
+    with write_database(target, RESULTS) as gathered:
         for name, rows in tables.items():
-            marks = ", ".join("?" * len(gathered.table(name).columns))
-            gathered.conn.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
+            width = len(gathered.execute(f"SELECT * FROM {name}").description)
+            gathered.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * width)})", rows)
