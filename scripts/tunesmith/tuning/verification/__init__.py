@@ -1,0 +1,1 @@
+"""Find out which sizes a configuration may serve, before it is shortlisted."""
