@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: example test test-install test-slurm lint lock
+.PHONY: example test test-slow test-install test-slurm lint lock
 
 example: .venv/has-device
 	$(BIN)/snakemake --cores all
 
 test: .venv/has-device .venv/has-dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-slow: .venv/has-device .venv/has-dev
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 test-install: .venv/has-dev
 	$(BIN)/pytest -m install tests/install

@@ -5,16 +5,19 @@ dependencies:
   - python >=3.11,<3.14
   - bokeh >=3.9,<4
   - cachetools >=5
-  - filelock >=3.13
+  - cloudpickle >=3
+  - filelock >=3.13.2
   - jinja2 >=3.1
   - numpy >=2
   - pandas >=2.2
   - platformdirs >=4
   - psutil >=5.9
+  - py-rattler >=0.15
   - pyyaml >=6
   - tabulate >=0.9
   - threadpoolctl >=3
   - tqdm >=4.66
+  - typer >=0.15
   - pip
   - pip:
       - libclang-ng>=22,<23

@@ -1,6 +1,6 @@
 """How a device's own words become the identity that results are filed under."""
 
-from tunesmith.devices.identity import (
+from tunesmith.devices.naming import (
     VENDOR_SPELLINGS,
     Identity,
     canonical,

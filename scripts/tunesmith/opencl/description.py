@@ -7,38 +7,17 @@ from pathlib import Path
 
 import pyopencl as cl
 
-from tunesmith.devices.identity import Device, DeviceType, Limits, unify_vendor
+from tunesmith.devices.identity import Device, Limits
+from tunesmith.devices.naming import reported_identity
 
 PCI_DEVICES = Path("/sys/bus/pci/devices")
 _AMD_VENDOR_ID = "0x1002"
 _UUID, _PCI_BUS_INFO = 0x106A, 0x410F  # CL_DEVICE_UUID_KHR and CL_DEVICE_PCI_BUS_INFO_KHR
-_TYPES: dict[int, DeviceType] = {
-    cl.device_type.GPU: "gpu",
-    cl.device_type.CPU: "cpu",
-    cl.device_type.ACCELERATOR: "accelerator",
-}
 
 
 def describe(device: cl.Device) -> Device:
-    kind = next((name for bit, name in _TYPES.items() if device.type & bit), "other")
-    vendor, name = unify_vendor(device.vendor), device.name.strip()
-    extensions = tuple(sorted(device.extensions.split()))
-    architecture = ""
-    if kind == "cpu":
-        # Two runtimes on one processor differ as much as two GPU generations.
-        architecture = device.platform.name
-    elif "cl_nv_device_attribute_query" in extensions:
-        major, minor = device.compute_capability_major_nv, device.compute_capability_minor_nv
-        architecture = f"SM{major}.{minor}"
-    elif "cl_amd_device_attribute_query" in extensions:
-        architecture, name = name, device.board_name_amd.strip() or name
-    elif vendor == "Qualcomm":
-        architecture = device.opencl_c_version  # Adreno generations share one name
     return Device(
-        type=kind,
-        vendor=vendor,
-        architecture=architecture.strip(),
-        name=name,
+        **reported_identity(device)._asdict(),
         reported_vendor=device.vendor.strip(),
         driver=device.driver_version.strip(),
         platform=device.platform.name.strip(),
@@ -50,7 +29,7 @@ def describe(device: cl.Device) -> Device:
             global_memory=device.global_mem_size,
             compute_units=device.max_compute_units,
             images=bool(device.image_support),
-            extensions=extensions,
+            extensions=tuple(sorted(device.extensions.split())),
         ),
     )
 

@@ -1,3 +1,13 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "device.hpp"
+#include "opencl.hpp"
+
+namespace tunesmith {
+
 /// What a driver says about a device. Change it to see what another device would get.
 struct Description {
   DeviceType type = DeviceType::other;
@@ -44,3 +54,5 @@ inline Description describe(cl_device_id id) {
                info<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_LOCAL_MEM_SIZE)};
   return it;
 }
+
+}  // namespace tunesmith

@@ -1,3 +1,13 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "source.hpp"
+
+namespace tunesmith {
+
 enum class DeviceType { cpu, gpu, accelerator, other };
 
 /// One piece of hardware, whatever its driver's version.
@@ -145,3 +155,5 @@ constexpr int compare(const Group& a, const Group& b) {
 }
 
 }  // namespace detail
+
+}  // namespace tunesmith
