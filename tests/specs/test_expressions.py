@@ -70,7 +70,7 @@ def test_spellings(text, value):
         "__import__('os')",
         "x.y",
         "x[0]",
-        "1.5",
+        "1.5j",
         "",
         "x # comment",
         "x is 1",

@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from tunesmith.expressions.codes import code_of
 from tunesmith.expressions.parsing import MAX_LITERAL, Node
 
 LIMIT = MAX_LITERAL + 1
@@ -69,7 +70,7 @@ def evaluate(node: Node, values: Mapping[str, Any]) -> _Result:
     if isinstance(node, int):
         return node, True
     if isinstance(node, str):
-        return values[node], True
+        return code_of(values[node]), True
     (a, a_defined), (b, b_defined), *rest = (evaluate(child, values) for child in node.operands)
     match node.operator:
         case "and":

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 from pydantic_core import core_schema
 
+from tunesmith.expressions.codes import Value
 from tunesmith.expressions.evaluation import evaluate
 from tunesmith.expressions.parsing import Call, ExpressionError, Node, parse
 
@@ -26,7 +28,7 @@ class Expression:
     def names(self) -> frozenset[str]:
         return frozenset(_names(self.tree))
 
-    def value(self, values: Mapping[str, int]) -> int:
+    def value(self, values: Mapping[str, Value]) -> int:
         value, defined = evaluate(self.tree, values)
         if not defined:
             used = ", ".join(f"{name}={values[name]}" for name in sorted(self.names))
@@ -48,8 +50,10 @@ class Expression:
 def _from_setting(value: object) -> Expression:
     if isinstance(value, Expression):
         return value
-    if isinstance(value, int | str):
+    if isinstance(value, str | bool):
         return Expression(str(value))
+    if isinstance(value, Integral):
+        return Expression(str(int(value)))
     raise ExpressionError(f"expected an integer or an expression in quotes, not {value!r:.60}")
 
 

@@ -6,6 +6,8 @@ import re
 import warnings
 from typing import NamedTuple, TypeAlias
 
+from tunesmith.expressions.codes import code_of
+
 MAX_CHARACTERS = 4000
 MAX_DEPTH = 100
 MAX_NODES = 4000
@@ -47,6 +49,7 @@ _OPERATORS: dict[type[ast.AST], str] = {
 _C_SPELLINGS = {"&&": " and ", "||": " or ", "true": "1", "false": "0"}
 _PYTHON_WORDS = {"and", "or", "not", "if", "else", "in", "True", "False"}
 _NAME_PREFIX = "v_"
+_RESPELLED = re.compile(r"""'[^']*'|"[^"]*"|&&|\|\||!(?!=)|\b[A-Za-z_]\w*""")
 _GRAMMAR = (
     "use integers, names, + - * / % << >> & | ^, comparisons, and, or, not, `a if c else b`, "
     "`x in (1, 2)`, min, max, abs, ceil_div and round_up"
@@ -56,7 +59,7 @@ _GRAMMAR = (
 def parse(text: str) -> Node:
     if len(text) > MAX_CHARACTERS:
         raise ExpressionError(f"an expression may have at most {MAX_CHARACTERS} characters")
-    source = re.sub(r"&&|\|\||!(?!=)|\b[A-Za-z_]\w*", _respell, " ".join(text.split()))
+    source = _RESPELLED.sub(_respell, " ".join(text.split()))
     try:
         if not source.isascii() or "#" in source or "~" in text:
             raise SyntaxError
@@ -115,6 +118,12 @@ def _convert(node: ast.expr) -> Node:
             if value > MAX_LITERAL:
                 raise ValueError("a number is too large")
             return int(value)
+        case ast.Constant(value=float(literal) | str(literal)):
+            return code_of(literal)
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=float(real))):
+            return code_of(-real)
+        case ast.Attribute(value=ast.Name(id="device"), attr=limit):
+            return f"device.{limit}"
         case ast.Name(id=name):
             return name.removeprefix(_NAME_PREFIX)
         case ast.UnaryOp(op=ast.Not() | ast.Invert(), operand=operand):

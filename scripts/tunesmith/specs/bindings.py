@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tunesmith.expressions import Expression
+from tunesmith.expressions import Expression, Value
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.signature import Parameter
 from tunesmith.specs.spec import Argument, Launch
@@ -46,10 +46,16 @@ def missing_keys(parameter: Parameter, argument: Argument, code: str) -> list[st
 
 
 def extents_of(
-    launch: Launch, values: Mapping[str, int]
+    launch: Launch, values: Mapping[str, Value]
 ) -> tuple[tuple[int, ...], tuple[int, ...] | None]:
     """The global and local size. The local one is None where the driver chooses."""
     local = tuple(extent.value(values) for extent in launch.local_size or ())
     return tuple(extent.value(values) for extent in launch.global_size), (
         local if any(local) else None
     )
+
+
+def offset_of(launch: Launch, values: Mapping[str, Value]) -> tuple[int, ...] | None:
+    """None where the grid starts at its origin."""
+    offset = tuple(extent.value(values) for extent in launch.offset or ())
+    return offset if any(offset) else None

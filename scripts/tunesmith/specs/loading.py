@@ -18,22 +18,21 @@ def load_spec(path: Path) -> Spec:
 def spec_from(data: object, path: Path) -> Spec:
     """The spec that `path` holds as `data`, with a whole baseline."""
     spec = validate(Spec, data, path)
-    sizes = spec.sizes or ({},)
+    sizes, constraints = spec.sizes or ({},), spec.constraints_on(None)
     for size in sizes:
         try:
-            Space(spec.parameters, spec.constraints, size).first()
+            Space(spec.parameters, constraints, size).first()
         except EmptySpaceError as error:
             where = f" at size {size}" if size else ""
             raise InputError(path, f"constraints{where}: {error}") from None
     choices = spec.parameters | {name: (value,) for name, value in spec.baseline.items()}
     conflicts = []
     for size in sizes:  # at a size that it does not suit, another stands in
+        space = Space(choices, constraints, size)
         try:
-            first = Space(choices, spec.constraints, size).first()
+            return spec.model_copy(update={"baseline": space.parameters_of(space.first())})
         except EmptySpaceError as error:
             conflicts.append(error)
-        else:
-            return spec.model_copy(update={"baseline": dict(zip(choices, first, strict=True))})
     raise InputError(path, f"baseline: {conflicts[0]}")
 
 

@@ -7,12 +7,20 @@ from typing import Any
 
 from tunesmith.digests import digest
 from tunesmith.errors import TunesmithError
+from tunesmith.expressions import Value
 from tunesmith.specs.kernel import Kernel
+from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
 from tunesmith.specs.spec import Launch, Size, Spec
+from tunesmith.specs.user_files import UserFile
+from tunesmith.specs.values import macro_text
 
 # These choose which configurations are measured or shown, and change no measurement.
 _NOT_IN_VERSION = {
     "file",
+    "program",
+    "device_defines",
+    "clblast",
+    "rewrites",
     "parameters",
     "baseline",
     "constraints",
@@ -36,7 +44,7 @@ class Problem(Kernel):
         spec = self.spec
         if spec.launches:
             return spec.launches
-        extents = {"global": spec.global_size, "local": spec.local_size}
+        extents = {"global": spec.global_size, "local": spec.local_size, "offset": spec.offset}
         return (Launch.model_validate({"kernel": spec.kernel, **extents}),)
 
     @cached_property
@@ -46,16 +54,50 @@ class Problem(Kernel):
             return ()
         words = set(re.findall(r"\w+", self.code))
         pasted = "##" in self.code  # pasting can spell a name that the text never shows
-        return tuple(name for name in sorted(self.spec.parameters) if pasted or name in words)
+        if pasted:
+            words |= self.spec.parameters.keys() - {*self.spec.option_parameters}
+        if self.spec.rewriting:
+            words -= NEUTRAL.keys()
+        if self.spec.recorded:
+            words -= {*WORK_GROUP}
+        return tuple(sorted(words & self.spec.parameters.keys()))
+
+    @cached_property
+    def non_uniform(self) -> bool:
+        """Whether its language lets a grid be no multiple of the work-group, if a device does."""
+        options = " ".join(self.spec.options)
+        is_modern = re.search(r"-cl-std=(CL[23]\.|CLC\+\+)", options, re.IGNORECASE)
+        return bool(is_modern) and "-cl-uniform-work-group-size" not in options
+
+    def has_inputs_at(self, size: Mapping[str, int]) -> bool:
+        """Recordings and arrays give inputs only for the sizes that they were made for."""
+        spec = self.spec
+        if spec.recorded:
+            return spec.recorded.launch_at(size) is not None
+        for argument in spec.arguments.values():
+            if isinstance(argument.fill, UserFile) and not argument.fill.function:
+                extents = argument.shape or (argument.count,)
+                if not all(extent and not extent.names for extent in extents):
+                    return size in spec.sizes
+        return True
 
     def amended(self, **changes: object) -> "Problem":
         """With other values in its spec. `model_copy` would keep what is cached."""
         fields = {name: getattr(self, name) for name in Problem.model_fields}
         return Problem(**fields | {"spec": self.spec.model_copy(update=changes)})
 
-    def build_options(self, parameters: Mapping[str, int]) -> str:
-        defines = (f"-D{name}={parameters[name]}" for name in self.macros)
-        return " ".join([*self.spec.options, *defines])
+    def macro_values(
+        self, parameters: Mapping[str, Value], size: Mapping[str, int] | None = None
+    ) -> dict[str, str]:
+        """`size` may be left out unless the spec has `size_macros`."""
+        values = {name: macro_text(parameters[name]) for name in self.macros}
+        return values | self.spec.size_macros_at(size or {})
+
+    def build_options(
+        self, parameters: Mapping[str, Value], size: Mapping[str, int] | None = None
+    ) -> str:
+        defines = (f"-D{name}={text}" for name, text in self.macro_values(parameters, size).items())
+        return " ".join([*self.spec.options_with(parameters), *defines])
 
     @cached_property
     def version(self) -> str:

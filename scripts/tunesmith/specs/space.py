@@ -1,5 +1,6 @@
 """The configurations that satisfy a spec's constraints at one size.
 
+A configuration is a tuple of codes, one for each parameter. An integer is its own code.
 Every start of the workflow asks for `first`, so NumPy is loaded only when that is hard to find.
 """
 
@@ -8,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from tunesmith.expressions import Expression
+from tunesmith.expressions import Expression, Value, code_of
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -27,11 +28,15 @@ class EmptySpaceError(ValueError):
 class Space:
     def __init__(
         self,
-        parameters: Mapping[str, Sequence[int]],
+        parameters: Mapping[str, Sequence[Value]],
         constraints: Sequence[Expression] = (),
         constants: Mapping[str, int] | None = None,
     ) -> None:
-        self.parameters = {name: tuple(values) for name, values in parameters.items()}
+        self._by_code = {
+            name: {int(code_of(value)): value for value in values}
+            for name, values in parameters.items()
+        }
+        self.parameters = {name: tuple(codes) for name, codes in self._by_code.items()}
         self.names = tuple(self.parameters)
         self.values = tuple(self.parameters.values())
         self.constraints = tuple(constraints)
@@ -44,6 +49,14 @@ class Space:
             return False
         values = self.constants | dict(zip(self.names, configuration, strict=True))
         return all(constraint.holds(values) for constraint in self.constraints)
+
+    def parameters_of(self, configuration: Configuration) -> dict[str, Value]:
+        pairs = zip(self._by_code.items(), configuration, strict=True)
+        return {name: values.get(code, code) for (name, values), code in pairs}
+
+    def configuration_of(self, parameters: Mapping[str, Value]) -> Configuration:
+        """Also of values that are not listed, which then lies outside the space."""
+        return tuple(int(code_of(parameters[name])) for name in self.names)
 
     def first(self) -> Configuration:
         """The first valid configuration, in the order in which the values are listed."""

@@ -1,7 +1,8 @@
 """The schema of a `.tune.yaml` file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from string import Template
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -13,11 +14,15 @@ from pydantic import (
     model_validator,
 )
 
-from tunesmith.documents import Model, suggestion
-from tunesmith.expressions import LIMIT, Expression
+from tunesmith.devices.identity import Limits
+from tunesmith.documents import Model
+from tunesmith.expressions import LIMIT, Expression, Value
+from tunesmith.specs.consistency import mistakes_in
+from tunesmith.specs.device_limits import names_a_limit, with_limits
 from tunesmith.specs.recorded import Recorded
-from tunesmith.specs.signature import SCALAR_TYPES
+from tunesmith.specs.rewriting import Rewriting
 from tunesmith.specs.user_files import UserFile, UserFunction, user_file
+from tunesmith.specs.values import ParameterValue, Values
 
 
 def _identifier(name: str) -> str:
@@ -37,19 +42,34 @@ def _macro_text(value: object) -> str:
     return text
 
 
-def _scalar_value(value: Any) -> Expression | float | tuple[float, ...]:
-    if isinstance(value, list | tuple) and all(isinstance(lane, int | float) for lane in value):
-        return tuple(value)
-    # YAML takes `1e-3` for text.
+def _scalar_value(value: Any) -> Expression | float | tuple[int | float, ...]:
+    if hasattr(value, "tolist"):  # from NumPy
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return tuple(_numbers(value))
     if isinstance(value, float) or re.fullmatch(r"[-+]?\d*\.?\d+[eE][-+]?\d+", str(value)):
         return float(value)
+    if isinstance(value, int) and not isinstance(value, bool):
+        return Expression(str(int(value))) if abs(value) < LIMIT else (int(value),)
     return value if isinstance(value, Expression) else Expression(str(value))
 
 
-def _scalar_type(name: str) -> str:
-    if name not in SCALAR_TYPES:
-        raise ValueError(f"`{name}` is no OpenCL scalar type; {suggestion(name, [*SCALAR_TYPES])}")
-    return name
+def _numbers(members: Any) -> Iterator[int | float]:
+    """A struct's value may be nested as the struct is."""
+    if hasattr(members, "tolist"):
+        members = members.tolist()
+    if isinstance(members, list | tuple):
+        for member in members:
+            yield from _numbers(member)
+    elif isinstance(members, int | float):
+        yield int(members) if isinstance(members, int) else float(members)
+    else:
+        raise ValueError(f"list the members as numbers, in their order; not {members!r:.40}")
+
+
+def _self_named(value: object) -> object:
+    names = _listed(value)
+    return {str(name): name for name in names} if isinstance(names, list | tuple) else value
 
 
 Listed = BeforeValidator(_listed)  # a single value stands for a list of one
@@ -58,15 +78,9 @@ Integer = Annotated[int, Field(gt=-LIMIT, lt=LIMIT)]
 Size = dict[Identifier, Integer]
 MacroText = Annotated[str, BeforeValidator(_macro_text)]
 Defines = dict[Identifier, MacroText]
-Values = Annotated[
-    tuple[Integer, ...],
-    Listed,
-    Field(min_length=1),
-    AfterValidator(lambda values: tuple(dict.fromkeys(values))),
-]
 Extents = Annotated[tuple[Expression, ...], Listed, Field(min_length=1, max_length=3)]
 ScalarValue = Annotated[
-    Expression | float | tuple[float, ...],
+    Expression | float | tuple[int | float, ...],
     PlainValidator(_scalar_value),
     PlainSerializer(lambda value: str(value) if isinstance(value, Expression) else value),
 ]
@@ -79,11 +93,11 @@ class Argument(Model):
     """How to make one kernel argument. Whatever is absent is inferred."""
 
     count: Expression | None = None  # elements of a buffer or of a __local array
-    type: Annotated[str, AfterValidator(_scalar_type)] | None = None  # what `count` counts
+    type: Identifier | None = None  # what `count` counts: a scalar or vector type, or a typedef
     value: ScalarValue | None = None
     fill: Fill = "random"
     range: tuple[float, float] | None = None  # of a random fill, the upper end excluded
-    scratch: bool = False  # not checked, and its count may depend on the parameters
+    scratch: bool = False  # neither an input nor a result
     shape: Extents | None = None  # of an image
     format: str | None = None  # of an image, such as RGBA/FLOAT
 
@@ -92,6 +106,7 @@ class Launch(Model):
     kernel: Identifier
     global_size: Extents = Field(alias="global")
     local_size: Extents | None = Field(None, alias="local")  # absent or 0: the driver chooses
+    offset: Extents | None = None
     # For parameters not named as the spec's arguments are: an argument's name, or an expression.
     arguments: dict[Identifier, Expression] = {}
 
@@ -103,24 +118,36 @@ class Tolerance(Model):
 
 class Variant(Model):
     defines: Defines = {}
+    options: Annotated[tuple[str, ...], Listed] = ()  # added to the spec's own
     requires: Annotated[tuple[str, ...], Listed] = ()  # OpenCL extensions
     tolerance: Tolerance | None = None
+
+
+class ClblastEntry(Model):
+    """Where the CLBlast export files a kernel's results."""
+
+    family: str | None = None
+    precision: Annotated[str, BeforeValidator(str)] | None = None
 
 
 class Spec(Model):
     kernel: Identifier
     file: str | None = None  # the end of the path of the file that defines the kernel
+    program: Annotated[tuple[str, ...], Listed] = ()  # or the files that the host joins, in order
     parameters: dict[Identifier, Values] = {}
-    baseline: dict[Identifier, Integer] = {}
+    baseline: dict[Identifier, ParameterValue] = {}
     constraints: Annotated[tuple[Expression, ...], Listed] = ()
     sizes: tuple[Size, ...] = ()
     global_size: Extents | None = Field(None, alias="global")
     local_size: Extents | None = Field(None, alias="local")
+    offset: Extents | None = None
     launches: tuple[Launch, ...] = ()
     arguments: dict[Identifier, Argument] = {}
     local_memory: Expression | None = None  # bytes; lets a configuration be dropped unbuilt
     defines: Defines = {}
-    options: Annotated[tuple[str, ...], Listed] = ()
+    device_defines: dict[str, Defines] = {}  # by a condition on the device
+    size_macros: Annotated[dict[Identifier, Expression], BeforeValidator(_self_named)] = {}
+    options: Annotated[tuple[str, ...], Listed] = ()  # `$NAME` stands for a parameter's value
     variants: dict[Identifier, Variant] = {}
     requires: Annotated[tuple[str, ...], Listed] = ()
     reference: UserFunction | None = None
@@ -129,6 +156,9 @@ class Spec(Model):
     screen: bool = False  # it holds guesses, so a CPU device runs it before any other does
     flops: Expression | None = None
     bytes: Expression | None = None
+    rewrites: bool | None = None  # whether to offer them; absent: as the config says
+    rewriting: Rewriting | None = None  # set when they are offered, never by a user
+    clblast: ClblastEntry | None = None
     recorded: Recorded | None = None  # set from a recording, never by a user
 
     @property
@@ -140,75 +170,41 @@ class Spec(Model):
     def size_names(self) -> tuple[str, ...]:
         return tuple(self.sizes[0]) if self.sizes else ()
 
+    @property
+    def option_parameters(self) -> tuple[str, ...]:
+        """The parameters that stand in the build options."""
+        named = Template(" ".join(self.options)).get_identifiers()
+        return tuple(sorted(self.parameters.keys() & named))
+
     def for_variant(self, name: str) -> Self:
         """This spec with one of its variants folded in."""
         variant = self.variants[name]
         return self.model_copy(
             update={
                 "defines": self.defines | variant.defines,
+                "options": self.options + variant.options,
                 "requires": self.requires + variant.requires,
                 "tolerance": variant.tolerance or self.tolerance,
                 "variants": {},
             }
         )
 
+    def constraints_on(self, limits: Limits | None) -> tuple[Expression, ...]:
+        """Over parameters and sizes alone. For an unknown device, those that name no limit."""
+        if limits is None:
+            return tuple(each for each in self.constraints if not names_a_limit(each))
+        return tuple(with_limits(e, limits) if names_a_limit(e) else e for e in self.constraints)
+
+    def options_with(self, parameters: Mapping[str, Value]) -> tuple[str, ...]:
+        """The build options, with a parameter's value for each `$NAME`."""
+        filled = (Template(option).safe_substitute(parameters) for option in self.options)
+        return tuple(filter(None, filled)) if self.option_parameters else self.options
+
+    def size_macros_at(self, size: Mapping[str, int]) -> dict[str, str]:
+        return {name: str(each.value(size)) for name, each in sorted(self.size_macros.items())}
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        mistakes = [*self._shape_mistakes(), *self._name_mistakes()]
-        if mistakes:
-            raise ValueError("; ".join(mistakes))
+        if mistakes := [*mistakes_in(self)]:
+            raise ValueError("; ".join(dict.fromkeys(mistakes)))
         return self
-
-    def _shape_mistakes(self) -> Iterator[str]:
-        if self.launches and (self.global_size or self.local_size):
-            yield "launches: each launch has its own `global` and `local`; remove the outer ones"
-        for where, launch in [("local", self), *(("launches", each) for each in self.launches)]:
-            assert isinstance(launch, Spec | Launch)
-            outer, inner = launch.global_size, launch.local_size
-            if outer and inner and len(outer) != len(inner):
-                yield f"{where}: give `local` {len(outer)} dimensions, as many as `global` has"
-        forms = [self.defines | variant.defines for variant in self.variants.values()]
-        for index, name in enumerate(self.variants):
-            if forms[index] in forms[:index]:
-                yield f"variants.{name}: is the same kernel as another; give it its own `defines`"
-        for index, size in enumerate(self.sizes):
-            if size.keys() != self.sizes[0].keys():
-                yield f"sizes.{index}: give every size the same names ({', '.join(self.sizes[0])})"
-
-    def _name_mistakes(self) -> Iterator[str]:
-        for name in self.parameters.keys() & {*self.size_names, *self.defines}:
-            yield f"parameters.{name}: is also a size or a define; rename one of them"
-        for name in self.baseline.keys() - self.parameters.keys():
-            yield f"baseline.{name}: is not a parameter; {suggestion(name, [*self.parameters])}"
-        known = [*self.parameters, *self.size_names]
-        for where, expression, allowed in self._expressions(known):
-            for name in sorted(expression.names - {*allowed}):
-                if name in self.parameters:
-                    yield f"{where}: may depend on sizes only, not on the parameter `{name}`"
-                elif not self.sizes:
-                    yield f"{where}: `{name}` is no parameter or size; give it under `sizes`"
-                else:
-                    yield f"{where}: `{name}` is no parameter or size; {suggestion(name, allowed)}"
-
-    def _expressions(self, known: list[str]) -> Iterator[tuple[str, Expression, list[str]]]:
-        """Each expression, with its key and the names that it may use."""
-        sizes = [*self.size_names]
-        groups: list[tuple[str, tuple[object, ...] | None, list[str]]] = [
-            ("constraints", self.constraints, known),
-            ("global", self.global_size, known),
-            ("local", self.local_size, known),
-            ("local_memory", (self.local_memory,), known),
-            ("flops", (self.flops,), sizes),
-            ("bytes", (self.bytes,), sizes),
-        ]
-        for index, launch in enumerate(self.launches):
-            extents = launch.global_size + (launch.local_size or ())
-            bound = tuple(e for e in launch.arguments.values() if e.tree not in self.arguments)
-            groups.append((f"launches.{index}", extents + bound, known))
-        for name, argument in self.arguments.items():
-            groups.append((f"arguments.{name}", (argument.count, argument.value), known))
-            groups.append((f"arguments.{name}.shape", argument.shape, sizes))
-        for where, candidates, allowed in groups:
-            for candidate in candidates or ():
-                if isinstance(candidate, Expression):
-                    yield where, candidate, allowed

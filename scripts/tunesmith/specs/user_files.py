@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from tunesmith.digests import digest, file_digest
 from tunesmith.documents import Model, suggestion
@@ -19,6 +19,7 @@ class UserFile(Model):
     function: str | None = None
     digest: str
     depends_on: tuple[str, ...] = ()  # modules beside it that it imports
+    pickled: bytes | None = Field(None, exclude=True, repr=False)  # a function that is in no file
 
 
 def user_file(value: object, info: ValidationInfo) -> object:

@@ -1,6 +1,7 @@
 """Make the host arrays and scalars that a spec describes. They are the same in every run."""
 
 import inspect
+import pickle
 import runpy
 import sys
 import zlib
@@ -135,7 +136,7 @@ def call(file: UserFile, offered: Mapping[str, object]) -> Any:
     """Call a user's function with those of the offered values that it names."""
     try:
         with _importing_from(Path(file.path).resolve().parent):
-            function = _load_function(file.path, file.function or "")
+            function = _load_function(file)
             wanted = inspect.signature(function).parameters
             takes_all = any(each.kind is each.VAR_KEYWORD for each in wanted.values())
             return function(**{k: v for k, v in offered.items() if takes_all or k in wanted})
@@ -148,8 +149,12 @@ def call(file: UserFile, offered: Mapping[str, object]) -> Any:
 
 
 @cache
-def _load_function(path: str, name: str) -> Callable[..., object]:
-    function: Callable[..., object] = runpy.run_path(path)[name]
+def _load_function(file: UserFile) -> Callable[..., object]:
+    function: Callable[..., object] = (
+        pickle.loads(file.pickled)
+        if file.pickled
+        else runpy.run_path(file.path)[str(file.function)]
+    )
     return function
 
 
