@@ -1,7 +1,10 @@
 """Find this machine's devices without loading a driver into the calling process."""
 
+import os
 import platform
 import re
+import subprocess
+import sys
 from collections.abc import Sequence
 from functools import cache
 
@@ -13,7 +16,7 @@ from tunesmith.digests import digest
 from tunesmith.errors import DeviceError
 from tunesmith.logs import logger
 from tunesmith.opencl.asking import answer_of, start_inquiry, start_listing
-from tunesmith.opencl.drivers import can_never_work, how_to_get_a_device
+from tunesmith.opencl.drivers import can_fetch, can_never_work, fetched_folder, how_to_get_a_device
 from tunesmith.storage.files import replace_text
 
 
@@ -54,12 +57,34 @@ def working_devices(slots: Sequence[Slot]) -> list[Device]:
 
 
 def label_of(device: Device) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", device.name.lower()).strip("-") or device.type
+    return re.sub(r"[^a-z0-9]+", "-", device.identity.name.lower()).strip("-") or device.type
 
 
-def every_device() -> dict[str, Device]:
+def fetch_cpu_driver() -> None:
+    """Install conda-forge's PoCL in the user's cache, and list the devices afresh."""
+    folder, channel = fetched_folder(), os.environ.get("TUNESMITH_CONDA_CHANNEL", "conda-forge")
+    logger.warning(
+        "No OpenCL device works here, so PoCL, a free driver for the CPU, is fetched from %s into "
+        "%s (130 MB, 500 MB on disk). `fetch_driver: false` turns this off.",
+        *(channel, folder),
+    )
+    program = [sys.executable, "-P", "-m", "tunesmith.opencl.fetching", str(folder), channel]
+    fetching = subprocess.run(program, stdout=subprocess.PIPE, text=True)
+    if fetching.returncode:
+        raise DeviceError(
+            f"no working OpenCL device here, and PoCL could not be fetched "
+            f"({fetching.stdout.strip():.200}). Run again online; or, {how_to_get_a_device()}"
+        )
+    start_listing.cache_clear()
+    listed_slots.cache_clear()
+
+
+def every_device(may_fetch: bool = True) -> dict[str, Device]:
     """Each distinct working device, by a label made from its name."""
     devices = working_devices(listed_slots())
+    if not devices and may_fetch and can_fetch():
+        fetch_cpu_driver()
+        devices = working_devices(listed_slots())
     if not devices:
         raise DeviceError(f"no working OpenCL device here; {how_to_get_a_device()}")
     labels = [*map(label_of, devices)]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # every tuning job imports this before anything slow
 
 _SYSTEM_VENDORS = Path("/etc/OpenCL/vendors")
 _INTEL_RUNTIME = Path(sys.prefix) / "lib" / "libintelocl.so"
+FETCHED_ICD = "tunesmith.icd"
 _DEBIANS_OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 
 
@@ -33,18 +34,18 @@ def driver_environment() -> dict[str, str]:
     # These would reach builds here, and not the builds in the user's program.
     for name in ("PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"):
         environment.pop(name, None)
-    if _INTEL_RUNTIME.exists() and "OCL_ICD_VENDORS" not in environment:
-        environment["OCL_ICD_VENDORS"] = str(_vendors_with(_intel_runtime()))
+    if "OCL_ICD_VENDORS" not in environment and (library := _stand_in()):
+        environment["OCL_ICD_VENDORS"] = str(_vendors_with(library))
     return environment
 
 
 def program_environment() -> dict[str, str]:
     """For a user's own program, whose loader knows no driver that came from PyPI.
 
-    Intel's runtime hides the embedded device, which may be the one that it stands in for.
+    A stand-in hides the embedded device, which may be the one that does not work.
     """
     embedded = Path(sysconfig.get_path("platlib")).glob("pyopencl/.libs/libpocl*")
-    library = _intel_runtime() if _INTEL_RUNTIME.exists() else next(embedded, None)
+    library = _stand_in() or next(embedded, None)
     lent = {"OCL_ICD_VENDORS": str(_vendors_with(library))} if library else {}
     return lent | dict(os.environ)
 
@@ -57,6 +58,18 @@ def simulator_environment() -> dict[str, str] | None:
         for library in folder.glob("pyopencl/.libs/liboclgrind-rt-icd*"):
             return {"OCL_ICD_VENDORS": str(library), "OCLGRIND_PCH_DIR": str(headers)}
     return {"OCL_ICD_VENDORS": str(_DEBIANS_OCLGRIND)} if _DEBIANS_OCLGRIND.exists() else None
+
+
+def fetched_folder() -> Path:
+    return user_cache_path("tunesmith") / f"pocl-{platform.machine()}"
+
+
+def _stand_in() -> Path | None:
+    """The CPU driver that the user installed, or else the one that we fetched."""
+    if _INTEL_RUNTIME.exists():
+        return _intel_runtime()
+    fetched = fetched_folder() / FETCHED_ICD
+    return Path(fetched.read_text().strip()) if fetched.exists() else None
 
 
 def _intel_runtime() -> Path:
@@ -75,7 +88,7 @@ def _intel_runtime() -> Path:
 
 
 def _vendors_with(library: Path) -> Path:
-    """The system's drivers and one from PyPI, whose own ICD file lacks its path."""
+    """The system's drivers and one of ours, which no loader knows."""
     system = sorted(_SYSTEM_VENDORS.glob("*.icd"))
     libraries = [*(path.read_text().strip() for path in system), str(library)]
 
@@ -99,10 +112,18 @@ def _cached_folder(name: str, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
+def can_fetch() -> bool:
+    """A fetched driver would stay unseen behind the user's own choice of drivers."""
+    return "OCL_ICD_VENDORS" not in os.environ and not _stand_in()
+
+
 def how_to_get_a_device() -> str:
-    if platform.system() == "Linux" and platform.machine() == "x86_64":
-        return "for one on the CPU, run `pip install intel-opencl-rt intel-cmplr-lib-rt`"
-    return "for one on the CPU, run `sudo apt install pocl-opencl-icd`"
+    remedy = "for one on the CPU, run `sudo apt install pocl-opencl-icd`"
+    if platform.machine() == "x86_64":
+        remedy += ", or `pip install intel-opencl-rt intel-cmplr-lib-rt` (proprietary)"
+    if chosen := os.environ.get("OCL_ICD_VENDORS"):
+        remedy = f"OCL_ICD_VENDORS limits the drivers to {chosen}; {remedy}"
+    return remedy
 
 
 def can_never_work(complaint: str) -> bool:

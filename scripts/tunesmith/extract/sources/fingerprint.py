@@ -13,7 +13,9 @@ from tunesmith.digests import digest, file_digest
 from tunesmith.errors import TunesmithError
 from tunesmith.extract.sources.inventory import Inventory, kind_of, take_inventory, walk
 from tunesmith.extract.sources.reading import read_file
+from tunesmith.extract.sources.recorded import recordings_of, specs_of_recordings
 from tunesmith.extract.spec_binding import SpecFile, found_specs, listed_specs
+from tunesmith.record.recording import describing_files
 from tunesmith.settings.sources import Source
 from tunesmith.syntax.includes import Document, Headers, Inliner
 from tunesmith.syntax.limits import MAX_PROSE_BYTES, RefusedError
@@ -21,6 +23,11 @@ from tunesmith.syntax.limits import MAX_PROSE_BYTES, RefusedError
 
 def fingerprint(name: str, source: Source) -> str:
     """Also checks the source's paths and specs, before any work starts."""
+    if recordings := recordings_of(source):
+        files = [path for folder in recordings for path in describing_files(folder)]
+        specs_beside = specs_of_recordings(name, source)
+        scripts = [path for each in specs_beside for path in sorted(each.parent.glob("*.py"))]
+        return digest([*map(_digest, files + specs_beside + scripts)])
     for folder in source.include:
         if not folder.expanduser().is_dir():
             raise TunesmithError(f"sources.{name}.include: there is no folder `{folder}`")
