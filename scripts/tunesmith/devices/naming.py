@@ -42,7 +42,9 @@ class Identity(NamedTuple):
 
 def reported_identity(device: Any) -> Identity:
     """Of a `pyopencl.Device`. `cpp/description.hpp` agrees."""
-    kind: DeviceType = next((name for bit, name in _TYPE_BITS.items() if device.type & bit), "other")
+    kind: DeviceType = next(
+        (name for bit, name in _TYPE_BITS.items() if device.type & bit), "other"
+    )
     vendor, architecture, name = unify_vendor(device.vendor), "", device.name.strip()
     extensions = device.extensions.split()
     if kind == "cpu":
