@@ -16,10 +16,9 @@ def trace(
     results: Annotated[Path, typer.Option(help="The folder of results.")] = Path("results"),
 ) -> None:
     """Show the trials behind an entry of the headers."""
-    from tunesmith.headers.trace import main
+    from tunesmith.headers.trace import trace
 
-    rest = [] if entry is None else [str(entry)]
-    main([kernel, *rest, f"--results={results}", *(["--source"] if source else [])])
+    print(trace(results, kernel, entry, source), end="")
 
 
 def forget(
