@@ -240,3 +240,27 @@ def test_a_sparse_matrixs_row_starts_ascend(read):
     for line, fill in ((rows, "index"), (neighbours, "random")):
         arguments = guess(read(with_line(line))).problem.spec.arguments
         assert (arguments["a"].fill, arguments["b"].fill) == (fill, "random")
+
+
+def test_a_loops_bound_is_an_extent_unless_its_name_says_otherwise(read):
+    code = """kernel void k(global float* a, global float* c, int ni, int nj, int nk, int radius) {
+        int j = get_global_id(0), i = get_global_id(1);
+        if (i < ni && j < nj)
+            for (int k = 0; k < nk; k++)
+                for (int r = 0; r < radius; r++) c[i * nj + j] += a[i * nk + k];
+    }"""
+    spec = guess(read(code)).problem.spec
+    [size] = spec.sizes
+    assert spec.arguments["nk"].value.value(size) == size["x"] >= 64
+    assert spec.arguments["radius"].value.value(size) == 1
+
+
+def test_two_extents_that_multiply_an_index_mean_three_dimensions(read):
+    code = """kernel void k(global float* a, int nq, int np, int ns) {
+        int p = get_global_id(0), q = get_global_id(1);
+        if (p < np && q < nq)
+            for (int s = 1; s < ns; s++) a[q * np + p] += a[s * (nq * np) + q * np + p];
+    }"""
+    spec = guess(read(code)).problem.spec
+    [size] = spec.sizes
+    assert spec.arguments["a"].count.value(size) >= size["x"] ** 3

@@ -17,6 +17,9 @@ _QUERY = re.compile(
 _CAST = r"(?:\(\s*(?:unsigned\s+)?\w+\s*\)\s*)?"
 _PLAIN_ID = re.compile(rf"(\w+)\s*=\s*{_CAST}get_global_id\s*\(\s*([012])[uU]?\s*\)\s*[;,]")
 _ASSIGNMENT = re.compile(r"\b(\w+)\s*[-+]?=(?!=)((?:[^;,(){}]|\([^;{}]{0,400}\))*+)")
+_LOOP_BOUND = re.compile(
+    rf"\bfor\s*\([^;]*;[\s(]*\w+\s*<\s*{_CAST}[\s(]*(\w+)(?:\s*-\s*\d+)?[\s)]*;"
+)
 _MOST_NAMES = 200  # of those that one expression is traced through
 
 
@@ -49,6 +52,11 @@ class Body:
                     if not self._changes(bound):
                         found.setdefault(bound, axis)
         return found
+
+    @cached_property
+    def loop_bounds(self) -> set[str]:
+        """The names that a loop counts up to, as in `for (k = 0; k < depth; k++)`."""
+        return {name for name in _LOOP_BOUND.findall(self.text) if not self._changes(name)}
 
     def divides_by(self, name: str) -> bool:
         return re.search(rf"[/%]=?\s*{_CAST}{name}\b", self.text) is not None

@@ -62,6 +62,9 @@ def _rank(body: Body, signature: Signature, sized: dict[str, Role]) -> int:
     product += rf"|\b(?:{extents})\s*\*\s*[A-Za-z_(]|\bm(?:ad|ul)24\s*\([^;]*\b(?:{extents})\b"
     if re.search(product, body.text):
         ranks += [2, *(1 + AXES.index(role) for role in sized.values() if role in AXES)]
+    plane = rf"\(?\s*(?:{extents})\s*\*\s*(?:{extents})\b\s*\)?"  # as in `r * (nq * np)`
+    if re.search(rf"\b[A-Za-z_]\w*\s*\*\s*{plane}|{plane}\s*\*\s*[A-Za-z_]", body.text):
+        ranks.append(3)
     return max(body.dimensions, *ranks, 1)
 
 

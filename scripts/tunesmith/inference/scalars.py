@@ -44,6 +44,8 @@ def role_of(parameter: Parameter, body: Body) -> Role:
         # `i >= border` looks like a guard too, so a name that says otherwise wins.
         if named != "other" or not any(_roles_by_name(parameter.name)):
             return axes[axis]
+    if parameter.name in body.loop_bounds and not any(_roles_by_name(parameter.name)):
+        named = "extent"
     if named == "other" and "step" in _parts(parameter.name) and body.is_stride(parameter.name):
         named = "extent"
     if named == "offset" and body.divides_by(parameter.name):
