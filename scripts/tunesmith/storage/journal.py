@@ -25,6 +25,8 @@ FORMAT = 2  # it adds the records `Check` and `Evidence` to format 1
 _SYNC_SECONDS = 1.0
 
 Round: TypeAlias = Literal["search", "exchange"]
+# `page` has an unmapped page after each buffer. `trial` stands for a timed run.
+Method: TypeAlias = Literal["device", "simulator", "page", "trial"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +83,34 @@ class Refusal:
     reason: str
 
 
-Record: TypeAlias = Launching | Trial | Searched | Final | Refusal
+@dataclass(frozen=True, slots=True)
+class Check:
+    """An untimed run, mostly at a size that is not tuned."""
+
+    size: str
+    parameters: str
+    method: Method
+    status: Status | None  # None: the run proves nothing, for the reason in `detail`
+    detail: str = ""
+    findings: tuple[str, ...] = ()  # they count against it unless the baseline has them too
+    baseline: str = ""
+    round: Round = "search"
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What the checks of one configuration come to."""
+
+    parameters: str
+    basis: str  # a digest of the method, the constraints and the baseline
+    barred: bool = False
+    rule: str = ""  # an expression that a size must meet
+    pinned: tuple[str, ...] = ()  # these sizes may only have values at which it passed
+    suggestion: str = ""
+    round: Round = "search"
+
+
+Record: TypeAlias = Launching | Trial | Searched | Final | Refusal | Check | Evidence
 _RECORDS: dict[str, type[Record]] = {kind.__name__: kind for kind in get_args(Record)}
 
 
@@ -165,4 +194,4 @@ def _record(fields: dict[str, Any]) -> Record:
     kind = _RECORDS[fields.pop("record")]
     if kind is Final:
         fields["trials"] = tuple(Trial(**trial) for trial in fields["trials"])
-    return kind(**fields)
+    return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})

@@ -1,9 +1,22 @@
 """What the journal knows about one kernel at one size."""
 
+import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from tunesmith.storage.journal import Final, Launching, Record, Refusal, Searched, Trial
+from tunesmith.specs.problem import Problem
+from tunesmith.storage.journal import (
+    Evidence,
+    Final,
+    Journal,
+    Launching,
+    Record,
+    Refusal,
+    Round,
+    Searched,
+    Trial,
+)
+from tunesmith.tuning.verification.check_history import CheckHistory
 
 # One unfinished launch is a cancelled job. This many of one configuration are its doing.
 _FATAL_LAUNCHES = 3
@@ -11,6 +24,8 @@ _FATAL_LAUNCHES = 3
 
 @dataclass
 class History:
+    size: str = "{}"
+    checks: CheckHistory = None  # type: ignore[assignment]  # shared by all the sizes of a kernel
     trials: dict[str, Trial] = field(default_factory=dict)  # by parameters, in order of arrival
     finals: dict[str, Final] = field(default_factory=dict)
     refusals: dict[str, Refusal] = field(default_factory=dict)  # by baseline
@@ -19,6 +34,8 @@ class History:
     _unfinished: Counter[str] = field(default_factory=Counter)
 
     def add(self, record: Record) -> None:
+        if self.checks:
+            self.checks.add(record)
         match record:
             case Launching():
                 self._unfinished[record.parameters] += 1
@@ -38,3 +55,28 @@ class History:
 
     def kills_the_job(self, parameters: str) -> bool:
         return self._unfinished[parameters] >= _FATAL_LAUNCHES
+
+    def withholds(self, parameters: str) -> bool:
+        """Whether checks have shown that a configuration may not be used at this size."""
+        return self.checks.rules_out(parameters, json.loads(self.size))
+
+
+class Histories(dict[str, History]):
+    """By size. Any size has one."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.checks = CheckHistory(problem)
+
+    def __missing__(self, size: str) -> History:
+        return self.setdefault(size, History(size, self.checks))
+
+
+def histories_in(journal: Journal, problem: Problem, last_round: Round) -> Histories:
+    """The first round's results never depend on the second's."""
+    histories = Histories(problem)
+    for record in journal.records():
+        if last_round == "exchange" or getattr(record, "round", "search") == "search":
+            (histories.checks if isinstance(record, Evidence) else histories[record.size]).add(
+                record
+            )
+    return histories

@@ -1,0 +1,137 @@
+"""What the journal knows about each configuration of one kernel, at all sizes."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from tunesmith.digests import digest
+from tunesmith.expressions import Expression
+from tunesmith.specs.problem import Problem
+from tunesmith.specs.rewriting import Reach, reach_of
+from tunesmith.storage.journal import Check, Evidence, Method, Record, Refusal, Trial
+from tunesmith.storage.results import FAULTS, NO_SIZE
+from tunesmith.tuning.verification import findings
+from tunesmith.tuning.verification.rules import Size, all_of, only_at
+
+METHOD = 1  # raise it whenever a change to the checks can change what they come to
+
+_parsed = lru_cache(maxsize=1024)(Expression)
+
+
+def admits(serves: str | None, size: Size) -> bool:
+    return not serves or bool(_parsed(serves).holds(size))
+
+
+class CheckHistory:
+    """Configurations and sizes go by their canonical JSON."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.evidence: dict[str, Evidence] = {}
+        self._checks: defaultdict[str, dict[tuple[str, Method], Check]] = defaultdict(dict)
+
+    @cached_property
+    def basis(self) -> str:
+        spec = self.problem.spec
+        return digest([METHOD, sorted(map(str, spec.constraints)), spec.baseline])
+
+    def add(self, record: Record) -> None:
+        match record:
+            case Check():
+                self._checks[record.parameters][record.size, record.method] = record
+            case Evidence() if record.basis == self.basis:
+                self.evidence[record.parameters] = record
+            case Trial() if record.status in FAULTS:
+                self.add(
+                    Check(record.size, record.parameters, "trial", record.status, record.detail)
+                )
+            case Trial(status="ok") if not self.known(record.parameters, record.size, "trial"):
+                self.add(Check(record.size, record.parameters, "trial", "ok"))
+            case Refusal() if not rests_on_guesses(self.problem):
+                for status in {*FAULTS} & {record.verdict}:
+                    self.add(Check(record.size, record.baseline, "trial", status, record.reason))
+
+    def known(self, parameters: str, size: str, method: Method) -> Check | None:
+        return self._checks[parameters].get((size, method))
+
+    def configurations(self) -> list[str]:
+        """Those of which more is known than that their trials passed."""
+        return [
+            parameters
+            for parameters, checks in self._checks.items()
+            if any((each.method, each.status) != ("trial", "ok") for each in checks.values())
+        ]
+
+    def checks(self, parameters: str) -> list[Check]:
+        """Those at sizes that the constraints allow today. Findings are turned into a status."""
+        return [
+            self._judged(each) for each in self._checks[parameters].values() if self._counts(each)
+        ]
+
+    def failures(self, parameters: str) -> list[Check]:
+        return [each for each in self.checks(parameters) if each.status not in ("ok", None)]
+
+    def passes(self, parameters: str) -> list[Size]:
+        """The sizes at which its output was right on the device, the tuned ones first."""
+        checks = sorted(self.checks(parameters), key=lambda each: each.method != "trial")
+        failed = {each.size for each in checks if each.status not in ("ok", None)}
+        compared = (c for c in checks if c.status == "ok" and c.method in ("trial", "device"))
+        return [
+            json.loads(size)
+            for size in dict.fromkeys(c.size for c in compared)
+            if size not in failed
+        ]
+
+    def new_findings(self, check: Check) -> list[str]:
+        if check.parameters == check.baseline:
+            # A stray write is as wrong here as it would be on the device, which is spared it.
+            is_wrong = not (rests_on_guesses(self.problem) or self.problem.spec.recorded)
+            writes = (f for f in check.findings if findings.kind_of(f) == findings.STRAY_WRITE)
+            return [*writes] if is_wrong else []
+        known = {f for each in self._checks[check.baseline].values() for f in each.findings}
+        same_text = reach_of(json.loads(check.parameters)) == Reach.ANY_LAUNCH
+        return findings.new_findings(check.findings, known, same_text)
+
+    def serves(self, parameters: str) -> str | None:
+        """An expression over the sizes, or None for all. There must be evidence."""
+        evidence = self.evidence[parameters]
+        if evidence.barred:
+            return NO_SIZE
+        return all_of([evidence.rule, *self._pinned(evidence)])
+
+    def rules_out(self, parameters: str, size: Size) -> bool:
+        evidence = self.evidence.get(parameters)
+        return bool(evidence and (evidence.barred or not admits(evidence.rule, size)))
+
+    def is_settled(self, parameters: str) -> bool:
+        """Whether there is evidence, and no failure has contradicted it since."""
+        if parameters not in self.evidence:
+            return False
+        failures = self.failures(parameters)
+        serves = self.serves(parameters) if failures else None
+        return not any(admits(serves, json.loads(each.size)) for each in failures)
+
+    def _pinned(self, evidence: Evidence) -> Iterator[str]:
+        if evidence.pinned:
+            passes = self.passes(evidence.parameters)
+            yield only_at({name: size[name] for name in evidence.pinned} for size in passes)
+
+    def _counts(self, check: Check) -> bool:
+        spec, size = self.problem.spec, json.loads(check.size)
+        if size.keys() != {*spec.size_names}:
+            return False
+        values = size | json.loads(check.parameters)
+        return all(each.holds(values) for each in spec.constraints_on(None))
+
+    def _judged(self, check: Check) -> Check:
+        new = sorted(self.new_findings(check), key=findings.is_stray) if check.findings else ()
+        if not new:
+            return check
+        return replace(check, status=findings.status_of(new[0]), detail=new[0], findings=tuple(new))
+
+
+def rests_on_guesses(problem: Problem) -> bool:
+    """Then a baseline that fails may only show that a guess is wrong."""
+    return problem.inferred or bool(problem.guessed)

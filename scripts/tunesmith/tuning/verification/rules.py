@@ -1,0 +1,101 @@
+"""Rules for the sizes that a configuration serves: guess one from checks, and write it down."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import combinations, permutations
+
+from tunesmith.expressions import Expression, Value
+from tunesmith.storage.results import NO_SIZE
+
+Size = Mapping[str, int]
+_Condition = tuple[str, Callable[[Size], bool]]
+
+_MOST_CONDITIONS = 6
+_MOST_LISTED = 60  # comparisons in a list of sizes, which keeps it within an expression's limits
+_LOSS = 2  # a pass that a condition rules out weighs as much as this many failures
+
+
+def guess_rule(passes: Sequence[Size], failures: Sequence[Size], steps: Collection[int]) -> str:
+    """Conditions that rule out every failure and few passes; empty if there are none.
+
+    `steps` are the numbers of which a size may have to be a multiple.
+    """
+    chosen: list[str] = []
+    while failures and passes and len(chosen) < _MOST_CONDITIONS:
+        scored = []
+        for text, holds in _conditions(passes, failures, steps):
+            kept, left = [*filter(holds, passes)], [*filter(holds, failures)]
+            if kept and len(left) < len(failures):
+                scored.append((_LOSS * len(kept) - len(left), text, kept, left))
+        if not scored:
+            break
+        _, text, passes, failures = max(scored, key=lambda each: each[0])
+        chosen.append(text)
+    return "" if failures else " and ".join(sorted(chosen))
+
+
+def _conditions(
+    passes: Sequence[Size], failures: Sequence[Size], steps: Collection[int]
+) -> Iterator[_Condition]:
+    """The likeliest first, and of two alike the stricter."""
+
+    def condition(text: str) -> _Condition:
+        return text, Expression(text).holds
+
+    names = [*passes[0]]
+    for step in sorted({*steps} - {0, 1}, reverse=True):
+        yield from (condition(f"{name} % {step} == 0") for name in names)
+    for name in names:
+        good = {size[name] for size in passes}
+        yield condition(f"{name} > 0 and ({name} & ({name} - 1)) == 0")
+        if len(good) > 1:  # one value that works says nothing of those beside it
+            bad = {size[name] for size in failures}
+            least = {min((n for n in good if n > limit), default=min(good)) for limit in bad}
+            most = {max((n for n in good if n < limit), default=max(good)) for limit in bad}
+            yield from (condition(f"{name} >= {n}") for n in sorted(least, reverse=True))
+            yield from (condition(f"{name} <= {n}") for n in sorted(most))
+    for first, second in combinations(names, 2):
+        yield condition(f"{first} == {second}")
+        for step in sorted({*steps} - {0, 1}, reverse=True):
+            yield condition(f"{first} * {second} % {step} == 0")
+    for first, second in permutations(names, 2):
+        yield condition(f"{first} >= {second}")
+        yield condition(f"{first} % {second} == 0")
+
+
+def suggest_constraint(
+    rule: str, parameters: Mapping[str, Value], baseline: Mapping[str, Value], failing: Size
+) -> str:
+    """The rule in terms of the parameters, such that it leaves the baseline alone."""
+    changed = [name for name in parameters if parameters[name] != baseline.get(name)]
+    whole = {n: v for n in (*changed, *parameters) if isinstance(v := parameters[n], int) and v > 1}
+    spellings: dict[int, str] = {}
+    for names in (group for count in (1, 2, 3) for group in combinations(whole, count)):
+        product = " * ".join(names)
+        spelt = f"({product})" if len(names) > 1 else product
+        spellings.setdefault(math.prod(whole[name] for name in names), spelt)
+    general = re.sub(r"\b\d+\b", lambda number: spellings.get(int(number[0]), number[0]), rule)
+    if not changed or Expression(general).holds({**failing, **baseline}):
+        return general
+    others = " or ".join(f"{name} != {parameters[name]!r}" for name in changed)
+    return f"{others} or ({general})"
+
+
+def only_at(sizes: Iterable[Size]) -> str:
+    """Of very many sizes, only the first are listed."""
+    listed = dict.fromkeys(" and ".join(f"{k} == {v}" for k, v in s.items()) for s in sizes)
+    if "" in listed:
+        return ""
+    most = _MOST_LISTED // max((each.count("==") for each in listed), default=1)
+    return " or ".join(f"({each})" for each in [*listed][: max(most, 1)]) or NO_SIZE
+
+
+def all_of(expressions: Iterable[str | None]) -> str | None:
+    """None where nothing is asked."""
+    distinct = sorted({each for each in expressions if each})
+    if NO_SIZE in distinct:
+        return NO_SIZE
+    if len(distinct) > 1:
+        return " and ".join(f"({each})" if " or " in each else each for each in distinct)
+    return distinct[0] if distinct else None
