@@ -30,7 +30,8 @@ def compiler():
         yield Compiler(Path(scratch))
 
 
-def findings(compiler, text, **request):
+def findings(compiler, text, parameters=None, **request):
+    request["parameters"] = {k: tuple(map(str, v)) for k, v in (parameters or {}).items()}
     return {each.name: each for each in analyse(Request(text=text, **request), compiler).findings}
 
 

@@ -4,6 +4,8 @@ import pytest
 from extract.harness import Corpus, kernel, write
 
 from tunesmith.errors import InputError
+from tunesmith.extract import excerpts
+from tunesmith.extract.parsing.answers import Answers
 
 TILED = kernel("k", "a[0] = TILE;")
 SPEC = "kernel: k\nparameters: {TILE: [8, 16]}\n"
@@ -24,7 +26,7 @@ def test_parameters_stay_undefined_and_defines_are_baked(tmp_path):
     assert twice.signatures["k"].parameters[0].type.scalar == "double"
     assert twice.spec.defines == {"SCALE": "2", "REAL": "double"} and not twice.spec.variants
     assert twice.spec.baseline == {"TILE": 16}
-    assert neighbour.spec is None and "#define TILE 4" in neighbour.code
+    assert neighbour.spec is None and "#define TILE 16" in neighbour.code
     assert not corpus.rejected
 
 
@@ -113,3 +115,26 @@ def test_a_t1_problem_gives_its_arguments_by_position(tmp_path):
     write(tmp_path, {"problem.json": json.dumps(problem)})
     (only,) = Corpus(tmp_path, {"k.cl": TILED}, specs=[tmp_path / "problem.json"]).all
     assert only.spec.parameters == {"TILE": (8, 16)} and str(only.spec.arguments["a"].count) == "64"
+
+
+def test_many_specs_for_one_file_each_parse_a_small_part_of_it(tmp_path, monkeypatch):
+    files = {"all.cl": "#define FAST 1\n#ifndef MODE\n#define MODE 0\n#endif\n"}
+    for n in range(20):
+        files["all.cl"] += (
+            f"#define CALL{n}(w) PASTE(helper{n}_, w)\n#define PASTE(a, b) a##b\n"
+            + "".join(f"int helper{n}_{w}() {{ return {w}; }}\n" for w in (1, 2, 3))
+            + kernel(f"k{n}", f"\n#if MODE\na[0] = CALL{n}(W{n})() {'+' * (n == 7)};\n#endif")
+        )
+        spec = f"kernel: k{n}\nparameters: {{W{n}: [1, 2]}}\ndefines: {{MODE: FAST}}"
+        files[f"k{n}.tune.yaml"] = spec
+    sizes = []
+    answer = Answers.to
+    monkeypatch.setattr(
+        Answers, "to", lambda self, all: sizes.extend(len(r.text) for r in all) or answer(self, all)
+    )
+    narrowed = Corpus(tmp_path / "narrowed", files)
+    assert sum(size > len(files["all.cl"]) / 4 for size in sizes) == 2
+    monkeypatch.setattr(excerpts, "_WORTHWHILE", 1000)
+    whole = Corpus(tmp_path / "whole", files)
+    assert len(whole.all) == 19 and narrowed.all == whole.all
+    assert narrowed.rejected == whole.rejected and "all.cl:" in whole.rejected["k7"]["reason"]

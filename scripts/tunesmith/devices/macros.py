@@ -9,21 +9,15 @@ from collections.abc import Mapping
 from typing import get_args
 
 from tunesmith.devices.identity import Device
-from tunesmith.devices.naming import VENDOR_SPELLINGS, DeviceType
+from tunesmith.devices.naming import VENDOR_SPELLINGS, DeviceType, Identity
 from tunesmith.documents import suggestion
 from tunesmith.expressions import Expression
 from tunesmith.expressions.parsing import Node
 
 _DEVICE_MACRO = re.compile(r"\bTUNESMITH_(?:VENDOR_|TYPE_|COMPUTE_CAPABILITY)")
 _OPERATORS = {"and": "&&", "or": "||"} | {each: each for each in ("==", "!=", "<", "<=", ">", ">=")}
-
-
-def _vendor_macro(vendor: str) -> str:
-    return "TUNESMITH_VENDOR_" + re.sub(r"[^A-Za-z0-9]", "_", vendor).upper()
-
-
 _MACROS = {
-    **{vendor.lower(): _vendor_macro(vendor) for vendor in VENDOR_SPELLINGS.values()},
+    **{name.lower(): f"TUNESMITH_VENDOR_{name.upper()}" for name in VENDOR_SPELLINGS.values()},
     **{kind: f"TUNESMITH_TYPE_{kind.upper()}" for kind in get_args(DeviceType)},
     "compute_capability": "TUNESMITH_COMPUTE_CAPABILITY",
 }
@@ -35,13 +29,15 @@ def tests_device(code: str) -> bool:
 
 def device_options(code: str, device: Device) -> str:
     """The build options that describe `device` to `code`. Empty if it does not ask."""
-    if not tests_device(code):
-        return ""
-    identity = device.identity
-    macros = {_vendor_macro(identity.vendor): "1", _MACROS[identity.type]: "1"}
-    if found := re.fullmatch(r"SM(\d+)\.(\d)", identity.architecture):
-        macros[_MACROS["compute_capability"]] = found[1] + found[2]
-    return " ".join(f"-D{name}={value}" for name, value in macros.items())
+    return identity_options(device.identity) if tests_device(code) else ""
+
+
+def identity_options(identity: Identity) -> str:
+    """The generated Python module embeds this function, so it uses nothing but `re`."""
+    vendor = re.sub(r"[^A-Za-z0-9]", "_", identity.vendor).upper()
+    options = f"-DTUNESMITH_VENDOR_{vendor}=1 -DTUNESMITH_TYPE_{identity.type.upper()}=1"
+    found = re.fullmatch(r"SM(\d+)\.(\d)", identity.architecture)
+    return options + (f" -DTUNESMITH_COMPUTE_CAPABILITY={found[1]}{found[2]}" if found else "")
 
 
 def conditional_defines(by_condition: Mapping[str, Mapping[str, str]]) -> str:

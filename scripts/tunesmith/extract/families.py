@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from tunesmith.extract.parsing.answers import Answers
-from tunesmith.extract.parsing.requests import Answer, Request, refusal
+from tunesmith.devices.macros import conditional_defines
+from tunesmith.extract.parsing.requests import Answer, Answerer, Request, refusal
 from tunesmith.extract.records import Finding, KernelRecord
 from tunesmith.extract.siblings import Siblings
+from tunesmith.extract.sources.programs import ProgramFiles
 from tunesmith.extract.sources.reading import Part
+from tunesmith.extract.spec_macros import defined_by, named_types, varying_macros
+from tunesmith.settings.sources import Source
 from tunesmith.specs.spec import Spec
 from tunesmith.syntax import limits
 from tunesmith.syntax.includes import Document, Headers, Inliner
@@ -27,6 +31,14 @@ class Family:
     documents: list[Document] = field(default_factory=list)
     siblings: Siblings = field(default_factory=lambda: Siblings([], []))
 
+    @property
+    def source(self) -> Source:
+        return self.headers.source
+
+    @cached_property
+    def program_files(self) -> ProgramFiles:
+        return ProgramFiles(self.headers)
+
 
 @dataclass(eq=False)
 class Task:
@@ -42,13 +54,14 @@ class Task:
     records: dict[str, KernelRecord] = field(default_factory=dict)  # shared with its retries
     covered: set[str] = field(default_factory=set)  # the kernels that a spec has taken over
     is_garbled: bool = False
+    excerpt: Document | None = None  # all of the document that matters to the spec
 
     @property
     def document(self) -> Document:
         return self.family.documents[self.index]
 
 
-def run(tasks: Sequence[Task], answers: Answers) -> list[Answer]:
+def run(tasks: Sequence[Task], answers: Answerer) -> list[Answer]:
     """Fill in each task's records."""
     waiting = iter(tasks)
     results: list[Answer] = []
@@ -57,13 +70,13 @@ def run(tasks: Sequence[Task], answers: Answers) -> list[Answer]:
     return results
 
 
-def _run_some(waiting: Iterator[Task], answers: Answers) -> list[Answer]:
+def _run_some(waiting: Iterator[Task], answers: Answerer) -> list[Answer]:
     """A thousand files that each include megabytes would not all fit in memory."""
     tasks, inliners, requests, results, size = [], {}, {}, {}, 0
     while size < _BYTES_AT_ONCE and (task := next(waiting, None)):
         tasks.append(task)
         try:
-            inliners[task], requests[task] = _request(task)
+            inliners[task], requests[task] = request_of(task)
             size += len(requests[task].text)
         except (RefusedError, OSError) as error:
             results[task] = refusal(str(getattr(error, "strerror", error)))
@@ -78,7 +91,7 @@ def _run_some(waiting: Iterator[Task], answers: Answers) -> list[Answer]:
     return [results[task] for task in tasks]
 
 
-def borrow(tasks: Sequence[Task], answers: Answers) -> None:
+def borrow(tasks: Sequence[Task], answers: Answerer) -> None:
     """Try each kernel that lacks something again, with the siblings that define it."""
     retries = tasks
     while retries := [retry for task in retries for retry in _retries(task)]:
@@ -90,6 +103,8 @@ def borrow(tasks: Sequence[Task], answers: Answers) -> None:
 
 
 def _retries(task: Task) -> Iterator[Task]:
+    if task.document.parts:  # a program that is stated is whole
+        return
     wanted = task.wanted or {name: (name,) for name in task.records}
     groups: dict[tuple[int, ...], dict[str, tuple[str, ...]]] = {}
     for name, entry_points in wanted.items():
@@ -110,29 +125,32 @@ def _may_be_misnamed(record: KernelRecord) -> bool:
     return not record.name or _MADE_NAME.search(record.code) is not None
 
 
-def _request(task: Task) -> tuple[Inliner, Request]:
-    spec = task.spec
-    words = [word for option in (spec.options if spec else ()) for word in option.split()]
-    defines = task.defines | (spec.defines if spec else {})
-    inliner = Inliner(task.family.headers, defines)
+def request_of(task: Task) -> tuple[Inliner, Request]:
+    spec, source = task.spec, task.family.source
+    options = spec.options_with(spec.baseline) if spec else ()
+    words = [word for option in options for word in option.split()]
+    own_defines = (spec.defines if spec else {}) | defined_by(words)
+    inliner = Inliner(task.family.headers, task.defines | own_defines)
+    by_device = [source.device_defines, spec.device_defines if spec else {}]
+    if lines := "".join(map(conditional_defines, by_device)):
+        inliner.add(Document("device_defines", lines))
     for index in task.borrowed:
         inliner.add(task.family.documents[index])
     first_line = inliner.line_count + 1 + (task.document.borrowed_lines or 0)
-    inliner.add(task.document)
-    parameters = spec.parameters if spec else {}
+    inliner.add(task.excerpt or task.document)
     return inliner, Request(
         text=inliner.text,
         first_line=first_line,
-        defines=defines | _defined_by(words),
-        parameters={k: (spec.baseline[k], *v) for k, v in parameters.items()} if spec else {},
+        defines=task.defines | own_defines,
+        overriding=(*source.defines, *own_defines),
+        by_device=tuple(
+            sorted({n for table in by_device for each in table.values() for n in each})
+        ),
+        parameters=varying_macros(spec) if spec else {},
         options=tuple(words),
         wanted=task.wanted,
+        types=named_types(spec) if spec else (),
     )
-
-
-def _defined_by(options: Sequence[str]) -> dict[str, str]:
-    found = re.findall(r"(?:^| )-D ?(\w+)(=\S*)?", " ".join(options))
-    return {name: value[1:] if value else "1" for name, value in found}
 
 
 def _record(task: Task, name: str, finding: Finding, inliner: Inliner | None) -> KernelRecord:
@@ -146,11 +164,14 @@ def _record(task: Task, name: str, finding: Finding, inliner: Inliner | None) ->
 
 
 def _with_remedy(record: KernelRecord, task: Task) -> KernelRecord:
-    for name in record.missing:
+    for name in () if task.document.parts else record.missing:
         if len(rivals := task.family.siblings.nearest(name, task.index)) > 1:
             files = ", ".join(task.family.documents[index].origin for index in rivals[:4])
             reason = f"{record.reason}; {files} define `{name}` differently: #include the right one"
             return record.model_copy(update={"reason": reason})
+    if task.document.parts:
+        reason = f"{record.reason}; add its file to `program`, or give it under `defines`"
+        return record.model_copy(update={"status": "needs_defines", "reason": reason})
     code = record.code or task.document.text
     macros = [name for name in record.missing if not re.search(rf"\b{name}\s*\(", code)]
     if not macros:

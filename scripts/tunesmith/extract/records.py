@@ -25,6 +25,7 @@ class Finding(Model):
     missing: tuple[str, ...] = ()  # names that it uses and nothing defines
     signatures: dict[str, Signature] = {}
     symbols: tuple[str, ...] = ()
+    types: dict[str, str] = {}  # the scalar or vector type behind each name that its spec uses
 
 
 class KernelRecord(Finding):

@@ -1,17 +1,20 @@
 """Find a source's specs, and match each with its kernel."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tunesmith.devices.macros import conditional_defines
 from tunesmith.documents import suggestion
 from tunesmith.errors import InputError, TunesmithError
 from tunesmith.extract.records import KernelRecord
 from tunesmith.extract.sources.inventory import Inventory, is_spec, kind_of, walk
+from tunesmith.extract.spec_macros import named_types
 from tunesmith.settings.sources import Source
 from tunesmith.specs.loading import load_spec
-from tunesmith.specs.signature import Signature
+from tunesmith.specs.signature import SCALAR_TYPES, Signature
 from tunesmith.specs.spec import Spec
 from tunesmith.syntax.includes import Document
 
@@ -21,6 +24,12 @@ class SpecFile:
     path: Path
     spec: Spec
     is_optional: bool = False  # it may be meant for a file that is not part of the source
+
+    def __post_init__(self) -> None:
+        try:
+            conditional_defines(self.spec.device_defines)
+        except ValueError as error:
+            raise InputError(self.path, f"device_defines: {error}") from None
 
     @property
     def stem(self) -> str:
@@ -61,38 +70,51 @@ def distinct(specs: Iterable[SpecFile]) -> list[SpecFile]:
     return list(by_path.values())
 
 
-def bind(
-    file: SpecFile, documents: Sequence[Document], kernels: Sequence[Mapping[str, str]]
-) -> int | None:
-    """The index of the document that a spec is for. `kernels` has each one's origins by name."""
-    spec = file.spec
-    holders = [i for i, names in enumerate(kernels) if names.keys() >= {*spec.entry_points}]
-    if spec.file:
-        holders = [i for i in holders if _is_named(documents[i], file)]
-    if not holders and not file.is_optional:
-        # The spec's own defines may be what reveals the kernel.
-        likely = [i for i, each in enumerate(documents) if _is_likely(each, file)]
-        return likely[0] if len(likely) == 1 else None
-    beside = [i for i in holders if _folder(documents[i]) == file.path.parent.resolve()]
-    namesakes = [i for i in holders if Path(documents[i].origin).stem.lower() == file.stem]
-    own = [i for i in holders if kernels[i][spec.entry_points[0]] == documents[i].origin]
-    if file.is_optional and not spec.file and _has_other_namesake(file):
+class Binder:
+    def __init__(self, documents: Sequence[Document], kernels: Sequence[Mapping[str, str]]) -> None:
+        """`kernels` has, for each document, the origins of its kernels by name."""
+        self._documents, self._kernels = documents, kernels
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for index, names in enumerate(kernels):
+            for name in names:
+                self._holders[name].append(index)
+
+    def bind(self, file: SpecFile) -> int | None:
+        """The index of the document that a spec is for."""
+        spec, documents, kernels = file.spec, self._documents, self._kernels
+        first = spec.entry_points[0]
+        holders = [i for i in self._holders[first] if kernels[i].keys() >= {*spec.entry_points}]
+        if spec.file:
+            holders = [i for i in holders if _is_named(documents[i], file)]
+        if not holders and not file.is_optional:
+            # The spec's own defines may be what reveals the kernel.
+            likely = [i for i, each in enumerate(documents) if _is_likely(each, file)]
+            return likely[0] if len(likely) == 1 else None
+        folder = file.path.parent.resolve()
+        beside = [i for i in holders if _folder(documents[i]) == folder]
+        namesakes = [i for i in beside if Path(documents[i].origin).stem.lower() == file.stem]
+        own = [i for i in holders if kernels[i][first] == documents[i].origin]
+        if file.is_optional and not spec.file and _has_other_namesake(file):
+            return None
+        for choice in (namesakes, beside, holders, own):
+            if len(choice) == 1:
+                return choice[0]
+        if holders:
+            places = ", ".join(documents[i].origin for i in holders[:5])
+            cause = f"`{spec.kernel}` is defined more than once ({places}); add `file:` to choose"
+            raise InputError(file.path, f"kernel: {cause}")
         return None
-    for choice in ([i for i in beside if i in namesakes], beside, holders, own):
-        if len(choice) == 1:
-            return choice[0]
-    if holders:
-        places = ", ".join(documents[i].origin for i in holders[:5])
-        cause = f"`{spec.kernel}` is defined more than once ({places}); add `file:` to choose"
-        raise InputError(file.path, f"kernel: {cause}")
-    return None
 
 
 def unbound(file: SpecFile, known: Iterable[str], refused: Sequence[KernelRecord]) -> InputError:
     """Why a spec matches no kernel."""
     spec, names = file.spec, sorted(set(known))
     key = "launches" if spec.launches else "kernel"
-    if absent := [name for name in spec.entry_points if name not in names]:
+    if spec.program:
+        cause = (
+            f"program: these files do not define {', '.join(spec.entry_points)} under its defines"
+        )
+    elif absent := [name for name in spec.entry_points if name not in names]:
         remedy = suggestion(absent[0], names) if names else "check the source's `path`"
         cause = f"{key}: the source has no kernel `{absent[0]}`; {remedy[:400]}"
     elif spec.file:
@@ -103,7 +125,21 @@ def unbound(file: SpecFile, known: Iterable[str], refused: Sequence[KernelRecord
     return InputError(file.path, cause + unread)
 
 
-def fitted(file: SpecFile, spec: Spec, signatures: Mapping[str, Signature]) -> Spec:
+def fitted(file: SpecFile, spec: Spec, record: KernelRecord) -> Spec:
+    """With what only the kernel can tell: its arguments' names, and the types behind typedefs."""
+    spec = _with_argument_names(file, spec, record.signatures)
+    arguments, unresolved = dict(spec.arguments), named_types(spec) if record.signatures else ()
+    for name, argument in spec.arguments.items():
+        if argument.type in record.types:
+            arguments[name] = argument.model_copy(update={"type": record.types[argument.type]})
+        elif argument.type in unresolved:
+            cause = f"`{argument.type}` is no scalar or vector type, nor the code's name for one"
+            remedy = suggestion(argument.type, [*SCALAR_TYPES])
+            raise InputError(file.path, f"arguments.{name}.type: {cause}; {remedy}")
+    return spec.model_copy(update={"arguments": arguments})
+
+
+def _with_argument_names(file: SpecFile, spec: Spec, signatures: Mapping[str, Signature]) -> Spec:
     """A T1 file gives its arguments by position, so they take their names from the kernel."""
     if not (_is_t1(file.path) and signatures and spec.arguments):
         return spec

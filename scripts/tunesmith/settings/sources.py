@@ -6,14 +6,20 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from tunesmith.devices.macros import conditional_defines
 from tunesmith.documents import Model
-from tunesmith.specs.spec import Listed, MacroText
+from tunesmith.specs.spec import Defines, Identifier, Listed, MacroText, Variant
 
 
 def _macro_head(head: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*(?:\([\w, .]*\))?", head, re.ASCII):
         raise ValueError(f"`{head}` is not a C identifier, nor one with parameters, as in `F(x)`")
     return head
+
+
+def _testable(by_condition: dict[str, Defines]) -> dict[str, Defines]:
+    conditional_defines(by_condition)
+    return by_condition
 
 
 _MacroHead = Annotated[str, AfterValidator(_macro_head)]
@@ -37,8 +43,12 @@ class Source(Model):
     exclude: Annotated[tuple[str, ...], Listed] = ()
     include: Annotated[tuple[Path, ...], Listed] = ()
     skip_includes: Annotated[tuple[str, ...], Listed] = ()  # as the host strips them
+    program: Annotated[tuple[str, ...], Listed] = ()  # the files that the host joins, in order
     defines: dict[_MacroHead, MacroText] = {}
+    device_defines: Annotated[dict[str, Defines], AfterValidator(_testable)] = {}
+    variants: dict[Identifier, Variant] = {}  # for each spec that has none of its own
     specs: Annotated[tuple[Path, ...], Listed] = ()  # files or folders outside the source
+    only_with_specs: bool = False  # leave out the kernels that have none
     labels: tuple[Labels, ...] = ()
     tune: bool = True
 

@@ -3,7 +3,7 @@
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, product
@@ -41,9 +41,13 @@ class Document:
     text: str
     line: int = 1  # where it starts in its origin
     path: Path | None = None
-    borrowed_lines: int | None = (
-        None  # if it was put together from messy text: those before its own
-    )
+    borrowed_lines: int | None = None  # if put together from messy text: those before its own
+    parts: Sequence["Document"] = ()  # if it is joined from others
+
+    @classmethod
+    def joining(cls, parts: Sequence["Document"]) -> "Document":
+        last = parts[-1]
+        return cls(last.origin, "\n".join(each.text for each in parts), 1, last.path, parts=parts)
 
     @cached_property
     def directives(self) -> list[re.Match[str]]:
@@ -111,10 +115,10 @@ class Headers:
 
     def __init__(self, root: Path | None, source: Source, prefix: str = "") -> None:
         self._prefix = prefix
-        self._folders = [
+        self.folders = [
             folder.expanduser().resolve() for folder in (root, *source.include) if folder
         ]
-        self.skipped = source.skip_includes
+        self.source = source
         self._found: dict[tuple[Path | None, str], Path | None] = {}
         self._documents: dict[Path, Document] = {}
 
@@ -124,7 +128,7 @@ class Headers:
 
     def origin(self, path: Path) -> str | None:
         """The name of a resolved path, or None if it lies outside."""
-        inside = (folder for folder in self._folders if path.is_relative_to(folder))
+        inside = (folder for folder in self.folders if path.is_relative_to(folder))
         return next((origin_of(path, folder, self._prefix) for folder in inside), None)
 
     def find(self, name: str, includer: Document) -> Path | None:
@@ -134,7 +138,7 @@ class Headers:
         return self._found[key]
 
     def _candidates(self, beside: Path | None, name: str) -> Iterator[Path]:
-        folders = filter(None, [beside, *self._folders])
+        folders = filter(None, [beside, *self.folders])
         spelling = name.replace("\\", "/")
         for is_exact, folder in product((True, False), folders):
             try:
@@ -157,6 +161,7 @@ class Inliner:
     headers: Headers
     defines: Mapping[str, str]
     line_count: int = 0
+    has_computed_include: bool = False  # a macro names a file
     _parts: list[str] = field(default_factory=list)
     _size: int = 0
     _places: list[tuple[int, str, int]] = field(default_factory=list)
@@ -178,6 +183,10 @@ class Inliner:
         return origin, first + max(0, line - start)
 
     def add(self, document: Document) -> None:
+        if document.parts:
+            for part in document.parts:
+                self.add(part)
+            return
         if document.path and (document.guard or document.has_pragma_once):
             earlier = self._seen.setdefault(document.path, [])
             if any(self._branches[: len(branches)] == branches for branches in earlier):
@@ -234,6 +243,7 @@ class Inliner:
         argument = self.defines.get(macro) or self._names.get(macro) or includer.argument(directive)
         if quoted := _STRINGIFIED.fullmatch(macro):
             argument = f'"{WORD.sub(lambda word: self.defines.get(word[0], word[0]), quoted[1])}"'
+        self.has_computed_include |= not _NAME.match(includer.argument(directive))
         found = _NAME.match(argument)
         self._includes += 1
         if len(self._open) > limits.MAX_INCLUDE_DEPTH or self._includes > limits.MAX_INCLUDES:
@@ -241,7 +251,7 @@ class Inliner:
             raise RefusedError(f"its includes are past the limit of {most}")
         if not found:
             self._error(f"cannot tell which file #include {macro} names; set it under `defines:`")
-        elif (name := found[1] or found[2]) in self.headers.skipped:
+        elif (name := found[1] or found[2]) in self.headers.source.skip_includes:
             pass
         elif not (path := self.headers.find(name, includer)):
             remedy = f"add its folder under `include:`, or `skip_includes: [{name}]`"

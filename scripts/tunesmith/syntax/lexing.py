@@ -22,6 +22,7 @@ _OPENCL_MARK = re.compile(
 )
 KERNEL_WORDS = frozenset({"kernel", "__kernel", "kernel_exec", "__kernel_exec"})
 NOT_INCLUDED = "not included: "  # starts an #error that is ours, and not the author's
+NOT_CUDA = "it is CUDA, and tunesmith tunes only OpenCL; port the kernel to OpenCL C first"
 OPENS_CONDITION = ("if", "ifdef", "ifndef")
 CONTINUES_CONDITION = ("elif", "else", "elifdef", "elifndef")
 
@@ -79,3 +80,10 @@ class Lines:
 
     def at(self, offset: int) -> int:
         return bisect_right(self._starts, offset)
+
+    def text_at(self, text: str, offset: int) -> str:
+        """The whole line, from a text with the same offsets."""
+        line = self.at(offset)
+        return text[
+            self._starts[line - 1] : self._starts[line] if line < len(self._starts) else None
+        ]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from tunesmith.extract.families import Task, run
-from tunesmith.extract.parsing.answers import Answers
+from tunesmith.extract.parsing.requests import Answerer
 from tunesmith.extract.records import KernelRecord
 from tunesmith.syntax.includes import Document
 
 
-def salvage(tasks: Sequence[Task], answers: Answers) -> list[KernelRecord]:
+def salvage(tasks: Sequence[Task], answers: Answerer) -> list[KernelRecord]:
     """The kernels that are recovered. The failures that they replace leave their tasks."""
     garbled = [task for task in tasks if task.is_garbled and task.document.borrowed_lines is None]
     if not garbled:

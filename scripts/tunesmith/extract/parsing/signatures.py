@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from clang.cindex import CursorKind, PrintingPolicy, PrintingPolicyProperty, TypeKind
 
-from tunesmith.specs.signature import Member, Parameter, Signature, ValueType
+from tunesmith.specs.signature import SCALAR_TYPES, Member, Parameter, Signature, ValueType
 from tunesmith.syntax import limits
 
 _SCALARS = {
@@ -26,6 +26,7 @@ _SCALARS = {
     TypeKind.FLOAT: "float",
     TypeKind.DOUBLE: "double",
 }
+_ATOMIC = re.compile(r"_Atomic\((unsigned )?(\w+)\)")
 _ADDRESS_SPACES: dict[int, Literal["global", "local", "constant"]] = {
     1: "global",
     2: "local",
@@ -110,13 +111,18 @@ def _value_type(actual: Any) -> ValueType:
     if actual.kind == TypeKind.EXTVECTOR:
         scalar, lanes = _scalar(actual.element_type), actual.element_count
         return ValueType(spelling=f"{scalar}{lanes}", size=size, scalar=scalar, lanes=lanes)
-    return ValueType(spelling=_scalar(actual), size=size, scalar=_scalar(actual))
+    spelling = "bool" if actual.kind == TypeKind.BOOL else _scalar(actual)
+    return ValueType(spelling=spelling, size=size, scalar=_scalar(actual))
 
 
 def _scalar(declared: Any) -> str:
     actual = declared.get_canonical()
     if actual.kind == TypeKind.ENUM:
         return _scalar(actual.get_declaration().enum_type)
+    if actual.kind == TypeKind.ATOMIC and (found := _ATOMIC.search(actual.spelling)):
+        name = ("u" if found[1] else "") + found[2]  # to a host, it is the plain type
+        if name in SCALAR_TYPES:
+            return name
     if actual.kind not in _SCALARS:
         raise _UnsupportedError
     return _SCALARS[actual.kind]
@@ -126,6 +132,8 @@ def _members(declared: Any, name: str, offset: int) -> Iterator[Member]:
     actual = declared.get_canonical()
     if actual.kind == TypeKind.RECORD:
         fields = list(actual.get_fields())
+        if any(field.is_bitfield() for field in fields):
+            raise _UnsupportedError
         if actual.get_declaration().kind == CursorKind.UNION_DECL and fields:
             fields = [max(fields, key=lambda field: field.type.get_size())]
         for field in fields:
@@ -134,7 +142,7 @@ def _members(declared: Any, name: str, offset: int) -> Iterator[Member]:
             yield from _members(field.type, inner, offset + field.get_field_offsetof() // 8)
     elif actual.kind in (TypeKind.CONSTANTARRAY, TypeKind.EXTVECTOR):
         element, count = actual.element_type.get_canonical(), actual.element_count
-        if element.kind in _SCALARS:
+        if element.kind in (*_SCALARS, TypeKind.ATOMIC):
             yield Member(name=name, offset=offset, scalar=_scalar(element), count=count)
         else:
             for index in range(count):

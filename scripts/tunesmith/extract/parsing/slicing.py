@@ -1,11 +1,11 @@
 """Choose the units that a kernel can reach, under any outcome of the text's #if lines."""
 
+import copy
 import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import takewhile
 
 from tunesmith.extract.parsing.outline import Outline, Unit
@@ -27,10 +27,17 @@ class _Needs:
 
 
 class Slicer:
-    def __init__(self, outline: Outline, values: Mapping[str, Sequence[int]]) -> None:
+    def __init__(
+        self, outline: Outline, values: Mapping[str, Sequence[str]], is_cxx: bool = False
+    ) -> None:
         """`values` are those that each parameter can take."""
         self._outline = outline
         self._values = values
+        self._names = sorted({*outline.macros, *(n for unit in outline.code for n in unit.names)})
+        self._pragmas = _pragmas(outline)
+        self._error_directives = _between_declarations(outline, "error")
+        # Overloads, operators and `using` are reached without being named.
+        self._always = [unit for unit in outline.code if is_cxx and not _is_just_a_kernel(unit)]
         self._needs: dict[Unit, _Needs] = {}
         self.declared: dict[str, list[Unit]] = defaultdict(list)
         self._nameless: list[Unit] = []
@@ -47,16 +54,29 @@ class Slicer:
     def slice(self, entry_points: Iterable[Unit], generous: bool = False) -> list[Unit]:
         """In the text's order. A generous slice has every kernel that is as much as named."""
         kept: set[Unit] = set()
-        self._keep(entry_points, kept, generous)
+        self._keep([*entry_points, *self._always], kept, generous)
         names = {name for unit in kept for name in unit.kernels}
         self._keep((unit for unit in self._nameless if self._may_make(unit, names)), kept, generous)
         end = max(unit.end for unit in kept)
         self._keep((unit for unit in self._pragmas if unit.start < end), kept, generous)
-        if self._errors:
+        if errors := self._errors():
             used = set().union(*(self._needs_of(unit).words for unit in kept))
             used &= self._outline.macros.keys()
-            self._keep((unit for unit, words in self._errors if words & used), kept, generous)
+            self._keep((unit for unit, words in errors if words & used), kept, generous)
         return _outermost(kept)
+
+    def excerpt(
+        self, entry_points: Iterable[Unit], values: Mapping[str, Sequence[str]]
+    ) -> list[Unit]:
+        """All that a slice could hold if these macros were given, and all that could stop it."""
+        other = copy.copy(self)
+        other._values, other._needs = values, {}
+        return other.slice([*entry_points, *self._error_directives], generous=True)
+
+    def is_used(self, macro: Unit, units: Iterable[Unit]) -> bool:
+        """Whether a #define reaches the code among `units`, or decides one of their #if lines."""
+        sites = (unit for unit in units if unit.verb in ("", "if", "elif"))
+        return any(macro in self._needs_of(unit).units for unit in sites)
 
     def is_certain(self, units: Iterable[Unit]) -> bool:
         """Whether the slice compiles if the whole text does, with no need to try."""
@@ -73,23 +93,13 @@ class Slicer:
                 needs = self._needs_of(unit)
                 pending += needs.units | needs.mentioned if generous else needs.units
 
-    @cached_property
-    def _pragmas(self) -> list[Unit]:
-        """Those between declarations, and extensions, which hold from wherever they stand."""
-        pragmas = [unit for unit in self._outline.directives if unit.verb == "pragma"]
-        outer = set(_outermost([*pragmas, *self._outline.code]))
-        return [unit for unit in pragmas if unit in outer or "EXTENSION" in unit.words]
-
-    @cached_property
     def _errors(self) -> list[tuple[Unit, set[str]]]:
         """Each #error between declarations, with the words that its conditions test."""
-        errors = [unit for unit in self._outline.directives if unit.verb == "error"]
-        outer = set(_outermost([*errors, *self._outline.code]))
         groups = self._outline.groups
         return [
             (unit, {w for each in groups[unit.branches[-1][0]] for w in self._needs_of(each).words})
-            for unit in errors
-            if unit in outer and unit.branches
+            for unit in self._error_directives
+            if unit.branches
         ]
 
     def _may_make(self, unit: Unit, kernels: set[str]) -> bool:
@@ -117,8 +127,11 @@ class Slicer:
         while fresh:
             needs.words |= fresh
             found: set[str] = set()
-            for name in fresh & self._outline.macros.keys():
-                found.update(str(abs(value)) for value in self._values.get(name, ()))
+            for value in (each for name in fresh for each in self._values.get(name, ())):
+                texts.append(f"{value}(")  # it may name what is called
+                needs.pastes |= "##" in value
+                found.update(WORD.findall(value))
+            for name in filter(self._outline.macros.__contains__, fresh):
                 for macro in self._in_force(name, site):
                     needs.units.add(macro)
                     if macro.verb == "define":
@@ -159,13 +172,9 @@ class Slicer:
                     if _always_precedes(history[index], define):
                         break
 
-    @cached_property
-    def _sorted_names(self) -> list[str]:
-        return sorted({*self.declared, *self._outline.macros})
-
     def _pasted_from(self, words: set[str]) -> Iterator[str]:
         """The names that `##` could make of these words."""
-        names = self._sorted_names
+        names = self._names
         starts = [""]
         seen = set(starts)
         for start in starts:
@@ -184,6 +193,22 @@ def text_of(outline: Outline, units: Iterable[Unit]) -> str:
         outline.text[unit.start : unit.end] + ("\n" if unit.verb else "\n\n") for unit in units
     )
     return "".join(parts).rstrip("\n") + "\n"
+
+
+def _between_declarations(outline: Outline, verb: str) -> list[Unit]:
+    directives = [unit for unit in outline.directives if unit.verb == verb]
+    outer = set(_outermost([*directives, *outline.code])) if directives else set()
+    return [unit for unit in directives if unit in outer]
+
+
+def _pragmas(outline: Outline) -> list[Unit]:
+    """Those between declarations, and extensions, which hold from wherever they stand."""
+    inner = (u for u in outline.directives if u.verb == "pragma" and "EXTENSION" in u.words)
+    return [*_between_declarations(outline, "pragma"), *inner]
+
+
+def _is_just_a_kernel(unit: Unit) -> bool:
+    return bool(unit.kernels) and all(each.is_kernel for each in unit.declarations)
 
 
 def _start(unit: Unit) -> int:

@@ -14,7 +14,7 @@ from tunesmith.errors import TunesmithError
 from tunesmith.settings.sources import Source
 from tunesmith.specs.loading import SPEC_SUFFIXES
 from tunesmith.syntax import limits
-from tunesmith.syntax.lexing import decode, is_opencl
+from tunesmith.syntax.lexing import NOT_CUDA, decode, is_opencl
 
 Kind = Literal["opencl", "c", "header", "python", "prose", "archive", "database"]
 _SUFFIXES: dict[Kind, str] = {
@@ -56,10 +56,19 @@ def is_spec(path: Path) -> bool:
 def take_inventory(name: str, source: Source) -> Inventory:
     assert source.path is not None
     inventory = _inventory(name, source, source.path.expanduser())
+    candidates = inventory.files or [path for path in walk(inventory.root) if _is_cuda(path)]
+    if candidates and all(map(_is_cuda, candidates)):
+        raise TunesmithError(f"sources.{name}.path: {candidates[0]}: {NOT_CUDA}")
     if not inventory.files:
         kinds = f"{_SUFFIXES['opencl']}, or kernels in C, C++, Python or text"
         raise TunesmithError(f"sources.{name}.path: `{source.path}` holds no OpenCL C ({kinds})")
     return inventory
+
+
+def _is_cuda(path: Path) -> bool:
+    """Unless it also holds OpenCL, as a program for both may."""
+    is_named_so = path.suffix.lower() in (".cu", ".cuh", ".hip")
+    return is_named_so and not _may_hold_opencl(path, "c", is_beside_kernels=False)
 
 
 def _inventory(name: str, source: Source, path: Path) -> Inventory:

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from tunesmith.errors import TunesmithError
 from tunesmith.extract.families import Family
+from tunesmith.extract.records import FileRecord
 from tunesmith.extract.sources.inventory import Inventory, kind_of, take_inventory, tree_inventory
+from tunesmith.extract.sources.programs import ProgramError, ProgramFiles
 from tunesmith.extract.sources.reading import Part, read, read_file, refused
 from tunesmith.extract.spec_binding import SpecFile, distinct, found_specs, listed_specs
 from tunesmith.formats.clgen import read_contents
@@ -32,7 +35,7 @@ def open_source(
         return specs, _sampled(name, source, samples)
     trees = _trees(take_inventory(name, source), source, unpacked)
     specs = distinct([*specs, *(spec for tree in trees for spec in found_specs(tree.inventory))])
-    return specs, (family for tree in trees for family in _families(tree, source))
+    return specs, (family for tree in trees for family in _families(name, tree, source))
 
 
 def _trees(inventory: Inventory, source: Source, unpacked: Path) -> list[_Tree]:
@@ -49,21 +52,29 @@ def _trees(inventory: Inventory, source: Source, unpacked: Path) -> list[_Tree]:
     return trees
 
 
-def _families(tree: _Tree, source: Source) -> Iterator[Family]:
+def _families(name: str, tree: _Tree, source: Source) -> Iterator[Family]:
     root = tree.inventory.root
     headers = Headers(root, source, tree.prefix)
     code: list[Part] = [
         refused(
-            origin_of(Path(name), Path(Path(name).anchor), tree.prefix),
+            origin_of(Path(member), Path(Path(member).anchor), tree.prefix),
             "it points outside its archive",
         )
-        for name in tree.escaping
-        if kind_of(Path(name)) == "opencl"
+        for member in tree.escaping
+        if kind_of(Path(member)) == "opencl"
     ]
-    others = []
+    others, joined = [], []
+    if source.program and any(kind_of(path) != "archive" for path in tree.inventory.files):
+        try:
+            joined = (finder := ProgramFiles(headers)).paths(source.program)
+            code.append(finder.joined(source.program))
+        except ProgramError as error:
+            raise TunesmithError(f"sources.{name}.program: {error}") from None
     for path in tree.inventory.files:
         origin = origin_of(path, root, tree.prefix)
-        if kind_of(path) in ("prose", "database"):
+        if path.resolve() in joined:
+            code += (p for p in read_file(path, origin, headers) if isinstance(p, FileRecord))
+        elif kind_of(path) in ("prose", "database"):
             others.append((path, origin))
         elif kind_of(path) != "archive":
             code += read_file(path, origin, headers)
