@@ -1,9 +1,10 @@
 """Read a YAML file into a model, and explain each mistake by file, line, key and remedy."""
 
 import difflib
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, ClassVar, TypeVar, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -15,6 +16,14 @@ MAX_DOCUMENT_BYTES = 1 << 20
 MAX_DOCUMENT_NODES = 200_000
 MAX_DOCUMENT_DEPTH = 32
 
+# All else is text: `on`, `NULL`, `016`, `1:30` and dates too. Models read it as they need it.
+_NOT_TEXT = {
+    "null": r"null|~|",
+    "bool": r"[Tt]rue|[Ff]alse",
+    "int": r"[-+]?(0|[1-9](_?\d)*|0[xX](_?[0-9a-fA-F])+|0b[01]+|0o[0-7]+)",
+    "float": r"[-+]?((\d+\.\d*|\.\d+)([eE][-+]?\d+)?|\d+[eE][-+]?\d+)",
+    "merge": "<<",
+}
 _STRAYS = {
     "\t": "replace the tabs with spaces",
     "\N{NO-BREAK SPACE}": "replace the no-break spaces, as copied from a web page, with spaces",
@@ -32,10 +41,42 @@ class Model(BaseModel):
 
 AnyCase = BeforeValidator(lambda word: str(word).lower())  # for a choice among lower-case words
 
+Internal = object()  # annotates a field that no message offers
+
 M = TypeVar("M", bound=BaseModel)
 
 
+class _Spelled:
+    """A number that prints as it was typed, since a macro's type depends on its spelling."""
+
+    spelling: str
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+class _SpelledInteger(_Spelled, int):
+    pass
+
+
+class _SpelledReal(_Spelled, float):
+    pass
+
+
+def _number(loader: yaml.CSafeLoader, node: yaml.Node) -> int | float:
+    text = str(node.value)
+    is_integer = node.tag.endswith(":int")
+    number = int(text, 0) if is_integer else float(text)
+    if str(number) == text:
+        return number
+    spelled = _SpelledInteger(number) if is_integer else _SpelledReal(number)
+    spelled.spelling = text
+    return spelled
+
+
 class _Loader(yaml.CSafeLoader):
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
         for key, _ in node.value:
@@ -51,12 +92,21 @@ class _Loader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
+for _kind, _pattern in _NOT_TEXT.items():
+    _Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+        f"tag:yaml.org,2002:{_kind}", re.compile(f"(?:{_pattern})$", re.ASCII), None
+    )
+_Loader.add_constructor("tag:yaml.org,2002:int", _number)
+_Loader.add_constructor("tag:yaml.org,2002:float", _number)
+
+
 def read_yaml(path: Path) -> Any:
+    """What was typed: nothing is converted that would then print otherwise."""
     if path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise InputError(path, f"is larger than the limit of {MAX_DOCUMENT_BYTES} bytes")
     data = path.read_bytes()
     try:
-        _check_extent(path, data)
+        _check_events(path, data)
         return yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
@@ -71,15 +121,20 @@ def _cause(error: yaml.MarkedYAMLError, data: bytes) -> str:
     """A parser stumbles over a stray character on its line, or on the next."""
     line = error.problem_mark.line if error.problem_mark else 0
     nearby = b"\n".join(data.splitlines()[max(0, line - 1) : line + 1])
-    remedies = (remedy for stray, remedy in _STRAYS.items() if stray.encode() in nearby)
+    remedies = [remedy for stray, remedy in _STRAYS.items() if stray.encode() in nearby]
+    if re.search(rb"[-:\[,]\s*[!&*%@]", nearby):
+        remedies.append("put a value that begins with `!`, `&`, `*`, `%` or `@` in quotes")
     return "; ".join([str(error.problem), *remedies])
 
 
-def _check_extent(path: Path, data: bytes) -> None:
-    """Refuse deep nesting, and aliases that would expand into a huge document."""
+def _check_events(path: Path, data: bytes) -> None:
+    """Refuse deep nesting, aliases that expand into a huge document, and text read as markup."""
     nodes, open_nodes = 0, []
     anchored: dict[str | None, int] = {}
     for event in yaml.parse(data, _Loader):
+        line = event.start_mark.line + 1 if event.start_mark else None
+        if mark := _swallowed_mark(event):
+            raise InputError(path, f"YAML drops a leading `{mark}`; put the value in quotes", line)
         if isinstance(event, yaml.CollectionStartEvent):
             open_nodes.append((event.anchor, nodes))
         elif isinstance(event, yaml.CollectionEndEvent):
@@ -88,8 +143,15 @@ def _check_extent(path: Path, data: bytes) -> None:
         nodes += anchored.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if len(open_nodes) > MAX_DOCUMENT_DEPTH or nodes > MAX_DOCUMENT_NODES:
             limits = f"{MAX_DOCUMENT_DEPTH} levels or {MAX_DOCUMENT_NODES} values"
-            line = event.start_mark.line + 1 if event.start_mark else None
             raise InputError(path, f"is past the limit of {limits}", line)
+
+
+def _swallowed_mark(event: yaml.Event) -> str | None:
+    """As in `!(V > 4)`, which is a tag, and `&table`, which is an anchor."""
+    if (getattr(event, "tag", None) or "").startswith("!"):
+        return "!"
+    is_anchor_alone = isinstance(event, yaml.ScalarEvent) and event.anchor and not event.value
+    return "&" if is_anchor_alone else None
 
 
 def validate(model: type[M], data: object, path: Path) -> M:
@@ -99,9 +161,8 @@ def validate(model: type[M], data: object, path: Path) -> M:
     except ValidationError as error:
         readable = path.suffix != ".json" and path.is_file()
         root = yaml.compose(path.read_bytes(), _Loader) if readable else None
-        known = sorted(set(_keys(model)))
         messages = (
-            str(InputError(path, _explain(detail, known), _line(root, detail["loc"])))
+            str(InputError(path, _explain(detail, model), _line(root, detail["loc"])))
             for detail in error.errors()
         )
         raise TunesmithError("\n".join(dict.fromkeys(messages))) from None
@@ -116,10 +177,11 @@ def suggestion(word: str, known: Sequence[str]) -> str:
     return f"use one of: {', '.join(known)}" if known else "remove it"
 
 
-def _explain(detail: ErrorDetails, known: Sequence[str]) -> str:
+def _explain(detail: ErrorDetails, model: type[BaseModel]) -> str:
     location = [str(part) for part in detail["loc"] if part != "[key]"]
     match detail["type"]:
         case "extra_forbidden":
+            known = sorted({*_keys(model, detail["loc"][:-1])})
             cause = f"unknown key; {suggestion(location[-1], known)}"
         case "missing":
             cause = "this key is required; add it"
@@ -136,13 +198,18 @@ def _explain(detail: ErrorDetails, known: Sequence[str]) -> str:
     return f"{'.'.join(location)}: {cause}" if location else cause
 
 
-def _keys(annotation: object) -> Iterator[str]:
+def _keys(annotation: Any, location: Sequence[int | str]) -> Iterator[str]:
+    """The keys that users may write at that place. Those that we set ourselves are `Internal`."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
-            yield field.alias or name
-            yield from _keys(field.annotation)
-    for argument in get_args(annotation):
-        yield from _keys(argument)
+            if not location and Internal not in field.metadata:
+                yield field.alias or name
+            elif location and location[0] in (field.alias, name):
+                yield from _keys(field.annotation, location[1:])
+    else:
+        is_container = get_origin(annotation) in (dict, tuple, list)
+        for argument in get_args(annotation):
+            yield from _keys(argument, location[1:] if is_container else location)
 
 
 def _line(node: yaml.Node | None, location: Sequence[int | str]) -> int | None:

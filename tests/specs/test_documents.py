@@ -72,7 +72,15 @@ def test_windows_files_read_the_same(encoding):
         ("TILE > 8", "TILES > 8", r"constraints: `TILES` is no parameter .* `TILE`"),
         ("TILE > 8", "TILE >", r"yaml:3: constraints.0: cannot read"),
         ("TILE > 8", "TILE > 99", r"constraints at size .*TILE > 99"),
-        ("[8, 16]", "[8, big]", r"yaml:2: parameters.TILE.1: should be a valid integer"),
+        ("[8, 16]", "[8, big]", r"local: in `TILE`, `TILE` is not an integer"),
+        ("[8, 16]", "[8, 016]", r"yaml:2: parameters.TILE: `016` would be octal"),
+        (' ["TILE > 8"]', "\n  - ! (TILE > 8)", r"yaml:4: YAML drops a leading `!`"),
+        (' ["TILE > 8"]', "\n  - !ON || TILE > 8", r"yaml:4: .*in quotes"),
+        ('"TILE > 8"', "!(TILE > 8)", r"yaml:3: .*in quotes"),
+        ("sizes:", "defines: {P: &table}\nsizes:", r"yaml:4: YAML drops a leading `&`"),
+        ("{count: n}", "{sizes: n}", r"arguments.x.sizes: unknown key; use one of: count, fill"),
+        ("sizes:", "variants: {a: {local: 1}}\nsizes:", r"use one of: defines, options, req"),
+        ("sizes:", "zzz: 1\nsizes:", r"use one of: (?!.*recorded)"),
         ("local: [TILE]", "local: [TILE, 1]", r"local: give `local` 1 dimensions"),
         ("local:", "global:", r"yaml:6: .*`global` appears twice"),
         ("  x:", "\tx:", r"yaml:8: is not valid YAML: .*replace the tabs"),
@@ -90,6 +98,40 @@ def test_windows_files_read_the_same(encoding):
 def test_a_mistake_is_named_with_its_place(old, new, message):
     with pytest.raises(TunesmithError, match=message):
         spec_of(SPEC.replace(old, new, 1))
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "0x9E3779B9",
+        "016",
+        "1.000",
+        "on",
+        "OFF",
+        "no",
+        "NULL",
+        "TRUE",
+        "1e3",
+        "1_000",
+        "+5",
+        ".5",
+        "1:30",
+        "2024-01-02",
+        "0b11",
+        "1.5f",
+        "-0",
+    ],
+)
+def test_a_define_is_what_was_typed(typed):
+    assert spec_of(f"{SPEC}defines:\n  X: {typed}").defines == {"X": typed}
+    Path("config.yaml").write_text(f"sources:\n a:\n  path: .\n  defines:\n   X: {typed}")
+    assert load_config({}).sources["a"].defines == {"X": typed}
+
+
+def test_numbers_and_switches_are_read_however_they_are_spelt():
+    spec = spec_of(SPEC.replace("n: 64", "n: 0x40").replace("[n]", "[0x40]") + "screen: on")
+    assert (spec.sizes, str(spec.global_size[0]), spec.screen) == (({"n": 64},), "64", True)
+    assert "0x" not in spec.model_dump_json() + f"{spec.sizes[0]['n']}"
 
 
 def test_aliases_that_would_explode_are_refused():

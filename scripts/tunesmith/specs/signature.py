@@ -27,6 +27,7 @@ class Member(Model):
     offset: int
     scalar: str
     count: int = 1
+    is_bool: bool = False  # its scalar is `uchar`
 
 
 class ValueType(Model):

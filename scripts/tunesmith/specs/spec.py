@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from tunesmith.devices.identity import Limits
-from tunesmith.documents import Model
+from tunesmith.documents import Internal, Model
 from tunesmith.expressions import LIMIT, Expression, Value
 from tunesmith.specs.consistency import mistakes_in
 from tunesmith.specs.device_limits import names_a_limit, with_limits
@@ -157,9 +157,9 @@ class Spec(Model):
     flops: Expression | None = None
     bytes: Expression | None = None
     rewrites: bool | None = None  # whether to offer them; absent: as the config says
-    rewriting: Rewriting | None = None  # set when they are offered, never by a user
+    rewriting: Annotated[Rewriting | None, Internal] = None  # set when they are offered
     clblast: ClblastEntry | None = None
-    recorded: Recorded | None = None  # set from a recording, never by a user
+    recorded: Annotated[Recorded | None, Internal] = None  # set from a recording
 
     @property
     def entry_points(self) -> tuple[str, ...]:
