@@ -100,7 +100,7 @@ def test_a_lost_device_stops_the_job_and_blames_nobody(project):
     flag.touch()
     for worker in descendants:
         with suppress(psutil.NoSuchProcess, ProcessLookupError):
-            if os.getsid(worker.pid) == worker.pid:
+            if "tunesmith.workers.forking" in worker.parent().cmdline():
                 worker.send_signal(signal.SIGKILL)
     output = finish(run, ok=False)
     assert "is lost" in output

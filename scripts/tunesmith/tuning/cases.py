@@ -1,32 +1,32 @@
 """One kernel at one size on one device: the unit that gets a budget and a winner."""
 
 import json
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from tunesmith.devices.identity import Limits
+from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json, digest
-from tunesmith.expressions import Expression
 from tunesmith.outcomes import PASSING_VERDICTS, Outcome, Unfit
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.space import Configuration, EmptySpaceError, Space
-from tunesmith.storage.journal import Final, Journal, Record, Round, Trial
+from tunesmith.specs.rewriting import WORK_GROUP, Reach, reach_of
+from tunesmith.specs.space import Configuration
+from tunesmith.storage.journal import Final, Journal, Record, Refusal, Round, Trial
 from tunesmith.storage.results import MISCOMPUTED
-from tunesmith.tuning.history import History
+from tunesmith.tuning.baselines import CANNOT_RUN, baselines, space_on
+from tunesmith.tuning.choosing import field_of, leaders, original_of, time_of, winner_of
+from tunesmith.tuning.history import History, histories_in
+from tunesmith.tuning.programs import Parameters
+from tunesmith.tuning.workload import settings_for, sizes_of
 
-Parameters = Mapping[str, int]
+__all__ = ["Case", "Parameters", "winner_of"]
 
 _FINALISTS = 5
-_WORK_GROUP_FINALISTS = 2  # of a kernel without a spec, whose leaders lie close together
-_WITHIN_REACH = 1.2  # times the leading time: a search's timings are rough
-_LEAST_GAIN = 0.01
-_STANDARD_ERRORS = 3
+_WORK_GROUP_FINALISTS = 2  # where only the work-group size is tuned, the leaders lie close together
 
 
 @dataclass
@@ -45,16 +45,15 @@ class Case:
         assert limits
         self.size_key = canonical_json(self.size)
         self.round: Round = "search" if self.offered is None else "exchange"
-        constraints = spec.constraints + _within(limits, self.problem)
-        self.space = Space(spec.parameters, constraints, self.size)
+        self.space = space_on(limits, self.problem, self.size)
         self.baseline: Parameters = spec.baseline
+        self._reaches: dict[str, Reach | None] = {}  # of trials. None: outside the space
         try:
             if missing := sorted({*spec.requires} - {*limits.extensions}):
                 raise Unfit("unsupported", f"the device lacks {', '.join(missing)}")
-            self.baseline = self._valid_baseline()
+            self.baseline = self._first_baseline_not_ruled_out()
         except Unfit as unfit:
             self.unfit = unfit
-        self.baseline_key = canonical_json(self.baseline)
         if (refusal := self.refusal()) and refusal.verdict not in PASSING_VERDICTS:
             self.unfit = refusal
 
@@ -62,11 +61,20 @@ class Case:
         size = " ".join(f"{name}={value}" for name, value in self.size.items())
         return " ".join(filter(None, (self.problem.name, self.problem.variant, size)))
 
+    @property
+    def baseline_key(self) -> str:
+        return canonical_json(self.baseline)
+
     @cached_property
     def search_key(self) -> str:
         """Another space, strategy or seed is another search, with a budget of its own."""
         space = [self.space.parameters, sorted(map(str, self.space.constraints))]
         return digest([space, self.settings.strategy, self.settings.seed, self.offered])
+
+    @property
+    def stall_key(self) -> str:
+        """Recorded when a search stops gaining. With a larger budget, it waits longer for gains."""
+        return f"{self.search_key}/{self.settings.evaluations}"
 
     @property
     def evaluations_left(self) -> int:
@@ -78,29 +86,37 @@ class Case:
         return self.settings.seconds - self.history.seconds[self.search_key]
 
     @property
+    def share_spent(self) -> float:
+        """Of the budget that is nearer its end."""
+        seconds, evaluations = self.settings.seconds, self.settings.evaluations
+        return 1 - max(0, min(self.seconds_left / seconds, self.evaluations_left / evaluations))
+
+    @property
     def needs_search(self) -> bool:
         if self.offered is not None and not self.untried_offers():
             return False
-        return self.evaluations_left > 0 and self.seconds_left > 0
+        has_stalled = self.stall_key in self.history.seconds
+        return self.evaluations_left > 0 and self.seconds_left > 0 and not has_stalled
 
     @property
     def needs_device(self) -> bool:
         return not self.unfit and (self.needs_search or not self.final())
 
-    def parameters(self, configuration: Configuration) -> dict[str, int]:
-        return dict(zip(self.space.names, configuration, strict=True))
-
-    def configuration(self, parameters: Parameters) -> Configuration:
-        return tuple(parameters[name] for name in self.space.names)
-
     def untried_offers(self) -> list[Configuration]:
         untried = (p for p in self.offered or () if canonical_json(p) not in self.history.trials)
-        offers = (self.configuration(p) for p in untried if p.keys() == {*self.space.names})
+        names = {*self.space.names}
+        offers = (self.space.configuration_of(p) for p in untried if p.keys() == names)
         return [offer for offer in offers if offer in self.space]
 
     def record(self, record: Record) -> None:
         self.journal.append(record)
         self.history.add(record)
+
+    def refuse(self, unfit: Unfit) -> None:
+        """Record that the baseline is unfit. So is the case, unless another can stand in."""
+        self.record(Refusal(self.size_key, self.baseline_key, unfit.verdict, unfit.reason))
+        self.baseline = self._first_baseline_not_ruled_out()
+        self.unfit = self.refusal()
 
     def trial(self, parameters: Parameters, outcome: Outcome, seconds: float = 0) -> Trial:
         return Trial(
@@ -120,26 +136,36 @@ class Case:
 
     def trials(self) -> list[Trial]:
         """Those of the baseline and of the space as it is now."""
-        trials = list(self.history.trials.values())
-        listed = [self.configuration(json.loads(trial.parameters)) for trial in trials]
-        rows = np.array(listed, np.int64).reshape(len(trials), len(self.space.names))
-        valid = self.space.allows(rows)
-        for column, values in zip(rows.T, self.space.values, strict=True):
-            valid = valid & np.isin(column, values)
-        return [
-            trial
-            for trial, is_valid in zip(trials, valid, strict=True)
-            if is_valid or trial.parameters == self.baseline_key
-        ]
+        new = {key: json.loads(key) for key in self.history.trials.keys() - self._reaches.keys()}
+        if new:
+            listed = [*map(self.space.configuration_of, new.values())]
+            rows = np.array(listed, np.int64).reshape(len(new), len(self.space.names))
+            valid = self.space.allows(rows)
+            for column, values in zip(rows.T, self.space.values, strict=True):
+                valid = valid & np.isin(column, values)
+            for (key, parameters), is_valid in zip(new.items(), valid, strict=True):
+                self._reaches[key] = reach_of(parameters) if is_valid else None
+        baseline, trials = self.baseline_key, self.history.trials.items()
+        return [t for key, t in trials if self._reaches[key] is not None or key == baseline]
+
+    def contenders(self) -> list[Trial]:
+        """The trials that could win, fastest first, and one for each distinct code and launch."""
+        timed = (t for t in self.trials() if t.time_ms and not self._is_withheld(t.parameters))
+        distinct: dict[str, Trial] = {}
+        for trial in timed:
+            distinct.setdefault(original_of(trial), trial)
+        return sorted(distinct.values(), key=lambda trial: (time_of(trial), trial.parameters))
 
     def finalists(self) -> list[str]:
         """The baseline, then the leaders of each round."""
-        timed = sorted(filter(_time_of, self.trials()), key=lambda t: (_time_of(t), t.parameters))
-        most = _WORK_GROUP_FINALISTS if self.problem.inferred else _FINALISTS
-        searched = _leaders((trial for trial in timed if trial.round == "search"), most)
-        exchanged = [trial for trial in _leaders(timed, most) if trial.round == "exchange"]
-        keys = (trial.parameters for trial in searched + exchanged)
-        return list(dict.fromkeys([self.baseline_key, *keys]))
+        contenders = self.contenders()
+        only_groups = self.problem.inferred and {*self.space.names} <= {*WORK_GROUP}
+        most = _WORK_GROUP_FINALISTS if only_groups else _FINALISTS
+        searched = [trial for trial in contenders if trial.round == "search"]
+        seeded = [self.baseline_key, *self._leader_of_each_reach(searched)]
+        entrants = field_of(seeded, searched, most, self.history.finals)
+        exchanged = (t.parameters for t in leaders(contenders, most) if t.round == "exchange")
+        return list(dict.fromkeys([*entrants, *exchanged]))
 
     def final(self) -> Final | None:
         return self.history.finals.get(digest(self.finalists()))
@@ -149,11 +175,23 @@ class Case:
         if final := self.final():
             return final
         sound = {trial.parameters for trial in self.trials() if trial.status == "ok"}
+        sound = {key for key in sound if not self._is_withheld(key)}
         for final in reversed(self.history.finals.values()):
             entrants = [trial.parameters for trial in final.trials]
             if entrants[0] == self.baseline_key and sound.issuperset(entrants):
                 return final
         return None
+
+    def retimed(self) -> dict[str, Trial]:
+        """By configuration: its trial in a final, which is more exact than that of the search."""
+        finals = filter(None, (*self.history.finals.values(), self.standing_final()))
+        timed = {trial.parameters: trial for final in finals for trial in final.trials}
+        sound = [trial for trial in self.trials() if trial.status == "ok"]
+        return {
+            first.parameters: replace(later, parameters=first.parameters, detail=first.detail)
+            for first in sound
+            if (later := timed.get(first.parameters) or timed.get(original_of(first)))
+        }
 
     def refusal(self) -> Unfit | None:
         found = self.history.refusals.get(self.baseline_key)
@@ -162,66 +200,50 @@ class Case:
     def size_dependence(self) -> Unfit | None:
         """Without a spec, one work-group size that changes the result discredits them all."""
         for trial in self.history.trials.values() if self.problem.inferred else ():
-            if trial.status in MISCOMPUTED:
-                shape = "x".join(map(str, json.loads(trial.parameters).values()))
+            parameters = json.loads(trial.parameters) if trial.status in MISCOMPUTED else None
+            if parameters and reach_of(parameters) == Reach.ANY_LAUNCH:
+                shape = "x".join(str(parameters[name]) for name in WORK_GROUP if name in parameters)
                 return Unfit("size_dependent", f"work-groups of {shape} change it: {trial.detail}")
         return None
 
-    def _valid_baseline(self) -> Parameters:
-        spec = self.problem.spec
-        if all(each.holds({**self.size, **spec.baseline}) for each in self.space.constraints):
-            return spec.baseline
-        try:
-            stand_in = self.parameters(self.space.first())
-            first = self.parameters(Space(spec.parameters, spec.constraints, spec.sizes[0]).first())
-        except EmptySpaceError as error:
-            raise Unfit("empty_space", str(error)) from None
-        if spec.reference or spec.baseline == first:
-            return stand_in
-        raise Unfit(
-            "invalid_baseline",
-            "the baseline breaks a constraint or a limit of the device here, and there is no "
-            "`reference` to vouch for another configuration",
-        )
+    def _is_withheld(self, key: str) -> bool:
+        return self.history.withholds(key) and key != self.baseline_key
+
+    def _leader_of_each_reach(self, fastest_first: list[Trial]) -> list[str]:
+        """Even a slow one that beats the baseline: it serves launches that faster ones cannot."""
+        found: dict[Reach | None, str] = {}
+        baseline = self.baseline_key
+        for trial in fastest_first if self.problem.spec.rewriting else ():
+            if trial.parameters == baseline:
+                break
+            found.setdefault(self._reaches[trial.parameters], trial.parameters)
+        return [*found.values()]
+
+    def _first_baseline_not_ruled_out(self) -> Parameters:
+        """If none can run, the first, whose failure is the one to report."""
+        for each in baselines(self.problem, self.space):
+            refusal = self.history.refusals.get(canonical_json(each))
+            if not (refusal and refusal.verdict in CANNOT_RUN):
+                return each
+        return next(baselines(self.problem, self.space))
 
 
-def winner_of(final: Final) -> Trial:
-    """A gain inside the noise is no gain, so the baseline keeps its place."""
-    baseline = final.trials[0]
-    clear = (trial for trial in final.trials if is_clear_gain(baseline, trial))
-    return min(clear, key=_time_of, default=baseline)
+def cases_of(
+    problem: Problem,
+    settings: TuneSettings,
+    device: Device,
+    journals: Path,
+    offers: Mapping[tuple[str, str], list[Parameters]] | None = None,
+) -> list[Case]:
+    """One for each size, with all that this device's `journals` know of it.
 
-
-def is_clear_gain(baseline: Trial | Outcome, other: Trial | Outcome) -> bool:
-    noise = _STANDARD_ERRORS * math.hypot(baseline.spread_ms or 0, other.spread_ms or 0)
-    return _time_of(baseline) - _time_of(other) > max(noise, _LEAST_GAIN * _time_of(baseline))
-
-
-def histories_in(journal: Journal, last_round: Round) -> defaultdict[str, History]:
-    """By size. The first round's results never depend on the second's."""
-    histories: defaultdict[str, History] = defaultdict(History)
-    for record in journal.records():
-        if last_round == "exchange" or getattr(record, "round", "search") == "search":
-            histories[record.size].add(record)
-    return histories
-
-
-def _time_of(trial: Trial | Outcome) -> float:
-    return trial.time_ms or 0.0
-
-
-def _leaders(fastest_first: Iterable[Trial], most: int) -> list[Trial]:
-    front = list(fastest_first)[:most]
-    return [trial for trial in front if _time_of(trial) <= _WITHIN_REACH * _time_of(front[0])]
-
-
-def _within(limits: Limits, problem: Problem) -> tuple[Expression, ...]:
-    """Constraints that drop, before any build, what the device could not launch."""
-    texts = []
-    for extents in filter(None, (launch.local_size for launch in problem.launches)):
-        texts.append(" * ".join(f"({each})" for each in extents) + f" <= {limits.work_group_size}")
-        widths = zip(extents, limits.work_item_sizes, strict=False)
-        texts += [f"({each}) <= {most}" for each, most in widths if most < limits.work_group_size]
-    if problem.spec.local_memory:
-        texts.append(f"({problem.spec.local_memory}) <= {limits.local_memory}")
-    return tuple(map(Expression, texts))
+    `offers`, by version and size, make them cases of the second round.
+    """
+    journal = Journal(journals / problem.name, problem.version, device)
+    histories = histories_in(journal, problem, "search" if offers is None else "exchange")
+    cases = []
+    for key, size in sizes_of(problem).items():
+        offered = None if offers is None else offers[problem.version, key]
+        own = settings_for(problem, settings)
+        cases.append(Case(problem, size, own, journal, histories[key], offered))
+    return cases

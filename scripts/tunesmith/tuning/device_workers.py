@@ -1,51 +1,68 @@
-"""All the workers of one device."""
+"""All the workers of one device. They outlast a job, and wait in their server for the next."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from tunesmith.devices.slots import Slot
+from tunesmith.opencl.drivers import compiles_at_launch
 from tunesmith.outcomes import Outcome
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.compile_pool import Built, Pool
+from tunesmith.tuning.compiling import Built, CompilePool
 from tunesmith.tuning.cpu_exclusion import CpuExclusion
-from tunesmith.tuning.measurer import Station
+from tunesmith.tuning.driver_server import compilers_for, measurer_for
+from tunesmith.tuning.measuring import MeasuringWorker
 from tunesmith.tuning.running.kernel_runner import Patience
+from tunesmith.tuning.running.services import Measurer
+from tunesmith.workers.fork_server import ForkServer
+from tunesmith.workers.worker import WorkerLost
 
-_MOST_COMPILERS = 32
-_CONTEXT_BYTES = 1 << 30  # of a GPU's memory for each worker: its context, and room to spare
 _BASELINE_SECONDS = 60.0
 _LONGEST_SECONDS = 1e6  # a budget that means "no limit" would overflow a timer
 
 
 @dataclass(frozen=True)
 class DeviceWorkers:
-    pool: Pool
-    station: Station
-    turns: CpuExclusion
+    server: ForkServer
+    slot: Slot
+    cores: int
+    compile_pool: CompilePool
+    measurer: MeasuringWorker
+    cpu_exclusion: CpuExclusion
+
+    def patience(self, case: Case) -> Patience:
+        pool = self.compile_pool
+        return Patience(
+            baseline_seconds=min(max(_BASELINE_SECONDS, case.settings.seconds), _LONGEST_SECONDS),
+            compile_seconds=pool.build_seconds(case.problem) if pool.rehearses else 0,
+        )
 
     async def prepare(self, case: Case, baseline: Built) -> None:
+        """Have the measurer make the case's inputs and answers."""
         if isinstance(baseline, Outcome):
             raise baseline.as_baseline_fault()
-        patience = Patience(
-            baseline_seconds=min(max(_BASELINE_SECONDS, case.settings.seconds), _LONGEST_SECONDS),
-            compile_seconds=self.pool.build_seconds(case.problem) if self.pool.rehearses else 0,
-        )
-        async with self.turns.measuring():
-            await self.station.prepare(case, baseline, patience)
+        async with self.cpu_exclusion.measuring():
+            await self.measurer.prepare(case.problem, case.size, baseline, self.patience(case))
 
 
-@contextmanager
-def start_workers(slot: Slot, scratch: Path, cores: int) -> Iterator[DeviceWorkers]:
-    limits, on_cpu = slot.device.limits, slot.device.type == "cpu"
-    assert limits
-    compilers = cores if on_cpu else min(cores, limits.global_memory // _CONTEXT_BYTES)
-    turns = CpuExclusion(alternate=on_cpu)
-    station = Station(slot, scratch)
-    pool = Pool(slot, scratch, max(1, min(compilers, _MOST_COMPILERS)), turns)
+@asynccontextmanager
+async def workers_for(server: ForkServer, slot: Slot, cores: int) -> AsyncIterator[DeviceWorkers]:
+    measurer, compilers = measurer_for(server, slot), compilers_for(server, slot, cores)
+    cpu_exclusion = CpuExclusion(alternate=slot.device.type == "cpu")
+    compile_pool = CompilePool(compilers, cpu_exclusion, compiles_at_launch(slot.device))
     try:
-        yield DeviceWorkers(pool, station, turns)
+        measurer.start()
+        compilers.open()
+        yield DeviceWorkers(
+            server, slot, cores, compile_pool, MeasuringWorker(measurer), cpu_exclusion
+        )
+        with suppress(WorkerLost):
+            await measurer.call(_free_buffers)
+            measurer.release()
     finally:
-        pool.stop()
-        station.worker.stop()
+        compile_pool.close()
+        measurer.stop()
+
+
+def _free_buffers(measurer: Measurer) -> None:
+    vars(measurer).pop("_bench", None)

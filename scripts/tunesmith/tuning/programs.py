@@ -4,7 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from tunesmith import rewrites
+from tunesmith.expressions import Value
 from tunesmith.specs.problem import Problem
+
+Parameters = Mapping[str, Value]
 
 
 @dataclass(frozen=True)
@@ -18,46 +22,69 @@ class Program:
 class Candidate:
     """A configuration, and where its kernels are."""
 
-    parameters: Mapping[str, int]
+    parameters: Parameters
     program: Program
     suffix: str = ""  # of its kernels' names in that program
+    code: str = ""  # equal for configurations that are known to compile to the same code
 
 
-def program_alone(problem: Problem, parameters: Mapping[str, int]) -> Program:
+@dataclass(frozen=True)
+class Compilation:
+    """What one configuration asks of the compiler."""
+
+    alone: Program
+    macros: Mapping[str, str]
+    other_options: str  # those that define no parameter
+
+
+def program_alone(
+    problem: Problem, parameters: Parameters, size: Mapping[str, int] | None = None
+) -> Program:
     """Exactly what the generated headers make the user's program build."""
-    return Program(problem.code, problem.build_options(parameters))
+    text = rewrites.text_of(problem, parameters, size or {})
+    return Program(text, problem.build_options(parameters, size))
+
+
+def compilation_of(
+    problem: Problem, parameters: Parameters, size: Mapping[str, int]
+) -> Compilation:
+    others = " ".join(problem.spec.options_with(parameters))
+    macros = problem.macro_values(parameters, size)
+    return Compilation(program_alone(problem, parameters, size), macros, others)
 
 
 def can_combine(problem: Problem) -> bool:
     """Whether renaming by macros keeps copies of the code apart and leaves their meaning alone."""
     macros, symbols = _macros_touched(problem.code), _to_rename(problem)
     tested = " ".join(re.findall(r"^\s*#\s*(?:if|elif).*", problem.code, re.MULTILINE))
+    given = {*problem.macros, *problem.spec.size_macros}
     return (
         {*problem.spec.entry_points} <= symbols
-        and not symbols & (macros | {*problem.macros} | {*re.findall(r"\w+", tested)})
+        and not symbols & (macros | given | {*re.findall(r"\w+", tested)})
         # A copy must not inherit from the one before, or lose what the options defined.
         and not re.search(r"__COUNTER__|__LINE__|FP_CONTRACT|#\s*include", problem.code)
         and not macros & {*re.findall(r"-D\s*(\w+)", " ".join(problem.spec.options))}
     )
 
 
-def combine(problem: Problem, copies: Sequence[Mapping[str, int]]) -> tuple[Program, list[str]]:
-    """One program for all, since every build has a fixed cost. Also each copy's suffix."""
+def combine(problem: Problem, copies: Sequence[Compilation]) -> tuple[Program, list[str]]:
+    """One program for all, since every build has a fixed cost. Also each copy's suffix.
+
+    The copies must have the same `other_options`.
+    """
     if len(copies) == 1:
-        return program_alone(problem, copies[0]), [""]
+        return copies[0].alone, [""]
     suffixes = [f"_copy{index}" for index in range(len(copies))]
-    touched, symbols = _macros_touched(problem.code), sorted(_to_rename(problem))
-    lines = []
-    for parameters, suffix in zip(copies, suffixes, strict=True):
-        defined = {name: str(parameters[name]) for name in problem.macros}
-        defined |= {symbol: symbol + suffix for symbol in symbols}
+    symbols, lines = sorted(_to_rename(problem)), []
+    for copy, suffix in zip(copies, suffixes, strict=True):
+        defined = {**copy.macros, **{symbol: symbol + suffix for symbol in symbols}}
         # Pushed and popped, not undefined: the code may redefine a macro of the compiler's.
-        saved = sorted(touched | {*defined})
+        saved = sorted(_macros_touched(copy.alone.source) | {*defined})
         lines += [f'#pragma push_macro("{name}")' for name in saved]
         lines += [f"#define {name} {value}" for name, value in defined.items()]
-        lines += [problem.code, ""]
+        lines += [copy.alone.source, ""]
         lines += [f'#undef {name}\n#pragma pop_macro("{name}")' for name in saved]
-    return Program("\n".join(lines) + "\n", " ".join(problem.spec.options)), suffixes
+    return Program("\n".join(lines) + "\n", copies[0].other_options), suffixes
 
 
 def _to_rename(problem: Problem) -> set[str]:

@@ -1,56 +1,41 @@
-"""Replaceable processes that hold a device, so that no kernel can take the coordinator down."""
+"""A replaceable process, so that no kernel, driver or parser can take its caller down."""
 
 import asyncio
-import multiprocessing
+import hashlib
 import os
-import resource
+import pickle
 import signal
+import socket
+import sys
 import threading
 import time
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
-from uuid import uuid4
+from typing import Any, Concatenate, Generic, Literal, ParamSpec, TypeVar
 
-import psutil
+from tunesmith.errors import DeviceError
+from tunesmith.workers.fork_server import RELEASE, RESERVE, TAKE, ForkServer
+from tunesmith.workers.serving import Reply, deadline
 
-from tunesmith.devices.slots import Slot
-from tunesmith.errors import DeviceError, TunesmithError
-from tunesmith.storage.results import Status
-from tunesmith.workers.fork_server import PROCESSES
+__all__ = ["Worker", "WorkerLost", "deadline", "die_with_parent"]
 
 Service = TypeVar("Service")
-Reply = TypeVar("Reply")
+Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
-
-_OPENING_SECONDS = 120
-_LEAK_BYTES = 1 << 27
 
 
 class WorkerLost(Exception):
     """The process ended in the middle of a call."""
 
-    def __init__(self, exit_code: int | None, last_words: str) -> None:
-        code = exit_code or 0
-        timed_out = code == -signal.SIGALRM
-        self.status: Status = "timeout" if timed_out else "crash"
-        self.killed_from_outside = code in (-signal.SIGKILL, -signal.SIGTERM)
-        cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+    def __init__(self, exit_code: int, last_words: str) -> None:
+        timed_out = exit_code == -signal.SIGALRM
+        self.exit_code = exit_code
+        self.status: Literal["timeout", "crash"] = "timeout" if timed_out else "crash"
+        self.killed_from_outside = exit_code in (-signal.SIGKILL, -signal.SIGTERM)
+        cause = signal.strsignal(-exit_code) if exit_code < 0 else f"exit status {exit_code}"
         super().__init__("past its deadline" if timed_out else f"{cause}\n{last_words}".strip())
-
-
-@contextmanager
-def deadline(seconds: float) -> Iterator[None]:
-    """End this process if the block takes longer. Nothing gentler stops a running kernel."""
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def die_with_parent() -> None:
@@ -66,133 +51,146 @@ def die_with_parent() -> None:
 
 
 class Worker(Generic[Service]):
-    """Calls the methods of a service that lives in another process, one at a time."""
+    """Calls functions, one at a time, on a service that lives in another process.
 
-    def __init__(self, service: Callable[[Slot], Service], slot: Slot, scratch: Path) -> None:
-        self._service, self._slot, self._scratch = service, slot, scratch
-        self._stderr = scratch / f"{uuid4().hex}.stderr"
-        self._running: tuple[BaseProcess, Connection] | None = None
-        self._opened = False
-        self._lean_bytes: int | None = None
+    The process starts when it is first needed, and again after it has ended.
+    """
+
+    def __init__(
+        self, server: ForkServer, service: Callable[..., Service], *arguments: object
+    ) -> None:
+        self._server, self._order = server, pickle.dumps((service, arguments, {}))
+        named = repr((service.__module__, service.__qualname__, arguments))
+        self._key = hashlib.sha256(named.encode()).hexdigest().encode()
+        self._running: tuple[socket.socket, Connection] | None = None
+        self._stderr: Path | None = None  # known once the service is open
+        self._watched_by: asyncio.AbstractEventLoop | None = None
+        self._is_busy = self._is_bloated = self._sets_size = False
+
+    def reserve(self) -> None:
+        """Have the server open such a worker now, and keep it for whoever asks for one."""
+        for each in self._request(RESERVE):
+            each.close()
 
     def start(self) -> None:
         if not self._running:
-            ours, theirs = PROCESSES.Pipe()
-            arguments = (theirs, self._service, self._slot, self._stderr)
-            process = PROCESSES.Process(target=_serve, args=arguments, daemon=True)
-            process.start()
-            theirs.close()
-            self._running, self._opened, self._lean_bytes = (process, ours), False, None
+            self._running = self._request(TAKE)
 
     def stop(self) -> None:
+        """Returns at once: nobody waits for a driver to shut down."""
         if self._running:
-            process, connection = self._running
-            self._running = None
-            process.kill()
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid or 0, signal.SIGKILL)  # a linker that it started
-            connection.close()
+            lifeline, connection = self._running
+            self._stop_watching()
+            with lifeline, connection, suppress(OSError):
+                lifeline.shutdown(socket.SHUT_RDWR)
+        self._running = self._stderr = None
+        self._is_busy = self._is_bloated = False
+
+    def release(self) -> None:
+        """Like `stop`, but a sound process waits in the server for the next to ask for one."""
+        if self._running and not (self._is_busy or self._is_bloated):
+            with suppress(OSError):
+                self._running[0].sendall(RELEASE)
+        self.stop()
 
     def note_size(self) -> None:
-        """Take the memory that it holds now as what its work needs."""
-        self._lean_bytes = None
+        """Take the memory that it holds after its next call as what its work needs."""
+        self._sets_size = True
 
     def is_bloated(self) -> bool:
         """Drivers leak with every program, and only a new process gives that back."""
-        if not (self._running and self._opened):
-            return False
-        try:
-            memory = psutil.Process(self._running[0].pid).memory_info().rss
-        except psutil.Error:
-            return False
-        self._lean_bytes = self._lean_bytes or memory
-        return memory > 2 * self._lean_bytes + _LEAK_BYTES
+        return self._is_bloated
+
+    def stderr(self) -> str:
+        """What the last call wrote to standard error."""
+        return self._stderr.read_text(errors="replace") if self._stderr else ""
 
     async def open(self) -> None:
-        """Wait until the process holds its device."""
+        """Wait until the service is made."""
         self.start()
-        if not self._opened:
-            try:
-                await self._receive()
-            except WorkerLost as lost:
-                raise DeviceError(f"opening it ended in: {lost}") from None
-            self._opened = True
+        if not self._stderr:
+            await self._readable()
+            self._greet()
 
     async def call(
         self,
-        method: Callable[Concatenate[Service, Arguments], Reply],
+        function: Callable[Concatenate[Service, Arguments], Result],
         *arguments: Arguments.args,
         **keywords: Arguments.kwargs,
-    ) -> Reply:
+    ) -> Result:
         await self.open()
-        assert self._running
-        with suppress(ConnectionError):  # it is dead, as the reply will show
-            self._running[1].send((method, arguments, keywords))
-        reply: Reply = await self._receive()
-        return reply
+        self.send(function, *arguments, **keywords)
+        await self._readable()
+        result: Result = self.receive()
+        return result
 
-    async def _receive(self) -> Any:
+    def send(self, function: Callable[..., object], *arguments: object, **keywords: object) -> None:
+        """The first half of a call, for callers without an event loop."""
+        self.start()
+        if not self._stderr:
+            self._greet()
         assert self._running
-        process, connection = self._running
-        loop, readable, descriptor = (
-            asyncio.get_running_loop(),
-            asyncio.Event(),
-            connection.fileno(),
-        )
+        request = (self._sets_size, pickle.dumps((function, arguments, keywords)))
+        self._is_busy, self._sets_size = True, False
+        with suppress(ConnectionError):  # it is dead, as the reply will show
+            self._running[1].send(request)
+
+    def receive(self) -> Any:
+        """The second half. It blocks until the reply is there."""
+        assert self._running
+        lifeline, connection = self._running
+        try:
+            reply: Reply = connection.recv()
+        except (EOFError, OSError):
+            raise self._lost(lifeline) from None
+        self._is_busy, self._is_bloated = False, reply.is_bloated
+        if isinstance(reply.value, Exception):
+            raise reply.value
+        return reply.value
+
+    def fileno(self) -> int:
+        """Readable once the reply is there."""
+        assert self._running
+        return self._running[1].fileno()
+
+    def _request(self, verb: bytes) -> tuple[socket.socket, Connection]:
+        ours, theirs = socket.socketpair()
+        connection = Connection(ours.detach())
+        with theirs:
+            connection.send((sys.path, self._order))
+            return self._server.request(verb + self._key, theirs), connection
+
+    def _greet(self) -> None:
+        try:
+            self._stderr = self.receive()
+        except WorkerLost as lost:
+            raise DeviceError(f"opening it ended in: {lost}") from None
+        except Exception:
+            self.stop()
+            raise
+
+    async def _readable(self) -> None:
+        loop, readable, descriptor = asyncio.get_running_loop(), asyncio.Event(), self.fileno()
         loop.add_reader(descriptor, readable.set)
+        self._watched_by = loop
         try:
             await readable.wait()
         except asyncio.CancelledError:
-            loop.remove_reader(descriptor)
-            self.stop()  # its late reply would be taken for the next call's
+            if self._is_busy:
+                self.stop()  # its late reply would be taken for the next call's
             raise
-        loop.remove_reader(descriptor)
-        try:
-            reply = connection.recv()
-        except (EOFError, OSError):
-            process.join(10)
-            lost = WorkerLost(process.exitcode, self._stderr.read_text(errors="replace")[-1000:])
-            self.stop()
-            raise lost from None
-        if isinstance(reply, Exception):
-            raise reply
-        return reply
+        finally:
+            self._stop_watching()
 
+    def _stop_watching(self) -> None:
+        if self._watched_by:
+            self._watched_by.remove_reader(self.fileno())
+            self._watched_by = None
 
-def _serve(
-    connection: Connection, make_service: Callable[[Slot], object], slot: Slot, stderr: Path
-) -> None:
-    os.setsid()  # Ctrl-C is the coordinator's to handle
-    threading.Thread(target=_follow_coordinator, daemon=True).start()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    os.dup2(os.open(stderr, os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
-    # Shared by all workers, so that the measuring one finds what the others compiled.
-    os.environ["POCL_CACHE_DIR"] = str(stderr.parent / "pocl")
-    os.environ["CUDA_CACHE_PATH"] = str(stderr.parent / "nvidia")
-    os.environ.pop("CUDA_CACHE_DISABLE", None)
-    os.environ.pop("POCL_KERNEL_CACHE", None)
-    with deadline(_OPENING_SECONDS):
-        service = _outcome(make_service, slot)
-    connection.send(service if isinstance(service, Exception) else None)
-    with suppress(EOFError, ConnectionError):
-        while True:
-            method, arguments, keywords = connection.recv()
-            os.ftruncate(2, 0)
-            connection.send(_outcome(method, service, *arguments, **keywords))
-
-
-def _outcome(function: Callable[..., object], *arguments: object, **keywords: object) -> object:
-    try:
-        return function(*arguments, **keywords)
-    except TunesmithError as error:
-        return error
-    except Exception:
-        return RuntimeError(traceback.format_exc())
-
-
-def _follow_coordinator() -> None:
-    coordinator = multiprocessing.parent_process()
-    assert coordinator
-    coordinator.join()
-    os.killpg(0, signal.SIGKILL)
+    def _lost(self, lifeline: socket.socket) -> WorkerLost:
+        report = b""
+        with suppress(OSError), lifeline.makefile("rb") as file:
+            report = file.read()
+        self.stop()
+        code, _, last_words = report.decode(errors="replace").partition("\n")
+        return WorkerLost(int(code or -signal.SIGKILL), last_words)  # no report: the server ended

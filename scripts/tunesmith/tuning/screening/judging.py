@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import DeviceError
-from tunesmith.expressions import Expression
+from tunesmith.expressions import Expression, code_of
 from tunesmith.inference.work_groups import PARAMETERS
 from tunesmith.logs import logger
 from tunesmith.outcomes import Failure, Unfit
@@ -16,8 +15,11 @@ from tunesmith.specs.problem import Problem
 from tunesmith.specs.space import EmptySpaceError, Space
 from tunesmith.specs.spec import Size
 from tunesmith.storage.results import MISCOMPUTED
+from tunesmith.tuning.programs import Parameters
 from tunesmith.tuning.screening.service import Screener
 from tunesmith.tuning.screening.verdicts import Subject, Verdict
+from tunesmith.workers.fork_server import ForkServer
+from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import Worker, WorkerLost
 
 _MOST_WORKERS = 16  # each holds about 500 MB
@@ -29,10 +31,12 @@ NO_INPUT = "it has no argument but its output, and always writes the same"
 _HARMLESS = {"clean", "no_output", "input_insensitive", "compile_error"}
 
 
-async def judge_all(subjects: Sequence[Subject], slot: Slot, scratch: Path, cores: int) -> None:
+async def judge_all(
+    subjects: Sequence[Subject], server: ForkServer, slot: Slot, cores: int
+) -> None:
     """Each verdict is stored as soon as it is known."""
     waiting = iter(subjects)
-    workers = [Worker(Screener, slot, scratch) for _ in subjects[: min(cores, _MOST_WORKERS)]]
+    pool = WorkerPool(server, min(len(subjects), cores, _MOST_WORKERS), Screener, slot)
     title = f"screening on {slot.device.name}"
 
     async def lane(worker: Worker[Screener]) -> None:
@@ -52,12 +56,8 @@ async def judge_all(subjects: Sequence[Subject], slot: Slot, scratch: Path, core
             subject.store(slot.device.key, found)
             bar.update()
 
-    with progress_bar(title, total=len(subjects), unit="kernel") as bar:
-        try:
-            await asyncio.gather(*map(lane, workers))
-        finally:
-            for worker in workers:
-                worker.stop()
+    with pool, progress_bar(title, total=len(subjects), unit="kernel") as bar:
+        await asyncio.gather(*map(lane, pool.workers))
 
 
 async def _judge(worker: Worker[Screener], subject: Subject) -> tuple[str, str]:
@@ -67,7 +67,7 @@ async def _judge(worker: Worker[Screener], subject: Subject) -> tuple[str, str]:
     try:
         await worker.call(Screener.run_baseline, problem, size, seconds)
         if completion.varies_guessed_launch:
-            await _check_shares(worker, problem, size, seconds)
+            await _check_work_per_item(worker, problem, size, seconds)
         elif completion.guessed_launch and not completion.left_alone:
             await _check_work_groups(worker, problem, size)
         if not (completion.has_spec or await _heeds_inputs(worker)):
@@ -110,14 +110,14 @@ async def _check_work_groups(worker: Worker[Screener], problem: Problem, size: S
             max(n for n in range(1, most + 1) if extent % n == 0)
             for extent, most in zip(extents, wanted, strict=False)
         ]
-        parameters = dict(zip(PARAMETERS, [*sides, 1, 1], strict=False))
+        parameters = problem.spec.baseline | dict(zip(PARAMETERS, [*sides, 1, 1], strict=False))
         outcome = await worker.call(Screener.try_configuration, parameters)
         if outcome.status in MISCOMPUTED:
             shape = "x".join(map(str, sides))
             raise Unfit("size_dependent", f"work-groups of {shape} change it: {outcome.detail}")
 
 
-async def _check_shares(
+async def _check_work_per_item(
     worker: Worker[Screener], problem: Problem, size: Size, seconds: float
 ) -> None:
     """A guessed global size ignores the parameters, so none may change what one item does.
@@ -145,19 +145,19 @@ async def _check_shares(
             raise Unfit("incomplete_spec", f"{change}, so its launch cannot be guessed; {remedy}")
 
 
-def _one_change_each(problem: Problem, size: Size) -> Iterator[tuple[str, dict[str, int]]]:
+def _one_change_each(problem: Problem, size: Size) -> Iterator[tuple[str, Parameters]]:
     """For each value of each macro: a valid configuration that is near the baseline."""
     spec = problem.spec
     nearest = {name: (value, *spec.parameters[name]) for name, value in spec.baseline.items()}
     nearest = {name: tuple(dict.fromkeys(values)) for name, values in nearest.items()}
     for name in spec.parameters:
-        others = sorted(nearest[name][1:])
+        others = sorted(nearest[name][1:], key=code_of)
         if len(others) > _MOST_VALUES:
             others = others[: _MOST_VALUES // 2] + others[-_MOST_VALUES // 2 :]
         for value in others:
             with suppress(EmptySpaceError):
-                first = Space(nearest | {name: (value,)}, spec.constraints, size).first()
-                yield name, dict(zip(nearest, first, strict=True))
+                space = Space(nearest | {name: (value,)}, spec.constraints_on(None), size)
+                yield name, space.parameters_of(space.first())
 
 
 async def _prove_device(worker: Worker[Screener]) -> None:

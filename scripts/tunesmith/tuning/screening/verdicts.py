@@ -14,12 +14,12 @@ from pydantic import ValidationError
 from tunesmith.digests import digest
 from tunesmith.documents import Model
 from tunesmith.inference.completion import Completion
+from tunesmith.opencl.drivers import how_to_get_a_device
 from tunesmith.outcomes import PASSING_VERDICTS
 from tunesmith.specs.spec import Size
 from tunesmith.storage.files import replace_text
-from tunesmith.tuning.assignments import JOURNALS
 
-FOLDER = JOURNALS / "@screening"  # no device's label can be this
+_FOLDER = "@screening"  # no device's label can be this
 _METHOD = 1  # raised when a change to screening can change a verdict
 _DEVICE_BOUND = {"compile_error", "launch_error", "non_terminating"}
 
@@ -41,6 +41,7 @@ class Subject:
 
     completion: Completion
     size: Size
+    journals: Path
 
     @cached_property
     def key(self) -> str:
@@ -57,9 +58,16 @@ class Subject:
                 found[path.stem.partition("-")[2]] = Verdict.model_validate_json(path.read_bytes())
         return dict(sorted(found.items(), key=lambda each: not each[1].holds_anywhere))
 
+    def verdict(self) -> Verdict:
+        """The one that counts."""
+        if found := self.verdicts():
+            return next(iter(found.values()))
+        reason = "a working CPU device must run it first, and there is none"
+        return Verdict(verdict="not_screened", reason=f"{reason}; {how_to_get_a_device()}")
+
     def store(self, device_key: str, verdict: Verdict) -> None:
         replace_text(self._folder / f"{self.key}-{device_key}.json", verdict.model_dump_json())
 
     @property
     def _folder(self) -> Path:
-        return FOLDER / self.completion.problem.name
+        return self.journals / _FOLDER / self.completion.problem.name

@@ -1,31 +1,33 @@
 """The one measuring worker. After a fault it is replaced, and the device is proven before blame."""
 
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from typing import Concatenate, ParamSpec
 
-from tunesmith.devices.slots import Slot
 from tunesmith.errors import DeviceError
 from tunesmith.outcomes import Failure, Outcome, Unfit
-from tunesmith.tuning.cases import Case
+from tunesmith.specs.problem import Problem
 from tunesmith.tuning.programs import Candidate
 from tunesmith.tuning.running.kernel_runner import Patience
 from tunesmith.tuning.running.services import Measurer
 from tunesmith.workers.worker import Worker, WorkerLost
 
+Arguments = ParamSpec("Arguments")
 
-class Station:
-    _setup: tuple[Case, Candidate, Patience]
 
-    def __init__(self, slot: Slot, scratch: Path) -> None:
-        self.worker = Worker(Measurer, slot, scratch)
-        self.worker.start()
+class MeasuringWorker:
+    _setup: tuple[Problem, Mapping[str, int], Candidate, Patience]
 
-    async def prepare(self, case: Case, baseline: Candidate, patience: Patience) -> None:
+    def __init__(self, worker: Worker[Measurer]) -> None:
+        self.worker = worker
+
+    async def prepare(
+        self, problem: Problem, size: Mapping[str, int], baseline: Candidate, patience: Patience
+    ) -> None:
         """Raises Unfit if the baseline fails on a working device."""
-        self._setup = case, baseline, patience
+        self._setup = problem, size, baseline, patience
+        self.worker.note_size()
         try:
-            await self.worker.call(Measurer.prepare, case.problem, case.size, baseline, patience)
-            self.worker.note_size()
+            await self.worker.call(Measurer.prepare, *self._setup)
         except WorkerLost as lost:
             await self._prove_device()
             verdict = "killed" if lost.killed_from_outside else lost.status
@@ -36,15 +38,16 @@ class Station:
 
     async def run(
         self,
-        task: Callable[[Measurer, Candidate, float], Outcome],
-        candidate: Candidate,
-        setting: float,
+        task: Callable[Concatenate[Measurer, Arguments], Outcome],
+        *arguments: Arguments.args,
+        **keywords: Arguments.kwargs,
     ) -> Outcome:
+        """A crash or a hang is an outcome like any other."""
         for last_chance in (False, True):
             if self.worker.is_bloated():
                 await self._replace()
             try:
-                return await self.worker.call(task, candidate, setting)
+                return await self.worker.call(task, *arguments, **keywords)
             except Failure as failure:  # and the baseline no longer works in that process
                 outcome, retry = failure.outcome, False
             except WorkerLost as lost:

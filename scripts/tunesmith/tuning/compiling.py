@@ -1,0 +1,271 @@
+"""Build configurations in a pool of workers, and each distinct code only once."""
+
+import asyncio
+import hashlib
+import time
+from collections import Counter, defaultdict
+from collections.abc import Coroutine, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+from tunesmith.digests import canonical_json
+from tunesmith.logs import logger
+from tunesmith.outcomes import Failure, Outcome
+from tunesmith.specs.problem import Problem
+from tunesmith.tuning.cases import Case
+from tunesmith.tuning.cpu_exclusion import CpuExclusion
+from tunesmith.tuning.live_macros import LiveMacros
+from tunesmith.tuning.programs import (
+    Candidate,
+    Compilation,
+    Parameters,
+    Program,
+    can_combine,
+    combine,
+    compilation_of,
+)
+from tunesmith.tuning.running.services import Compiler
+from tunesmith.workers.pool import WorkerPool
+from tunesmith.workers.worker import Worker, WorkerLost
+
+Built = Candidate | Outcome  # an outcome where the build failed
+Result = TypeVar("Result")
+
+_FIRST_BUILD_SECONDS = 180.0
+_LEAST_BUILD_SECONDS = 10.0
+_BUILD_SLOWDOWN_LIMIT = 15  # times the first build of that kernel
+_MOST_COPIES = 8
+_CACHE_BYTES = 1 << 27
+
+_live_macros = lru_cache(maxsize=64)(LiveMacros)
+
+
+@dataclass(frozen=True)
+class _Order:
+    """A configuration to build."""
+
+    parameters: Parameters
+    compilation: Compilation
+    code: str  # equal where the preprocessor gives the same text
+    exact: str  # equal where the text and all the options are
+
+
+@dataclass(eq=False)
+class _Job:
+    """Orders that one worker builds together."""
+
+    orders: list[_Order]
+    task: asyncio.Task[dict[str, Built]] = field(init=False)
+    waiters: int = 0
+
+
+class CompilePool:
+    def __init__(
+        self, workers: WorkerPool[Compiler], cpu_exclusion: CpuExclusion, rehearses: bool
+    ) -> None:
+        self.workers, self.size, self.rehearses = workers, len(workers), rehearses
+        self._cpu_exclusion = cpu_exclusion
+        self._tasks: set[asyncio.Task[Any]] = set()
+        # Both by `code`, and by `exact` for what is built alone.
+        self._built: LRUCache[str, Built] = LRUCache(_CACHE_BYTES, _footprint)
+        self._jobs: dict[str, _Job] = {}
+        self._alone: LRUCache[tuple[str, ...], asyncio.Task[Built]] = LRUCache(4 * self.size + 16)
+        self._first_seconds: dict[str, float] = {}
+        self._combines: dict[str, bool] = {}
+        self._building_seconds = 0.0
+        self._builds: Counter[str] = Counter()
+        self._spoiled: Counter[str] = Counter()  # combined programs that had to be split
+
+    def close(self) -> None:
+        logger.info(
+            "%d workers built %d configurations in %.1f s of their time; %d programs were split",
+            *(self.size, self._builds.total(), self._building_seconds, self._spoiled.total()),
+        )
+        for task in self._tasks:
+            task.cancel()
+        self.workers.release()
+
+    def build_seconds(self, problem: Problem) -> float:
+        """The deadline for one configuration's build."""
+        first = self._first_seconds.get(problem.version)
+        if first is None:
+            return _FIRST_BUILD_SECONDS
+        return max(_LEAST_BUILD_SECONDS, _BUILD_SLOWDOWN_LIMIT * first)
+
+    def most_copies(self, problem: Problem) -> int:
+        """Fewer where builds fail often, since one failure spoils its whole program."""
+        builds, spoiled = self._builds[problem.version], self._spoiled[problem.version]
+        return min(_MOST_COPIES, max(1, builds // (1 + 8 * spoiled)))
+
+    def build_alone(
+        self, case: Case, parameters: Parameters, size: Mapping[str, int] | None = None
+    ) -> asyncio.Future[Built]:
+        """As it will ship. This may be asked ahead of need, and asking again costs nothing."""
+        at = case.size if size is None else size
+
+        async def build() -> Built:
+            return (await self._build(case.problem, at, [parameters], alone=True))[0]
+
+        key = (case.problem.version, canonical_json(at), canonical_json(parameters))
+        if key not in self._alone:
+            self._alone[key] = self._in_background(build())
+        return asyncio.shield(self._alone[key])
+
+    async def build(self, case: Case, batch: Sequence[Parameters]) -> list[Built]:
+        """If the caller gives up, a build that has begun still ends, and the worker survives."""
+        return await self._build(case.problem, case.size, batch, alone=False)
+
+    async def _build(
+        self, problem: Problem, size: Mapping[str, int], batch: Sequence[Parameters], alone: bool
+    ) -> list[Built]:
+        orders = [_order(problem, parameters, size) for parameters in batch]
+        keys = [order.exact if alone else order.code for order in orders]
+        found = {key: self._built[key] for key in keys if key in self._built}
+        pairs = zip(keys, orders, strict=True)
+        fresh = {key: order for key, order in pairs if key not in found and key not in self._jobs}
+        if fresh:
+            self._start(_Job([*fresh.values()]), problem, size)
+        jobs = {self._jobs[key] for key in keys if key not in found}
+        for job in jobs:
+            job.waiters += 1
+        try:
+            for job in jobs:
+                found = await asyncio.shield(job.task) | found
+        finally:
+            for job in jobs:
+                job.waiters -= 1
+        built = [_for(parameters, found[key]) for parameters, key in zip(batch, keys, strict=True)]
+        rehearsed = [order.parameters for order in fresh.values()]
+        others = [c for c in built if isinstance(c, Candidate) and c.parameters not in rehearsed]
+        if self.rehearses and others:
+            await asyncio.shield(self._in_background(self._rehearse_apart(problem, size, others)))
+        return built
+
+    def _start(self, job: _Job, problem: Problem, size: Mapping[str, int]) -> None:
+        keys = [order.code for order in job.orders]
+        keys += [job.orders[0].exact] * (len(keys) == 1)
+        keys = [key for key in keys if self._jobs.setdefault(key, job) is job]
+
+        async def work() -> dict[str, Built]:
+            try:
+                async with self.workers.borrow() as worker, self._cpu_exclusion.compiling():
+                    return await self._work(worker, problem, size, job) if job.waiters else {}
+            finally:
+                for key in keys:
+                    del self._jobs[key]
+
+        job.task = self._in_background(work())
+
+    def _in_background(self, work: Coroutine[None, None, Result]) -> asyncio.Task[Result]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _work(
+        self, worker: Worker[Compiler], problem: Problem, size: Mapping[str, int], job: _Job
+    ) -> dict[str, Built]:
+        if problem.version not in self._combines:
+            self._combines[problem.version] = can_combine(problem)
+        programs = defaultdict(list)
+        for order in job.orders:
+            shared = order.compilation.other_options
+            programs[shared if self._combines[problem.version] else order.code].append(order)
+        found: dict[str, Built] = {}
+        for orders in programs.values():
+            found |= await self._compile(worker, problem, orders)
+        for key, built in found.items():
+            with suppress(ValueError):  # larger than the whole cache
+                self._built.setdefault(key, built)
+        if self.rehearses:
+            await self._rehearse(worker, problem, size, [found[each.code] for each in job.orders])
+        return found
+
+    async def _compile(
+        self, worker: Worker[Compiler], problem: Problem, orders: list[_Order]
+    ) -> dict[str, Built]:
+        program, suffixes = combine(problem, [order.compilation for order in orders])
+        seconds = self.build_seconds(problem) * (1 + (len(orders) - 1) / 4)
+        result = await self._attempt(worker, problem, program, seconds)
+        found: dict[str, Built] = {}
+        if isinstance(result, Outcome) and len(orders) > 1:
+            self._spoiled[problem.version] += 1
+            for order in orders:
+                found |= await self._compile(worker, problem, [order])
+            return found
+        self._builds[problem.version] += len(orders)
+        for order, suffix in zip(orders, suffixes, strict=True):
+            built: Built
+            if isinstance(result, Outcome):
+                built = result
+            else:
+                code = _digest(result.binary) if result.binary and not suffix else order.code
+                built = Candidate(order.parameters, result, suffix, code)
+            found |= dict.fromkeys([order.code] if suffix else [order.code, order.exact], built)
+        return found
+
+    async def _attempt(
+        self, worker: Worker[Compiler], problem: Problem, program: Program, seconds: float
+    ) -> Program | Outcome:
+        for last_chance in (False, True):
+            await worker.open()
+            start = time.monotonic()
+            try:
+                built = await worker.call(Compiler.build, program, seconds)
+            except Failure as failure:
+                return failure.outcome
+            except WorkerLost as lost:
+                if lost.killed_from_outside and not last_chance:
+                    continue
+                await worker.open()  # raises if the device is gone, which is not the build's fault
+                return Outcome(lost.status, detail=f"the build: {lost}")
+            self._first_seconds.setdefault(problem.version, time.monotonic() - start)
+            self._building_seconds += time.monotonic() - start
+            break
+        return replace(built, source="") if built.binary else built  # it is sent at every launch
+
+    async def _rehearse_apart(
+        self, problem: Problem, size: Mapping[str, int], built: Sequence[Built]
+    ) -> None:
+        async with self.workers.borrow() as worker, self._cpu_exclusion.compiling():
+            await self._rehearse(worker, problem, size, built)
+
+    async def _rehearse(
+        self,
+        worker: Worker[Compiler],
+        problem: Problem,
+        size: Mapping[str, int],
+        built: Sequence[Built],
+    ) -> None:
+        candidates = [each for each in built if isinstance(each, Candidate)]
+        seconds = self.build_seconds(problem)
+        with suppress(WorkerLost):  # the measuring worker finds out who did it
+            await worker.call(Compiler.rehearse, problem, size, candidates, seconds)
+
+
+def _order(problem: Problem, parameters: Parameters, size: Mapping[str, int]) -> _Order:
+    compilation = compilation_of(problem, parameters, size)
+    text, others = compilation.alone.source, compilation.other_options
+    live = _live_macros(text, others).among(compilation.macros) if compilation.macros else {}
+    text_digest = _digest(text.encode(errors="surrogatepass"))
+    code, exact = f"{text_digest} {others} {live}", f"{text_digest}={compilation.alone.options}"
+    return _Order(parameters, compilation, code, exact)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _for(parameters: Parameters, built: Built) -> Built:
+    """Several configurations may share one build."""
+    return built if isinstance(built, Outcome) else replace(built, parameters=parameters)
+
+
+def _footprint(built: Built) -> int:
+    if isinstance(built, Outcome):
+        return 1000 + len(built.detail)
+    return 1000 + len(built.program.source) + len(built.program.binary or b"")

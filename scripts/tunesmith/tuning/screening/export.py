@@ -1,0 +1,40 @@
+"""Write `screening/<source>.db`, which lists a source's verdicts."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tunesmith.digests import canonical_json
+from tunesmith.specs.kernel import Kernel
+from tunesmith.storage.databases import Format, insert_rows, write_database
+from tunesmith.tuning.screening.verdicts import Subject
+from tunesmith.tuning.workload import Workload
+
+_TABLES = """
+CREATE TABLE verdicts (
+    kernel_id TEXT, kernel TEXT, origin TEXT, size TEXT, verdict TEXT, reason TEXT, device TEXT,
+    left_alone TEXT, spec TEXT
+);
+"""
+
+SCREENING = Format("screening", int.from_bytes(b"TSsc"), (_TABLES,))
+
+
+def export_verdicts(target: Path, workload: Workload, subjects: Sequence[Subject]) -> None:
+    rows = [
+        _names(kernel) | {"verdict": unfit.verdict, "reason": unfit.reason}
+        for kernel, unfit in workload.left_out
+    ]
+    for subject in subjects:
+        problem = subject.completion.problem
+        guess = {
+            "size": canonical_json(subject.size),
+            "left_alone": subject.completion.left_alone,
+            "spec": problem.spec.model_dump_json(by_alias=True, exclude_defaults=True),
+        }
+        rows.append(_names(problem) | guess | subject.verdict().model_dump(exclude={"format"}))
+    with write_database(target, SCREENING) as database:
+        insert_rows(database, "verdicts", rows)
+
+
+def _names(kernel: Kernel) -> dict[str, str | None]:
+    return {"kernel_id": kernel.id, "kernel": kernel.name, "origin": kernel.origin}
