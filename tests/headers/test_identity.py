@@ -52,6 +52,7 @@ def test_every_vendor_and_type_is_described_alike(tmp_path):
     devices = [FIXED | dict(zip(CHOICES, each, strict=True)) for each in product(*CHOICES.values())]
     lines = run(program, text="".join(line for each in devices for line in drivers_answers(each)))
     rest = dict.fromkeys([*UNUSED.split(), "image_support"], 1) | {"max_work_item_sizes": [1]}
+    rest["version"] = "OpenCL 1.2 "
     for fields, line in zip(devices, lines.splitlines(), strict=True):
         it = describe(
             SimpleNamespace(**fields, **rest, platform=SimpleNamespace(name=" Platform "))

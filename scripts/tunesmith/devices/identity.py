@@ -16,6 +16,7 @@ class Limits(Model):
     compute_units: int
     images: bool
     extensions: tuple[str, ...]
+    non_uniform: bool = True  # a grid may be no multiple of the work-group
 
 
 class Device(Model):

@@ -60,6 +60,22 @@ def reported_identity(device: Any) -> Identity:
     return Identity(kind, vendor, architecture.strip(), name)
 
 
+def reported_limits(device: Any) -> dict[str, Any]:
+    """Of a `pyopencl.Device`, by the names of `Limits`' fields."""
+    major = int(device.version.split()[1].partition(".")[0])  # "OpenCL 3.0 ..."
+    return {
+        "work_group_size": device.max_work_group_size,
+        "work_item_sizes": tuple(device.max_work_item_sizes),
+        "local_memory": device.local_mem_size,
+        "allocation": device.max_mem_alloc_size,
+        "global_memory": device.global_mem_size,
+        "compute_units": device.max_compute_units,
+        "images": bool(device.image_support),
+        "extensions": tuple(sorted(device.extensions.split())),
+        "non_uniform": major == 2 or (major > 2 and bool(device.non_uniform_work_group_support)),
+    }
+
+
 def canonical(reported: Identity) -> Identity:
     """Without what a system update or a firmware setting changes. `cpp/identity.hpp` agrees."""
     vendor, architecture, name = unify_vendor(reported.vendor), *map(str.strip, reported[2:])

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyopencl as cl
 
 from tunesmith.devices.identity import Device, Limits
-from tunesmith.devices.naming import reported_identity
+from tunesmith.devices.naming import reported_identity, reported_limits
 
 PCI_DEVICES = Path("/sys/bus/pci/devices")
 _AMD_VENDOR_ID = "0x1002"
@@ -21,16 +21,7 @@ def describe(device: cl.Device) -> Device:
         reported_vendor=device.vendor.strip(),
         driver=device.driver_version.strip(),
         platform=device.platform.name.strip(),
-        limits=Limits(
-            work_group_size=device.max_work_group_size,
-            work_item_sizes=tuple(device.max_work_item_sizes),
-            local_memory=device.local_mem_size,
-            allocation=device.max_mem_alloc_size,
-            global_memory=device.global_mem_size,
-            compute_units=device.max_compute_units,
-            images=bool(device.image_support),
-            extensions=tuple(sorted(device.extensions.split())),
-        ),
+        limits=Limits(**reported_limits(device)),
     )
 
 

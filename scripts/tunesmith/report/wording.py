@@ -3,10 +3,24 @@
 import json
 import math
 
+from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
+
 
 def assignments(text: str | None) -> str:
     """A size or a configuration, from its JSON."""
     return " ".join(f"{name}={value}" for name, value in json.loads(text or "{}").items())
+
+
+def configuration(text: str | None, is_recorded: bool = False) -> str:
+    """A configuration in words, from its JSON."""
+    parameters = json.loads(text or "{}")
+    sides = [parameters.pop(name) for name in WORK_GROUP if name in parameters]
+    while len(sides) > 1 and sides[-1] == 1:
+        sides.pop()
+    own = "the program's own work-group" if is_recorded else "the driver's choice"
+    group = "work-group " + " \N{MULTIPLICATION SIGN} ".join(map(str, sides)) if any(sides) else own
+    changed = {name: value for name, value in parameters.items() if NEUTRAL.get(name) != value}
+    return ", ".join(filter(None, [sides and group, assignments(json.dumps(changed))]))
 
 
 def figure(value: float) -> str:
