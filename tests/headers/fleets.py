@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tunesmith.devices.naming import Identity
 from tunesmith.digests import canonical_json, digest
 from tunesmith.headers.writing import write_headers
 from tunesmith.opencl.discovery import listed_slots
@@ -13,7 +14,7 @@ from tunesmith.specs.problem import Problem
 from tunesmith.specs.signature import Parameter, Signature, ValueType
 from tunesmith.specs.spec import Spec
 from tunesmith.storage.corpus import CORPUS
-from tunesmith.storage.databases import create_database
+from tunesmith.storage.databases import insert_rows, write_database
 from tunesmith.storage.results import LEVELS, RESULTS
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -63,9 +64,19 @@ class Fleet:
     kernels: dict = field(default_factory=dict)
     defaults: list = field(default_factory=list)
     corpus: list = field(default_factory=list)
+    refusals: list = field(default_factory=list)
 
-    def shortlist(self, kernel, group, size, *configurations, local_memory=None, local=True):
+    def shortlist(self, kernel, group, size, *configurations, local=True, **columns):
         """`kernel` is a Problem or a foreign name, and `group` the start of an identity."""
+        where = self._place(kernel, group, size, local)
+        for rank, parameters in enumerate(configurations, 1):
+            row = {"rank": rank, "parameters": canonical_json(parameters)}
+            self.defaults.append(where | row | columns)
+
+    def refuse(self, kernel, group, size):
+        self.refusals.append(self._place(kernel, group, size))
+
+    def _place(self, kernel, group, size, local=True):
         if isinstance(kernel, str):
             row = {"version": digest(kernel), "kernel": kernel, "local": 0, "origin": "imported"}
         else:
@@ -73,10 +84,9 @@ class Fleet:
             row |= {"variant": kernel.variant, "origin": kernel.origin}
             row["problem"] = kernel.model_dump_json(by_alias=True)
         self.kernels[row["version"]] = row
-        where = (row["kernel"], row["version"], canonical_json(size), _LEVEL[len(group)])
-        for rank, parameters in enumerate(configurations, 1):
-            fields = [*group, "", "", "", ""][:4]
-            self.defaults.append((*where, *fields, rank, canonical_json(parameters), local_memory))
+        place = {"kernel": row["kernel"], "version": row["version"], "level": _LEVEL[len(group)]}
+        place |= dict(zip(Identity._fields, [*group, "", "", "", ""], strict=False))
+        return place | {"size": None if size is None else canonical_json(size)}
 
     def embed(self, name, code, origin="a.cl", variant=""):
         row = {"id": digest([name, variant, code]), "name": name, "variant": variant}
@@ -89,12 +99,12 @@ class Fleet:
 
     def write(self, namespace="tunesmith", aliases=None):
         """Writes the databases and the headers, and returns the include folder."""
-        with create_database(self.databases[0], RESULTS) as database:
-            database["kernels"].insert_all(self.kernels.values())
-            marks = ",".join("?" * 11)
-            database.conn.executemany(f"INSERT INTO defaults VALUES ({marks})", self.defaults)
-        with create_database(self.databases[1][0], CORPUS) as database:
-            database["kernels"].insert_all(self.corpus)
+        with write_database(self.databases[0], RESULTS) as database:
+            insert_rows(database, "kernels", self.kernels.values())
+            insert_rows(database, "defaults", self.defaults)
+            insert_rows(database, "refusals", self.refusals)
+        with write_database(self.databases[1][0], CORPUS) as database:
+            insert_rows(database, "kernels", self.corpus)
         write_headers(*self.databases, self.folder, namespace, aliases or Aliases())
         return self.folder / "include"
 

@@ -12,9 +12,9 @@ from headers.fleets import PROGRAMS, Fleet, bundled, problem, without_spec
 from tunesmith.devices.identity import Device, DeviceType, Limits
 from tunesmith.expressions import LIMIT
 from tunesmith.headers.catalog import read_catalog
+from tunesmith.headers.choosing import spell
 from tunesmith.headers.lookup import Refusal, lookup
 from tunesmith.headers.plan import plan_of
-from tunesmith.headers.tables import spell
 from tunesmith.settings.imports import Aliases
 
 ALIASES = Aliases(vendors={"ACME Inc.": "nvidia corporation"}, devices={"Nickname": "H200"})
@@ -179,10 +179,9 @@ def expected_line(kernel, source, choice):
     if isinstance(choice, str):
         return f"refusal {get_args(Refusal).index(choice) + 1}0"
     values = {name: spell(choice.parameters.get(name)) for name in kernel.plan.parameters}
-    quoted = {name: f'"{text}"' if " " in text else text for name, text in values.items() if text}
-    options = " ".join(f"-D{name}={text}" for name, text in quoted.items() if " " not in name)
+    options = choice.options
     if source:
-        options = source.build_options(choice.parameters)
+        assert options == source.build_options(choice.parameters)
     tuned = [
         (name, choice.tuned_size[name]) for name in kernel.plan.sizes if name in choice.tuned_size
     ]

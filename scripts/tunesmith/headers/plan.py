@@ -1,67 +1,76 @@
-"""What a lookup must work out and check for one kernel, as expression trees."""
+"""Derive from a kernel's spec what a lookup must work out and check."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal
 
+from tunesmith.devices.macros import tests_device
 from tunesmith.expressions import LIMIT, Call, Expression, Node
+from tunesmith.headers.entries import LookupPlan, PlannedArgument, PlannedLaunch, Role
 from tunesmith.specs.bindings import Binding, bindings_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.specs.spec import Launch
+from tunesmith.specs.user_files import UserFile
 
-Role = Literal["given", "memory", "given_local", "computed", "local", "scratch", "zeroed_scratch"]
-
-
-@dataclass(frozen=True)
-class PlannedArgument:
-    name: str
-    role: Role
-    scalar: str  # NumPy's name, or `other`
-    element_bytes: int
-    amount: Node | None = None  # a count of elements, or a scalar's value
-    least: int = 0
-    most: int = 0
+# What tuning fills a buffer with, unless the spec gives a range.
+_REAL_RANGE, _INTEGER_RANGE = (-1.0, 1.0), (0.0, 100.0)
 
 
-@dataclass(frozen=True)
-class Step:
-    entry_point: str
-    global_size: tuple[Node, ...]
-    local_size: tuple[Node, ...]
-    arguments: tuple[int, ...]
-    local_arrays: Node  # the bytes of its __local arguments
+def fold(operator: str, operands: Sequence[Node], empty: int) -> Node:
+    """Balanced, so that a long list stays shallow."""
+    if len(operands) <= 1:
+        return operands[0] if operands else empty
+    half = len(operands) // 2
+    return Call(operator, (fold(operator, operands[:half], 0), fold(operator, operands[half:], 0)))
 
 
-@dataclass(frozen=True)
-class Plan:
-    sizes: dict[str, int]  # the least value that each may have
-    parameters: tuple[str, ...]
-    macros: tuple[str, ...] = ()
-    options: str = ""  # what precedes the macros
-    constraints: tuple[Expression, ...] = ()
-    stated_local_memory: Node = 0
-    extensions: tuple[str, ...] = ()
-    arguments: tuple[PlannedArgument, ...] = ()
-    steps: tuple[Step, ...] = ()
-    any_work_group: bool = False
+def foreign_plan(sizes: Sequence[dict[str, int]], parameters: Iterable[str]) -> LookupPlan:
+    """For results without a kernel: nothing is known but names."""
+    names = tuple(sorted(parameters))
+    macros = tuple(name for name in names if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII))
+    least = _least(sorted({name for size in sizes for name in size}), sizes)
+    return LookupPlan(least, names, macros)
 
-    @cached_property
-    def remainders(self) -> tuple[Node, ...]:
-        """What a global size such as `n / TILE` drops. A kernel may not expect any."""
-        extents = (node for step in self.steps for node in step.global_size)
-        return tuple(dict.fromkeys(each for node in extents for each in _remainders(node)))
 
-    @cached_property
-    def local_arrays(self) -> tuple[Node, ...]:
-        """The distinct amounts that launches add to the local memory that their code declares."""
-        return tuple(dict.fromkeys(step.local_arrays for step in self.steps)) or (0,)
+def plan_of(problem: Problem, sizes: Sequence[dict[str, int]]) -> LookupPlan:
+    spec = problem.spec
+    known: dict[str, PlannedArgument] = {}
+    launches = tuple(_launch(problem, each, n, known) for n, each in enumerate(problem.launches))
+    arguments = tuple(known.values())
+    extents = (node for launch in launches for node in launch.global_size)
+    least = _least(spec.size_names, [*sizes, *spec.sizes])
+    if spec.recorded:  # its scalars are no sizes of a problem, and may be anything
+        least = dict.fromkeys(least, 1 - LIMIT)
+    return LookupPlan(
+        sizes=least,
+        parameters=tuple(sorted(spec.parameters)),
+        macros=problem.macros,
+        size_macros={name: each.tree for name, each in sorted(spec.size_macros.items())},
+        constraints=_trees(spec.constraints),
+        remainders=tuple(dict.fromkeys(each for node in extents for each in _remainders(node))),
+        local_arrays=tuple(dict.fromkeys(_local_bytes(each, arguments) for each in launches)),
+        stated_local_memory=spec.local_memory.tree if spec.local_memory else 0,
+        extensions=tuple(sorted(set(spec.requires))),
+        arguments=arguments,
+        launches=launches,
+        any_work_group=problem.inferred,
+        non_uniform=problem.non_uniform,
+        tests_device=tests_device(problem.code),
+        shapes_inputs=_shapes_inputs(problem),
+    )
+
+
+def _trees(expressions: Iterable[Expression] | None) -> tuple[Node, ...]:
+    return tuple(each.tree for each in expressions or ())
+
+
+def _least(names: Iterable[str], sizes: Sequence[dict[str, int]]) -> dict[str, int]:
+    """A size is positive, unless a spec or a measurement shows that it need not be."""
+    return {name: min([1, *(size[name] for size in sizes if name in size)]) for name in names}
 
 
 def _remainders(node: Node) -> Iterator[Node]:
-    """`(n + 3) / 4` and `n / 4 + 1` round up, and so drop nothing."""
+    """A kernel may not expect any. `(n + 3) / 4` and `n / 4 + 1` round up, and so drop nothing."""
     match node:
         case Call("/", (whole, part)) if _is_product(whole):
             yield Call("%", (whole, part))
@@ -81,89 +90,83 @@ def _is_product(node: Node) -> bool:
     return node.operator in ("*", "/") and all(map(_is_product, node.operands))
 
 
-def fold(operator: str, operands: Sequence[Node], empty: int) -> Node:
-    """Balanced, so that a long list stays shallow."""
-    if len(operands) <= 1:
-        return operands[0] if operands else empty
-    half = len(operands) // 2
-    return Call(operator, (fold(operator, operands[:half], 0), fold(operator, operands[half:], 0)))
+def _local_bytes(launch: PlannedLaunch, arguments: Sequence[PlannedArgument]) -> Node:
+    arrays = (each for each in map(arguments.__getitem__, launch.arguments) if each.role == "local")
+    return fold("+", [Call("*", (each.amount or 0, each.element_bytes)) for each in arrays], 0)
 
 
-def foreign_plan(sizes: Sequence[dict[str, int]], parameters: Iterable[str]) -> Plan:
-    """For results without a kernel: nothing is known but names."""
-    names = tuple(sorted(parameters))
-    macros = tuple(name for name in names if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII))
-    return Plan(_least(sorted({name for size in sizes for name in size}), sizes), names, macros)
-
-
-def plan_of(problem: Problem, sizes: Sequence[dict[str, int]]) -> Plan:
+def _shapes_inputs(problem: Problem) -> bool:
     spec = problem.spec
-    arguments: dict[str, PlannedArgument] = {}
-    steps = tuple(
-        _step(problem, launch, number, arguments) for number, launch in enumerate(problem.launches)
-    )
-    return Plan(
-        sizes=_least(spec.size_names, [*sizes, *spec.sizes]),
-        parameters=tuple(sorted(spec.parameters)),
-        macros=problem.macros,
-        options=" ".join([*spec.options, ""] if problem.macros else spec.options),
-        constraints=spec.constraints,
-        stated_local_memory=spec.local_memory.tree if spec.local_memory else 0,
-        extensions=tuple(sorted(set(spec.requires))),
-        arguments=tuple(arguments.values()),
-        steps=steps,
-        any_work_group=problem.inferred,
+    buffers = [
+        binding.argument
+        for launch in problem.launches
+        for binding in bindings_of(problem, launch)
+        if binding.is_memory and not binding.argument.scratch
+    ]
+    return any(
+        (each.count and each.count.names & spec.parameters.keys())
+        or (isinstance(each.fill, UserFile) and each.fill.function)
+        for each in buffers
     )
 
 
-def _least(names: Iterable[str], sizes: Sequence[dict[str, int]]) -> dict[str, int]:
-    """A size is positive, unless a spec or a measurement shows that it need not be."""
-    return {name: min([1, *(size[name] for size in sizes if name in size)]) for name in names}
-
-
-def _step(problem: Problem, launch: Launch, number: int, known: dict[str, PlannedArgument]) -> Step:
-    indices, local_arrays = [], []
+def _launch(
+    problem: Problem, launch: Launch, number: int, known: dict[str, PlannedArgument]
+) -> PlannedLaunch:
+    indices = []
     for binding in bindings_of(problem, launch):
-        argument = _argument(binding, guessed=problem.inferred or binding.name in problem.guessed)
+        # Counts and values that were only guessed for tuning say nothing of the user's own.
+        guessed = problem.inferred or binding.name in problem.guessed
+        if binding.parameter.kind in ("global", "constant", "local"):
+            argument = _array(binding, guessed)
+        else:
+            argument = _single(binding, guessed, problem)
         if not binding.is_memory and known.get(argument.name, argument) != argument:
-            argument = replace(argument, name=f"{argument.name}@{number}")
+            argument = argument._replace(name=f"{argument.name}@{number}")
         known.setdefault(argument.name, argument)
         indices.append(list(known).index(argument.name))
-        if argument.role == "local" and argument.amount is not None:
-            local_arrays.append(Call("*", (argument.amount, argument.element_bytes)))
-    global_size = tuple(extent.tree for extent in launch.global_size)
-    local_size = tuple(extent.tree for extent in launch.local_size or ()) or (0,) * len(global_size)
-    return Step(launch.kernel, global_size, local_size, tuple(indices), fold("+", local_arrays, 0))
+    outer = _trees(launch.global_size)
+    inner = _trees(launch.local_size) or (0,) * len(outer)
+    return PlannedLaunch(launch.kernel, outer, inner, _trees(launch.offset), tuple(indices))
 
 
-def _argument(binding: Binding, guessed: bool) -> PlannedArgument:
-    """Counts and values that were only guessed for tuning say nothing of the user's own."""
-    stated, kind, declared = binding.argument, binding.parameter.kind, binding.parameter.type
-    counted_type = stated.type if kind != "value" else None
-    scalar = SCALAR_TYPES.get(counted_type or declared.scalar or "", "other")
-    size = _bits(scalar) // 8 if counted_type else declared.size
-    if kind not in ("global", "constant", "local"):
-        scalar = scalar if declared.lanes == 1 and kind == "value" else "other"
-        plain = PlannedArgument(
-            binding.name, "memory" if kind == "image" else "given", scalar, size
-        )
-        value = stated.value
-        # A constant is only what the kernel was tested with.
-        if guessed or not isinstance(value, Expression) or not value.names:
-            return plain
-        if scalar in ("other", "float16"):
-            return plain
-        least, most = _range(scalar)
-        return replace(plain, role="computed", amount=value.tree, least=least, most=most)
+def _single(binding: Binding, guessed: bool, problem: Problem) -> PlannedArgument:
+    """A scalar, vector, struct, sampler or image."""
+    kind, declared, value = binding.parameter.kind, binding.parameter.type, binding.argument.value
+    is_scalar = kind == "value" and declared.lanes == 1
+    scalar = SCALAR_TYPES.get(declared.scalar or "", "other") if is_scalar else "other"
+    role: Role = "memory" if kind == "image" else "given"
+    plain = PlannedArgument(binding.name, role, scalar, declared.size)
+    # A constant is only what the kernel was tested with.
+    if guessed or not isinstance(value, Expression) or not value.names:
+        return plain
+    if scalar in ("other", "float16"):
+        return plain
+    least, most = _range(scalar)
+    listed = problem.spec.parameters.get(value.tree, ()) if isinstance(value.tree, str) else ()
+    real = any(isinstance(each, float) for each in listed)
+    return plain._replace(role="computed", amount=value.tree, least=least, most=most, real=real)
+
+
+def _array(binding: Binding, guessed: bool) -> PlannedArgument:
+    stated, declared = binding.argument, binding.parameter.type
+    scalar, size = SCALAR_TYPES.get(declared.scalar or "", "other"), declared.size
+    if typed := re.fullmatch(r"([a-z]+)(\d*)", stated.type or ""):
+        scalar, lanes = SCALAR_TYPES[typed[1]], int(typed[2] or 1)
+        size = _bits(scalar) // 8 * (4 if lanes == 3 else lanes)
+    is_local = binding.parameter.kind == "local"
     if guessed or stated.count is None:
-        return PlannedArgument(
-            binding.name, "given_local" if kind == "local" else "memory", scalar, size
-        )
-    role: Role = "local" if kind == "local" else "memory"
-    if role == "memory" and stated.scratch and stated.fill in ("random", "zeros", 0):
+        return PlannedArgument(binding.name, "given_local" if is_local else "memory", scalar, size)
+    role: Role = "local" if is_local else "memory"
+    if not is_local and stated.scratch and stated.fill in ("random", "zeros", 0):
         role = "scratch" if stated.fill == "random" else "zeroed_scratch"
-    least, most = int(role == "local"), (LIMIT - 1) // max(size, 1)
-    return PlannedArgument(binding.name, role, scalar, size, stated.count.tree, least, most)
+    random_range = None
+    if role == "memory" and binding.parameter.writable and stated.fill == "random":
+        random_range = stated.range or (_REAL_RANGE if "float" in scalar else _INTEGER_RANGE)
+    counts = int(is_local), (LIMIT - 1) // max(size, 1)
+    return PlannedArgument(
+        binding.name, role, scalar, size, stated.count.tree, *counts, random_range
+    )
 
 
 def _bits(scalar: str) -> int:

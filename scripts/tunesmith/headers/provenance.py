@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tunesmith.headers.catalog import CatalogKernel
-from tunesmith.headers.tables import spell
+from tunesmith.headers.choosing import spell
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
 
@@ -42,6 +42,5 @@ class Provenance:
         for group, shortlists in kernel.shortlists.items():
             who = " ".join(filter(None, group))
             for size, entry, (first, *_) in shortlists:
-                values = kernel.configurations[first].parameters
-                spelt = " ".join([spell(values.get(name)) or "-" for name in names])
+                spelt = " ".join([spell(value) or "-" for value in kernel.rows[first].values])
                 yield f"  entry {entry}, {who}, {sizes[size]}: {spelt}"

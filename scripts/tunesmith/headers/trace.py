@@ -9,7 +9,9 @@ from tabulate import tabulate
 
 from tunesmith.documents import suggestion
 from tunesmith.errors import TunesmithError
-from tunesmith.headers.catalog import CatalogKernel, Group, Shortlist, read_catalog
+from tunesmith.headers.catalog import CatalogKernel, read_catalog
+from tunesmith.headers.entries import Shortlist
+from tunesmith.headers.groups import DeviceGroup
 from tunesmith.headers.provenance import pairs
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
@@ -38,24 +40,28 @@ def trace(results: Path, key: str, entry: int | None = None, source: bool = Fals
     if source:
         if kernel.code is None:
             raise TunesmithError(f"`{key}` was imported without its source")
-        return kernel.code
+        if entry is None:
+            return kernel.code
+        ((_, _, shortlist),) = entries
+        row = kernel.rows[shortlist.rows[entry - shortlist.first_entry]]
+        return kernel.recipes[row.recipe].rewritten or kernel.code
     lines = [f"{key}, version {kernel.version or '(not tuned)'}, from {kernel.claim.origin}"]
     for number, group, shortlist in entries:
         place = number - shortlist.first_entry
-        configuration = kernel.configurations[shortlist.configurations[place]]
+        index = shortlist.rows[place]
         who, size = " ".join(filter(None, group)), pairs(kernel.sizes[shortlist.size])
-        values = pairs(configuration.parameters)
+        values = pairs(kernel.parameters_of(kernel.rows[index]))
         lines.append(f"entry {number}: {who}, {size}, rank {place + 1}: {values}")
         if entry is not None:
             with read_database(defaults, RESULTS) as connection:
-                lines.append(_evidence(connection, kernel.version, configuration.text))
+                lines.append(_evidence(connection, kernel.version, kernel.row_texts[index]))
     return "\n".join(lines) + "\n"
 
 
-def _entries(kernel: CatalogKernel) -> Iterator[tuple[int, Group, Shortlist]]:
+def _entries(kernel: CatalogKernel) -> Iterator[tuple[int, DeviceGroup, Shortlist]]:
     for group, shortlists in kernel.shortlists.items():
         for shortlist in shortlists:
-            for place in range(len(shortlist.configurations)):
+            for place in range(len(shortlist.rows)):
                 yield shortlist.first_entry + place, group, shortlist
 
 

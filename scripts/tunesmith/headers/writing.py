@@ -1,22 +1,23 @@
 """Write the three headers and the CMake package."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tunesmith import __version__
 from tunesmith.cpp_literals import comment, encoded, literal, view
-from tunesmith.headers.catalog import CatalogKernel, Group, read_catalog
+from tunesmith.headers.catalog import CatalogKernel, group_order, read_catalog
 from tunesmith.headers.joining import join_headers
 from tunesmith.headers.pieces import share_pieces
 from tunesmith.headers.provenance import Provenance
 from tunesmith.headers.spellings import spelling_tables
-from tunesmith.headers.tables import PAGE_LENGTH, KernelTables
+from tunesmith.headers.tables import PAGE_LENGTH, Capacities, KernelTables
 from tunesmith.logs import logger
 from tunesmith.settings.imports import Aliases
 
-_LONGEST_INTEGER = 20
+_Item = TypeVar("_Item")
 _HEADERS = {
     "kernels": "The text of each kernel, byte for byte as it was tuned.",
     "tuning": "The configuration for a device and a problem size.",
@@ -30,21 +31,27 @@ def write_headers(
     """Write `include/<namespace>/*.hpp` and `cmake/<namespace>Config.cmake` under `results`."""
     kernels = list(read_catalog(defaults, corpora).values())
     embedded = [kernel for kernel in kernels if kernel.code is not None]
-    pieces, indices = share_pieces([encoded(kernel.code or "") for kernel in embedded])
-    groups = sorted({group for each in kernels for group in each.shortlists}, key=Group.order)
+    rewritten = {it.rewritten: each.key for each in kernels for it in each.recipes if it.rewritten}
+    texts = [*(kernel.code or "" for kernel in embedded), *rewritten]
+    pieces, indices = share_pieces([*map(encoded, texts)])
+    groups = {group for each in kernels for group in (*each.shortlists, *dict(each.refusals))}
+    numbered = _numbered(sorted(groups, key=group_order))
     extensions = sorted({name for kernel in kernels for name in kernel.plan.extensions})
-    tables = [KernelTables(kernel, groups, extensions) for kernel in kernels]
+    text_numbers = _numbered(rewritten)
+    tables = [KernelTables(kernel, numbered, extensions, text_numbers) for kernel in kernels]
     context = {
         "tunesmith": __version__,
         "namespace": namespace,
         "pieces": pieces,
-        "sources": list(zip(embedded, indices, strict=True)),
-        "source_index": {kernel.key: index for index, kernel in enumerate(embedded)},
-        "capacities": _capacities(kernels, tables),
+        "sources": list(zip(embedded, indices, strict=False)),
+        "rewritten": list(zip(rewritten.values(), indices[len(embedded) :], strict=True)),
+        "source_index": _numbered(kernel.key for kernel in embedded),
+        "capacities": _capacities(tables),
         "spellings": spelling_tables(aliases),
         "extensions": extensions,
-        "groups": groups,
+        "groups": numbered,
         "tables": tables,
+        "recordings": sorted(_recordings(kernels)),
         "provenance": Provenance(defaults),
     }
     templates = _templates()
@@ -53,32 +60,38 @@ def write_headers(
         return templates.get_template(f"{template}.j2").render(context | more)
 
     generated = {name: render(f"{name}.hpp") for name in ("kernels", "project", "tuning")}
-    texts = {
+    files = {
         f"include/{namespace}/{each.header}.hpp": render(
             "frame.hpp", purpose=_HEADERS[each.header], **each._asdict()
         )
         for each in join_headers(_HEADERS, generated)
     }
-    texts[f"cmake/{namespace}Config.cmake"] = render("config.cmake")
-    for name, text in texts.items():
+    files[f"cmake/{namespace}Config.cmake"] = render("config.cmake")
+    for name, text in files.items():
         (results / name).parent.mkdir(parents=True, exist_ok=True)
         (results / name).write_bytes(text.encode("ascii"))
     tuned = sum(1 for kernel in kernels if kernel.version)
     logger.info("embedded %d kernels; %d have tuned entries", len(embedded), tuned)
 
 
-def _capacities(kernels: Sequence[CatalogKernel], tables: Sequence[KernelTables]) -> dict[str, int]:
-    """The lengths of the fixed arrays that spare the lookup any allocation."""
-    needs = {
-        "page_length": [PAGE_LENGTH],
-        "max_sizes": [len(kernel.plan.sizes) for kernel in kernels],
-        "max_launches": [len(kernel.plan.steps) for kernel in kernels],
-        "max_arguments": [len(kernel.plan.arguments) for kernel in kernels],
-        "max_registers": [len(each.registers) for each in tables],
-        "max_value_length": [_LONGEST_INTEGER, *(each.longest_value for each in tables)],
-        "max_options_length": [each.longest_options for each in tables],
+def _numbered(items: Iterable[_Item]) -> dict[_Item, int]:
+    return {item: number for number, item in enumerate(items)}
+
+
+def _recordings(kernels: Sequence[CatalogKernel]) -> Iterator[tuple[str, str, int]]:
+    """A program's key, a kernel's name, and the number of its tables."""
+    for number, kernel in enumerate(kernels):
+        if kernel.problem and (recorded := kernel.problem.spec.recorded):
+            yield from ((key, kernel.problem.spec.kernel, number) for key in recorded.programs)
+
+
+def _capacities(tables: Sequence[KernelTables]) -> dict[str, int]:
+    """C++ has no empty arrays."""
+    needs = [each.capacities for each in tables]
+    lengths = {
+        name: max([1, *(getattr(each, name) for each in needs)]) for name in Capacities._fields
     }
-    return {name: max([1, *values]) for name, values in needs.items()}
+    return lengths | {"page_length": PAGE_LENGTH}
 
 
 def _templates() -> Environment:

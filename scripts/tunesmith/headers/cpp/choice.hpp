@@ -31,7 +31,15 @@ class Text {
   std::size_t size_ = 0;
 };
 
-enum class Refusal { none, not_tuned, size_names, size_range, extension, nothing_fits };
+enum class Refusal {
+  none,
+  not_tuned,
+  size_names,
+  size_range,
+  extension,
+  nothing_fits,
+  known_wrong
+};
 
 constexpr const char* to_string(Refusal refusal) {
   constexpr const char* reasons[] = {
@@ -41,6 +49,7 @@ constexpr const char* to_string(Refusal refusal) {
       "a size is zero, negative or too large",
       "the device lacks an extension that the kernel requires",
       "no configuration fits this size and device",
+      "tuning found the kernel itself wrong at this size or on this device",
   };
   return reasons[static_cast<int>(refusal)];
 }
@@ -51,8 +60,12 @@ struct Launch {
   std::uint32_t dimensions;
   std::size_t global[3];  // 1 in unused dimensions
   std::size_t local[3];   // the same, or all 0 where the driver chooses
+  std::size_t offset[3] = {};
 
   const std::size_t* local_or_null() const { return local[0] ? local : nullptr; }
+  const std::size_t* offset_or_null() const {
+    return offset[0] || offset[1] || offset[2] ? offset : nullptr;
+  }
 };
 
 /// The answer of a lookup. It is false if it is a refusal, which has no parameters or launches.
@@ -63,6 +76,9 @@ struct Choice {
   std::uint32_t rank = 0;   // in its shortlist, from 1
   std::uint32_t entry = 0;  // what `tunesmith trace` takes, after the kernel's key
   std::uint64_t local_memory = 0;
+  // Of a recorded kernel: equal for equal texts and options, and 0 for what the program built.
+  std::uint32_t program = 0;
+  bool assumption_failed = false;  // so that an earlier entry was passed over
 
   explicit operator bool() const { return refusal == Refusal::none; }
 
@@ -80,27 +96,46 @@ struct Choice {
     return column == detail::none ? Text<detail::max_value_length>() : spell(column);
   }
 
+  /// The text to build. There must be one: `kernel->source` is null where there is not.
+  const Source& source() const { return is_rewritten() ? *recipe->rewritten : *kernel->source; }
+
+  bool is_rewritten() const { return recipe->rewritten; }
+
+  /// Whether it is the kernel's own text, and needs no facts of a launch.
+  bool serves_any_launch() const { return !is_rewritten() && recipe->assumptions.empty(); }
+
   /// For clBuildProgram.
   Text<detail::max_options_length> options() const {
     Text<detail::max_options_length> text;
     if (!*this) return text;
-    text += kernel->plan.options;
-    std::string_view flag = "-D";
+    text += recipe->options;
+    const auto add = [&](std::string_view word) -> auto& {
+      return (text += std::string_view(text).empty() ? "" : " ") += word;
+    };
     for (std::size_t column = 0; column < kernel->parameters.size(); ++column) {
       if (!kernel->parameters[column].is_macro) continue;
-      const auto value = spell(column);
-      const std::string_view spelling = value;
-      if (spelling.empty()) continue;
-      const std::string_view quote = spelling.find(' ') == std::string_view::npos ? "" : "\"";
-      (((((text += flag) += kernel->parameters[column].name) += "=") += quote) += value) += quote;
-      flag = " -D";
+      const auto value = macro_text(column);
+      // Where the kernel is unknown, an empty text stands for a parameter that was not given.
+      if (std::string_view(value).empty() && !kernel->source) continue;
+      ((add("-D") += kernel->parameters[column].name) += "=") += value;
     }
+    for (std::size_t i = 0; i < kernel->plan.size_macros.size(); ++i) {
+      ((add("-D") += kernel->plan.size_macros[i].name) += "=") += digits(size_macros[i]);
+    }
+    if (kernel->plan.tests_device) add(device_options);
     return text;
   }
 
   /// The value of a scalar argument that follows from sizes and parameters.
   std::optional<std::int64_t> value(std::string_view argument) const {
     return amount(argument, true);
+  }
+
+  /// The same, of one that takes a parameter whose values are reals.
+  std::optional<double> real_value(std::string_view argument) const {
+    const std::size_t index = position(kernel->arguments, argument);
+    if (index == detail::none || kernel->arguments[index].real == detail::none) return std::nullopt;
+    return real_at(index);
   }
 
   /// The elements of a buffer or a __local array.
@@ -122,6 +157,10 @@ struct Choice {
 
   // For the lookup and the runtime.
   std::uint32_t row = 0, size_index = 0;
+  const detail::Recipe* recipe = &detail::no_recipe;
+  bool has_own_work_group = false;  // not that of its row
+  std::int64_t size_macros[detail::max_size_macros] = {};
+  Text<detail::max_device_options_length> device_options;
   Launch launch_list[detail::max_launches] = {};
   std::int64_t amounts[detail::max_arguments] = {};
 
@@ -129,7 +168,30 @@ struct Choice {
     return static_cast<std::size_t>(amounts[argument]) * kernel->arguments[argument].element_bytes;
   }
 
+  double real_at(std::size_t argument) const {
+    return kernel->tables.reals[cell(kernel->arguments[argument].real)];
+  }
+
+  /// Free of spaces, since drivers differ in how they quote an option: a comment is a space.
+  Text<detail::max_value_length> macro_text(std::size_t column) const {
+    const auto value = spell(column);
+    Text<detail::max_value_length> text;
+    for (std::string_view rest = detail::trim(value); !rest.empty();) {
+      const std::string_view word = rest.substr(0, rest.find_first_of(detail::blanks));
+      rest = detail::trim(rest.substr(word.size()));
+      (text += word) += rest.empty() ? "" : "/**/";
+    }
+    return text;
+  }
+
  private:
+  static Text<detail::max_value_length> digits(std::int64_t number) {
+    char characters[20];
+    const char* end = std::to_chars(characters, characters + sizeof characters, number).ptr;
+    Text<detail::max_value_length> text;
+    return text += std::string_view(characters, static_cast<std::size_t>(end - characters));
+  }
+
   static std::optional<std::int64_t> defined(std::int64_t value) {
     return value == detail::undefined ? std::nullopt : std::optional<std::int64_t>(value);
   }
@@ -154,7 +216,7 @@ struct Choice {
   }
 
   std::int64_t number(std::size_t column) const {
-    if (kernel->any_work_group && level == Level::local && column < 3) {
+    if (has_own_work_group && column < 3) {
       return static_cast<std::int64_t>(launch_list[0].local[column]);
     }
     return kernel->tables.numbers[cell(column)];
@@ -163,9 +225,7 @@ struct Choice {
   Text<detail::max_value_length> spell(std::size_t column) const {
     Text<detail::max_value_length> text;
     if (kernel->tables.texts) return text += kernel->tables.texts[cell(column)];
-    char digits[20];
-    const char* end = std::to_chars(digits, digits + sizeof digits, number(column)).ptr;
-    return text += std::string_view(digits, static_cast<std::size_t>(end - digits));
+    return digits(number(column));
   }
 };
 

@@ -51,7 +51,15 @@ inline Description describe(cl_device_id id) {
   items.resize(3, 1);
   it.limits = {info<std::size_t>(clGetDeviceInfo, id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
                {items[0], items[1], items[2]},
-               info<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_LOCAL_MEM_SIZE)};
+               info<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_LOCAL_MEM_SIZE),
+               info<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_MAX_COMPUTE_UNITS),
+               info<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+               info<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_GLOBAL_MEM_SIZE)};
+  // OpenCL 2 demands them, and OpenCL 3 has a query, which older drivers refuse.
+  constexpr cl_device_info non_uniform_support = 0x1065;
+  cl_uint non_uniform = 0;
+  clGetDeviceInfo(id, non_uniform_support, sizeof non_uniform, &non_uniform, nullptr);
+  it.limits.non_uniform = non_uniform || starts_with(text(CL_DEVICE_VERSION), "OpenCL 2.");
   return it;
 }
 

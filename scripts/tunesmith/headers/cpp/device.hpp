@@ -18,13 +18,16 @@ class Device {
       : limits(device_limits) {
     using namespace detail;
     const DeviceType type = identity.type;
-    const auto vendor = respell(respell(identity.vendor, vendor_spellings), vendor_aliases);
-    const auto architecture = trim(identity.architecture);
-    const auto name = respell(identity.name, device_aliases);
+    const CanonicalIdentity canonical(identity, vendor_spellings);
+    const auto vendor = respell(canonical.identity.vendor, vendor_aliases);
+    const auto architecture = canonical.identity.architecture;
+    const auto name = respell(canonical.identity.name, device_aliases);
     join({Level::device, {type, vendor, architecture, name}});
     // Imported results often name a device without its architecture, or even its vendor.
-    if (!architecture.empty()) join({Level::device, {type, vendor, {}, name}});
-    if (!vendor.empty()) join({Level::device, {type, {}, {}, name}});
+    if (!is_shared_name(name)) {
+      if (!architecture.empty()) join({Level::device, {type, vendor, {}, name}});
+      if (!vendor.empty()) join({Level::device, {type, {}, {}, name}});
+    }
     join({Level::architecture, {type, vendor, architecture, {}}});
     join({Level::vendor, {type, vendor, {}, {}}});
     join({Level::type, {type, {}, {}, {}}});
@@ -32,6 +35,7 @@ class Device {
     for (std::size_t i = 0; i < required_extensions.size(); ++i) {
       extensions_[i] = has_word(extensions, required_extensions[i]);
     }
+    if (max_device_options_length > 1) spell_options(canonical.identity);
   }
 
   Limits limits;
@@ -40,7 +44,42 @@ class Device {
   constexpr Span<std::uint32_t> memberships() const { return {groups_, group_count_}; }
   constexpr bool has_extension(std::uint32_t index) const { return extensions_[index]; }
 
+  /// The macros that describe it, for a text that asks which device it is built for.
+  constexpr std::string_view options() const { return {options_, options_length_}; }
+
  private:
+  constexpr void spell_options(const Identity& identity) {
+    constexpr std::size_t longest_vendor = 64;  // no text can ask for a longer one
+    add_to_options("-DTUNESMITH_VENDOR_");
+    add_as_macro_name(identity.vendor.substr(0, longest_vendor));
+    add_to_options("=1 -DTUNESMITH_TYPE_");
+    add_as_macro_name(to_string(identity.type));
+    add_to_options("=1");
+    const std::string_view version = identity.architecture;  // as in SM9.0
+    const std::size_t dot = version.find_first_not_of("0123456789", 2);
+    if (detail::starts_with(version, "SM") && dot > 2 && dot + 2 == version.size() &&
+        version[dot] == '.' && version.back() >= '0' && version.back() <= '9') {
+      add_to_options(" -DTUNESMITH_COMPUTE_CAPABILITY=");
+      add_to_options(version.substr(2, dot - 2));
+      add_to_options(version.substr(dot + 1));
+    }
+  }
+
+  constexpr void add_to_options(std::string_view text) {
+    for (char c : text.substr(0, sizeof options_ - options_length_))
+      options_[options_length_++] = c;
+  }
+
+  constexpr void add_as_macro_name(std::string_view word) {
+    for (char c : word) {
+      const bool is_kept = (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+      const char spelt = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A')
+                         : is_kept            ? c
+                                              : '_';
+      if ((c & 0xC0) != 0x80) add_to_options({&spelt, 1});  // one for each character of UTF-8
+    }
+  }
+
   constexpr void join(const detail::Group& group) {
     std::size_t low = 0, high = detail::groups.size();
     while (low < high) {
@@ -61,6 +100,8 @@ class Device {
   std::uint32_t groups_[7] = {};
   std::size_t group_count_ = 0;
   bool extensions_[detail::required_extensions.size() + 1] = {};
+  char options_[detail::max_device_options_length] = {};
+  std::size_t options_length_ = 0;
 };
 
 }  // namespace tunesmith

@@ -20,6 +20,9 @@ struct Limits {
   std::uint64_t work_group_size;
   std::uint64_t work_item_sizes[3];
   std::uint64_t local_memory;
+  // Only for constraints that name them, which no entry meets while they are 0.
+  std::uint64_t compute_units = 0, allocation = 0, global_memory = 0;
+  bool non_uniform = true;  // a grid may be no multiple of the work-group
 };
 
 /// Whose measurements an answer rests on. `local` is a result of the runtime's own tuning.
@@ -47,8 +50,9 @@ struct Spelling {
   std::string_view given, meant;
 };
 
+inline constexpr std::string_view blanks = " \t\n\v\f\r";
+
 constexpr std::string_view trim(std::string_view text) {
-  constexpr std::string_view blanks = " \t\n\v\f\r";
   const std::size_t first = text.find_first_not_of(blanks);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(blanks) + 1 - first);

@@ -8,8 +8,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "choice.hpp"
-#include "device.hpp"
+#include "facts.hpp"
+#include "fitting.hpp"
 
 namespace tunesmith {
 
@@ -64,87 +64,23 @@ inline std::int64_t scale(std::int64_t value) {
   return value < 0 ? -logarithm : logarithm;
 }
 
+/// Rows that cannot be loaded a vector at a time often have another winner.
 inline std::int64_t distance(const std::int64_t* asked, const std::int64_t* tuned, std::size_t n) {
+  constexpr std::int64_t vector_width = 4;
+  constexpr std::int64_t unlike_alignment = std::int64_t{1} << 32;  // as a size twice as large
   std::int64_t sum = 0;
   for (std::size_t i = 0; i < n; ++i) {
-    if (tuned[i] == undefined || tuned[i] == asked[i]) continue;
+    if (tuned[i] == undefined || asked[i] == undefined || tuned[i] == asked[i]) continue;
     const std::int64_t gap = scale(asked[i]) - scale(tuned[i]);
-    sum += gap * gap + 1;
+    const bool is_unlike = (asked[i] % vector_width == 0) != (tuned[i] % vector_width == 0);
+    sum += gap * gap + 1 + (is_unlike ? unlike_alignment : 0);
   }
   return sum;
 }
 
-/// Whether a device can run this, given that no extent is negative.
-inline bool fits(const Launch& launch, const Limits& limits) {
-  if (!launch.local[0]) return true;
-  std::int64_t items = 1;
-  for (std::uint32_t i = 0; i < launch.dimensions; ++i) {
-    if (launch.local[i] == 0 || launch.local[i] > limits.work_item_sizes[i]) return false;
-    const auto global = static_cast<std::int64_t>(launch.global[i]);
-    const auto local = static_cast<std::int64_t>(launch.local[i]);
-    if (floor_divide(global, local) * local != global) return false;
-    items *= local;
-  }
-  return static_cast<std::uint64_t>(items) <= limits.work_group_size;
-}
-
-constexpr bool is_size_t(std::int64_t value) {
-  return value >= 0 && static_cast<std::int64_t>(static_cast<std::size_t>(value)) == value;
-}
-
-inline bool shape(const Step& step, const std::int64_t* registers, Launch& launch) {
-  launch = {step.entry_point, step.dimensions, {1, 1, 1}, {1, 1, 1}};
-  std::int64_t items = 1;
-  bool driver_chooses = true;
-  for (std::uint32_t i = 0; i < step.dimensions; ++i) {
-    const std::int64_t global = registers[step.global[i]], local = registers[step.local[i]];
-    if (global <= 0 || !is_size_t(local)) return false;
-    items = product(items, global);
-    if (!is_size_t(items)) return false;
-    launch.global[i] = static_cast<std::size_t>(global);
-    launch.local[i] = static_cast<std::size_t>(local);
-    driver_chooses = driver_chooses && local == 0;
-  }
-  if (driver_chooses) launch.local[1] = launch.local[2] = 0;
-  return driver_chooses || launch.local[0] != 0;
-}
-
-/// Works out all that follows from `choice.row` at the asked size, and says whether it fits.
-inline bool complete(Choice& choice, const Limits& limits, std::int64_t* registers) {
-  const Kernel& kernel = *choice.kernel;
-  const Tables& tables = kernel.tables;
-  const std::size_t row = std::size_t{choice.row} * tables.row_length;
-  std::size_t inputs = kernel.sizes.size();
-  for (std::int64_t constant : kernel.plan.constants) registers[inputs++] = constant;
-  for (std::size_t column = kernel.parameters.size(); column < tables.row_length; ++column) {
-    registers[inputs++] = tables.numbers[tables.cells[row + column]];
-  }
-  run(kernel.plan.program, registers, inputs);
-
-  const std::int64_t condition = registers[kernel.plan.condition];
-  const std::int64_t local_memory = registers[kernel.plan.local_memory];
-  if (condition == 0 || condition == undefined || local_memory < 0) return false;
-  choice.local_memory = static_cast<std::uint64_t>(local_memory);
-  if (choice.local_memory > limits.local_memory) return false;
-  for (std::size_t i = 0; i < kernel.steps.size(); ++i) {
-    Launch& launch = choice.launch_list[i];
-    if (!shape(kernel.steps[i], registers, launch) || !fits(launch, limits)) return false;
-  }
-  for (std::size_t i = 0; i < kernel.arguments.size(); ++i) {
-    const Argument& argument = kernel.arguments[i];
-    choice.amounts[i] = undefined;
-    if (argument.amount == none) continue;
-    const std::int64_t amount = choice.amounts[i] = registers[argument.amount];
-    if (amount < argument.least || amount > argument.most) return false;
-    if (argument.role != Role::computed && !is_size_t(amount * argument.element_bytes))
-      return false;
-  }
-  return true;
-}
-
 /// Goes through a group's shortlists, the nearest size first.
 template <class Accept>
-bool search(Choice& choice, std::uint32_t group, const Limits& limits, std::int64_t* registers,
+bool search(Choice& choice, std::uint32_t group, const Device& device, std::int64_t* registers,
             Accept& accept) {
   const Tables& tables = choice.kernel->tables;
   const std::size_t n = choice.kernel->sizes.size();
@@ -163,36 +99,87 @@ bool search(Choice& choice, std::uint32_t group, const Limits& limits, std::int6
     choice.entry = tables.first_entry[nearest.second];
     const std::uint32_t last = tables.first_entry[nearest.second + 1];
     for (choice.rank = 1; choice.entry < last; ++choice.entry, ++choice.rank) {
-      choice.row = tables.entry_row[choice.entry];
-      if (complete(choice, limits, registers) && accept(std::as_const(choice))) return true;
+      take_row(choice, tables.entry_row[choice.entry]);
+      if (!holds(*choice.kernel, tables.row_condition[choice.row], registers)) continue;
+      if (complete(choice, device.limits, registers) && accept(choice)) return true;
     }
   }
   return false;
 }
 
-}  // namespace detail
+inline Refusal refusal_of(const Kernel& kernel, const Device& device, std::int64_t* registers) {
+  for (std::uint32_t extension : kernel.plan.extensions) {
+    if (!device.has_extension(extension)) return Refusal::extension;
+  }
+  for (const KnownWrong& wrong : kernel.tables.refusals) {
+    for (std::uint32_t group : device.memberships()) {
+      if (group == wrong.group && holds(kernel, wrong.condition, registers)) {
+        return Refusal::known_wrong;
+      }
+    }
+  }
+  return Refusal::none;
+}
 
-/// The first configuration that fits and that `accept(const Choice&)` takes.
-template <class Accept>
-Choice lookup_if(const Kernel& kernel, const Device& device, Size size, Accept accept) {
+/// The first entry that fits and that `accept(Choice&)` takes, rewritten or not.
+/// `read(std::int64_t*)` gives the sizes, or says why it cannot.
+template <class Read, class Accept>
+Choice find_by(const Kernel& kernel, const Device& device, Read read, Accept accept) {
   Choice choice;
   choice.kernel = &kernel;
-  std::int64_t registers[detail::max_registers];
-  choice.refusal = detail::read_size(kernel, size, registers);
-  for (std::uint32_t extension : kernel.plan.extensions) {
-    if (choice && !device.has_extension(extension)) choice.refusal = Refusal::extension;
-  }
+  std::int64_t registers[max_registers];
+  choice.refusal = read(registers);
+  if (choice) choice.refusal = refusal_of(kernel, device, registers);
   if (!choice) return choice;
+  if (kernel.plan.tests_device) choice.device_options += device.options();
   for (std::uint32_t group : device.memberships()) {
-    if (detail::search(choice, group, device.limits, registers, accept)) return choice;
+    if (search(choice, group, device, registers, accept)) return choice;
   }
   choice.refusal = Refusal::nothing_fits;
+  choice.recipe = &no_recipe;
   return choice;
+}
+
+template <class Accept>
+Choice find(const Kernel& kernel, const Device& device, Size size, Accept accept) {
+  const auto read = [&](std::int64_t* values) { return read_size(kernel, size, values); };
+  return find_by(kernel, device, read, accept);
+}
+
+/// Whether its assumptions hold. The choice remembers if not.
+inline bool meets(Choice& choice, const Facts& facts) {
+  if (holds(*choice.recipe, facts)) return true;
+  choice.assumption_failed = true;
+  return false;
+}
+
+inline bool any_choice(const Choice&) { return true; }
+
+}  // namespace detail
+
+/// The first configuration that fits and that `accept(const Choice&)` takes. It is never rewritten.
+template <class Accept>
+Choice lookup_if(const Kernel& kernel, const Device& device, Size size, Accept accept) {
+  return detail::find(kernel, device, size,
+                      [&](const Choice& each) { return each.serves_any_launch() && accept(each); });
 }
 
 /// The best configuration that fits the device and the size, or a refusal.
 inline Choice lookup(const Kernel& kernel, const Device& device, Size size) {
-  return lookup_if(kernel, device, size, [](const Choice&) { return true; });
+  return lookup_if(kernel, device, size, detail::any_choice);
+}
+
+/// The same, with the rewritten kernels that the facts allow. Build `Choice::source()`.
+template <class Accept>
+Choice lookup_if(const Kernel& kernel, const Device& device, Size size, const Facts& facts,
+                 Accept accept) {
+  return detail::find(kernel, device, size, [&](Choice& each) {
+    return detail::meets(each, facts) && accept(std::as_const(each));
+  });
+}
+
+inline Choice lookup(const Kernel& kernel, const Device& device, Size size, const Facts& facts) {
+  return lookup_if(kernel, device, size, facts, detail::any_choice);
 }
 
 }  // namespace tunesmith

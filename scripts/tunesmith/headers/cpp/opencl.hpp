@@ -132,8 +132,8 @@ inline MemoryHandle create_buffer(cl_context context, std::size_t bytes) {
 
 inline void enqueue(cl_command_queue queue, cl_kernel kernel, const Launch& launch,
                     cl_event* event) {
-  check(clEnqueueNDRangeKernel(queue, kernel, launch.dimensions, nullptr, launch.global,
-                               launch.local_or_null(), 0, nullptr, event),
+  check(clEnqueueNDRangeKernel(queue, kernel, launch.dimensions, launch.offset_or_null(),
+                               launch.global, launch.local_or_null(), 0, nullptr, event),
         "clEnqueueNDRangeKernel");
 }
 

@@ -15,6 +15,7 @@
 #include "binaries.hpp"
 #include "kernels.hpp"
 #include "opencl.hpp"
+#include "program_text.hpp"
 
 namespace tunesmith {
 

@@ -177,6 +177,7 @@ class TunedKernels {
         const auto tuned = with_work_group(launch, *local, limits(choice));
         if (!tuned) return std::nullopt;
         launch = *tuned;
+        choice.has_own_work_group = true;
       }
     } else if (const auto winner = session_.table.winner(case_of(kernel, size))) {
       choice = lookup_if(kernel, session_.device, size,

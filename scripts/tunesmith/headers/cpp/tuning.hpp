@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "kernels.hpp"
-#include "lookup.hpp"
+#include "recorded.hpp"
 
 namespace tunesmith {
 
@@ -11,5 +11,10 @@ namespace tunesmith {
 inline constexpr Span<const Kernel*> all_kernels;
 
 constexpr const Kernel* find_kernel(std::string_view) { return nullptr; }
+
+inline constexpr Span<Recording> all_recordings;
+
+constexpr Span<Recording> find_recorded(std::string_view) { return {}; }
+constexpr Span<Recording> find_recorded(std::string_view, std::string_view) { return {}; }
 
 }  // namespace tunesmith

@@ -32,16 +32,16 @@ _OPERATIONS = {
 
 
 @dataclass(frozen=True)
-class Program:
-    """The registers hold the sizes, the constants, the precomputed values and then the results."""
+class RegisterProgram:
+    """The registers hold the inputs, the constants, the precomputed values and then the results."""
 
     constants: list[int]
-    precomputed: list[Node]  # they depend on no size, so each configuration stores their values
+    precomputed: list[Node]  # they depend on no input, so each configuration stores their values
     instructions: list[str]
     registers: dict[Node, int]
 
 
-def compile_trees(trees: Iterable[Node], sizes: Sequence[str]) -> Program:
+def compile_trees(trees: Iterable[Node], inputs: Sequence[str]) -> RegisterProgram:
     constants: dict[int, None] = {}
     precomputed: dict[Node, None] = {}
     calls: dict[Call, None] = {}
@@ -49,7 +49,7 @@ def compile_trees(trees: Iterable[Node], sizes: Sequence[str]) -> Program:
     def visit(node: Node) -> None:
         if isinstance(node, int):
             constants[node] = None
-        elif not _uses(node, sizes):
+        elif not uses(node, inputs):
             precomputed[node] = None
         elif isinstance(node, Call) and node not in calls:
             for operand in node.operands:
@@ -58,18 +58,18 @@ def compile_trees(trees: Iterable[Node], sizes: Sequence[str]) -> Program:
 
     for tree in trees:
         visit(tree)
-    order: list[Node] = [*sizes, *constants, *precomputed, *calls]
+    order: list[Node] = [*inputs, *constants, *precomputed, *calls]
     registers = {node: index for index, node in enumerate(order)}
     instructions = []
     for call in calls:
         a, b, c, *_ = [*(registers[operand] for operand in call.operands), 0]
         instructions.append(f"{{Op::{_OPERATIONS[call.operator]}, {a}, {b}, {c}}}")
-    return Program([*constants], [*precomputed], instructions, registers)
+    return RegisterProgram([*constants], [*precomputed], instructions, registers)
 
 
-def _uses(node: Node, names: Sequence[str]) -> bool:
+def uses(node: Node, names: Sequence[str]) -> bool:
     return (
-        any(_uses(each, names) for each in node.operands)
+        any(uses(each, names) for each in node.operands)
         if isinstance(node, Call)
         else node in names
     )

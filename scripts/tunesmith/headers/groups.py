@@ -1,0 +1,40 @@
+"""The groups of devices that share shortlists, and which of them a device belongs to."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tunesmith.devices.naming import Identity, canonical, is_shared_name
+
+Spellings = Mapping[str, Mapping[str, str]]
+
+
+class DeviceGroup(NamedTuple):
+    """Fields that the level does not use are empty."""
+
+    level: str
+    type: str = ""
+    vendor: str = ""
+    architecture: str = ""
+    name: str = ""
+
+
+def memberships(identity: Identity, spellings: Spellings) -> list[DeviceGroup]:
+    """Narrowest first, as in `cpp/device.hpp`."""
+    kind, vendor, architecture, name = canonical(identity)
+    vendor = _aliased(vendor, spellings["vendor_aliases"])
+    name = _aliased(name, spellings["device_aliases"])
+    # Imported results often name a device without its architecture, or even its vendor.
+    namesakes = [DeviceGroup("device", kind, each, "", name) for each in (vendor, "")]
+    groups = [
+        DeviceGroup("device", kind, vendor, architecture, name),
+        *([] if is_shared_name(name) else namesakes),
+        DeviceGroup("architecture", kind, vendor, architecture),
+        DeviceGroup("vendor", kind, vendor),
+        DeviceGroup("type", kind),
+        DeviceGroup("global"),
+    ]
+    return list(dict.fromkeys(groups))
+
+
+def _aliased(name: str, table: Mapping[str, str]) -> str:
+    return next((new for old, new in table.items() if old.casefold() == name.casefold()), name)
