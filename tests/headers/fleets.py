@@ -1,9 +1,12 @@
 """Small databases of defaults, written without tuning."""
 
 import re
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest.mock import patch
 
+from tunesmith import rewrites
 from tunesmith.devices.naming import Identity
 from tunesmith.digests import canonical_json, digest
 from tunesmith.headers.writing import write_headers
@@ -11,6 +14,7 @@ from tunesmith.opencl.discovery import listed_slots
 from tunesmith.settings.imports import Aliases
 from tunesmith.specs.loading import load_spec
 from tunesmith.specs.problem import Problem
+from tunesmith.specs.rewriting import Assumptions
 from tunesmith.specs.signature import Parameter, Signature, ValueType
 from tunesmith.specs.spec import Spec
 from tunesmith.storage.corpus import CORPUS
@@ -20,7 +24,7 @@ from tunesmith.storage.results import LEVELS, RESULTS
 PROGRAMS = Path(__file__).parent / "programs"
 BUNDLED = Path(__file__).parents[2] / "kernels"
 _LEVEL = {length: level for level, length in LEVELS.items()}
-_BYTES = {"char": 1, "int": 4, "uint": 4, "long": 8, "float": 4}
+_BYTES = {"char": 1, "int": 4, "uint": 4, "long": 8, "ulong": 8, "float": 4}
 
 
 def _parameter(declaration):
@@ -111,3 +115,41 @@ class Fleet:
 
 def local_devices():
     return {slot.device for slot in listed_slots()}
+
+
+SHIFT = """kernel void shift(global int* from, global int* to, int by, ulong seed) {
+    to[get_global_id(0)] = from[get_global_id(0)] + by;
+}"""
+
+
+@contextmanager
+def add_recorded(fleet, key):
+    """Its rewrites add 100 and 1000 to the result, so that a test sees which text ran."""
+    size = {"global_x": 64, "group_x": 0, "by": 5, "seed": 1}
+    spec = {
+        "kernel": "shift",
+        "parameters": {"LOCAL_X": [0, 8], "RW_RESTRICT": [0, 1], "RW_CONSTANTS": [0, 1]},
+        "baseline": {"LOCAL_X": 0, "RW_RESTRICT": 0, "RW_CONSTANTS": 0},
+        "sizes": [size],
+        "global": ["global_x"],
+        "local": ["LOCAL_X if LOCAL_X else group_x"],
+        "recorded": {"folder": "", "programs": ["other", key], "launches": []},
+        "rewriting": {"method": 1},
+    }
+    rows = [(8, 1, 1), (8, 1, 0), (8, 0, 0), (0, 0, 0)]
+    entries = (dict(zip(spec["parameters"], row, strict=True)) for row in rows)
+    fleet.shortlist(problem(SHIFT, spec), (), size, *entries)
+
+    def text_of(_, parameters, size):
+        if parameters["RW_CONSTANTS"]:
+            return SHIFT.replace("{", f"{{ by = {size['by']} + 1000;")
+        return SHIFT.replace("{", "{ by += 100;") if parameters["RW_RESTRICT"] else SHIFT
+
+    def assumptions(_, parameters, size):
+        assumed = {"disjoint": [(0, 1)], "aligned": {1: 16}} if parameters["RW_RESTRICT"] else {}
+        if parameters["RW_CONSTANTS"]:
+            assumed |= {"scalars": {2: "05000000"}, "sizes": {"global_x": 64}, "no_offset": True}
+        return Assumptions(**assumed)
+
+    with patch.multiple(rewrites, text_of=text_of, assumptions=assumptions):
+        yield

@@ -10,6 +10,7 @@ from cpp_programs import compile_program, run
 from headers.fleets import PROGRAMS, Fleet, bundled, problem, without_spec
 
 from tunesmith.devices.identity import Device, DeviceType, Limits
+from tunesmith.devices.macros import device_options
 from tunesmith.expressions import LIMIT
 from tunesmith.headers.catalog import read_catalog
 from tunesmith.headers.choosing import spell
@@ -60,6 +61,28 @@ COARSE = problem(
         "global": ["round_up(m / WORK, 2)", "(n + WORK - 1) / WORK", "n / WORK + 1"],
     },
 )
+MODERN = problem(
+    "kernel void modern(float EPS) { TYPE x = HALF; G; TUNESMITH_VENDOR_AMD; }",
+    {
+        "kernel": "modern",
+        "parameters": {
+            "TYPE": ["float", "unsigned  int", ""],
+            "EPS": [0.25, 1e-30, 1],
+            "MATH": ["", "-cl-mad-enable"],
+            "G": [16, 64],
+        },
+        "constraints": [
+            "TYPE != 'float' or G * n <= device.local_memory",
+            "G <= 16 * device.compute_units",
+        ],
+        "sizes": [{"n": 64}],
+        "size_macros": {"HALF": "n / 2"},
+        "options": ["-cl-std=CL2.0", "$MATH"],
+        "global": ["n"],
+        "local": ["G"],
+        "offset": ["n % 7 - 1"],
+    },
+)
 
 
 def random_expression(rng, depth):
@@ -84,12 +107,20 @@ def expression_kernel(number, text):
     return problem(f"kernel void e{number}(long v) {{}}", spec)
 
 
+def random_condition(size, rng):
+    name = rng.choice([*size])
+    return rng.choice([None] * 4 + [f"{name} % 16 == 0", f"not (100 / ({name} - 64))", name, "0"])
+
+
 def add_random_shortlists(fleet, kernel, sizes, configure, rng):
     for group in sorted({each[:length] for each in IDENTITIES for length in range(5)}):
         for size in rng.sample(sizes, rng.randint(0, len(sizes))):
             shortlist = [configure() for _ in range(rng.randint(1, 5))]
             memory = rng.choice([None, 100, 20_000, 40_000])
-            fleet.shortlist(kernel, group, size, *shortlist, local_memory=memory)
+            serves = None if isinstance(kernel, str) else random_condition(size, rng)
+            fleet.shortlist(kernel, group, size, *shortlist, local_memory=memory, serves=serves)
+    fleet.refuse(kernel, IDENTITIES[1], None)
+    fleet.refuse(kernel, (), sizes[1])
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +128,8 @@ def world(tmp_path_factory):
     rng, fleet = random.Random(0), Fleet(tmp_path_factory.mktemp("lookup"))
     plain = without_spec("plain", "kernel void plain(global int* a, int n) {}")
     problems = {
-        each.name: each for each in (TILED, COARSE, plain, *map(bundled, ["gemm", "reduction"]))
+        each.name: each
+        for each in (TILED, COARSE, MODERN, plain, *map(bundled, ["gemm", "reduction"]))
     }
     for kernel in problems.values():
         spec = kernel.spec
@@ -129,12 +161,13 @@ def world(tmp_path_factory):
 
 
 def device(identity=H200, items=1024, memory=49152, extensions=("cl_khr_fp64",), depth=64):
-    unused = {"allocation": 0, "global_memory": 0, "compute_units": 1, "images": False}
+    unused = {"allocation": 0, "global_memory": 0, "images": False}
     limits = Limits(
         work_group_size=items,
         work_item_sizes=(items, min(items, depth), depth),
         local_memory=memory,
         extensions=extensions,
+        compute_units=depth,
         **unused,
     )
     fields = dict(zip(("type", "vendor", "architecture", "name"), identity, strict=True))
@@ -170,26 +203,35 @@ def random_size(rng, kernel):
 def query_line(kernel, asker, size):
     limits = asker.limits
     numbers = [get_args(DeviceType).index(asker.type), limits.work_group_size, limits.local_memory]
-    numbers += [*limits.work_item_sizes, *(word for pair in size.items() for word in pair)]
+    numbers += [
+        limits.compute_units,
+        *limits.work_item_sizes,
+        *(word for pair in size.items() for word in pair),
+    ]
     words = [*asker.identity[1:], " ".join(limits.extensions), " ".join(map(str, numbers))]
     return "|".join([kernel.key, *words]) + "\n"
 
 
-def expected_line(kernel, source, choice):
+def expected_line(kernel, asker, size, source, choice):
     if isinstance(choice, str):
         return f"refusal {get_args(Refusal).index(choice) + 1}0"
     values = {name: spell(choice.parameters.get(name)) for name in kernel.plan.parameters}
     options = choice.options
     if source:
-        assert options == source.build_options(choice.parameters)
+        tuned_with = (
+            source.build_options(choice.parameters, size),
+            device_options(source.code, asker),
+        )
+        assert options.split() == " ".join(tuned_with).split()
     tuned = [
         (name, choice.tuned_size[name]) for name in kernel.plan.sizes if name in choice.tuned_size
     ]
     words = [
         f"{name}={value}" for name, value in (*values.items(), *tuned, *choice.amounts.items())
     ]
-    for entry_point, outer, inner in choice.launches:
-        words += [entry_point, *map("{}/{}".format, outer, inner or (0, 0, 0))]
+    for (entry_point, outer, inner), offset in zip(choice.launches, choice.offsets, strict=True):
+        extents = outer, inner or (0, 0, 0), offset or (0, 0, 0)
+        words += [entry_point, *map("{}/{}+{}".format, *extents)]
     head = f"{choice.level} rank {choice.rank} entry {choice.entry} memory {choice.local_memory}"
     return " ".join([f"{head} options {options} |", *words])
 
@@ -204,9 +246,11 @@ def test_both_lookups_agree_on_generated_queries(world):
     outcomes = Counter()
     for query, answer in zip(queries, answers, strict=True):
         choice = lookup(*query, ALIASES)
-        assert answer == expected_line(query[0], problems.get(query[0].key), choice), query[1:]
+        assert answer == expected_line(*query, problems.get(query[0].key), choice), query[1:]
         outcomes[choice if isinstance(choice, str) else choice.level] += 1
+        outcomes[query[0].key] += not isinstance(choice, str)
     levels = ["device", "architecture", "vendor", "type", "global"]
+    assert outcomes["modern"] >= 100
     assert all(outcomes[each] >= 10 for each in (*levels, *get_args(Refusal))), outcomes
 
 
@@ -285,6 +329,35 @@ def test_a_global_size_drops_a_remainder_only_where_tuning_checked_that(tmp_path
         lookup(coarse, device(), {"m": m, "n": 37}).parameters["WORK"] for m in (60, 61, 3999)
     ]
     assert chosen == [4, 1, 4]
+
+
+def test_an_entry_serves_only_the_sizes_that_it_has_evidence_for(tmp_path):
+    fleet, size = Fleet(tmp_path), {"m": 64, "n": 64}
+    fleet.shortlist(COARSE, H200, size, {"WORK": 4}, serves="n % 4 == 0")
+    fleet.shortlist(COARSE, (), size, {"WORK": 1})
+    fleet.refuse(COARSE, (), {"m": 64, "n": 1001})
+    fleet.refuse(COARSE, IDENTITIES[1], None)
+    fleet.refuse(TILED, H200, size)
+    fleet.write()
+    catalog = read_catalog(*fleet.databases)
+
+    def work(n, identity=H200, key="coarse"):
+        choice = lookup(catalog[key], device(identity), {"m": 64, "n": n})
+        return choice if isinstance(choice, str) else choice.parameters["WORK"]
+
+    assert [work(n) for n in (64, 68, 63, 1001, 1002)] == [4, 4, 1, "known_wrong", 1]
+    assert work(64, IDENTITIES[1]) == work(64, key="tiled") == "known_wrong"
+    assert work(65, key="tiled") == "nothing_fits"
+
+
+def test_a_tuned_size_of_like_alignment_is_preferred_unless_it_is_far(tmp_path):
+    fleet = Fleet(tmp_path)
+    for n, work in ((4096, 4), (3001, 2), (64, 1)):
+        fleet.shortlist(COARSE, (), {"m": 64, "n": n}, {"WORK": work})
+    fleet.write()
+    coarse = read_catalog(*fleet.databases)["coarse"]
+    tuned = [lookup(coarse, device(), {"m": 64, "n": n}).tuned_size for n in (4099, 3000, 201)]
+    assert [size["n"] for size in tuned] == [3001, 4096, 64]
 
 
 def test_what_was_only_guessed_for_tuning_is_left_to_the_caller():

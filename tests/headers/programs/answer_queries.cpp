@@ -31,11 +31,14 @@ static void print(const Choice& choice, std::string_view options) {
     const auto amount =
         each.role == Role::computed ? choice.value(each.name) : choice.count(each.name);
     if (amount) std::cout << ' ' << each.name << '=' << *amount;
+    if (const auto real = choice.real_value(each.name))
+      std::cout << ' ' << each.name << '=' << *real;
   }
   for (const Launch& launch : choice.launches()) {
     std::cout << ' ' << launch.entry_point;
     for (std::uint32_t i = 0; i < launch.dimensions; ++i) {
-      std::cout << ' ' << launch.global[i] << '/' << (launch.local_or_null() ? launch.local[i] : 0);
+      std::cout << ' ' << launch.global[i] << '/' << (launch.local_or_null() ? launch.local[i] : 0)
+                << '+' << launch.offset[i];
     }
   }
 }
@@ -49,7 +52,7 @@ int main() {
     }
     int type;
     Limits limits;
-    rest >> type >> limits.work_group_size >> limits.local_memory;
+    rest >> type >> limits.work_group_size >> limits.local_memory >> limits.compute_units;
     for (auto& most : limits.work_item_sizes) rest >> most;
     std::string names[8];
     std::vector<Dimension> size;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -28,6 +29,8 @@ template <class Memory, class MemoryQuery, class ImageQuery>
 Extent extent_of(Memory memory, MemoryQuery memory_info, ImageQuery image_info) {
   constexpr std::uint32_t mem_type = 0x1100, mem_flags = 0x1101, mem_size = 0x1102;
   constexpr std::uint32_t mem_host_ptr = 0x1103, mem_associated = 0x1107, mem_offset = 0x1108;
+  constexpr std::uint32_t image_row_pitch = 0x1112, image_slice_pitch = 0x1113;
+  constexpr std::uint32_t image_height = 0x1115, image_depth = 0x1116, image_array_size = 0x1117;
   constexpr std::uint32_t image_buffer = 0x1118, object_buffer = 0x10F0;
   constexpr std::uint64_t use_host_ptr = 1 << 3;
   if (!memory) return {};
@@ -50,8 +53,20 @@ Extent extent_of(Memory memory, MemoryQuery memory_info, ImageQuery image_info) 
   } else if (ask(mem_flags, std::uint64_t{}) & use_host_ptr) {
     const auto address =
         reinterpret_cast<std::uintptr_t>(ask(mem_host_ptr, static_cast<void*>(nullptr)));
-    // A driver's size of an image need not count the gaps between the host's rows.
-    extent = {nullptr, address, is_buffer ? address + size : UINT64_MAX};
+    const auto of_image = [&](std::uint32_t name) -> std::uint64_t {
+      std::size_t value = 0;
+      answered = answered && image_info(memory, name, sizeof value, &value, nullptr) == 0;
+      return value;
+    };
+    std::uint64_t bytes = size;
+    if (!is_buffer) {  // a driver's size of it need not count the gaps between the host's rows
+      const std::uint64_t slices = of_image(image_depth) + of_image(image_array_size);
+      bytes = slices
+                  ? slices * of_image(image_slice_pitch)
+                  : std::max<std::uint64_t>(of_image(image_height), 1) * of_image(image_row_pitch);
+    }
+    extent = {nullptr, address, address + bytes};
+    answered = answered && bytes > 0;
   }
   return answered && size > 0 ? extent : Extent::unknown();
 }
