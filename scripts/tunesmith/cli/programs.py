@@ -1,0 +1,126 @@
+"""The commands that run a user's program: `record` and `run`."""
+
+import os
+import resource
+import shutil
+import signal
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from tunesmith.errors import TunesmithError
+from tunesmith.opencl.drivers import program_environment
+from tunesmith.record.environment import with_interposer
+
+_Program = Annotated[list[str], typer.Argument(help="The program and its arguments.")]
+_RECORDINGS = Path("recordings")
+_PASSED_ON = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
+_IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
+
+
+def record(
+    program: _Program,
+    name: Annotated[str, typer.Option(help="Write recordings/NAME. [default: the program's]")] = "",
+    add: Annotated[bool, typer.Option("--add", help="Keep the launches recorded before.")] = False,
+    max_gib: Annotated[float, typer.Option(min=0, max=1e6, help="The most data to store.")] = 4,
+    rebuild: Annotated[
+        bool,
+        typer.Option("--rebuild", help="Refuse unknown binaries, so that sources are built again."),
+    ] = False,
+) -> None:
+    """Run a program, and record its kernels and launches for tuning."""
+    from tunesmith.record import folders
+    from tunesmith.record.compiling import recorder_library
+
+    _check_program(program[0])
+    if name and name != folders.name_for([f"{name}.suffix"]):
+        raise TunesmithError("--name becomes a file name: use letters, digits, `_`, `.`, `+`, `-`")
+    folder = _RECORDINGS / (name or folders.name_for(program))
+    library = recorder_library()
+    folders.prepare(folder, keep_earlier=add)
+    variables = folders.recorder_variables(folder, int(max_gib * 2**30), rebuild=rebuild)
+    status = _run_to_its_end(program, with_interposer(program_environment(), library) | variables)
+    try:
+        print(_closing_words(folder), file=sys.stderr)
+    except (TunesmithError, OSError) as error:  # the exit status stays the program's
+        print(f"error: {error}", file=sys.stderr)
+    _end_as(status)
+
+
+def run(
+    program: _Program,
+    results: Annotated[Path, typer.Option(help="The workflow's results.")] = Path("results"),
+    statistics: Annotated[
+        bool, typer.Option("--statistics", help="Say which launches were tuned, and why not.")
+    ] = False,
+) -> None:
+    """Run a program with the tuned forms of its recorded kernels."""
+    from tunesmith.record.tuned_library import LIBRARY, fault_of_library
+
+    _check_program(program[0])
+    environment = program_environment() | ({"TUNESMITH_STATISTICS": "1"} if statistics else {})
+    if fault := fault_of_library(results):
+        remedy = "`tunesmith --cores all` builds it from a recording"
+        print(
+            f"warning: {results / LIBRARY} {fault}, so nothing is tuned; {remedy}", file=sys.stderr
+        )
+    else:
+        environment = with_interposer(environment, results / LIBRARY)
+    for number in _IGNORED_BY_PYTHON:
+        signal.signal(number, signal.SIG_DFL)
+    os.execvpe(program[0], program, environment)
+
+
+def _check_program(name: str) -> None:
+    if not shutil.which(name):
+        raise TunesmithError(f"there is no program `{name}`; for one here, start with ./")
+
+
+def _run_to_its_end(program: list[str], environment: Mapping[str, str]) -> int:
+    """Its exit status, or minus the signal that ended it."""
+    awaited = _PASSED_ON | {signal.SIGCHLD}
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
+    child = os.posix_spawnp(
+        program[0], program, environment, setsigmask=before, setsigdef=_IGNORED_BY_PYTHON
+    )
+    while not (ended := os.waitpid(child, os.WNOHANG))[0]:
+        received = signal.sigwaitinfo(awaited)
+        # A terminal's signal, which has no sender, has reached the program too.
+        if received.si_signo in _PASSED_ON and received.si_pid:
+            os.kill(child, received.si_signo)
+    return os.waitstatus_to_exitcode(ended[1])
+
+
+def _end_as(status: int) -> NoReturn:
+    if status < 0:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the program's core is the one to keep
+        if -status != signal.SIGKILL:
+            signal.signal(-status, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {-status})
+        signal.raise_signal(-status)
+    raise typer.Exit(status)
+
+
+def _closing_words(folder: Path) -> str:
+    from tunesmith.record.folders import remove_unused_data
+    from tunesmith.record.recording import read_recording
+    from tunesmith.record.starter_config import add_to_config
+    from tunesmith.record.summary import summary
+
+    recording = read_recording(folder)
+    if not recording.kernels and not recording.unrecorded:
+        return "tunesmith: the program launched no OpenCL kernel"
+    lines = [
+        "",
+        summary(recording),
+        f"{folder} holds {remove_unused_data(recording) / 1e6:.1f} MB.",
+    ]
+    if recording.kernels and add_to_config(folder, Path("config.yaml")):
+        lines.append("To tune it, run `tunesmith --cores all`.")
+    elif recording.kernels:
+        entry = f"{folder.name}: {{path: {folder}}}"
+        lines.append(f"To tune it, add `{entry}` under `sources:` in config.yaml.")
+    return "\n".join(lines)

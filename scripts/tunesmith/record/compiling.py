@@ -1,0 +1,108 @@
+"""Compile the interposer: the recorder, and the library that launches a project's tuned kernels."""
+
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from uuid import uuid4
+
+from platformdirs import user_cache_path
+
+from tunesmith.digests import code_digest, digest
+from tunesmith.errors import TunesmithError
+
+_SOURCES = Path(__file__).parent / "cpp"
+_RUNTIME_SOURCES = Path(__file__).parent.parent / "headers" / "cpp"
+_COMMON_FLAGS = ("-std=c++17", "-fPIC", "-pthread", f"-I{_SOURCES}", f"-I{_RUNTIME_SOURCES}")
+
+
+def recorder_library(flags: Sequence[str] = ()) -> Path:
+    """Compiled at its first use, and then found in the user's cache."""
+
+    def make(target: Path) -> None:
+        _link(lambda: _cached_object("recorder", flags), target, flags)
+
+    return _cached("libtunesmith_record.so", flags, make)
+
+
+def build_tuned_library(
+    runtime_header: Path, namespace: str, target: Path, flags: Sequence[str] = ()
+) -> None:
+    """`runtime_header` is a generated runtime.hpp, beside its tuning.hpp and kernels.hpp."""
+    own = target.with_suffix(".o")
+    project = ["-include", str(runtime_header), f"-DTUNESMITH_PROJECT={namespace}"]
+    try:
+        _link(lambda: _compile(_part("tuned"), own, [*project, *flags]), target, flags)
+    finally:
+        own.unlink(missing_ok=True)
+
+
+def has_compiler() -> bool:
+    return shutil.which(_compiler()[0]) is not None
+
+
+def _compiler() -> list[str]:
+    return shlex.split(os.environ.get("CXX") or "c++")
+
+
+def _part(name: str) -> list[Path]:
+    return sorted((_SOURCES / name).glob("*.cpp"))
+
+
+def _link(own_part: Callable[[], Path], target: Path, flags: Sequence[str]) -> None:
+    def dlsym(output: Path) -> None:
+        _compile([_SOURCES / "dlsym.cpp"], output, ["-O2"])
+
+    steps = own_part, lambda: _cached_object("common", flags), lambda: _cached("dlsym.o", (), dlsym)
+    with ThreadPoolExecutor() as pool:
+        objects = list(pool.map(lambda step: str(step()), steps))
+    # A preloaded libstdc++ would displace a newer one that the program brings along.
+    has_static = Path(_run(["-print-file-name=libstdc++.a"]).strip()).is_absolute()
+    static = ["-static-libstdc++", "-Wl,--gc-sections", "-s"] if has_static and not flags else []
+    exports = ["-Xlinker", f"--version-script={_SOURCES / 'exports.map'}", "-Wl,-z,nodelete"]
+    _run(["-shared", "-pthread", *flags, *objects, *static, *exports, "-ldl", "-o", str(target)])
+
+
+def _cached_object(part: str, flags: Sequence[str]) -> Path:
+    return _cached(f"{part}.o", flags, lambda output: _compile(_part(part), output, flags))
+
+
+def _compile(files: Sequence[Path], output: Path, flags: Sequence[str]) -> Path:
+    """As one unit, since most of the time goes to the standard library's headers."""
+    includes = [word for file in files for word in ("-include", str(file))]
+    _run([*_COMMON_FLAGS, "-O1", *flags, *includes, "-xc++", "-c", os.devnull, "-o", str(output)])
+    return output
+
+
+def _cached(name: str, flags: Sequence[str], make: Callable[[Path], object]) -> Path:
+    # Machines that share a home may differ in their processor and their C library.
+    machine = platform.machine(), os.confstr("CS_GNU_LIBC_VERSION")
+    key = digest([code_digest("record/cpp", "headers/cpp"), _compiler(), machine, list(flags)])
+    path = user_cache_path("tunesmith") / "interposer" / key / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f"{uuid4().hex}-{name}")
+        try:
+            make(draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    return path
+
+
+def _run(arguments: Sequence[str]) -> str:
+    if not has_compiler():
+        raise TunesmithError(
+            f"the interposer needs a C++17 compiler, and there is no `{_compiler()[0]}`; "
+            "run `sudo apt install g++`, or name one in CXX"
+        )
+    done = subprocess.run(
+        [*_compiler(), *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise TunesmithError(f"the interposer did not compile:\n{done.stderr[:4000]}")
+    return done.stdout

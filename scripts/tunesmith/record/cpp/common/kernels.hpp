@@ -1,0 +1,58 @@
+// Follow each kernel object and the arguments that the program gives it.
+#pragma once
+
+#include <CL/cl.h>
+
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "programs.hpp"
+#include "registry.hpp"
+
+namespace interposer {
+
+struct KernelNotes;  // what the recorder, or the tuned launcher, keeps of a kernel object
+
+struct KernelArgument {
+  enum Kind { unset, bytes_given, size_given, shared_pointer } kind = unset;
+  std::string bytes;
+  std::size_t size = 0;
+  std::uint64_t version = 0;   // the kernel's, when this last changed
+  std::uint64_t releases = 0;  // `handle_releases` at that time
+
+  /// The memory object or sampler that it is, if it is one.
+  template <class Object>
+  Object as() const {
+    Object object = nullptr;
+    if (bytes.size() == sizeof object) std::memcpy(&object, bytes.data(), sizeof object);
+    return object;
+  }
+};
+
+struct KernelObject {
+  std::shared_ptr<const Build> build;
+  std::string name;
+  std::vector<KernelArgument> arguments;
+  std::uint64_t version = 1;  // rises whenever an argument changes
+  bool has_exec_info = false;
+  std::mutex launching;  // several threads may enqueue one kernel at once
+  std::shared_ptr<KernelNotes> notes;
+
+  /// Why we cannot tell what a launch would do, if so.
+  const char* doubt() const;
+};
+
+using Kernels = Registry<cl_kernel, KernelObject>;
+
+/// Counts releases of memory objects and samplers. After one, an equal handle may be a new object.
+inline std::atomic<std::uint64_t> handle_releases{0};
+
+/// Each library defines this. It runs when the program creates the kernel object.
+void on_kernel_created(cl_kernel kernel, KernelObject& state);
+
+}  // namespace interposer

@@ -1,0 +1,29 @@
+// The arguments of one clEnqueueNDRangeKernel.
+#pragma once
+
+#include <CL/cl.h>
+
+namespace interposer {
+
+struct LaunchCall {
+  cl_command_queue queue;
+  cl_kernel kernel;
+  cl_uint dimensions;
+  Sizes offset, global, local;
+  cl_uint wait_count;
+  const cl_event* waits;
+  cl_event* event;
+
+  /// Whether its extents can be read, and it has work to do.
+  bool has_grid() const {
+    if (!queue || !global || dimensions < 1 || dimensions > 3) return false;
+    return global[0] && global[dimensions / 2] && global[dimensions - 1];
+  }
+
+  cl_int enqueue() const {
+    return clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count,
+                                  waits, event);
+  }
+};
+
+}  // namespace interposer

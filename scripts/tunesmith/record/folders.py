@@ -1,0 +1,58 @@
+"""Prepare a recording's folder for a program's processes, and tidy it after them."""
+
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from tunesmith.errors import InputError
+from tunesmith.record.process_logs import read_process_log
+from tunesmith.record.recording import FORMAT, MARKER, Recording, check_format, is_recording
+
+_INTERPRETERS = re.compile(r"python[\d.]*|(?:ba|da|z)?sh")
+
+
+def name_for(command: Sequence[str]) -> str:
+    """The program's name, or that of the script that an interpreter is given."""
+    program = Path(command[0])
+    if _INTERPRETERS.fullmatch(program.name) and "-c" not in command[1:2]:
+        program = next((Path(word) for word in command[1:] if word[:1] != "-"), program)
+    return re.sub(r"[^\w.+-]", "_", program.stem, flags=re.ASCII).lstrip(".+-") or "program"
+
+
+def prepare(folder: Path, *, keep_earlier: bool) -> None:
+    if is_recording(folder):
+        if keep_earlier:
+            check_format(folder)
+        else:  # specs that the user keeps here stay
+            shutil.rmtree(folder / "processes", ignore_errors=True)
+            shutil.rmtree(folder / "data", ignore_errors=True)
+    elif folder.exists() and any(folder.iterdir()):
+        raise InputError(folder, "exists and is no recording; choose another with --name")
+    for part in ("processes", "data"):
+        (folder / part).mkdir(parents=True, exist_ok=True)
+    (folder / ".gitignore").write_text("# It holds the program's data.\n*\n")
+    (folder / MARKER).write_text(json.dumps({"format": FORMAT}) + "\n")
+
+
+def recorder_variables(folder: Path, max_bytes: int, *, rebuild: bool = False) -> dict[str, str]:
+    """What tells the recorder where to write."""
+    limit = {"TUNESMITH_RECORDING": str(folder.absolute()), "TUNESMITH_RECORDING_BYTES": max_bytes}
+    rebuilding = {"TUNESMITH_REBUILD": 1} if rebuild else {}
+    return {name: str(value) for name, value in (limit | rebuilding).items()}
+
+
+def remove_unused_data(recording: Recording) -> int:
+    """Keeps the inputs of the chosen launches and all texts. It returns the bytes that remain."""
+    launches = [launch for kernel in recording.kernels for launch in kernel.launches]
+    used = {each.contents for launch in launches for each in launch.allocations}
+    for path in recording.folder.glob("processes/*.jsonl"):
+        used |= {each.source for each in read_process_log(path).programs}
+    remaining = 0
+    for path in recording.folder.glob("data/*"):
+        if path.name in used:
+            remaining += path.stat().st_size
+        else:
+            path.unlink(missing_ok=True)
+    return remaining

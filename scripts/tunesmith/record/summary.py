@@ -1,0 +1,44 @@
+"""Where a recorded program's device time went, and what could not be recorded."""
+
+from collections import defaultdict
+
+from tabulate import tabulate
+
+from tunesmith.record.recording import Recording
+
+_MOST_ROWS = 20
+
+
+def summary(recording: Recording) -> str:
+    rows = [
+        (
+            kernel.name,
+            sum(each.launches for each in kernel.launches),
+            sum(each.device_ms for each in kernel.launches),
+            ", ".join(_grid(each.size) for each in kernel.launches),
+        )
+        for kernel in recording.kernels
+    ]
+    rows += [(it.name, it.launches, it.device_ms, "not recorded") for it in recording.unrecorded]
+    rows.sort(key=lambda row: -row[2])
+    if len(rest := rows[_MOST_ROWS:]) > 1:
+        launches, device_ms = sum(row[1] for row in rest), sum(row[2] for row in rest)
+        rows[_MOST_ROWS:] = [(f"{len(rest)} more", launches, device_ms, "")]
+    table = tabulate(
+        [(*row[:3], row[2] / (recording.device_ms or 1), row[3]) for row in rows],
+        headers=("kernel", "launches", "device ms", "share", "grids kept"),
+        floatfmt=("", "", ".2f", ".1%"),
+        disable_numparse=[0, 4],
+    )
+    by_reason = defaultdict(list)
+    for each in recording.unrecorded:
+        by_reason[each.reason].append(each.name)
+    notes = [
+        f"Not recorded: {', '.join(dict.fromkeys(names))}: {reason}."
+        for reason, names in by_reason.items()
+    ]
+    return "\n".join([table, *notes])
+
+
+def _grid(size: dict[str, int]) -> str:
+    return "x".join(str(extent) for name, extent in size.items() if name.startswith("global_"))
