@@ -1,5 +1,6 @@
 """Screening and tuning on a real CPU device."""
 
+import asyncio
 import json
 import shutil
 import sqlite3
@@ -14,7 +15,9 @@ from projects import Project
 
 from tunesmith.errors import TunesmithError
 from tunesmith.opencl.discovery import listed_slots
+from tunesmith.rewrites import describe
 from tunesmith.settings.tuning import TuneSettings
+from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.tuning.screening import gate
 from tunesmith.tuning.workload import workload_of
 
@@ -55,7 +58,8 @@ LINE = {"sizes": [{"x": 4096}]}
 SIZES = dict.fromkeys(
     ["twice", "idle", "deaf", "by_scalar", "overrun", "wild", "same", "other"], LINE
 )
-TUNE = {"work_groups": "rapid", "kernels": SIZES | {"picture": {"sizes": [{"x": 48, "y": 20}]}}}
+PICTURE = {"sizes": [{"x": 48, "y": 20}], "rewrites": True, "evaluations": 4}
+TUNE = {"work_groups": "rapid", "rewrites": False, "kernels": SIZES | {"picture": PICTURE}}
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +103,13 @@ def test_only_clean_kernels_are_measured(project):
     assert project.statuses("same", "STEP") == {1: "ok", 2: "ok"}
     [(size, baseline)] = project.query("SELECT size, baseline FROM best WHERE kernel = 'picture'")
     assert json.loads(size) == {"x": 48, "y": 20}
-    assert set(json.loads(baseline).values()) == {0}
+    assert describe(json.loads(baseline)) == "the driver's work-group"
+
+
+def test_a_kernel_without_a_spec_is_rewritten_but_gets_no_guess_built_in(project):
+    rows = project.query("SELECT parameters, status FROM trials WHERE kernel = 'picture'")
+    assert {status for _, status in rows} == {"ok"}
+    assert max(reach_of(json.loads(parameters)) for parameters, _ in rows) == Reach.ANY_SIZE
 
 
 def test_the_acl_export_has_the_kernels_without_a_spec(project):
@@ -132,7 +142,7 @@ def workload(project, tmp_path, monkeypatch):
 def test_without_a_cpu_device_nothing_passes(workload, monkeypatch):
     others = [slot for slot in listed_slots() if slot.device.type != "cpu"]
     monkeypatch.setattr(gate, "listed_slots", lambda: others)
-    gate.screen_share(workload, (0, 1), [], 1)
+    asyncio.run(gate.Gate(Path("results/journal"), None, 1).screen_shard(workload, (0, 1), []))
     assert {version for version, _ in workload.refused} == {p.version for p in workload.problems}
     assert {each.verdict for each in workload.refused.values()} == {"not_screened"}
     assert [unfit.verdict for _, unfit in workload.left_out] == ["not_screened"] * 3
@@ -141,10 +151,17 @@ def test_without_a_cpu_device_nothing_passes(workload, monkeypatch):
 def test_a_kernel_that_never_ends_gets_its_verdict(tmp_path, workload):
     Corpus(tmp_path, {"k.cl": "kernel void k(global volatile int* a) { while (a[0]) a[1]++; }"})
     impatient = """if True:
-        from tunesmith.tuning.screening import judging, step
+        import asyncio
+        from pathlib import Path
+        from tunesmith.settings.tuning import TuneSettings
+        from tunesmith.tuning.driver_server import start_driver_server
+        from tunesmith.tuning.screening import judging
+        from tunesmith.tuning.steps import screen_kernels
         judging._SECONDS = 0.3
-        paths = step.Path("results/corpus/mine.db"), step.Path("verdicts.db")
-        step.screen_kernels(*paths, step.TuneSettings(), 1)"""
+        paths = Path("results/corpus/mine.db"), Path("verdicts.db")
+        with start_driver_server() as server:
+            journals = Path("results/journal")
+            asyncio.run(screen_kernels(*paths, TuneSettings(), 1, journals, server=server))"""
     subprocess.run([sys.executable, "-c", impatient], check=True)
     rows = Project(tmp_path).query("SELECT kernel, verdict FROM verdicts", database="verdicts.db")
     assert rows == [("k", "non_terminating")]

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from tunesmith.errors import TunesmithError
+from tunesmith.expressions import Expression
 from tunesmith.inference.arguments import can_make, guess_argument
 from tunesmith.inference.body import Body
 from tunesmith.inference.geometry import AXES, Geometry, own_geometry, stated_geometry
 from tunesmith.inference.indifference import dependence
-from tunesmith.inference.work_groups import PARAMETERS, work_group_space
+from tunesmith.inference.work_groups import work_group_space
 from tunesmith.settings.tuning import WorkGroupMode
 from tunesmith.specs.bindings import bindings_of, missing_keys
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.problem import Problem, with_sizes
+from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES
+from tunesmith.specs.rewriting import WORK_GROUP
 from tunesmith.specs.spec import Argument, Size, Spec
 
 _SCREENED_EXTENTS = {1: 4096, 2: 128, 3: 16}  # for kernels that no other device will see
@@ -51,6 +54,34 @@ def complete(kernel: Kernel, sizes: Sequence[Size] | None, mode: WorkGroupMode) 
     return _with_launch(kernel, spec, body, sizes, mode)
 
 
+def is_indifferent(problem: Problem) -> bool:
+    """Whether its result cannot depend on the size of its work-groups."""
+    body = Body("\n".join([problem.code, *problem.spec.options]))
+    return not any(dependence(body, each) for each in problem.signatures.values())
+
+
+def with_work_groups(problem: Problem, mode: WorkGroupMode) -> Problem:
+    """A recorded kernel with other work-group sizes to try. All 0 is the program's own."""
+    spec = problem.spec
+    extents, sides = ([*map(str, each or ())] for each in (spec.global_size, spec.local_size))
+    is_as_recorded = [
+        *GLOBAL_SIZES[: len(extents)],
+        *GROUP_SIZES[: len(extents)],
+    ] == extents + sides
+    is_taken = {*WORK_GROUP} & {*spec.parameters, *spec.size_names}
+    if not is_as_recorded or is_taken or not is_indifferent(problem):
+        return problem
+    grids = [[size[name] for name in extents] for size in spec.sizes]
+    values, keys = work_group_space(extents, grids, mode)
+    chosen = zip(keys["local"], sides, strict=True)
+    return problem.amended(
+        parameters=spec.parameters | {name: tuple(each) for name, each in values.items()},
+        baseline=spec.baseline | dict.fromkeys(values, 0),
+        constraints=(*spec.constraints, *map(Expression, keys["constraints"])),
+        local_size=tuple(Expression(f"{name} if {name} else {own}") for name, own in chosen),
+    )
+
+
 def _with_launch(
     kernel: Kernel, spec: Spec, body: Body, sizes: Sequence[Size] | None, mode: WorkGroupMode
 ) -> Completion:
@@ -82,7 +113,7 @@ def _with_launch(
         launch["constraints"] = [f"({unset}) or ({' and '.join(divides)})"]
     elif why:
         launch["local"] = geometry.group
-    elif not spec.parameters and (own_sizes or not body.words & {*PARAMETERS}):
+    elif not spec.parameters and (own_sizes or not body.words & {*WORK_GROUP}):
         grids = [[each[name] for name in extents] for each in spec.sizes]
         values, keys = work_group_space(extents, grids, mode)
         launch |= keys | {"parameters": values, "baseline": dict.fromkeys(values, 0)}
@@ -114,7 +145,7 @@ def _extents_among(spec: Spec, body: Body) -> list[str]:
 def _with_arguments(problem: Problem, body: Body, own: Geometry | None) -> Problem:
     spec = problem.spec
     arguments, guessed = dict(spec.arguments), []
-    own_parameters = spec.parameters.keys() - {*PARAMETERS}
+    own_parameters = spec.parameters.keys() - {*WORK_GROUP}
     for launch in problem.launches:
         signature = problem.signatures[launch.kernel]
         shipped = [_at_baseline(str(each), spec) for each in launch.global_size]

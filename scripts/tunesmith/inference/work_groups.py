@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from tunesmith.settings.tuning import WorkGroupMode
+from tunesmith.specs.rewriting import WORK_GROUP
 
-PARAMETERS = ("LOCAL_X", "LOCAL_Y", "LOCAL_Z")
+PARAMETERS = WORK_GROUP
 
 # By the number of dimensions, the extents wanted along each axis. Rows are contiguous in x, so
 # wide groups suit CPUs and a GPU's buffers, and nearly square ones its images.
@@ -24,8 +26,8 @@ def work_group_space(
     extents: Sequence[str],
     grids: Sequence[Sequence[int]],
     mode: WorkGroupMode,
-    names: Sequence[str] = PARAMETERS,
-) -> tuple[dict[str, list[int]], dict[str, object]]:
+    names: Sequence[str] = WORK_GROUP,
+) -> tuple[dict[str, list[int]], dict[str, Any]]:
     """Parameters and a spec's other keys, for a global size of `extents` with the values `grids`.
 
     As in the Arm Compute Library, an axis that the kernel lacks has 1, or 0 with the others.

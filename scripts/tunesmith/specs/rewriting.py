@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 
 from tunesmith.documents import Model
+from tunesmith.expressions import Expression
 
 METHOD = 1  # raise it whenever the same parameters come to give another text
 
@@ -30,6 +31,7 @@ NEUTRAL = {
     **dict.fromkeys((UNROLL, *ITEMS), 1),
     **dict.fromkeys((STRIDED, MERGE, SWAP, PAD, RELAXED), 0),
 }
+NEEDS = {REGISTERS: RESTRICT, PREFETCH: RESTRICT, VECTORS: PREFETCH}
 
 
 class Reach(IntEnum):
@@ -53,6 +55,7 @@ class Rewriting(Model):
     method: int
     separate: tuple[str, ...] = ()  # the buffers that overlapped no other argument
     constants: tuple[str, ...] = ()  # the scalars and sizes that may be built in
+    grid: tuple[Expression, ...] = ()  # the global size, before any rewrite
 
 
 class Assumptions(Model):

@@ -1,5 +1,6 @@
 """Turn a corpus into the problems that can be tuned, and the reasons why the rest cannot."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,11 +8,13 @@ from typing import TYPE_CHECKING
 from tunesmith.digests import canonical_json
 from tunesmith.errors import TunesmithError
 from tunesmith.outcomes import Unfit
-from tunesmith.settings.tuning import TuneSettings
+from tunesmith.rewrites import offer
+from tunesmith.settings.tuning import KernelSettings, TuneSettings
 from tunesmith.specs.bindings import bindings_of, missing_keys
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.problem import Problem, with_sizes
-from tunesmith.specs.spec import Size
+from tunesmith.specs.rewriting import WORK_GROUP
+from tunesmith.specs.spec import Size, Tolerance
 from tunesmith.storage.corpus import read_kernels
 
 if TYPE_CHECKING:
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 
 # A work-group size is worth a few seconds at most. Most kernels finish their list well before.
 _WORK_GROUP_SECONDS = {"rapid": 0.5, "normal": 2.0}
+_LEAST_SECONDS, _LEAST_TRIALS = 0.5, 8  # for a recorded launch, however small its share
 
 
 @dataclass
@@ -32,12 +36,19 @@ class Workload:
 
 
 def workload_of(corpus: Path, settings: TuneSettings) -> Workload:
+    return workload_from(read_kernels(corpus), settings)
+
+
+def workload_from(kernels: Iterable[Kernel], settings: TuneSettings) -> Workload:
     workload = Workload()
-    for kernel in read_kernels(corpus):
+    for kernel in kernels:
         own = settings.kernels.get(kernel.name)
         sizes = own.sizes if own else None
+        if kernel.spec and kernel.spec.recorded:
+            workload.problems.append(with_options(_recorded_problem(kernel, settings), settings))
+            continue
         if problem := _stated_problem(kernel, sizes):
-            workload.problems.append(problem)
+            workload.problems.append(with_options(problem, settings))
             continue
         # Imported here, so that a source with complete specs pays nothing for it.
         from tunesmith.inference.completion import IncompleteError, complete
@@ -49,10 +60,25 @@ def workload_of(corpus: Path, settings: TuneSettings) -> Workload:
             continue
         if completion.left_alone:
             workload.left_alone.append(completion)
-        else:
-            workload.problems.append(completion.problem)
-            workload.guesses[completion.problem.version] = completion
+        else:  # the kernel is screened as it was written
+            workload.problems.append(with_options(completion.problem, settings))
+            workload.guesses[workload.problems[-1].version] = completion
     return workload
+
+
+def with_options(problem: Problem, settings: TuneSettings) -> Problem:
+    """With the tolerance and the rewrites that the config and its spec ask for."""
+    spec, own = problem.spec, settings.kernels.get(problem.name, KernelSettings())
+    is_bare = problem.inferred or bool(spec.recorded and spec.parameters.keys() <= {*WORK_GROUP})
+    common = settings.tolerance if is_bare and spec.tolerance == Tolerance() else None
+    if tolerance := own.tolerance or common:
+        problem = problem.amended(tolerance=tolerance)
+    wishes = (own.rewrites, spec.rewrites, settings.rewrites and is_bare)
+    if not next(wish for wish in wishes if wish is not None):
+        return problem
+    from tunesmith.inference.completion import is_indifferent
+
+    return offer(problem, is_indifferent(problem))
 
 
 def sizes_of(problem: Problem) -> dict[str, Size]:
@@ -60,13 +86,36 @@ def sizes_of(problem: Problem) -> dict[str, Size]:
     return {canonical_json(size): size for size in problem.spec.sizes}
 
 
-def settings_for(problem: Problem, settings: TuneSettings) -> TuneSettings:
-    """A short list of work-group sizes needs no model, and less time. A kernel's own entry wins."""
-    if problem.inferred:
+def settings_for(
+    problem: Problem, settings: TuneSettings, size: Mapping[str, int] | None = None
+) -> TuneSettings:
+    """The budget and the search of one case. A kernel's own entry in the config wins."""
+    spec = problem.spec
+    changes: dict[str, object] = {}
+    if spec.recorded and (launch := spec.recorded.launch_at(size)):
+        # A recording's launches share one budget of time. Returns diminish, hence the root.
+        seconds = max(settings.seconds * launch.share, min(_LEAST_SECONDS, settings.seconds))
+        count = max(
+            settings.evaluations * launch.share**0.5, min(_LEAST_TRIALS, settings.evaluations)
+        )
+        changes = {"seconds": seconds, "evaluations": round(count)}
+    elif problem.inferred:
         seconds = _WORK_GROUP_SECONDS.get(settings.work_groups, settings.seconds)
-        changes = {"seconds": min(seconds, settings.seconds), "strategy": "random"}
-        settings = settings.model_copy(update=changes)
-    return settings.for_kernel(problem.name)
+        changes = {"seconds": min(seconds, settings.seconds)}
+    if spec.parameters.keys() == {*WORK_GROUP} and (problem.inferred or spec.recorded):
+        changes["strategy"] = "random"  # a short list needs no model
+    return settings.model_copy(update=changes).for_kernel(problem.name)
+
+
+def _recorded_problem(kernel: Kernel, settings: TuneSettings) -> Problem:
+    from tunesmith.inference.completion import with_work_groups
+
+    if kernel.name in settings.kernels and settings.kernels[kernel.name].sizes:
+        raise TunesmithError(
+            f"config: tune.kernels.{kernel.name}.sizes: a recorded kernel has the sizes at which "
+            "the program launched it; remove this, and record the program on other inputs"
+        )
+    return with_work_groups(Problem(**dict(kernel)), settings.work_groups)
 
 
 def _stated_problem(kernel: Kernel, sizes: tuple[Size, ...] | None) -> Problem | None:

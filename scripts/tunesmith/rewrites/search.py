@@ -1,0 +1,75 @@
+"""Search among rewrites: try a few good openings, then improve the best one change at a time.
+
+A case may get only a few dozen builds, too few to fit a model. What a change did to one
+configuration is taken as a guess of what it will do to the next.
+"""
+
+import math
+
+from tunesmith.rewrites.moves import Change, Moves
+from tunesmith.specs.rewriting import CONSTANTS, NEUTRAL
+from tunesmith.specs.space import Configuration
+
+_LEADERS = 4  # from which steps are taken
+_WORTH_TRYING = 1.08  # times the best time, as expected
+_UNTRIED, _EACH_LATER = 0.9, 0.004  # the time expected after a change, by its place in the order
+_UNDOING = 1.0  # at most: these show what each rewrite gained
+_WITHOUT_CONSTANTS = 0.95  # at most: other sizes depend on this one
+
+
+class RewriteSearch:
+    def __init__(self, moves: Moves) -> None:
+        self._moves = moves
+        self._openings = moves.openings()
+        self._seen = {moves.baseline}
+        self._pending: dict[Configuration, None] = {}
+        self._times: dict[Configuration, float] = {}
+        self._steps: dict[Configuration, list[tuple[Change, Configuration]]] = {}
+        self._came_by: dict[Configuration, tuple[Configuration, Change]] = {}
+        self._ratios: dict[Change, float] = {}
+
+    def propose(self, count: int) -> list[Configuration]:
+        proposed: list[Configuration] = []
+        while len(proposed) < count and (found := self._next()):
+            self._seen.add(found)
+            self._pending[found] = None
+            proposed.append(found)
+        return proposed
+
+    def observe(self, configuration: Configuration, time_ms: float | None) -> None:
+        self._seen.add(configuration)
+        self._pending.pop(configuration, None)
+        self._times[configuration] = time_ms or math.inf
+        origin, change = self._came_by.get(configuration, (None, ()))
+        if origin and self._times.get(origin, math.inf) < math.inf:
+            self._ratios[change] = min(self._times[configuration] / self._times[origin], 2) ** 0.5
+
+    def _next(self) -> Configuration | None:
+        if opening := next((each for each in self._openings if each not in self._seen), None):
+            return opening
+        leaders = sorted(self._times, key=self._times.__getitem__)[:_LEADERS]
+        best = self._times[leaders[0]] if leaders else math.inf
+        options = [
+            (self._times[origin] / best * self._expected(change, place, rank), origin, change, step)
+            for rank, origin in enumerate(leaders if best < math.inf else ())
+            for place, (change, step) in enumerate(self._steps_from(origin))
+            if step not in self._seen
+        ]
+        if options and (chosen := min(options))[0] <= _WORTH_TRYING:
+            self._came_by[chosen[3]] = chosen[1:3]
+            return chosen[3]
+        # To propose nothing would end the search, though an opening may yet take the lead.
+        awaited = (each for each in self._openings if each in self._pending)
+        steps = (step for origin in awaited for _, step in self._steps_from(origin))
+        return next((step for step in steps if step not in self._seen), None)
+
+    def _steps_from(self, origin: Configuration) -> list[tuple[Change, Configuration]]:
+        if origin not in self._steps:
+            self._steps[origin] = list(self._moves.steps(origin))
+        return self._steps[origin]
+
+    def _expected(self, change: Change, place: int, rank: int) -> float:
+        ratio = self._ratios.get(change, _UNTRIED + _EACH_LATER * place)
+        if rank == 0 and all(NEUTRAL.get(name) == value for name, value in change):
+            return min(ratio, _WITHOUT_CONSTANTS if change == ((CONSTANTS, 0),) else _UNDOING)
+        return ratio
