@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tunesmith.defaults.kernels import KernelVersion
-from tunesmith.report.wording import duration, figure
+from tunesmith.digests import digest
+from tunesmith.report.wording import assignments, configuration, duration, figure
+from tunesmith.specs.basis import Basis, basis_of
 
 _VERSION_DIGITS = 6
 
@@ -16,6 +18,11 @@ _VERSION_DIGITS = 6
 class CaseKey(NamedTuple):
     version: str
     size: str
+
+    @property
+    def address(self) -> str:
+        """Its fragment in the page, which stays the same from run to run."""
+        return f"case-{digest(self)[:10]}"
 
 
 class Contents:
@@ -36,6 +43,15 @@ class Contents:
 
     def is_local(self, key: CaseKey) -> bool:
         return bool(self.kernels[key.version].local)
+
+    def basis(self, version: str) -> Basis:
+        return basis_of(self.kernels[version].parsed)
+
+    def title(self, key: CaseKey) -> str:
+        return f"{self.titles[key.version]} {assignments(key.size)}".strip()
+
+    def in_words(self, version: str, parameters: str | None) -> str:
+        return configuration(parameters, self.basis(version) == "recording")
 
     def result(self, version: str, time_ms: float) -> str:
         """Some foreign tuners record a penalty score where the time belongs."""

@@ -18,7 +18,7 @@ class Effects(NamedTuple):
     fit: float | None  # the share of variance predicted for trials left out; None if exact
 
 
-class Parameters:
+class VariedParameters:
     """A case's parameters that take more than one value."""
 
     def __init__(self, configurations: Sequence[str], values: ParameterTable) -> None:

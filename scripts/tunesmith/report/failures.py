@@ -31,7 +31,7 @@ class Example(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Group:
+class FailureGroup:
     kernel: str
     status: str
     trials: int
@@ -42,7 +42,7 @@ class Group:
 @dataclass(frozen=True)
 class Failures:
     counts: dict[str, int]  # by status
-    groups: list[Group]
+    groups: list[FailureGroup]
     group_count: int
 
 
@@ -62,7 +62,7 @@ def failures_of(contents: Contents) -> Failures:
         )
     )
     listed = {
-        (version, status): Group(contents.titles[version], status, trials, devices, [])
+        (version, status): FailureGroup(contents.titles[version], status, trials, devices, [])
         for version, status, trials, devices in rows[:MOST_GROUPS]
     }
     if listed:
@@ -70,7 +70,7 @@ def failures_of(contents: Contents) -> Failures:
     return Failures({k: n for k, n in counts.items() if n}, list(listed.values()), len(rows))
 
 
-def _add_examples(contents: Contents, groups: dict[tuple[str, str], Group]) -> None:
+def _add_examples(contents: Contents, groups: dict[tuple[str, str], FailureGroup]) -> None:
     """Each device's commonest message comes before any device's second."""
     rows = contents.connection.execute(
         """WITH messages AS (
@@ -96,7 +96,8 @@ def _add_examples(contents: Contents, groups: dict[tuple[str, str], Group]) -> N
     ).fetchall()
     length = min(_MOST_CHARACTERS, _CHARACTERS // len(rows))
     for row in rows:
-        size, parameters = assignments(row["size"]), assignments(row["parameters"])
+        size = assignments(row["size"])
+        parameters = contents.in_words(row["version"], row["parameters"])
         detail = shortened(row["message"].strip(), length)
         example = Example(row["device"], size, parameters, detail, row["alike"])
         groups[row["version"], row["status"]].examples.append(example)

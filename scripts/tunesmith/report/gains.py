@@ -1,4 +1,4 @@
-"""The speed-ups over the baseline: the tables and totals that open the report."""
+"""The speed-ups over the baseline: a row for each case and device, and their means."""
 
 import math
 import sqlite3
@@ -9,10 +9,14 @@ from typing import NamedTuple
 
 from tunesmith.report.contents import CaseKey, Contents
 from tunesmith.report.wording import assignments, duration, figure
+from tunesmith.specs.basis import Basis
 
-MOST_COLUMNS = 24
-MOST_CELLS = 5000
+MOST_DEVICES = 24
+MOST_ROWS = 5000
 _STANDARD_ERRORS = 2
+_WORTH_A_WORD = 1.03  # a trial that looks this much faster than a kept baseline
+
+_Fastest = dict[tuple[str, str, str], tuple[float, str | None]]
 
 
 class Gain(NamedTuple):
@@ -26,25 +30,28 @@ class Gain(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cell:
-    time: str
-    gain: Gain | None  # None without a baseline
-    baseline_time: str
-    baseline_kept: bool
-    rate: str
+class Result:
+    """One device's winner of one case."""
 
-
-@dataclass(frozen=True)
-class Row:
     key: CaseKey
     kernel: str
     size: str
-    cells: list[Cell | str]  # a text stands for a missing result
+    basis: Basis
+    device: str
+    time: str
+    time_ms: float
+    gain: Gain | None  # None without a baseline, and for a winner that is withheld
+    baseline_time: str
+    rate: str
+    winner: str
+    baseline_kept: bool
+    withheld: bool
+    remark: str
 
 
 @dataclass(frozen=True)
 class Total:
-    """One device's speed-ups."""
+    """One device's speed-ups on one basis."""
 
     gain: Gain  # their geometric mean
     cases: int
@@ -54,12 +61,10 @@ class Total:
 
 @dataclass(frozen=True)
 class Board:
-    """A row for each kernel and size, and a column for each device."""
-
-    devices: list[str]
-    rows: list[Row]
-    totals: dict[str, Total]  # these and the counts also cover what is not listed
-    device_count: int
+    rows: list[Result]
+    # By device and basis. These and the counts also cover what is not listed.
+    totals: dict[tuple[str, Basis], Total]
+    row_count: int
     case_count: int
     kernel_count: int
     longest_bar: float
@@ -70,48 +75,26 @@ class Board:
 
 
 def board_of(
-    contents: Contents, keys: Sequence[CaseKey], ruled_out: Collection[tuple[CaseKey, str]]
+    contents: Contents, keys: Sequence[CaseKey], withheld: Collection[tuple[CaseKey, str]]
 ) -> Board:
-    """`ruled_out` has the cases and devices whose winner may not be shipped."""
-    standing = {
-        key: {d: row for d, row in contents.best[key].items() if (key, d) not in ruled_out}
-        for key in keys
-    }
-    gains: dict[str, list[Gain]] = {device: [] for key in keys for device in contents.best[key]}
-    for rows in standing.values():
-        for device, row in rows.items():
-            gains[device].extend(filter(None, [gain_of(row)]))
-    devices = sorted(gains, key=contents.places.__getitem__)
-    columns = devices[:MOST_COLUMNS]
-    skipped = set(
-        map(tuple, contents.connection.execute("SELECT version, size, device FROM skipped"))
-    )
-
-    def cell(key: CaseKey, device: str) -> Cell | str:
-        if row := standing[key].get(device):
-            return _cell(contents, row)
-        if (key, device) in ruled_out:
-            return "winner no longer allowed"
-        return "not tuned" if (*key, device) in skipped else "\N{EN DASH}"
-
-    listed = [
-        Row(
-            key,
-            contents.titles[key.version],
-            assignments(key.size),
-            [cell(key, d) for d in columns],
-        )
-        for key in keys[: MOST_CELLS // max(1, len(columns))]
-    ]
-    shown = (each.gain for row in listed for each in row.cells if isinstance(each, Cell))
+    """`withheld` has the cases and devices whose winner may not be shipped."""
+    cells = [(key, device) for key in keys for device in contents.best[key]]
+    gains: dict[tuple[str, Basis], list[Gain]] = {}
+    for key, device in sorted(cells, key=lambda cell: contents.places[cell[1]]):
+        if (key, device) not in withheld and (gain := gain_of(contents.best[key][device])):
+            gains.setdefault((device, contents.basis(key.version)), []).append(gain)
+    devices = sorted({device for _, device in cells}, key=contents.places.__getitem__)
+    listed = {*devices[:MOST_DEVICES]}
+    cells_listed = [cell for cell in cells if cell[1] in listed][:MOST_ROWS]
+    fastest = _fastest_trials(contents.connection) if gains else {}
+    rows = [_result(contents, *cell, cell in withheld, fastest) for cell in cells_listed]
     return Board(
-        devices=columns,
-        rows=listed,
-        totals={device: _total(gains[device]) for device in devices if gains[device]},
-        device_count=len(devices),
+        rows=rows,
+        totals={group: _total(each) for group, each in gains.items()},
+        row_count=len(cells),
         case_count=len(keys),
         kernel_count=len({key.version for key in keys}),
-        longest_bar=max([2, *(gain.interval[1] for gain in shown if gain)]),
+        longest_bar=max([2, *(row.gain.factor for row in rows if row.gain)]),
     )
 
 
@@ -127,16 +110,53 @@ def gain_of(best: sqlite3.Row) -> Gain | None:
     return Gain(factor, math.hypot(*errors))
 
 
-def _cell(contents: Contents, best: sqlite3.Row) -> Cell:
-    gain = gain_of(best)
+def _fastest_trials(connection: sqlite3.Connection) -> _Fastest:
+    """Where the baseline was kept: the time of the fastest other trial, and why it is barred."""
+    rows = connection.execute(
+        """SELECT best.version, best.size, best.device, min(trials.time_ms), evidence.reason
+           FROM best JOIN trials USING (version, size, device)
+           LEFT JOIN evidence ON (evidence.version, evidence.device, evidence.parameters)
+               = (trials.version, trials.device, trials.parameters)
+           WHERE best.parameters = baseline AND trials.parameters != baseline AND status = 'ok'
+           GROUP BY 1, 2, 3"""
+    )
+    return {(version, size, device): (ms, fault) for version, size, device, ms, fault in rows}
+
+
+def _result(
+    contents: Contents, key: CaseKey, device: str, withheld: bool, fastest: _Fastest
+) -> Result:
+    best = contents.best[key][device]
+    gain, kept = None if withheld else gain_of(best), best["parameters"] == best["baseline"]
     rates = ((best["gflops"], "GFLOP/s"), (best["gbps"], "GB/s"))
-    return Cell(
-        time=contents.result(best["version"], best["time_ms"]),
+    remark = _why_kept(best["time_ms"], *fastest.get((*key, device), (0, None))) if kept else ""
+    return Result(
+        key=key,
+        kernel=contents.titles[key.version],
+        size=assignments(key.size),
+        basis=contents.basis(key.version),
+        device=device,
+        time=contents.result(key.version, best["time_ms"]),
+        time_ms=best["time_ms"],
         gain=gain,
         baseline_time=duration(best["baseline_ms"]) if gain else "",
-        baseline_kept=best["parameters"] == best["baseline"],
         rate=next((f"{figure(rate)} {unit}" for rate, unit in rates if rate), ""),
+        winner=contents.in_words(key.version, best["parameters"]),
+        baseline_kept=kept,
+        withheld=withheld,
+        remark="It fails a check, or the spec no longer allows it." if withheld else remark,
     )
+
+
+def _why_kept(baseline_ms: float, fastest_ms: float, fault: str | None) -> str:
+    if not fastest_ms:
+        return "No other configuration passed."
+    if baseline_ms < _WORTH_A_WORD * fastest_ms:
+        return "Nothing tried was clearly faster."
+    looked = f"One trial looked {figure(baseline_ms / fastest_ms)}\N{MULTIPLICATION SIGN} faster"
+    if fault:
+        return f"{looked}, but failed a check: {fault:.300}"
+    return f"{looked}, but timed in turns with the baseline, no leader gained more than the noise."
 
 
 def _total(gains: Sequence[Gain]) -> Total:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from tunesmith.remedies import remedy_for
 from tunesmith.report.contents import Contents
 from tunesmith.report.wording import assignments, counted, shortened
 from tunesmith.storage.corpus import CORPUS
@@ -17,49 +18,53 @@ _MOST_REASONS = 3
 _CHARACTERS, _MOST_CHARACTERS = 600_000, 4000  # in all, and for one reason
 
 # In the order of listing: what needs a look comes first.
-FATES = ("not tuned", "partly tuned", "not extracted", "tuned", "embedded only")
+OUTCOMES = ("not tuned", "partly tuned", "not extracted", "tuned", "embedded only")
 
 
 class Reason(NamedTuple):
-    verdict: str
+    meaning: str
     where: str
     text: str
+    advice: str
 
 
-class Entry(NamedTuple):
+class KernelStatus(NamedTuple):
     kernel: str  # empty where a whole file was refused
     origin: str
-    fate: str
+    outcome: str
     reasons: list[Reason]
 
 
 @dataclass(frozen=True)
-class Fates:
+class SourceStatus:
     source: str
     files: int
-    counts: dict[str, int]  # by fate
-    entries: list[Entry]
+    counts: dict[str, int]  # by outcome
+    entries: list[KernelStatus]
 
 
-def fates_of(contents: Contents, corpora: Sequence[Path], untuned: Collection[str]) -> list[Fates]:
+def statuses_of(
+    contents: Contents, corpora: Sequence[Path], untuned: Collection[str]
+) -> list[SourceStatus]:
     """`untuned` names the sources with `tune: false`."""
-    skipped = _skipped(contents.connection)
+    skipped = _skipped(contents)
     versions = {key.version for key in contents.best if contents.is_local(key)}
     tuned = {contents.kernels[version] for version in versions}
     tuned_ids = {kernel.parsed.id for kernel in tuned if kernel.parsed}
 
-    def entry(row: sqlite3.Row, source: str) -> Entry:
+    def entry(row: sqlite3.Row, source: str) -> KernelStatus:
         reasons = []
         if row["status"] != "ok":
-            fate, reasons = "not extracted", [Reason(row["status"], "", row["reason"] or "")]
+            meaning, advice = remedy_for(row["status"])
+            outcome, reasons = "not extracted", [Reason(meaning, "", row["reason"] or "", advice)]
         elif source in untuned:
-            fate = "embedded only"
+            outcome = "embedded only"
         elif reasons := skipped.get(row["id"], []):
-            fate = "partly tuned" if row["id"] in tuned_ids else "not tuned"
+            outcome = "partly tuned" if row["id"] in tuned_ids else "not tuned"
         else:
-            fate = "tuned"  # tuning gives each kernel a winner or a reason
+            outcome = "tuned"  # tuning gives each kernel a winner or a reason
         name = " ".join(filter(None, [row["name"], row["variant"]]))
-        return Entry(name, row["origin"], fate, reasons)
+        return KernelStatus(name, row["origin"], outcome, reasons)
 
     sources = []
     for path in corpora:
@@ -67,30 +72,32 @@ def fates_of(contents: Contents, corpora: Sequence[Path], untuned: Collection[st
             [(files,)] = corpus.execute("SELECT count(*) FROM files")
             rows = corpus.execute("SELECT id, name, variant, origin, status, reason FROM kernels")
             entries = [entry(row, path.stem) for row in rows]
-        entries.sort(key=lambda each: (FATES.index(each.fate), each))
-        counts = Counter(each.fate for each in entries)
+        entries.sort(key=lambda each: (OUTCOMES.index(each.outcome), each))
+        counts = Counter(each.outcome for each in entries)
         listed = _abridged(entries[: MOST_ROWS // len(corpora)], _CHARACTERS // len(corpora))
-        sources.append(Fates(path.stem, files, counts, listed))
+        sources.append(SourceStatus(path.stem, files, counts, listed))
     return sources
 
 
-def _skipped(connection: sqlite3.Connection) -> dict[str, list[Reason]]:
+def _skipped(contents: Contents) -> dict[str, list[Reason]]:
     """By the corpus's id. One reason for many devices or sizes is given once."""
-    rows = connection.execute(
+    rows = contents.connection.execute(
         """SELECT kernel_id, verdict, reason, min(device), count(DISTINCT device),
-                  min(size), count(DISTINCT size)
+                  min(size), count(DISTINCT size), min(version)
            FROM skipped GROUP BY 1, 2, 3 ORDER BY 1, 2, 3"""
     )
     reasons: dict[str, list[Reason]] = {}
-    for kernel_id, verdict, text, device, devices, size, sizes in rows:
+    for kernel_id, verdict, text, device, devices, size, sizes, version in rows:
         on = device if devices == 1 else counted(devices, "device")
         at = assignments(size) if sizes <= 1 else counted(sizes, "size")
         where = f"on {on} at {at}" if at else f"on {on}"
-        reasons.setdefault(kernel_id, []).append(Reason(verdict, where, text or ""))
+        is_guessed = version not in contents.kernels or contents.basis(version) == "guess"
+        meaning, advice = remedy_for(verdict, is_guessed)
+        reasons.setdefault(kernel_id, []).append(Reason(meaning, where, text or "", advice))
     return reasons
 
 
-def _abridged(entries: Sequence[Entry], characters: int) -> list[Entry]:
+def _abridged(entries: Sequence[KernelStatus], characters: int) -> list[KernelStatus]:
     count = sum(min(len(each.reasons), _MOST_REASONS) for each in entries)
     length = min(_MOST_CHARACTERS, characters // max(1, count))
 
@@ -99,7 +106,8 @@ def _abridged(entries: Sequence[Entry], characters: int) -> list[Entry]:
             each._replace(text=shortened(each.text, length)) for each in reasons[:_MOST_REASONS]
         ]
         if more := len(reasons) - len(kept):
-            kept.append(Reason("", f"and {counted(more, 'more reason')} in the table skipped", ""))
+            where = f"and {counted(more, 'more reason')} in the table skipped"
+            kept.append(Reason("", where, "", ""))
         return kept
 
     return [each._replace(reasons=few(each.reasons)) for each in entries]

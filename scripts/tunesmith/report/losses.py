@@ -33,15 +33,17 @@ class Tally:
     def __init__(self) -> None:
         self._factors: list[float] = []
         self._others = {FAILED: 0, UNMEASURED: 0}
+        self._worst: tuple[float, int] | None = None
 
-    def add(self, loss: Loss) -> None:
+    def add(self, loss: Loss, case: int) -> None:
         if isinstance(loss, str):
             self._others[loss] += 1
         elif loss is not None:
             self._factors.append(loss)
+            self._worst = max(self._worst or (loss, case), (loss, case))
 
     def summary(self) -> Sequence[float | None]:
-        """Geometric mean and worst of what was measured; then measured, failed, never measured."""
+        """Geometric mean, worst and its case; then how many were measured, failed, or never run."""
         factors = self._factors
         mean = geometric_mean(factors) if factors else None
-        return mean, max(factors, default=None), len(factors), *self._others.values()
+        return mean, *(self._worst or (None, None)), len(factors), *self._others.values()

@@ -1,4 +1,4 @@
-"""The data behind the charts and maps, which the browser draws for one case at a time."""
+"""The data behind the charts and maps, which the browser draws when a case is opened."""
 
 import sqlite3
 from collections import defaultdict
@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from tunesmith.report.contents import CaseKey, Contents
-from tunesmith.report.effects import Parameters
+from tunesmith.report.effects import VariedParameters
 from tunesmith.report.losses import Losses, Tally
 from tunesmith.report.trials import CaseTrials, trials_of
-from tunesmith.report.wording import assignments
 from tunesmith.storage.results import LEVELS, withheld_winners
 
 MOST_CASES = 2500
@@ -78,14 +77,14 @@ class Studies:
                 baseline = row["baseline"] or contents.kernels[key.version].baseline
                 fallbacks[label] = [baseline, *defaults]
                 for column, configuration in enumerate(fallbacks[label]):
-                    self._fallbacks[label, column].add(here.of(configuration))
+                    self._fallbacks[label, column].add(here.of(configuration), self.keys[key])
         mapped = [label for label in self._mapped if label in losses]
         for on in mapped:
             for of in mapped:
-                self._transfers[on, of].add(losses[on].of(losses[of].winner))
+                self._transfers[on, of].add(losses[on].of(losses[of].winner), self.keys[key])
 
         shown = list(losses)[: self._width]
-        parameters = Parameters(case.configurations, case.values)
+        parameters = VariedParameters(case.configurations, case.values)
         named: dict[str | None, int] = {}  # each configuration's text is stored once
         series = []
         for label in shown:
@@ -100,13 +99,13 @@ class Studies:
                     "fit": effects and _rounded([effects.fit])[0],
                     "transfers": _rounded([here.of(losses[of].winner) for of in shown]),
                     "fallbacks": _rounded([*map(here.of, fallbacks[label])]),
-                    "offered": [named.setdefault(each, len(named)) for each in fallbacks[label]],
                 }
             )
         self._cases[key] = {
-            "title": f"{contents.titles[key.version]} {assignments(key.size)}".strip(),
+            "title": contents.title(key),
+            "address": key.address,
             "parameters": parameters.names,
-            "configurations": [*map(assignments, named)],
+            "configurations": [contents.in_words(key.version, each) for each in named],
             "series": series,
             "devices": len(losses),
         }

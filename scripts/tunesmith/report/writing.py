@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,14 +10,18 @@ from threadpoolctl import threadpool_limits
 
 from tunesmith import __version__
 from tunesmith.logs import logger
+from tunesmith.report.checks import checks_of
 from tunesmith.report.contents import Contents
 from tunesmith.report.failures import MEANINGS, failures_of
 from tunesmith.report.gains import board_of
-from tunesmith.report.kernel_statuses import fates_of
+from tunesmith.report.kernel_statuses import statuses_of
+from tunesmith.report.next_steps import next_steps_of
+from tunesmith.report.programs import programs_of
 from tunesmith.report.studies import Studies
-from tunesmith.report.wording import counted, figure
+from tunesmith.report.wording import counted, duration, figure
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.files import replace_text
+from tunesmith.storage.notes import read_notes
 from tunesmith.storage.results import RESULTS
 
 
@@ -35,11 +38,14 @@ def write_report(
         studies = Studies(contents)
         local = [key for key in contents.best if contents.is_local(key)]
         imported = [key for key in contents.best if not contents.is_local(key)]
-        scripts = _scripts() if studies.keys else []
+        script = (files(__package__) / "templates/report.js").read_text("utf-8")
+        sources, notes = statuses_of(contents, corpora, untuned), read_notes(connection)
         page = _templates().get_template("report.html.j2")
         text = page.render(
             tunesmith=__version__,
             devices=contents.devices,
+            device_files={},
+            kernels=contents.kernels,
             boards=[board_of(contents, keys, studies.ruled_out) for keys in (local, imported)],
             trials=dict(connection.execute("SELECT device, count(*) FROM trials GROUP BY 1")),
             choices=dict(connection.execute("SELECT device, count(*) FROM choices GROUP BY 1")),
@@ -47,25 +53,21 @@ def write_report(
             data=studies.data(),
             failures=failures_of(contents),
             meanings=MEANINGS,
-            sources=fates_of(contents, corpora, untuned),
-            scripts=scripts,
-            script_digests=[*map(_digest, scripts)],
+            sources=sources,
+            programs=programs_of(contents, studies.ruled_out),
+            checks=checks_of(contents),
+            notes=notes,
+            next_steps=next_steps_of(contents, sources, notes),
+            script=script,
+            script_digest=_digest(script),
         )
     # JSON in a foreign file can spell half a surrogate pair, which UTF-8 cannot.
     replace_text(target, text.encode(errors="replace").decode())
     logger.info("reported on %d cases and %d devices", len(contents.best), len(contents.devices))
 
 
-def _scripts() -> list[str]:
-    """Bokeh's JavaScript is read from its package. Importing that would cost most of a second."""
-    bokeh = Path(str(distribution("bokeh").locate_file("bokeh/server/static/js")))
-    ours = files(__package__) / "templates" / "report.js"
-    paths = (bokeh / "bokeh.min.js", bokeh / "bokeh-api.min.js", ours)
-    return [path.read_text("utf-8") for path in paths]
-
-
 def _digest(script: str) -> str:
-    """The page's content security policy lets only these scripts run."""
+    """The page's content security policy lets only this script run."""
     return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
@@ -78,6 +80,6 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"figure": figure, "counted": counted}
+    environment.filters |= {"figure": figure, "counted": counted, "duration": duration}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment

@@ -1,212 +1,172 @@
-// Draws one case at a time from the embedded data. Users' text reaches the page only as text
-// nodes, as attribute values, or as plain labels on Bokeh's canvas.
+// Sorts and filters the winners, and draws a case when it is opened. Users' text reaches the page
+// only as text nodes and attribute values.
 "use strict";
 (() => {
   const byId = (id) => document.getElementById(id);
   const data = JSON.parse(byId("data").textContent);
-  const COLOURS = 10;
   const WEAK_FIT = 0.3;
   const MOST_PARAMETERS = 20;
-  const DECADES = [1, 10, 100, 1e3, 1e4, 1e5, 1e6];
   const FALLBACKS = ["Baseline", "Global", "Type", "Vendor", "Architecture"];
 
-  function element(tag, properties, ...children) {
-    const made = Object.assign(document.createElement(tag), properties);
+  function filled(made, attributes, children) {
+    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
     made.append(...children);
     return made;
   }
-  const note = (text) => element("p", { className: "note" }, text);
+  const element = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
+  const shape = (tag, attributes, ...children) =>
+    filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  const note = (text) => element("p", { class: "note" }, text);
+  const small = (...children) => element("small", {}, ...children);
+  const titled = (title, ...children) => element("div", {}, element("h3", {}, title), ...children);
   const nameOf = (device) => data.devices[device];
   const times = (factor) => `${factor.toFixed(factor < 10 ? 2 : factor < 100 ? 1 : 0)}×`;
-  const percent = (share) => `${Math.round(100 * share)}%`;
 
   // Charts
 
-  const views = [];
+  const colourOf = (study, series) => `d${study.series.indexOf(series)}`;
+  const legend = (study, entries, describe) => element("div", { class: "legend" }, ...entries.map((series) =>
+    element("span", { class: colourOf(study, series) }, `${nameOf(series.device)} `, small(describe(series)))));
 
-  // Returns the entries' colours, which the style sheet sets.
-  function addLegend(holder, study, entries, describe) {
-    const items = entries.map((series) => {
-      const colour = data.devices.length <= COLOURS ? series.device : study.series.indexOf(series);
-      const detail = element("small", {}, describe(series));
-      return element("span", { className: `d${colour}` }, `${nameOf(series.device)} `, detail);
-    });
-    holder.append(element("div", { className: "legend" }, ...items));
-    return items.map((item) => getComputedStyle(item).getPropertyValue("--device").trim());
-  }
-
-  function figure(options) {
-    const plot = Bokeh.Plotting.figure({
-      sizing_mode: "stretch_width", tools: [], toolbar_location: null, outline_line_color: null,
-      ...options,
-    });
-    for (const axis of [...plot.xaxes, ...plot.yaxes]) {
-      axis.setv({
-        axis_line_color: "#aab3c2", major_tick_line_color: null, minor_tick_line_color: null,
-        axis_label_text_font_style: "normal", axis_label_text_color: "#5b6677",
-        axis_label_text_font_size: "12px", major_label_text_font_size: "12px",
-      });
-    }
-    return plot;
-  }
-
-  function show(plot, holder) {
-    views.push(Bokeh.Plotting.show(plot, holder.appendChild(element("div", {}))));
-  }
-
-  function drawSearch(holder, study) {
+  function searchChart(study) {
     const searched = study.series.filter((series) => series.search);
-    if (!searched.length) return holder.append(note("These results do not record the order of their trials."));
-    const colours = addLegend(holder, study, searched, ({ search: [places] }) => {
-      const thinned = places.length < places.at(-1) ? `, ${places.length} drawn` : "";
-      return `${places.at(-1)} trials${thinned}`;
-    });
-    const plot = figure({
-      height: 330, y_range: [-4, 104],
-      x_axis_label: "Trial", y_axis_label: "Speed, % of the device's fastest",
-    });
-    plot.xgrid.grid_line_color = null;
-    plot.xaxis.ticker = new Bokeh.BasicTicker({ min_interval: 1 });
-    searched.forEach(({ search: [x, shares] }, index) => {
-      const color = colours[index], y = shares.map((share) => share / 10);
+    if (!searched.length) return [];
+    const last = Math.max(2, ...searched.map(({ search: [places] }) => places.at(-1)));
+    const x = (place) => `${(100 * (place - 1)) / (last - 1)}%`, y = (share) => `${100 - share / 10}%`;
+    const grid = [0, 250, 500, 750, 1000].flatMap((share) => [
+      shape("line", { x1: 0, x2: "100%", y1: y(share), y2: y(share) }),
+      shape("text", { x: -6, y: y(share), dy: 4, "text-anchor": "end" }, `${share / 10}%`),
+    ]);
+    const ticks = [1, last].map((place) =>
+      shape("text", { x: x(place), y: "100%", dy: 18, "text-anchor": place > 1 ? "end" : "start" }, `trial ${place}`));
+    const marks = searched.map((series) => {
+      const [places, shares] = series.search;
       let fastest = 0;
-      const record = y.map((speed) => (fastest = Math.max(fastest, speed)));
-      const marker = y.map((speed) => (speed ? "circle" : "x"));
-      const size = y.map((speed) => (speed ? 6 : 9)), alpha = y.map((speed) => (speed ? 0.45 : 1));
-      const source = new Bokeh.ColumnDataSource({ data: { x, y, record, marker, size, alpha } });
-      const [across, up] = [{ field: "x" }, { field: "y" }];
-      plot.scatter({ x: across, y: up, marker: { field: "marker" }, source, color, size: { field: "size" }, alpha: { field: "alpha" } });
-      plot.step({ x: across, y: { field: "record" }, source, mode: "after", line_color: color, line_width: 2 });
+      return shape("g", { class: colourOf(study, series) }, ...places.flatMap((place, index) => {
+        const before = fastest, at = x(place);
+        fastest = Math.max(fastest, shares[index]);
+        return [
+          shares[index] ? shape("circle", { cx: at, cy: y(shares[index]), r: 3 })
+            : shape("text", { x: at, y: "100%", dy: 4, "text-anchor": "middle" }, "✕"),
+          shape("line", { x1: at, x2: at, y1: y(before || fastest), y2: y(fastest) }),
+          shape("line", { x1: at, x2: x(places[index + 1] ?? place), y1: y(fastest), y2: y(fastest) }),
+        ];
+      }));
     });
-    show(plot, holder);
+    const chart = shape("svg", { role: "img", "aria-label": "The speed of each trial" }, ...grid, ...ticks, ...marks);
+    return [titled("Search progress",
+      note("Each dot is a trial's speed against the fastest, and each cross a failure. If the line still climbs at the end, a larger budget may pay."),
+      legend(study, searched, ({ search: [places] }) =>
+        `${places.at(-1)} trials${places.length < places.at(-1) ? `, ${places.length} drawn` : ""}`),
+      element("div", { class: "chart" }, chart))];
   }
 
-  function drawParameters(holder, study) {
+  function parametersChart(study) {
     const fitted = study.series.filter((series) => series.effects);
-    if (!fitted.length) return holder.append(note("Too few different configurations passed to tell, or they have too many values."));
-    const colours = addLegend(holder, study, fitted, ({ fit }) =>
-      fit === null ? "as measured" : `the fit predicts ${percent(fit)} of the variance`);
+    if (!fitted.length) return [];
     const largest = study.parameters.map((_, index) => Math.max(...fitted.map(({ effects }) => effects[index] ?? 1)));
     const order = [...largest.keys()].sort((a, b) => largest[b] - largest[a]).slice(0, MOST_PARAMETERS);
-    const labels = study.parameters.map((name, index) =>
-      name.length > 24 ? `${name.slice(0, 20)}… (${index + 1})` : name);
-    const reach = Math.max(1.1, ...largest) ** 1.14;
-    const plot = figure({
-      height: Math.max(330, 60 + order.length * Math.max(20, 4 + 11 * fitted.length)),
-      x_axis_type: reach > 10 ? "log" : "linear", x_range: [1, reach],
-      y_range: new Bokeh.FactorRange({ factors: order.map((index) => labels[index]).reverse() }),
-      x_axis_label: "Worst value against best, times slower",
+    const reach = Math.log(Math.max(1.1, ...largest));
+    const bar = (series, index) => element("i", {
+      class: `${colourOf(study, series)} ${(series.fit ?? 1) < WEAK_FIT ? "weak" : ""}`,
+      style: `width:${(100 * Math.log(series.effects[index] ?? 1)) / reach}%`,
     });
-    plot.ygrid.grid_line_color = null;
-    if (reach > 10) plot.xaxis.ticker = new Bokeh.FixedTicker({ ticks: reach > 1000 ? DECADES : DECADES.flatMap((each) => [each, 2 * each, 5 * each]) });
-    plot.xaxis.formatter = new Bokeh.BasicTickFormatter({ use_scientific: false });
-    const height = 0.8 / fitted.length;
-    fitted.forEach(({ effects, fit }, index) => {
-      const varied = order.filter((each) => effects[each] !== null);
-      const source = new Bokeh.ColumnDataSource({ data: {
-        y: varied.map((each) => [labels[each], 0.4 - height * (index + 0.5)]),
-        factor: varied.map((each) => effects[each]),
-        text: varied.map((each) => times(effects[each])),
-      } });
-      const y = { field: "y" }, factor = { field: "factor" };
-      const fill_alpha = fit !== null && fit < WEAK_FIT ? 0.3 : 0.8;
-      plot.hbar({ y, left: 1, right: factor, height: 0.9 * height, source, fill_color: colours[index], fill_alpha, line_color: null });
-      plot.text({ y, x: factor, text: { field: "text" }, source, x_offset: 4, text_baseline: "middle", text_font_size: "10px", text_color: "#5b6677" });
-    });
-    show(plot, holder);
-    if (order.length < largest.length) holder.append(note(`The ${order.length} largest of ${largest.length}.`));
+    const rows = order.map((index) => element("tr", {},
+      element("th", {}, study.parameters[index]), element("td", { class: "number" }, times(largest[index])),
+      element("td", {}, element("span", { class: "bar" }, ...fitted.map((series) => bar(series, index))))));
+    return [titled("Which parameters matter",
+      note("How much slower a parameter's worst value is than its best, in an additive fit to the trials. Pale bars come from a weak fit."),
+      legend(study, fitted, ({ fit }) => (fit === null ? "as measured" : `the fit predicts ${Math.round(100 * fit)}% of the variance`)),
+      element("table", { class: "effects" }, ...rows))];
   }
 
-  // Tables
+  // Maps
 
-  function shaded(factor, ...details) {
-    const cell = element("td", {}, element("b", {}, times(factor)), ...details);
-    const badness = Math.min(1, Math.log2(factor) / 2) ** 0.6; // deepest from 4 times slower
-    cell.style.background = `hsl(${150 - 145 * Math.min(1, 1.5 * badness)} 72% ${90 - 15 * badness}%)`;
-    return cell;
-  }
-  const worded = (className, text) => element("td", { className }, text);
+  const worded = (kind, text) => element("td", { class: kind }, text);
 
-  function lossCell(loss, title) {
-    let cell;
-    if (loss === null) cell = worded("own", "–");
-    else if (loss === "failed") cell = worded("failed", "fails");
-    else if (loss === "unmeasured") cell = worded("unmeasured", "not measured");
-    else cell = shaded(loss);
-    return Object.assign(cell, { title });
+  function lossCell(loss, ...details) {
+    if (loss === null) return worded("own", "–");
+    if (loss === "failed") return element("td", { class: loss }, "fails", ...details);
+    if (loss === "unmeasured") return element("td", { class: loss }, "not measured", ...details);
+    const badness = Math.min(1, Math.log2(loss) / 2) ** 0.6; // deepest from 4 times slower
+    const style = `background:hsl(${150 - 145 * Math.min(1, 1.5 * badness)} 72% ${90 - 15 * badness}%)`;
+    return element("td", { style }, element("b", {}, times(loss)), ...details);
   }
 
-  function tallyCell([mean, worst, measured, failed, unmeasured]) {
+  function tallyCell([mean, worst, worstCase, measured, failed, unmeasured]) {
     const total = measured + failed + unmeasured;
-    if (!total) return worded("own", "–");
-    const details = [element("small", {}, `${measured} of ${total} timed`)];
-    if (failed) details.push(element("small", {}, element("b", {}, `${failed} failed`)));
-    const cell = measured ? shaded(mean, ...details) : lossCell(unmeasured ? "unmeasured" : "failed", "");
-    if (!measured) cell.append(...details);
-    cell.title = `${measured ? `At worst ${times(worst)}. ` : ""}${failed} failed, ${unmeasured} never measured.`;
-    return cell;
+    if (!total) return lossCell(null);
+    const details = [];
+    if (worst > 1.005) {
+      const { address, title } = data.cases[worstCase];
+      details.push(small(`worst ${times(worst)}: `, element("a", { href: `#${address}` }, title)));
+    }
+    if (measured < total) details.push(small(`${measured} of ${total} timed${failed ? `, ${failed} failed` : ""}`));
+    return lossCell(mean ?? (unmeasured ? "unmeasured" : "failed"), ...details);
   }
 
-  function fillTable(id, title, headings, devices, cellsOf, className = "map") {
+  function map(title, headings, devices, cellsOf) {
     const head = element("tr", {}, ...headings.map((text) => element("th", {}, text)));
-    const rows = devices.map((device, row) =>
-      element("tr", {}, element("th", {}, nameOf(device)), ...cellsOf(row)));
-    const table = element("table", { className }, element("thead", {}, head), element("tbody", {}, ...rows));
-    byId(id).replaceChildren(element("h3", {}, title), element("div", { className: "scroll" }, table));
-    byId(id).classList.toggle("wide", headings.length > 6);
+    const rows = devices.map((device, row) => element("tr", {}, element("th", {}, nameOf(device)), ...cellsOf(row)));
+    const table = element("table", { class: "map" }, element("thead", {}, head), element("tbody", {}, ...rows));
+    return titled(title, element("div", { class: "scroll", tabindex: 0 }, table));
   }
 
-  function fillTransfers(id, title, devices, cellOf) {
-    if (!byId(id)) return;
-    if (devices.length < 2) {
-      return byId(id).replaceChildren(element("h3", {}, title), note("Only one device has results for it."));
-    }
-    fillTable(id, title, ["On ↓, winner of →", ...devices.map(nameOf)], devices, (row) =>
-      devices.map((_, column) => (row === column ? worded("own", "own winner") : cellOf(row, column))));
-  }
-
-  function fillOverall() {
-    const title = "All kernels and sizes, geometric mean";
-    const some = data.mapped.length < data.timed.length ? ` (${data.mapped.length} of ${data.timed.length} devices)` : "";
-    fillTransfers("transfers-all", title + some, data.mapped, (row, column) => tallyCell(data.transfers[row][column]));
-    fillTable("defaults-all", title, ["Device", ...FALLBACKS], data.timed, (row) => data.fallbacks[row].map(tallyCell));
-  }
-
-  function showCase(number) {
-    const study = data.cases[number], { series, configurations, title } = study;
-    const devices = series.map(({ device }) => device);
-    byId("case").value = number;
-    byId("shown").textContent = series.length < study.devices ? `showing ${series.length} of its ${study.devices} devices` : "";
-    for (const view of views.splice(0)) view.then((each) => each.remove());
-    for (const [id, draw] of [["search-chart", drawSearch], ["parameters-chart", drawParameters]]) {
-      byId(id).replaceChildren();
-      draw(byId(id), study);
-    }
-    fillTransfers("transfers-case", title, devices, (row, column) =>
-      lossCell(series[row].transfers[column], configurations[series[column].winner]));
-    fillTable("winners", `Winners of ${title}`, ["Device", "Configuration"], devices, (row) =>
-      [element("td", {}, element("code", {}, configurations[series[row].winner]))], "");
-    fillTable("defaults-case", title, ["Device", ...FALLBACKS], devices, (row) =>
-      series[row].fallbacks.map((loss, column) => lossCell(loss, configurations[series[row].offered[column]])));
+  function maps(devices, fallbackCells, mapped, transferCell) {
+    const defaults = map("What each default loses", ["Device", ...FALLBACKS], devices, fallbackCells);
+    if (mapped.length < 2) return [defaults];
+    return [defaults, map("What one device's winner costs on another", ["On ↓, winner of →", ...mapped.map(nameOf)], mapped,
+      (row) => mapped.map((_, column) => (row === column ? worded("own", "own winner") : transferCell(row, column))))];
   }
 
   // Controls
 
-  function enableFilter(input) {
-    const body = input.closest(".board").querySelector("tbody");
-    input.addEventListener("input", () => {
-      const wanted = input.value.trim().toLowerCase();
-      body.classList.toggle("filtered", Boolean(wanted));
-      for (const row of body.rows) row.hidden = !row.cells[0].textContent.toLowerCase().includes(wanted);
+  function openCase() {
+    document.querySelector(".study")?.remove();
+    document.querySelectorAll(".opened").forEach((row) => row.classList.remove("opened"));
+    const study = data.cases.find(({ address }) => `#${address}` === location.hash);
+    const rows = study ? [...document.querySelectorAll(`[data-case=${study.address}]`)] : [];
+    if (!rows.length) return;
+    const { series } = study, devices = series.map(({ device }) => device);
+    const parts = [
+      element("div", { class: "pair" }, ...searchChart(study), ...parametersChart(study)),
+      ...maps(devices, (row) => series[row].fallbacks.map((loss) => lossCell(loss)), devices,
+        (row, column) => lossCell(series[row].transfers[column])),
+      note(series.length < study.devices ? `These are ${series.length} of its ${study.devices} devices.` : ""),
+      element("a", { href: "#closed" }, "Close"),
+    ];
+    rows.forEach((row) => Object.assign(row, { className: "opened", hidden: false }));
+    rows[0].closest("details")?.setAttribute("open", "");
+    rows.at(-1).after(element("tr", { class: "study" }, element("td", { colspan: 6 }, element("div", {}, ...parts))));
+    rows[0].scrollIntoView();
+  }
+
+  function enableControls(board) {
+    const body = board.querySelector("tbody"), rows = [...body.rows], headings = [...board.querySelectorAll("thead th")];
+    board.querySelector("input").addEventListener("input", ({ target }) => {
+      document.querySelector(".study")?.remove();
+      const words = target.value.toLowerCase().split(" ");
+      for (const row of rows) row.hidden = !words.every((word) => row.textContent.toLowerCase().includes(word));
+    });
+    const inOrder = new Intl.Collator(undefined, { numeric: true }).compare;
+    headings.forEach((heading, column) => {
+      const button = element("button", {}, heading.textContent);
+      heading.replaceChildren(button);
+      button.addEventListener("click", () => {
+        const sorted = heading.getAttribute("aria-sort");
+        const descends = sorted ? sorted === "ascending" : "descending" in heading.dataset;
+        headings.forEach((each) => each.removeAttribute("aria-sort"));
+        heading.setAttribute("aria-sort", descends ? "descending" : "ascending");
+        const compare = (a, b) => ("value" in a.dataset ? a.dataset.value - b.dataset.value : inOrder(a.textContent, b.textContent));
+        body.replaceChildren(...rows.sort((a, b) => compare(a.cells[column], b.cells[column]) * (descends ? -1 : 1)));
+      });
     });
   }
 
   document.body.classList.add("live");
-  document.querySelectorAll(".board input").forEach(enableFilter);
-  byId("case").append(...data.cases.map(({ title }, number) => new Option(title, number)));
-  byId("case").addEventListener("change", ({ target }) => showCase(target.value));
-  byId("gains").addEventListener("click", ({ target }) => target.dataset.case && showCase(target.dataset.case));
-  fillOverall();
-  const widest = Math.max(...data.cases.map(({ series }) => series.length));
-  showCase(data.cases.findIndex(({ series }) => series.length === widest));
+  document.querySelectorAll(".board").forEach(enableControls);
+  byId("others").append(...maps(data.timed, (row) => data.fallbacks[row].map(tallyCell), data.mapped,
+    (row, column) => tallyCell(data.transfers[row][column])));
+  addEventListener("hashchange", openCase);
+  openCase();
 })();

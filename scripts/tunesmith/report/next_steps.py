@@ -1,0 +1,50 @@
+"""The few things that the reader should do next, for the top of the page."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tunesmith.report.contents import Contents
+from tunesmith.report.kernel_statuses import SourceStatus
+from tunesmith.storage.notes import Note
+
+_NAMED = 3
+_FOR_NOTES = {
+    "Refused": ("wrong as shipped", "Launches are refused there. Mend the kernel."),
+    "Baseline": ("a fault in the baseline", "Mend the kernel; the simulator says where."),
+    "Barred": ("some configurations barred", "They are never used. Mend the kernel to gain them."),
+    "Restricted": ("some configurations fail at some sizes", "Add the suggested constraint."),
+}
+_FOR_GUESSES = "Record the program, or write a spec, before trusting these figures."
+
+
+class NextStep(NamedTuple):
+    kernels: str
+    problem: str
+    advice: str
+    section: str  # that has the details
+
+
+def next_steps_of(
+    contents: Contents, sources: Sequence[SourceStatus], notes: Sequence[Note]
+) -> list[NextStep]:
+    """One for each kind of problem, gravest first."""
+    kernels: dict[tuple[str, str, str], list[str]] = {}
+    for note in notes:
+        if note.kind in _FOR_NOTES:
+            kernels.setdefault((*_FOR_NOTES[note.kind], "trust"), []).append(note.kernel)
+    for entry in (entry for source in sources for entry in source.entries):
+        for reason in entry.reasons[:1]:
+            problem = f"{entry.outcome}, {reason.meaning}"
+            name = entry.kernel or entry.origin
+            kernels.setdefault((problem, reason.advice, "sources"), []).append(name)
+    for key in filter(contents.is_local, contents.best):
+        if contents.basis(key.version) == "guess":
+            step = ("tuned on guessed arguments", _FOR_GUESSES, "winners")
+            kernels.setdefault(step, []).append(contents.titles[key.version])
+    return [NextStep(_some(names), *step) for step, names in kernels.items()]
+
+
+def _some(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - _NAMED:,} more" if len(distinct) > _NAMED else ""
+    return ", ".join(distinct[:_NAMED]) + more
