@@ -3,7 +3,6 @@ channels:
   - conda-forge
 dependencies:
   - python >=3.11,<3.14
-  - bokeh >=3.9,<4
   - cachetools >=5
   - cloudpickle >=3
   - filelock >=3.13.2

@@ -37,6 +37,7 @@ _BY_VERDICT = {
     "empty_space": ("no configuration fits", "Loosen its constraints, or add smaller values."),
     "invalid_baseline": ("baseline does not fit", "Choose another `baseline`, or a `reference`."),
     "not_screened": ("not screened", "Run where a CPU device works, or write a whole spec."),
+    "device_absent": ("device is absent", "Run again on the machine that has the device."),
     "not_measured": ("not measured", "Run without `only`, where the device is."),
 }
 # With guessed arguments, these say as much about the guess as about the kernel.

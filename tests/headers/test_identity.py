@@ -57,4 +57,6 @@ def test_every_vendor_and_type_is_described_alike(tmp_path):
         it = describe(
             SimpleNamespace(**fields, **rest, platform=SimpleNamespace(name=" Platform "))
         )
-        assert line == "|".join([*it.identity, it.driver, it.platform])
+        assert line == "|".join(
+            [it.type, it.vendor, it.architecture, it.name, it.driver, it.platform]
+        )

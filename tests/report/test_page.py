@@ -6,6 +6,8 @@ from defaults.results_files import gpu, problem, shortlist, tuning_database
 from report.runs import HOSTILE, hostile_run, report_of, tuned
 
 from tunesmith.report import failures, gains, studies
+from tunesmith.specs.problem import Problem
+from tunesmith.specs.recorded import Recorded, RecordedLaunch
 
 TIMES, DASH = "\N{MULTIPLICATION SIGN}", "\N{EN DASH}"
 
@@ -15,13 +17,46 @@ def test_it_opens_with_the_speed_up_and_its_uncertainty(tmp_path):
     fast = tuned(tmp_path / "a.db", gpu("A"), {1: 8.0, 2: 2.0}, 2, spreads=(0.24, 0.08))
     kept = tuned(tmp_path / "b.db", gpu("B"), {1: 0.5, 2: 0.49}, 1)
     once = tuned(tmp_path / "c.db", gpu("C"), {1: 3.0, 2: 2.0}, 2, spreads=(None, None))
-    text = report_of(tmp_path, [fast, kept, once]).text("gains")
-    cells = [
-        f"4.00{TIMES} 3.62{DASH}4.42 8.00 ms → 2.00 ms",
-        f"1.00{TIMES} baseline kept 500 µs",
-        f"1.50{TIMES} no interval 3.00 ms → 2.00 ms",
+    text = report_of(tmp_path, [fast, kept, once]).text("winners")
+    for row in (
+        f"a 4.00{TIMES} 3.62{DASH}4.42 8.00 ms → 2.00 ms W=2",
+        f"b 1.00{TIMES} baseline kept 500 µs W=1 Nothing tried was clearly faster.",
+        f"c 1.50{TIMES} no interval 3.00 ms → 2.00 ms W=2",
+    ):
+        assert f"| scale n=64 spec {row}" in text
+
+
+def test_a_kept_baseline_explains_a_trial_that_looked_faster(tmp_path):
+    path = tuned(tmp_path / "a.db", gpu("A"), {1: 0.0054, 2: 0.002}, 1)
+    assert f"One trial looked 2.70{TIMES} faster, but" in report_of(tmp_path, [path]).text(
+        "winners"
+    )
+
+
+def test_a_guess_is_marked_and_stays_out_of_the_headline(tmp_path):
+    parameters = {"parameters": {"LOCAL_X": [0, 64]}, "baseline": {"LOCAL_X": 0}}
+    guess = Problem(**dict(problem("// guessed", **parameters)) | {"inferred": True})
+    paths = [
+        tuned(tmp_path / "1/a.db", gpu("A"), {1: 8.0, 2: 4.0}, 2),
+        tuned(tmp_path / "2/a.db", gpu("A"), {0: 9.0, 64: 1.0}, 64, guess),
+        tuned(tmp_path / "2/b.db", gpu("B"), {0: 1.0, 64: 2.0}, 0, guess),
     ]
-    assert f"| scale n=64 {' '.join(cells)}" in text
+    page = report_of(tmp_path, paths)
+    assert re.match(f"a A 2.00{TIMES} .* faster in 1 of 1 case ", page.text("summary"))
+    assert f"On a, 1 case with guessed arguments gained 9.00{TIMES}" in page.text("summary")
+    assert re.search("guess a 9.00.* work-group 64 .* the driver's choice", page.text("winners"))
+    assert "tuned on guessed arguments . Record the program" in page.text("next")
+
+
+def test_a_recorded_program_opens_with_its_device_time_before_and_after(tmp_path):
+    launch = RecordedLaunch(size={"n": 64}, arguments=(), launches=30, device_ms=60, share=0.75)
+    recorded = Recorded(folder="recordings/app", programs=("key",), launches=(launch,))
+    path = tuned(tmp_path / "a.db", gpu("A"), {1: 9.0, 2: 3.0}, 2, problem(recorded=recorded))
+    text = report_of(tmp_path, [path]).text("summary")
+    assert text.startswith(f"app on a: kernels 2.00{TIMES} as fast 80.0 ms → 40.0 ms")
+    assert (
+        f"| scale 30 60.0 ms 20.0 ms | kernels that were not tuned {DASH} 20.0 ms 20.0 ms" in text
+    )
 
 
 def test_the_mean_counts_kernels_without_a_gain_and_leaves_out_older_texts(tmp_path):
@@ -30,8 +65,10 @@ def test_the_mean_counts_kernels_without_a_gain_and_leaves_out_older_texts(tmp_p
         tuned(tmp_path / f"{n}" / "a.db", gpu("A"), {1: 9.0, 2: time}, best, kernels[n])
         for n, (time, best) in enumerate([(1.0, 2), (20.0, 1), (0.01, 2)])
     ]
-    text = report_of(tmp_path, paths[:2], paths[2:]).text("gains")
-    assert re.match(f"a A 3.00{TIMES} .* faster in 1 of 2 cases · up to 9.00{TIMES}", text)
+    page = report_of(tmp_path, paths[:2], paths[2:])
+    mean = f"a A 3.00{TIMES} .* faster in 1 of 2 cases · up to 9.00{TIMES}"
+    assert re.match(mean, page.text("summary"))
+    text = page.text("winners")
     assert "1 imported kernel, not in the sources as they are now" in text
     assert all(f"scale ({kernel.version[:6]})" in text for kernel in kernels)
 
@@ -48,8 +85,8 @@ def test_the_map_tells_measured_from_failed_and_never_measured(tmp_path):
         ["failed", 1, 1],  # 4 only seemed faster than the winner that tuning confirmed
         ["unmeasured", "unmeasured", 1],
     ]
-    assert data["transfers"][0][1:] == [[2.5, 2.5, 1, 0, 0], [None, None, 0, 0, 1]]
-    assert data["transfers"][1][0] == [None, None, 0, 1, 0]
+    assert data["transfers"][0][1:] == [[2.5, 2.5, 0, 1, 0, 0], [None, None, None, 0, 0, 1]]
+    assert data["transfers"][1][0] == [None, None, None, 0, 1, 0]
 
 
 def test_each_device_is_charged_for_the_defaults_of_its_own_groups(tmp_path):
@@ -63,7 +100,7 @@ def test_each_device_is_charged_for_the_defaults_of_its_own_groups(tmp_path):
     a, b, c = case["series"]
     assert [case["configurations"][number] for number in a["offered"][:2]] == ["W=1", "W=3"]
     assert [each["fallbacks"][:2] for each in (a, b, c)] == [[8, 1.1], [8, 1], [1, "unmeasured"]]
-    assert page.data["fallbacks"][2][1] == [None, None, 0, 0, 1]
+    assert page.data["fallbacks"][2][1] == [None, None, None, 0, 0, 1]
     for series, vendor in ((a, "NVIDIA"), (b, "AMD"), (c, "ARM")):
         [first, *_] = shortlist(tmp_path / "defaults.db", "vendor", vendor=vendor)
         assert case["configurations"][series["offered"][3]] == f"W={first}"
@@ -74,15 +111,15 @@ def test_a_winner_that_miscomputes_at_another_size_claims_no_speed_up(tmp_path):
     file = tuning_database(
         tmp_path / "a.db", gpu("A"), {1: 9.0, 2: 1.0}, None, 2, other_sizes=elsewhere
     )
-    assert "winner no longer allowed" in report_of(tmp_path, [file]).text("gains")
+    assert "winner withheld" in report_of(tmp_path, [file]).text("winners")
 
 
 def test_a_winner_that_the_spec_now_forbids_claims_no_speed_up(tmp_path):
     here = tuned(tmp_path / "a.db", gpu("A"), {1: 8.0, 2: 4.0}, 2, problem(constraints=["W < 5"]))
     there = tuned(tmp_path / "b.db", gpu("B"), {1: 7.0, 2: 3.0, 9: 1.0}, 9)
     page = report_of(tmp_path, [here], [there])
-    assert "winner no longer allowed" in page.text("gains")
-    assert f"7.00{TIMES}" not in page.text("gains")
+    assert "winner withheld" in page.text("winners")
+    assert f"7.00{TIMES}" not in page.text("winners")
     assert page.data["cases"][0]["configurations"][0] == "W=2"
     assert [series["winner"] for series in page.data["cases"][0]["series"]] == [0, 0]
 
@@ -128,20 +165,21 @@ def test_failures_come_gravest_first_with_their_logs(tmp_path):
 
 def test_imports_without_a_baseline_show_times(tmp_path):
     page = report_of(tmp_path, [], [tuning_database(tmp_path / "a.db", gpu("A"), {1: 8.0, 2: 2.5})])
-    assert "| scale n=64 2.50 ms These results name no baseline" in page.text("gains")
+    assert "no baseline 2.50 ms W=2" in page.text("winners")
+    assert "These results name no baseline" in page.text("summary")
     assert page.data["cases"][0]["series"][0]["search"] is None
 
 
 def test_results_in_which_nothing_passed_still_list_their_failures(tmp_path):
     page = report_of(tmp_path, [], [tuning_database(tmp_path / "a.db", gpu("A"), {1: "crash"})])
-    assert "no configuration with a time" in page.text("gains")
+    assert "no configuration with a time" in page.text("summary")
     assert "scale crashed 1 trial" in page.text("failures")
     assert not page.scripts
 
 
 def test_what_is_left_out_is_said_and_still_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(gains, "MOST_COLUMNS", 1)
-    monkeypatch.setattr(gains, "MOST_CELLS", 1)
+    monkeypatch.setattr(gains, "MOST_DEVICES", 1)
+    monkeypatch.setattr(gains, "MOST_ROWS", 1)
     monkeypatch.setattr(failures, "MOST_GROUPS", 1)
     monkeypatch.setattr(studies, "MOST_CASES", 1)
     outcomes = {1: 8.0, 2: 4.0, 3: "wrong"}
@@ -151,10 +189,10 @@ def test_what_is_left_out_is_said_and_still_counted(tmp_path, monkeypatch):
         for n in range(2)
     ]
     page = report_of(tmp_path, paths, devices=("z",))
-    assert "| Kernel Size z |" in page.text("gains")
-    assert "the first 1 case of 2, by name. Listed: 1 of 2 devices" in page.text("gains")
-    assert page.text("gains").count("faster in 2 of 2 cases") == 2
-    assert "cover the first 1 case of 2" in page.text("gains")
+    assert "n=64 spec z 2.00" in page.text("winners")
+    assert "Listed: 1 row of 4." in page.text("winners")
+    assert page.text("summary").count("faster in 2 of 2 cases") == 2
+    assert "cover the first 1 case of 2" in page.text("winners")
     assert re.search("4 wrong result .* Listed: 1 of 2 groups", page.text("failures"))
 
 
@@ -171,8 +209,8 @@ def test_the_order_of_inputs_changes_no_byte(tmp_path):
 def test_names_and_logs_stay_text(tmp_path):
     page = hostile_run(tmp_path)
     assert "img" not in {tag for tag, _ in page.tags}
-    assert len(page.scripts) == 4
-    assert all(HOSTILE in page.text(section) for section in ("gains", "failures", "devices"))
+    assert len(page.scripts) == 2
+    assert all(HOSTILE in page.text(section) for section in ("winners", "failures", "devices"))
     assert page.data["cases"][0]["title"] == f"{HOSTILE} {HOSTILE}=1"
     links = {attrs.get(key, "#") for _, attrs in page.tags for key in ("href", "src")}
     assert {link for link in links if not link.startswith("#")} == {"data:,"}

@@ -15,11 +15,12 @@ def test_a_run_reports_what_became_of_every_kernel(tmp_path):
     project.write("shelf.cl", "kernel void spare(global float* x) { x[0] = 1; }")
     assert "The report is results/report.html" in project.run()
     page = Page(tmp_path / "results/report.html")
-    assert "| good n=256 1.00\N{MULTIPLICATION SIGN} baseline kept" in page.text("gains")
+    assert "good n=256 spec cpu 1.00\N{MULTIPLICATION SIGN} baseline kept" in page.text("winners")
+    assert "needy : not tuned, not supported . Tune it on a device" in page.text("next")
     assert "good wrong result 1 trial" in page.text("failures")
     for row in (
-        "needy needy.cl not tuned unsupported on cpu at n=256 the device lacks cl_none_such",
-        "broken broken.cl not extracted compile_error",
+        "needy needy.cl not tuned not supported on cpu at n=256 the device lacks cl_none_such",
+        "broken broken.cl not extracted does not compile",
         "good good.cl tuned",
         "spare shelf.cl embedded only",
     ):
@@ -36,6 +37,6 @@ def test_a_run_that_tunes_nothing_says_so(tmp_path, snakemake):
     (tmp_path / "shelf.cl").write_text("kernel void spare(global float* x) { x[0] = 1; }")
     snakemake(tmp_path, "results/report.html")
     page = Page(tmp_path / "results/report.html")
-    assert "No kernel of the sources was tuned" in page.text("gains")
+    assert "No kernel of the sources was tuned" in page.text("summary")
     assert "1 embedded only" in page.text("sources")
     assert not page.scripts

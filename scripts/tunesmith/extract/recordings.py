@@ -16,7 +16,13 @@ from tunesmith.extract.records import KernelRecord
 from tunesmith.record.recording import RecordedKernel, Recording
 from tunesmith.settings.sources import Source
 from tunesmith.specs.loading import spec_from
-from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES, Recorded, RecordedLaunch
+from tunesmith.specs.recorded import (
+    GLOBAL_SIZES,
+    GROUP_SIZES,
+    Recorded,
+    RecordedArgument,
+    RecordedLaunch,
+)
 from tunesmith.specs.signature import SCALAR_TYPES, Parameter
 from tunesmith.specs.spec import Spec
 from tunesmith.syntax.includes import Document, Headers
@@ -97,7 +103,7 @@ def _with_launches(
     parameters = record.signatures[kernel.name].parameters
     if reason := _mismatch(parameters, kernel.launches):
         return record.model_copy(update={"status": "refused", "reason": reason})
-    launches = _with_scalars(parameters, kernel.launches)
+    launches = _with_scalars(parameters, [_with_nulls(parameters, x) for x in kernel.launches])
     dimensions = len(launches[0].size.keys() & {*GLOBAL_SIZES})
     stated = {
         "kernel": kernel.name,
@@ -136,6 +142,15 @@ def _mismatch(parameters: Sequence[Parameter], launches: Sequence[RecordedLaunch
             if parameter.kind != "value" and any(given):
                 return f"`{parameter.name}` is an object that OpenCL shares with another interface"
     return ""
+
+
+def _with_nulls(parameters: Sequence[Parameter], launch: RecordedLaunch) -> RecordedLaunch:
+    """Without the signature, the interposer takes a null buffer for a scalar or a local array."""
+    arguments = tuple(
+        RecordedArgument() if p.kind in ("global", "constant") and it.allocation is None else it
+        for p, it in zip(parameters, launch.arguments, strict=True)
+    )
+    return launch.model_copy(update={"arguments": arguments})
 
 
 def _with_scalars(

@@ -99,6 +99,7 @@ class Studies:
                     "fit": effects and _rounded([effects.fit])[0],
                     "transfers": _rounded([here.of(losses[of].winner) for of in shown]),
                     "fallbacks": _rounded([*map(here.of, fallbacks[label])]),
+                    "offered": [named.setdefault(each, len(named)) for each in fallbacks[label]],
                 }
             )
         self._cases[key] = {

@@ -20,7 +20,7 @@ def configuration(text: str | None, is_recorded: bool = False) -> str:
     own = "the program's own work-group" if is_recorded else "the driver's choice"
     group = "work-group " + " \N{MULTIPLICATION SIGN} ".join(map(str, sides)) if any(sides) else own
     changed = {name: value for name, value in parameters.items() if NEUTRAL.get(name) != value}
-    return ", ".join(filter(None, [sides and group, assignments(json.dumps(changed))]))
+    return ", ".join(filter(None, [group if sides else "", assignments(json.dumps(changed))]))
 
 
 def figure(value: float) -> str:

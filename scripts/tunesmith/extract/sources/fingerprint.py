@@ -12,6 +12,7 @@ from pathlib import Path
 from tunesmith.digests import digest, file_digest
 from tunesmith.errors import TunesmithError
 from tunesmith.extract.sources.inventory import Inventory, kind_of, take_inventory, walk
+from tunesmith.extract.sources.programs import ProgramFiles
 from tunesmith.extract.sources.reading import read_file
 from tunesmith.extract.sources.recorded import recordings_of, specs_of_recordings
 from tunesmith.extract.spec_binding import SpecFile, found_specs, listed_specs
@@ -39,6 +40,9 @@ def fingerprint(name: str, source: Source) -> str:
     else:
         inventory = take_inventory(name, source)
         specs += found_specs(inventory)
+        finder = ProgramFiles(Headers(inventory.root, source))  # the inventory may lack them
+        programs = (source.program, *(each.spec.program for each in specs))
+        contents += [_digest(path) for each in programs for path in finder.present(each)]
         contents += [(str(p.relative_to(inventory.root)), _digest(p)) for p in inventory.files]
         contents += map(_digest, _included(inventory, source, specs))
         is_opaque = any(kind_of(path) in ("archive", "database") for path in inventory.files)

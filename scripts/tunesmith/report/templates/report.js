@@ -128,9 +128,10 @@
     const rows = study ? [...document.querySelectorAll(`[data-case=${study.address}]`)] : [];
     if (!rows.length) return;
     const { series } = study, devices = series.map(({ device }) => device);
+    const which = (number) => element("details", {}, element("summary", {}, "which"), element("code", {}, study.configurations[number]));
     const parts = [
       element("div", { class: "pair" }, ...searchChart(study), ...parametersChart(study)),
-      ...maps(devices, (row) => series[row].fallbacks.map((loss) => lossCell(loss)), devices,
+      ...maps(devices, (row) => series[row].fallbacks.map((loss, column) => lossCell(loss, which(series[row].offered[column]))), devices,
         (row, column) => lossCell(series[row].transfers[column])),
       note(series.length < study.devices ? `These are ${series.length} of its ${study.devices} devices.` : ""),
       element("a", { href: "#closed" }, "Close"),
