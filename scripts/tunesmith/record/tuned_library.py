@@ -8,13 +8,12 @@ LIBRARY = Path("lib/libtunesmith_run.so")  # under results/
 DIGEST = LIBRARY.with_suffix(".digest")
 
 
-def write_tuned_library(runtime_header: Path, namespace: str, results: Path) -> None:
+def build_interposer(include: Path, library: Path, digest: Path) -> None:
+    """`include` is the folder of the generated headers, which is named after their namespace."""
     from tunesmith.record.compiling import build_tuned_library
 
-    library = results / LIBRARY
-    library.parent.mkdir(parents=True, exist_ok=True)
-    build_tuned_library(runtime_header, namespace, library)
-    (results / DIGEST).write_text(file_digest(library))
+    build_tuned_library(include / "runtime.hpp", include.name, library)
+    digest.write_text(file_digest(library))
 
 
 def fault_of_library(results: Path) -> str | None:

@@ -1,0 +1,183 @@
+"""Record, tune and run unmodified programs, and compare them with plain runs.
+
+    python benchmarks/programs.py [polybench | gemm ...] [ffmpeg] [opencv] [pyfai] --polybench DIR
+
+The programs take their loader's first device. `--driver libnvidia-opencl.so.1` makes that a GPU,
+and `--device` names the same one for tuning. Kernel time is the sum of all launches' events, as
+the recorder sees them when it stores nothing. Wall time is taken in other runs, without it.
+"""
+
+import argparse
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from statistics import geometric_mean, median
+from tempfile import TemporaryDirectory
+
+import yaml
+from costs import TUNESMITH
+from programs_catalog import Program, applications, polybench
+from tabulate import tabulate
+
+from tunesmith.opencl.drivers import program_environment
+from tunesmith.record.compiling import recorder_library
+from tunesmith.record.environment import with_interposer
+from tunesmith.record.folders import prepare, recorder_variables
+from tunesmith.record.recording import read_recording
+from tunesmith.record.tuned_library import LIBRARY
+
+Environment = Mapping[str, str]
+
+
+class Runs:
+    """Runs one program, and remembers each distinct output."""
+
+    def __init__(self, program: Program, folder: Path) -> None:
+        self.program, self.folder = program, folder
+        self.outputs: set[str] = set()
+        self.printed = ""
+
+    def seconds(self, environment: Environment, before: Sequence[object] = ()) -> float:
+        command = [*map(str, before), *self.program.command]
+        start = time.perf_counter()
+        done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True)
+        seconds = time.perf_counter() - start
+        self.printed = (done.stdout + done.stderr).decode(errors="replace")
+        output = re.search(r"(?m)^(output|SHA256).*", self.printed)
+        if done.returncode or not output:
+            sys.exit(f"{self.program.name} ended with {done.returncode}:\n{self.printed}")
+        self.outputs.add(output[0])
+        return seconds
+
+    def kernel_ms(self, environment: Environment) -> dict[str, float]:
+        timing = self.folder / "timing"
+        prepare(timing, keep_earlier=False)
+        self.seconds(
+            with_interposer(environment, recorder_library()) | recorder_variables(timing, 0)
+        )
+        recording = read_recording(timing)
+        if not recording.device_ms:
+            sys.exit(f"{self.program.name} launched no kernel:\n{self.printed}")
+        by_kernel: dict[str, float] = defaultdict(float)
+        for each in recording.unrecorded:
+            by_kernel[each.name] += each.device_ms
+        return by_kernel
+
+
+def tune(folder: Path, asked: argparse.Namespace) -> float:
+    budget = {"seconds": asked.seconds} if asked.seconds else {}
+    config = {
+        "sources": {"programs": {"path": "recordings"}},
+        "devices": {"device": {"match": asked.device}} if asked.device else None,
+        "tune": budget | ({"rewrites": False} if asked.work_groups_only else {}),
+    }
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    start = time.perf_counter()
+    subprocess.run([*TUNESMITH, "--cores", "all"], cwd=folder, check=True)
+    return time.perf_counter() - start
+
+
+def compare(runs: Runs, plain: Environment, asked: argparse.Namespace) -> dict[str, float]:
+    """The medians of interleaved runs."""
+    tuned = with_interposer(plain, runs.folder / "results" / LIBRARY)
+    first = runs.seconds(tuned | {"TUNESMITH_STATISTICS": "1"})  # it builds the tuned kernels
+    statistics = runs.printed[runs.printed.rfind("tunesmith:") :].rstrip()
+    samples = defaultdict(list)
+    for _ in range(asked.runs):
+        for label, environment in (("plain", plain), ("tuned", tuned)):
+            by_kernel = runs.kernel_ms(environment)
+            samples[f"{label} ms"].append(sum(by_kernel.values()))
+            for name, ms in by_kernel.items():
+                samples[f"{label} {name}"].append(ms)
+            if not asked.kernel_time_only:
+                samples[f"{label} s"].append(runs.seconds(environment))
+        if not asked.kernel_time_only:
+            samples["run s"].append(runs.seconds(plain, [*TUNESMITH, "run", "--"]))
+    medians = {name: median(values) for name, values in samples.items()}
+    if asked.details:
+        print(f"{runs.program.name}: {statistics}")
+        for name in by_kernel:
+            print(f"  {name}: {medians[f'plain {name}']:.3f} -> {medians[f'tuned {name}']:.3f} ms")
+    return medians | {"first s": first}
+
+
+def print_winners(folder: Path) -> None:
+    query = "select kernel, size, baseline_ms, time_ms, parameters from best order by kernel"
+    for path in folder.glob("results/tuning/*/programs.db"):
+        with closing(sqlite3.connect(path)) as database:
+            for kernel, size, baseline_ms, time_ms, parameters in database.execute(query):
+                grid = "x".join(re.findall(r'"global_.": ?(\d+)', size))
+                chosen = " ".join(map("=".join, re.findall(r'"(\w+)": ?([1-9]\d*)', parameters)))
+                print(f"{kernel} {grid}: {baseline_ms:.4f} -> {time_ms:.4f} ms {chosen}")
+
+
+def measure(folder: Path, asked: argparse.Namespace) -> None:
+    programs = applications(asked.programs)
+    if asked.polybench:
+        programs = polybench(asked.polybench, asked.dataset, asked.programs, folder) + programs
+    if not programs:
+        sys.exit("There is no program to run; for PolyBench, give --polybench.")
+    driver = dict.fromkeys(("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"), asked.driver)
+    plain = program_environment() | (driver if asked.driver else {})
+    plain.setdefault("OPENCV_OPENCL_DEVICE", ":GPU|CPU:")
+    recorder_library()  # compiled once for each machine
+    every = [Runs(program, folder) for program in programs]
+    recording = [
+        each.seconds(plain, [*TUNESMITH, "record", "--name", each.program.name, "--"])
+        for each in every
+    ]
+    print(f"Tuning took {tune(folder, asked):.0f} s.", flush=True)
+    if asked.details:
+        print_winners(folder)
+
+    rows, gains = [], defaultdict(list)
+    for runs, recording_seconds in zip(every, recording, strict=True):
+        it = compare(runs, plain, asked)
+        gains[runs.program.suite].append(it["plain ms"] / it["tuned ms"])
+        walls = [it.get(f"{name} s") for name in ("plain", "tuned", "run", "first")]
+        same = "same" if len(runs.outputs) == 1 else "DIFFERENT"
+        times = it["plain ms"], it["tuned ms"], gains[runs.program.suite][-1]
+        rows.append((runs.program.name, *times, *walls, recording_seconds, same))
+    kernel_columns = "kernels\nplain ms", "\ntuned ms", "\ngain"
+    wall_columns = "wall\nplain s", "library\nalone s", "tunesmith\nrun s", "first\nrun s"
+    headers = "program", *kernel_columns, *wall_columns, "record\ns", "output"
+    print(tabulate(rows, headers, floatfmt=".3f"))
+    for suite, values in gains.items():
+        print(f"{suite}: kernels {geometric_mean(values):.2f} times as fast (geometric mean)")
+    if any(len(each.outputs) > 1 for each in every):
+        sys.exit("Some outputs differ from those of a plain run.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", nargs="*", default=["polybench", "ffmpeg", "opencv", "pyfai"])
+    parser.add_argument("--polybench", type=Path, help="PolyBench/GPU's folder of OpenCL programs")
+    parser.add_argument(
+        "--dataset", default="small", choices=["mini", "small", "standard", "large"]
+    )
+    parser.add_argument("--driver", help="the OpenCL driver's library, for the programs")
+    parser.add_argument("--device", help="a part of the device's name, for tuning")
+    parser.add_argument("--work-groups-only", action="store_true", help="rewrite nothing")
+    parser.add_argument("--kernel-time-only", action="store_true")
+    parser.add_argument("--seconds", type=float, help="as `tune.seconds`")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--details", action="store_true", help="show each kernel and its winner")
+    parser.add_argument("--folder", type=Path, help="work here, and keep the results")
+    asked = parser.parse_args()
+    with TemporaryDirectory() as temporary:
+        folder = (asked.folder or Path(temporary)).absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        # So that the first tuned run finds no binaries from an earlier benchmark.
+        os.environ.update(program_environment(), XDG_CACHE_HOME=str(folder / "cache"))
+        measure(folder, asked)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""The unmodified programs that programs.py records, tunes and runs."""
+
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from cpp_toolchain import OPENCL_INCLUDE
+
+HELPERS = Path(__file__).parent / "programs"
+_FFMPEG_FILTERS = (
+    "avgblur_opencl=3",
+    "unsharp_opencl",
+    "convolution_opencl=1 2 1 2 4 2 1 2 1:1 2 1 2 4 2 1 2 1:1 2 1 2 4 2 1 2 1:0:0.0625:0.0625:0.0625",
+    "dilation_opencl",
+    "sobel_opencl",
+    "transpose_opencl",
+)
+
+
+@dataclass(frozen=True)
+class Program:
+    """It prints a digest of its results, on a line that starts with `output` or `SHA256`."""
+
+    suite: str
+    name: str
+    command: tuple[str, ...]
+
+
+def polybench(sources: Path, dataset: str, wanted: list[str], folder: Path) -> list[Program]:
+    """Compiled with their own switches: no check on the host, and results printed."""
+    flags = [
+        *("-O2", "-w", "-U_FORTIFY_SOURCE", f"-I{sources / 'utilities'}", f"-I{OPENCL_INCLUDE}"),
+        *(f"-D{dataset.upper()}_DATASET", "-DOPENCL_DEVICE_SELECTION=CL_DEVICE_TYPE_ALL"),
+        *("-DRUN_ON_CPU=0", "-DPOLYBENCH_DUMP_ARRAYS", "-Dfprintf=digest_output"),
+    ]
+
+    def build(kernels: Path) -> Program:
+        name = kernels.parent.name
+        shutil.copyfile(kernels, folder / kernels.name)
+        files = [kernels.with_suffix(".c"), HELPERS / "digest_output.c"]
+        libraries = ["-l:libOpenCL.so.1", "-lm"]
+        subprocess.run(["cc", *flags, *files, *libraries, "-o", folder / name], check=True)
+        return Program("polybench", name, (f"./{name}",))
+
+    found = sorted(sources.glob("*/*.cl"))
+    chosen = [each for each in found if {"polybench", each.parent.name} & {*wanted}]
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(build, chosen))
+
+
+def applications(wanted: list[str]) -> list[Program]:
+    filters = ",".join(["format=yuv420p,hwupload", *_FFMPEG_FILTERS, "hwdownload,format=yuv420p"])
+    ffmpeg = (
+        *("ffmpeg", "-v", "error", "-init_hw_device", "opencl=cl:0.0", "-filter_hw_device", "cl"),
+        *("-f", "lavfi", "-i", "testsrc2=size=1280x720", "-frames:v", "10", "-vf", filters),
+        *("-f", "hash", "-"),
+    )
+    known = {
+        "ffmpeg": (shutil.which("ffmpeg"), ffmpeg),
+        "opencv": (find_spec("cv2"), (sys.executable, str(HELPERS / "opencv_calls.py"))),
+        "pyfai": (find_spec("pyFAI"), (sys.executable, str(HELPERS / "pyfai_integration.py"))),
+    }
+    programs = []
+    for name, (is_installed, command) in known.items():
+        if name in wanted and is_installed:
+            programs.append(Program(name, name, command))
+        elif name in wanted:
+            print(f"{name} is not installed, and is left out.")
+    return programs

@@ -1,0 +1,28 @@
+"""From the headers to the library that `tunesmith run` puts under a recorded program."""
+
+from tunesmith.extract.sources.recorded import recordings_of
+from tunesmith.record import tuned_library
+
+HAS_RECORDING = any(map(recordings_of, SETTINGS.sources.values()))
+INTERPOSER = [f"results/{tuned_library.LIBRARY}"] if HAS_RECORDING else []
+
+
+rule build_interposer:
+    """Compile the library that gives an unmodified program its tuned launches."""
+    input:
+        headers=rules.write_headers.output.headers,
+    output:
+        library=f"results/{tuned_library.LIBRARY}",
+        digest=f"results/{tuned_library.DIGEST}",
+    log:
+        "results/logs/build_interposer.log",
+    conda:
+        ENVIRONMENT
+    localrule: True
+    params:
+        include=lambda wildcards, input: str(Path(input.headers[0]).parent),
+        code=code_digest("record", "headers"),
+        command=command("build_interposer"),
+    shell:
+        "{params.command} --include {params.include:q} --library {output.library:q}"
+        " --digest {output.digest:q} --log {log:q}"

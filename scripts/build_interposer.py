@@ -1,0 +1,7 @@
+"""Compile the library that `tunesmith run` puts under a program."""
+
+from tunesmith.record.tuned_library import build_interposer
+from tunesmith.snakemake_glue.steps import run_step
+
+if __name__ == "__main__":
+    run_step(build_interposer)
