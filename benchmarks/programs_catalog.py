@@ -14,7 +14,7 @@ HELPERS = Path(__file__).parent / "programs"
 _FFMPEG_FILTERS = (
     "avgblur_opencl=3",
     "unsharp_opencl",
-    "convolution_opencl=1 2 1 2 4 2 1 2 1:1 2 1 2 4 2 1 2 1:1 2 1 2 4 2 1 2 1:0:0.0625:0.0625:0.0625",
+    "convolution_opencl=0m=1 2 1 2 4 2 1 2 1:0rdiv=0.0625",
     "dilation_opencl",
     "sobel_opencl",
     "transpose_opencl",
