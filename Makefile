@@ -4,7 +4,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 
 .PHONY: example test test-slow test-install test-slurm lint lock
 
-example: .venv/has-device
+example: .venv/has-tunesmith
 	$(BIN)/snakemake --cores all
 
 test: .venv/has-device .venv/has-dev
@@ -24,6 +24,7 @@ lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
@@ -33,7 +34,7 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
-.venv/has-tunesmith: pyproject.toml requirements.lock | $(BIN)/uv
+.venv/has-tunesmith: pyproject.toml hatch_build.py requirements.lock | $(BIN)/uv
 	$(INSTALL) -c requirements.lock -e '.[slurm]'
 	$(BIN)/python -m compileall -q scripts
 	touch $@
@@ -46,7 +47,8 @@ $(BIN)/uv:
 	$(INSTALL) -c requirements.lock -e '.[intel]'
 	touch $@
 
-# The embedded device cannot compile on every processor. Intel's runtime then stands in.
+# The embedded device cannot compile on every processor. For the tests, Intel's runtime then stands
+# in: it builds three times as fast as the PoCL that a user's first run would fetch.
 .venv/has-device: .venv/has-tunesmith
 	$(BIN)/tunesmith devices || { $(MAKE) .venv/has-intel && $(BIN)/tunesmith devices; }
 	touch $@

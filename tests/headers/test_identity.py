@@ -7,9 +7,12 @@ from types import SimpleNamespace
 import pyopencl as cl
 from cpp_programs import compile_program, run
 from cpp_toolchain import OPENCL_INCLUDE
+from devices.real_names import REAL_NAMES
 from headers.fleets import PROGRAMS, Fleet
 
-from tunesmith.devices.identity import VENDOR_SPELLINGS
+from tunesmith.devices.identity import VENDOR_SPELLINGS, Device, Limits
+from tunesmith.headers.catalog import read_catalog
+from tunesmith.headers.lookup import lookup
 from tunesmith.opencl.description import describe
 
 CHOICES = {
@@ -60,3 +63,32 @@ def test_every_vendor_and_type_is_described_alike(tmp_path):
         assert line == "|".join(
             [it.type, it.vendor, it.architecture, it.name, it.driver, it.platform]
         )
+
+
+ADRENO, SEVEN_FORTY = "QUALCOMM Adreno(TM)", "OpenCL C 3.0 Adreno(TM) 740"
+OTHER_ASKERS = [
+    (("AMD", "gfx1030", "AMD Radeon RX 6800 XT"), "architecture"),  # from Kernel Tuner's name
+    (("QUALCOMM", SEVEN_FORTY, ADRENO), "vendor"),  # nobody says which generation was measured
+]
+
+
+def test_real_names_find_their_entries_in_both_lookups(tmp_path):
+    fleet = Fleet(tmp_path)
+    for group in [*(filed for _, filed in REAL_NAMES), ("AMD", "gfx1030")]:
+        fleet.shortlist("k", ("gpu", *group), {}, {"W": 1})
+    for group in (("Qualcomm", "", ADRENO), ("Qualcomm",)):
+        fleet.shortlist("k", ("gpu", *group), {}, {"W": 1})
+    program = compile_program(
+        [PROGRAMS / "place_devices.cpp"], fleet.write(), tmp_path / "place", opencl=False
+    )
+    askers, levels = zip(*((each, "device") for each, _ in REAL_NAMES), *OTHER_ASKERS, strict=True)
+    assert tuple(run(program, text="".join("|".join(a) + "|" for a in askers)).split()) == levels
+    kernel = read_catalog(*fleet.databases)["k"]
+    limits = Limits(
+        **dict.fromkeys(Limits.model_fields, 1) | {"work_item_sizes": [1], "extensions": []}
+    )
+    for (vendor, architecture, name), level in zip(askers, levels, strict=True):
+        asker = Device(
+            type="gpu", vendor=vendor, architecture=architecture, name=name, limits=limits
+        )
+        assert lookup(kernel, asker, {}).level == level

@@ -41,10 +41,11 @@ tunesmith:
 """
 
 
-def call(*command, cwd, check=True):
+def call(*command, cwd, check=True, **variables):
     environment = {name: text for name, text in os.environ.items() if name != "PYTHONPATH"}
     if command[0] != UV:  # no device counts as proven already
-        environment["XDG_CACHE_HOME"] = str(cwd.parent / "cache")
+        environment["XDG_CACHE_HOME"] = str(command[0].parents[2] / "cache")
+    environment |= variables
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     done = subprocess.run(command, cwd=cwd, env=environment, timeout=900, **streams)
     assert not (check and done.returncode), done.stdout
@@ -57,12 +58,10 @@ def add(programs, *packages):
 
 
 def install(url, folder):
-    """The new environment's `bin`. Intel's runtime stands in where the embedded device fails."""
+    """The new environment's `bin`."""
     programs = folder / "new environment/bin"
     call(UV, "venv", "--python", sys.executable, programs.parent, cwd=folder)
     add(programs, f"tunesmith @ {url}")
-    if call(programs / "tunesmith", "devices", cwd=folder, check=False).returncode:
-        add(programs, *INTEL)
     return programs
 
 
@@ -98,6 +97,41 @@ def test_init_and_a_run_produce_headers(installation, folder, request):
     assert "measured by tunesmith" in (include / "tuning.hpp").read_text()
     assert (folder / "results/report.html").exists()
     assert "Nothing to be done" in call(tunesmith, "--cores", "all", cwd=folder).stdout
+
+
+def test_a_machine_without_a_device_fetches_one(tmp_path, folder):
+    """The embedded device is removed, so that no processor makes a difference."""
+    programs = install(ROOT.as_uri(), tmp_path)
+    call(
+        UV,
+        "pip",
+        "uninstall",
+        "--python",
+        programs / "python",
+        "pocl-binary-distribution",
+        cwd=ROOT,
+    )
+    tunesmith = programs / "tunesmith"
+    if call(tunesmith, "devices", cwd=folder, check=False).returncode == 0:
+        pytest.skip("this machine has a driver of its own")
+    call(tunesmith, "init", cwd=folder)
+    run = (tunesmith, "--cores", "all")
+    unasked = call(*run, "--config", "fetch_driver=false", cwd=folder, check=False).stdout
+    assert "no working OpenCL device" in unasked and "is fetched" not in unasked
+    nowhere = (tmp_path / "no channel").as_uri()
+    offline = call(*run, cwd=folder, check=False, TUNESMITH_CONDA_CHANNEL=nowhere).stdout
+    assert "could not be fetched" in offline and "apt install pocl-opencl-icd" in offline
+    assert "Traceback" not in offline
+    output = call(*run, cwd=folder).stdout
+    assert "is fetched from conda-forge" in output and "speed-up" in output
+    assert "is fetched" not in call(*run, cwd=folder).stdout
+
+
+def test_the_simulator_is_installed_and_hidden_from_the_users_own_scripts(from_wheel, folder):
+    listing = "import pyopencl; print(pyopencl.get_platforms())"
+    assert "Oclgrind" not in call(from_wheel / "python", "-c", listing, cwd=folder).stdout
+    asking = "import os, tunesmith.opencl.drivers as d; os.environ |= d.simulator_environment(); "
+    assert "Oclgrind" in call(from_wheel / "python", "-c", asking + listing, cwd=folder).stdout
 
 
 def test_the_wheel_has_the_slurm_profile(from_wheel, folder):

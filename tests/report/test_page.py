@@ -8,6 +8,7 @@ from report.runs import HOSTILE, hostile_run, report_of, tuned
 from tunesmith.report import failures, gains, studies
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.recorded import Recorded, RecordedLaunch
+from tunesmith.specs.rewriting import WORK_GROUP
 
 TIMES, DASH = "\N{MULTIPLICATION SIGN}", "\N{EN DASH}"
 
@@ -34,12 +35,16 @@ def test_a_kept_baseline_explains_a_trial_that_looked_faster(tmp_path):
 
 
 def test_a_guess_is_marked_and_stays_out_of_the_headline(tmp_path):
-    parameters = {"parameters": {"LOCAL_X": [0, 64]}, "baseline": {"LOCAL_X": 0}}
+    parameters = {
+        "parameters": dict.fromkeys(WORK_GROUP, (0, 1, 64)),
+        "baseline": dict.fromkeys(WORK_GROUP, 0),
+    }
+    own, wide = (0, 0, 0), (64, 1, 1)
     guess = Problem(**dict(problem("// guessed", **parameters)) | {"inferred": True})
     paths = [
         tuned(tmp_path / "1/a.db", gpu("A"), {1: 8.0, 2: 4.0}, 2),
-        tuned(tmp_path / "2/a.db", gpu("A"), {0: 9.0, 64: 1.0}, 64, guess),
-        tuned(tmp_path / "2/b.db", gpu("B"), {0: 1.0, 64: 2.0}, 0, guess),
+        tuned(tmp_path / "2/a.db", gpu("A"), {own: 9.0, wide: 1.0}, wide, guess),
+        tuned(tmp_path / "2/b.db", gpu("B"), {own: 1.0, wide: 2.0}, own, guess),
     ]
     page = report_of(tmp_path, paths)
     assert re.match(f"a A 2.00{TIMES} .* faster in 1 of 1 case ", page.text("summary"))

@@ -1,5 +1,6 @@
 """The speed-ups over the baseline: a row for each case and device, and their means."""
 
+import json
 import math
 import sqlite3
 from collections.abc import Collection, Sequence
@@ -9,7 +10,9 @@ from typing import NamedTuple
 
 from tunesmith.report.contents import CaseKey, Contents
 from tunesmith.report.wording import assignments, duration, figure
+from tunesmith.rewrites import file_stem
 from tunesmith.specs.basis import Basis
+from tunesmith.specs.rewriting import reach_of
 
 MOST_DEVICES = 24
 MOST_ROWS = 5000
@@ -47,6 +50,7 @@ class Result:
     baseline_kept: bool
     withheld: bool
     remark: str
+    rewritten: str  # the stem of its files under `rewrites/`; empty if its text is the original
 
 
 @dataclass(frozen=True)
@@ -145,7 +149,15 @@ def _result(
         baseline_kept=kept,
         withheld=withheld,
         remark="It fails a check, or the spec no longer allows it." if withheld else remark,
+        rewritten="" if withheld else _rewritten(contents, key, device),
     )
+
+
+def _rewritten(contents: Contents, key: CaseKey, device: str) -> str:
+    kernel, best = contents.kernels[key.version], contents.best[key][device]
+    if not (kernel.parsed and reach_of(json.loads(best["parameters"]))):
+        return ""
+    return file_stem(kernel.kernel, kernel.variant or "", *key, device)
 
 
 def _why_kept(baseline_ms: float, fastest_ms: float, fault: str | None) -> str:

@@ -3,7 +3,7 @@
 import json
 import math
 
-from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
+from tunesmith.rewrites import describe
 
 
 def assignments(text: str | None) -> str:
@@ -13,14 +13,7 @@ def assignments(text: str | None) -> str:
 
 def configuration(text: str | None, is_recorded: bool = False) -> str:
     """A configuration in words, from its JSON."""
-    parameters = json.loads(text or "{}")
-    sides = [parameters.pop(name) for name in WORK_GROUP if name in parameters]
-    while len(sides) > 1 and sides[-1] == 1:
-        sides.pop()
-    own = "the program's own work-group" if is_recorded else "the driver's choice"
-    group = "work-group " + " \N{MULTIPLICATION SIGN} ".join(map(str, sides)) if any(sides) else own
-    changed = {name: value for name, value in parameters.items() if NEUTRAL.get(name) != value}
-    return ", ".join(filter(None, [group if sides else "", assignments(json.dumps(changed))]))
+    return describe(json.loads(text or "{}"), is_recorded)
 
 
 def figure(value: float) -> str:
