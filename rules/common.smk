@@ -3,30 +3,30 @@
 from pathlib import Path
 
 from tunesmith.opencl.asking import start_listing
-from tunesmith.snakemake_glue.launching import uses_cluster
+from tunesmith.snakemake_glue.invocation import runs_jobs_itself, uses_cluster
+from tunesmith.snakemake_glue.servers import start_step_server
 
+# First, so that these start while the rest is imported.
 if not uses_cluster(workflow):
     start_listing()
+if runs_jobs_itself(workflow):
+    start_step_server()
 
-from tunesmith.settings.config import CONFIG_FILE, load_config
-from tunesmith.digests import code_digest
-from tunesmith.snakemake_glue.interpreters import interpreter_for
-from tunesmith.snakemake_glue.jobs import Command, as_json, hand_over, one_of, start_of_records
 from tunesmith.logs import log_to
+from tunesmith.snakemake_glue.interpreters import interpreter_for
+from tunesmith.snakemake_glue.jobs import as_json, hand_over, one_of, settings_of, start_of_records
+from tunesmith.snakemake_glue.locations import workflow_folder
+from tunesmith.snakemake_glue.provenance import Steps
 
-WORKFLOW = Path(str(workflow.current_basedir)).parent
-ENVIRONMENT = str(WORKFLOW / "envs" / "tunesmith.yaml")
-INTERPRETER = interpreter_for(workflow)
+ENVIRONMENT = str(workflow_folder() / "envs" / "tunesmith.yaml")
 
 with log_to(None):
-    SETTINGS = load_config(config, Path((workflow.configfiles or [CONFIG_FILE])[-1]))
+    SETTINGS = settings_of(workflow, config)
     RECORDS = start_of_records()
 
 CORPORA = expand("results/corpus/{source}.db", source=SETTINGS.sources)
 
-
-def command(script):
-    return Command(WORKFLOW / "scripts" / f"{script}.py", INTERPRETER)
+step = Steps(rules, lambda: interpreter_for(workflow))
 
 
 wildcard_constraints:

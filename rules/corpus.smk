@@ -18,10 +18,8 @@ rule build_corpus:
         ENVIRONMENT
     localrule: True
     params:
-        command=command("build_corpus"),
         labels=lambda wildcards: as_json(SETTINGS.sources[wildcards.source].labels),
-        code=code_digest("corpus"),
-        **EXTRACTING,  # so that a failed extraction is tried again
+        **step("build_corpus"),
     shell:
         "{params.command} --extracted {input.extracted:q} --target {output.corpus:q}"
         " --labels {params.labels:q} --log {log:q}"
@@ -39,7 +37,6 @@ rule export_clgen:
         ENVIRONMENT
     localrule: True
     params:
-        command=command("export_clgen"),
-        code=code_digest("formats"),
+        **step("export_clgen"),
     shell:
         "{params.command} --corpus {input.corpus:q} --target {output.database:q} --log {log:q}"

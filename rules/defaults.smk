@@ -3,11 +3,6 @@
 DEFAULTS_EXPORTS = [
     f"results/export/{name}" for name in ("acl", "clblast", "t4") if name in SETTINGS.exports
 ]
-# Also for the rules that read the defaults, so that a failed choice is made again.
-CHOOSING = dict(
-    upstream=[TUNING_STAMP, IMPORT_STAMPS, TUNED_SOURCES],
-    aliases=as_json(SETTINGS.aliases),
-)
 
 
 rule pick_candidates:
@@ -23,9 +18,8 @@ rule pick_candidates:
         ENVIRONMENT
     localrule: True
     params:
-        command=command("pick_candidates"),
-        code=code_digest("defaults"),
-        **CHOOSING,
+        aliases=as_json(SETTINGS.aliases),
+        **step("pick_candidates"),
     shell:
         "{params.command} --tuning {input.tuning:q} --imported {input.imported:q}"
         " --target {output.candidates:q} --aliases {params.aliases:q} --log {log:q}"
@@ -45,9 +39,8 @@ rule pick_defaults:
     localrule: True
     threads: 4
     params:
-        command=command("pick_defaults"),
-        code=code_digest("defaults"),
-        **CHOOSING,
+        aliases=as_json(SETTINGS.aliases),
+        **step("pick_defaults"),
     shell:
         "{params.command} --tuning {input.tuning:q} --imported {input.imported:q}"
         " --target {output.defaults:q} --aliases {params.aliases:q} --cores {threads}"
@@ -67,9 +60,7 @@ rule export_clblast:
         ENVIRONMENT
     localrule: True
     params:
-        command=command("export_clblast"),
-        code=code_digest("formats"),
-        **CHOOSING,
+        **step("export_clblast"),
     shell:
         "{params.command} --defaults {input.defaults:q} --target {output.folder:q} --log {log:q}"
 
@@ -80,8 +71,7 @@ use rule export_clblast as export_acl with:
     log:
         "results/logs/export_acl.log",
     params:
-        command=command("export_acl"),
-        code=code_digest("formats"),
+        **step("export_acl"),
 
 
 use rule export_clblast as export_t4 with:
@@ -90,5 +80,4 @@ use rule export_clblast as export_t4 with:
     log:
         "results/logs/export_t4.log",
     params:
-        command=command("export_t4"),
-        code=code_digest("formats"),
+        **step("export_t4"),

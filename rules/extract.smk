@@ -5,14 +5,6 @@ from tunesmith.extract.sources.fingerprint import fingerprint
 with log_to(None):
     FINGERPRINTS = {name: fingerprint(name, source) for name, source in SETTINGS.sources.items()}
 
-EXTRACTING = dict(
-    source=lambda wildcards: SETTINGS.sources[wildcards.source].model_dump_json(
-        exclude={"labels", "tune"}, exclude_defaults=True
-    ),
-    contents=lambda wildcards: FINGERPRINTS[wildcards.source],
-    extractor=code_digest("extract", "syntax"),
-)
-
 
 rule extract_kernels:
     """Cut each kernel of a source out of its file, with just what it needs."""
@@ -27,8 +19,11 @@ rule extract_kernels:
     localrule: True
     threads: 16
     params:
-        command=command("extract_kernels"),
-        **EXTRACTING,
+        source=lambda wildcards: SETTINGS.sources[wildcards.source].model_dump_json(
+            exclude={"labels", "tune"}, exclude_defaults=True
+        ),
+        contents=lambda wildcards: FINGERPRINTS[wildcards.source],
+        **step("extract_kernels"),
     shell:
         "{params.command} --name {wildcards.source:q} --source {params.source:q}"
         " --target {output.extracted:q} --threads {threads} --log {log:q}"

@@ -22,11 +22,10 @@ rule write_headers:
         ENVIRONMENT
     localrule: True
     params:
-        command=command("write_headers"),
         results=lambda wildcards, output: str(Path(output.headers[-1]).parents[1]),
         namespace=NAMESPACE,
-        code=code_digest("headers"),
-        **CHOOSING,
+        aliases=as_json(SETTINGS.aliases),
+        **step("write_headers"),
     shell:
         "{params.command} --defaults {input.defaults:q} --corpora {input.corpora:q}"
         " --results {params.results:q} --namespace {params.namespace:q}"
@@ -45,9 +44,8 @@ rule export_cldnn:
         ENVIRONMENT
     localrule: True
     params:
-        command=command("export_cldnn"),
         sources=as_json(list(SETTINGS.sources.values())),
         contents=as_json(FINGERPRINTS),
-        code=code_digest("formats", "extract", "headers"),
+        **step("export_cldnn"),
     shell:
         "{params.command} --sources {params.sources:q} --target {output.entries:q} --log {log:q}"

@@ -1,11 +1,12 @@
 """What happens before the first job and after the last."""
 
+import os
 import sys
 import time
 
-from tunesmith.snakemake_glue.closing import errors_since, is_fresh, summary
-from tunesmith.snakemake_glue.jobs import lock_folder
-from tunesmith.snakemake_glue.latency import cancel_wake_ups, import_ahead
+from tunesmith.snakemake_glue.closing import corpus_summary, errors_since, is_fresh, summary
+from tunesmith.snakemake_glue.jobs import import_pandas_ahead, lock_folder
+from tunesmith.snakemake_glue.servers import BRIEF_VARIABLE
 
 STARTED = time.time()
 HELD_LOCKS = []
@@ -14,16 +15,22 @@ HELD_LOCKS = []
 onstart:
     with log_to(None):
         HELD_LOCKS.append(lock_folder())
-    import_ahead()
+    import_pandas_ahead()
 
 
 onsuccess:
-    header, page = Path(HEADERS[0]), Path(rules.write_report.output.page)
-    if is_fresh(header, STARTED):
-        print(summary(Path(rules.pick_defaults.output.defaults), header.parent, SETTINGS))
-    if is_fresh(page, STARTED):
-        print(f"The report is {page}")
-    cancel_wake_ups()
+    defaults, page = Path(rules.pick_defaults.output.defaults), rules.write_report.output.page
+    corpora = [Path(corpus) for corpus in CORPORA if Path(corpus).exists()]
+    places = {
+        HEADERS[0]: f"The headers are in {Path(HEADERS[0]).parent}/",
+        page: f"The report is {page}",
+    }
+    written = [sentence for path, sentence in places.items() if is_fresh(path, STARTED)]
+    with log_to(None):
+        if written or is_fresh(defaults, STARTED):
+            print(summary(defaults, corpora, SETTINGS, FLEET.assignments, written), end="")
+        elif BRIEF_VARIABLE in os.environ:
+            print(corpus_summary([each for each in corpora if is_fresh(each, STARTED)]), end="")
 
 
 onerror:

@@ -1,6 +1,6 @@
 """Read results that were measured elsewhere."""
 
-from tunesmith.digests import digest
+from tunesmith.digests import code_digest, digest
 from tunesmith.imports.files import imported_files
 
 with log_to(None):
@@ -22,11 +22,11 @@ rule import_results:
         ENVIRONMENT
     localrule: True
     params:
-        command=command("import_results"),
         entries=lambda wildcards: as_json(SETTINGS.imports),
         cache=lambda wildcards, output: str(Path(output.imported).with_name(".cache.db")),
         stamps=IMPORT_STAMPS,
-        code=code_digest("imports", "formats"),
+        code=code_digest(),
+        **step("import_results"),
     shell:
         "{params.command} --entries {params.entries:q} --target {output.imported:q}"
         " --cache {params.cache:q} --code {params.code} --log {log:q}"

@@ -14,11 +14,9 @@ rule write_report:
         ENVIRONMENT
     localrule: True
     params:
-        command=command("write_report"),
         devices=as_json(DEVICES),
         untuned=as_json([name for name in SETTINGS.sources if name not in TUNED_SOURCES]),
-        code=code_digest("report", "defaults"),
-        **CHOOSING,
+        **step("write_report"),
     shell:
         "{params.command} --defaults {input.defaults:q} --corpora {input.corpora:q}"
         " --target {output.page:q} --devices {params.devices:q} --untuned {params.untuned:q}"

@@ -17,9 +17,8 @@ rule screen_kernels:
         ENVIRONMENT
     threads: 16
     params:
-        command=command("screen_kernels"),
         settings=as_json(SETTINGS.tune),
-        code=code_digest("tuning", "inference"),
+        **step("screen_kernels"),
     shell:
-        "exec {params.command} --corpus {input.corpus:q} --target {output.verdicts:q}"
+        "{params.command} --corpus {input.corpus:q} --target {output.verdicts:q}"
         " --settings {params.settings:q} --cores {threads} --log {log:q}"

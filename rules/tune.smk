@@ -1,12 +1,13 @@
 """Measure each source's kernels on each device."""
 
+from uuid import uuid4
+
 from tunesmith.snakemake_glue.fleet import fleet_of
-from tunesmith.digests import digest
 
 TUNED_SOURCES = [name for name, source in SETTINGS.sources.items() if source.tune]
 
 with log_to(None):
-    FLEET = fleet_of(SETTINGS.devices if TUNED_SOURCES else {}, workflow)
+    FLEET = fleet_of(SETTINGS, workflow)
 
 for name, limit in FLEET.limits().items():
     workflow.register_resource(name, limit)
@@ -14,7 +15,9 @@ for name, limit in FLEET.limits().items():
 DEVICES = list(FLEET.settings)
 HARDWARE = {label: hand_over(each) for label, each in FLEET.assignments.items()}
 TUNING_DATABASES = expand("results/tuning/{device}/{source}.db", device=DEVICES, source=TUNED_SOURCES)
-HAS_SECOND_ROUND = len(DEVICES) > 1 or bool(IMPORTED)
+# A cluster's drivers cannot be seen from here, so in every run the second round's jobs look.
+DRIVER_CHECKS = dict.fromkeys(FLEET.unseen_drivers(), uuid4().hex)
+HAS_SECOND_ROUND = len(DEVICES) > 1 or IMPORTED or DRIVER_CHECKS
 EXCHANGE_DATABASES = expand(
     "results/exchange/{device}/{source}.db",
     device=DEVICES if HAS_SECOND_ROUND else [],
@@ -27,14 +30,6 @@ MEASURING = dict(
     settings=as_json(SETTINGS.tune),
     only=SETTINGS.only,
     screeners=FLEET.screeners(),
-    code=code_digest("tuning", "inference"),
-)
-# For the rules that read the results, so that a failed tuning job is tried again.
-TUNING_STAMP = digest(
-    [
-        [MEASURING[key] for key in ("settings", "only", "code")],
-        {label: each.stamp for label, each in FLEET.assignments.items()},
-    ]
 )
 
 
@@ -55,11 +50,11 @@ rule tune_kernels:
     resources:
         **FLEET.resources(),
     params:
-        command=command("tune_kernels"),
         shard="[0, 1]",
         **MEASURING,
+        **step("tune_kernels"),
     shell:
-        "exec {params.command} --corpus {input.corpus:q} --target {output.results:q}"
+        "{params.command} --corpus {input.corpus:q} --target {output.results:q}"
         " --hardware {params.hardware:q} --shard {params.shard:q} --cores {params.compilers}"
         " --settings {params.settings:q} --only {params.only:q} --imported {input.hints:q}"
         " --log {log:q}"
@@ -74,6 +69,7 @@ use rule tune_kernels as tune_shard with:
         device=FLEET.sharded(True),
     params:
         shard=lambda wildcards: f"[{wildcards.shard}, {FLEET.settings[wildcards.device].shards}]",
+        **step("tune_shard", script="tune_kernels"),
 
 
 rule gather_shards:
@@ -94,8 +90,7 @@ rule gather_shards:
         ENVIRONMENT
     localrule: True
     params:
-        command=command("gather_shards"),
-        tuning=TUNING_STAMP,
+        **step("gather_shards"),
     shell:
         "{params.command} --shards {input.shards:q} --target {output.results:q} --log {log:q}"
 
@@ -117,9 +112,10 @@ rule measure_candidates:
     resources:
         **FLEET.resources(),
     params:
-        command=command("measure_candidates"),
+        driver_check=FLEET.by_device(DRIVER_CHECKS.get),
         **MEASURING,
+        **step("measure_candidates"),
     shell:
-        "exec {params.command} --corpora {input.corpora:q} --targets {output.results:q}"
+        "{params.command} --corpora {input.corpora:q} --targets {output.results:q}"
         " --hardware {params.hardware:q} --cores {params.compilers} --settings {params.settings:q}"
         " --only {params.only:q} --candidates {input.candidates:q} --log {log:q}"

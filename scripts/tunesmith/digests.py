@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+from functools import cache
 from pathlib import Path
 
 _HEX_DIGITS = 20
@@ -22,13 +24,13 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:_HEX_DIGITS]
 
 
+@cache
 def code_digest(*subpackages: str) -> str:
-    """A digest of parts of this library, whose edits Snakemake cannot otherwise see."""
+    """A digest of this library, or of the named parts of it."""
     library = Path(__file__).parent
-    files = sorted(
-        path
-        for subpackage in subpackages
-        for path in (library / subpackage).rglob("*")
-        if path.is_file() and "__pycache__" not in path.parts
-    )
-    return digest([file_digest(path) for path in files])
+    files = []
+    for part in subpackages or ("",):
+        for folder, subfolders, names in os.walk(library / part):
+            subfolders[:] = (name for name in subfolders if name != "__pycache__")
+            files += [Path(folder, name) for name in names if not name.startswith(".")]
+    return digest([hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(files)])

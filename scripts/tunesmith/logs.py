@@ -9,13 +9,19 @@ from pathlib import Path
 from tunesmith.errors import TunesmithError
 
 logger = logging.getLogger("tunesmith")
+DETAIL = logging.WARNING - 5  # for the terminal too, unless it is to be brief
 
 
 @contextmanager
-def log_to(path: Path | None) -> Iterator[None]:
-    """Route the library's messages, and turn a user's mistake into a message and exit status 1."""
+def log_to(path: Path | None, is_brief: bool = False) -> Iterator[None]:
+    """Route the library's messages, and turn a user's mistake into a message and exit status 1.
+
+    A brief terminal gets only warnings. Errors are then read from the log, when the run ends.
+    """
     terminal = logging.StreamHandler(sys.stderr)
-    terminal.setLevel(logging.WARNING)
+    terminal.setLevel(DETAIL)
+    if is_brief and path:
+        terminal.addFilter(lambda record: record.levelno == logging.WARNING)
     handlers: list[logging.Handler] = [terminal]
     if path:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,6 +11,7 @@ __all__ = ["COMMANDS", "main", "snakefile"]
 COMMANDS = {
     "init": "starter:init",
     "devices": "devices:devices",
+    "show": "results:show",
     "trace": "results:trace",
     "forget": "results:forget",
     "with": "devices:run_with_drivers",
@@ -20,6 +21,8 @@ _OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-com
 
 
 def main() -> None:
+    if sys.platform != "linux":
+        sys.exit("tunesmith runs only on Linux (on Windows, under WSL).")
     arguments = sys.argv[1:]
     is_completing = "_TUNESMITH_COMPLETE" in os.environ
     if is_completing or not arguments or arguments[0] in (*COMMANDS, *_OWN_OPTIONS):

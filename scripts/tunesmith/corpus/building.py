@@ -11,31 +11,33 @@ from tunesmith.corpus.features import features_of
 from tunesmith.corpus.summary import describe, describe_rejections
 from tunesmith.digests import digest
 from tunesmith.extract.records import FileRecord, KernelRecord, read_records
-from tunesmith.logs import logger
+from tunesmith.logs import DETAIL, logger
 from tunesmith.settings.sources import Labels
 from tunesmith.storage.corpus import CORPUS
-from tunesmith.storage.databases import create_database
+from tunesmith.storage.databases import insert_rows, write_database
 
 _LABEL_KERNELS = """
 UPDATE kernels SET (benchmark, oracle) = (
     SELECT min(benchmark), max(oracle) FROM origins WHERE kernel_id = kernels.id
 )"""
+_INDEX_TEXT = """
+CREATE VIRTUAL TABLE kernels_fts USING FTS5 (name, code, content=kernels);
+INSERT INTO kernels_fts (kernels_fts) VALUES ('rebuild');
+"""
 
 
 def build_corpus(extracted: Path, target: Path, labels: tuple[Labels, ...] = ()) -> None:
     """Merge duplicates, keep every origin, and print a summary."""
-    with create_database(target, CORPUS) as database:
-        connection = database.conn
+    with write_database(target, CORPUS) as connection:
         for record in read_records(extracted):
             if record.file:
                 _add_file(connection, record.file)
             if record.kernel:
                 _add_kernel(connection, record.kernel, labels)
         connection.execute(_LABEL_KERNELS)
-        connection.commit()
-        database.table("kernels").enable_fts(["name", "code"])
+        connection.executescript(_INDEX_TEXT)
         summary = describe(connection, target), describe_rejections(connection, target)
-    logger.warning("%s", "\n".join(filter(None, summary)))
+    logger.log(DETAIL, "%s", "\n".join(filter(None, summary)))
 
 
 def _add_file(connection: sqlite3.Connection, file: FileRecord) -> None:
@@ -62,8 +64,7 @@ def _add_kernel(
             "symbols": _json(kernel.symbols),
             "features": _json(features_of(kernel.code)) if kernel.status == "ok" else None,
         }
-        slots = ", ".join(f":{column}" for column in row)
-        connection.execute(f"INSERT INTO kernels ({', '.join(row)}) VALUES ({slots})", row)
+        insert_rows(connection, "kernels", [row])
     matching = [
         each
         for each in labels

@@ -1,7 +1,7 @@
 """The schema of `config.yaml`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -32,6 +32,7 @@ Export = Annotated[Literal["clblast", "acl", "t4", "cldnn", "clgen"], AnyCase]
 class Config(Model):
     sources: dict[Label, Source] = {}
     devices: dict[Label, DeviceSettings] | None = None  # None: every working device here
+    fetch_driver: bool = True  # where no device works
     imports: Annotated[tuple[Import, ...], Listed] = ()
     aliases: Aliases = Aliases()
     tune: TuneSettings = TuneSettings()
@@ -60,13 +61,23 @@ def load_config(given: Mapping[str, Any], file: Path = CONFIG_FILE) -> Config:
         raise
 
 
+def read_config_files(files: Iterable[Path], last: Mapping[str, Any]) -> dict[str, Any]:
+    """Each amends the ones before it, and `last` amends them all."""
+    merged: Any = {}
+    for file in files:
+        if not isinstance(content := read_yaml(file), dict):
+            raise InputError(file, "expected `key: value` pairs here")
+        merged = _amended(merged, content)
+    return dict(_amended(merged, last))
+
+
 def _validated(data: object, file: Path) -> Config:
     if isinstance(data, dict):
         data = {key: value for key, value in data.items() if value is not None}
     return validate(Config, data, file)
 
 
-def _amended(base: object, changes: Mapping[str, Any]) -> object:
+def _amended(base: object, changes: Mapping[str, Any]) -> Any:
     if not isinstance(base, dict):
         return changes or base
     return base | {

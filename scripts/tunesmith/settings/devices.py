@@ -36,6 +36,7 @@ class DeviceSettings(Model):
     cores: int | None = Field(None, ge=1)  # for the compile pool
     shards: int = Field(1, ge=1, le=256)  # identical devices that share the work
     resources: dict[Annotated[str, AfterValidator(_resource)], int | str] = {}  # for a cluster
+    check_driver: bool = True  # on a cluster, by a job in every run
 
     @property
     def cluster_cores(self) -> int | None:

@@ -6,12 +6,16 @@ from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 from tunesmith.devices.identity import Device
-from tunesmith.errors import TunesmithError
+from tunesmith.digests import digest
+from tunesmith.errors import DeviceError, TunesmithError
+from tunesmith.logs import logger
 from tunesmith.opencl.discovery import device_matching, every_device, listed_slots, slots_of
+from tunesmith.settings.config import Config
 from tunesmith.settings.devices import DeviceSettings
+from tunesmith.snakemake_glue.invocation import uses_cluster
 from tunesmith.snakemake_glue.jobs import one_of
-from tunesmith.snakemake_glue.launching import uses_cluster
-from tunesmith.tuning.assignments import Assignment
+from tunesmith.snakemake_glue.locations import JOURNALS
+from tunesmith.tuning.assignments import Assignment, device_of
 
 T = TypeVar("T")
 _Amount = int | str | None
@@ -26,6 +30,9 @@ class Fleet(Protocol):
 
     def screeners(self) -> list[str]:
         """The CPU devices here. With a new one, kernels that went unscreened get their turn."""
+
+    def unseen_drivers(self) -> list[str]:
+        """The labels whose driver may have changed since they measured. Only a job can tell."""
 
     def limits(self) -> dict[str, int]:
         """How much there is of each resource that only this workflow knows."""
@@ -55,11 +62,16 @@ class Fleet(Protocol):
 class LocalFleet(Fleet):
     """Devices that share this machine."""
 
-    def __init__(self, settings: Mapping[str, DeviceSettings] | None, cores: int) -> None:
+    def __init__(
+        self, settings: Mapping[str, DeviceSettings] | None, cores: int, may_fetch: bool = False
+    ) -> None:
         devices: Mapping[str, Device | None]
+        is_optional = settings is None
         if settings is None:
-            devices = working = every_device()
-            settings = {label: DeviceSettings(match=each.name) for label, each in working.items()}
+            here, elsewhere = _present_and_absent(may_fetch)
+            devices = dict.fromkeys(elsewhere) | here
+            known = here | elsewhere
+            settings = {label: DeviceSettings(match=each.name) for label, each in known.items()}
         else:
             devices = {label: device_matching(entry.match) for label, entry in settings.items()}
         self.settings, self._cores = settings, cores
@@ -67,7 +79,9 @@ class LocalFleet(Fleet):
             label: Assignment(
                 label=label,
                 match=settings[label].match,
+                journals=JOURNALS,
                 found=tuple(slots_of(device)) if device else (),
+                is_optional=is_optional,
             )
             for label, device in devices.items()
         }
@@ -75,6 +89,9 @@ class LocalFleet(Fleet):
     def screeners(self) -> list[str]:
         slots = listed_slots() if self.settings else ()
         return sorted({slot.device.key for slot in slots if slot.device.type == "cpu"})
+
+    def unseen_drivers(self) -> list[str]:
+        return []
 
     def limits(self) -> dict[str, int]:
         return {
@@ -120,12 +137,16 @@ class ClusterFleet(Fleet):
             )
         self.settings, self._defaults = settings, defaults
         self.assignments = {
-            label: Assignment(label=label, match=each.match, on_cluster=True)
+            label: Assignment(label=label, match=each.match, journals=JOURNALS, on_cluster=True)
             for label, each in settings.items()
         }
 
     def screeners(self) -> list[str]:
         return []
+
+    def unseen_drivers(self) -> list[str]:
+        measured = (label for label, each in self.assignments.items() if device_of(each.journal))
+        return [label for label in measured if self.settings[label].check_driver]
 
     def limits(self) -> dict[str, int]:
         return {}
@@ -156,8 +177,34 @@ class ClusterFleet(Fleet):
         return self.settings[label].cluster_cores or len(os.sched_getaffinity(0))
 
 
-def fleet_of(settings: Mapping[str, DeviceSettings] | None, workflow: Any) -> Fleet:
+def _present_and_absent(may_fetch: bool) -> tuple[dict[str, Device], dict[str, Device]]:
+    """By label: the working devices here, and the others that have a journal."""
+    journaled = {
+        path.name: each for path in sorted(JOURNALS.glob("*/")) if (each := device_of(path))
+    }
+    try:
+        working = every_device(may_fetch)
+    except DeviceError as error:
+        if not journaled:
+            raise
+        logger.warning("Only what was measured earlier is used: %s", error)
+        working = {}
+    here = {}
+    for label, device in working.items():
+        # A device keeps the label under which it has measured, and takes no other's.
+        own = [name for name, each in journaled.items() if each.identity == device.identity]
+        if own and label not in own:
+            label = own[0]
+        elif not own and label in journaled:
+            label += f"-{digest(device.identity)[:6]}"
+        here[label] = device
+    seen = {device.identity for device in here.values()}
+    return here, {label: each for label, each in journaled.items() if each.identity not in seen}
+
+
+def fleet_of(config: Config, workflow: Any) -> Fleet:
     given = workflow.resource_settings
+    settings = config.devices if any(each.tune for each in config.sources.values()) else {}
     if uses_cluster(workflow):
         return ClusterFleet(settings, given.default_resources)
-    return LocalFleet(settings, given.cores or 1)
+    return LocalFleet(settings, given.cores or 1, config.fetch_driver)

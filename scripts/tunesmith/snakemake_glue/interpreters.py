@@ -1,20 +1,23 @@
-"""The Python that runs each step: Snakemake's own or, with `--sdm conda`, the environment's."""
+"""The Python that runs each step: a fork of the step server, a new one, or conda's."""
 
 import sys
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from tunesmith.digests import digest
 from tunesmith.opencl.drivers import driver_environment
-
-_LIBRARY = Path(__file__).resolve().parent.parent
-_LINKS = Path(".snakemake/tunesmith/libraries")
+from tunesmith.snakemake_glue import step_client
+from tunesmith.snakemake_glue.invocation import deployment_methods, runs_jobs_itself
+from tunesmith.snakemake_glue.locations import LIBRARY, STATE
 
 
 def interpreter_for(workflow: Any) -> list[str]:
     """The words that come before a script's path."""
-    if all(method.name != "CONDA" for method in workflow.deployment_settings.deployment_method):
+    if runs_jobs_itself(workflow):
+        return [sys.executable, "-IS", step_client.__file__]
+    if "conda" not in deployment_methods(workflow):
         return [sys.executable]
     # Jobs must run the library that planned them, on the drivers that it saw.
     variables = [f"PYTHONPATH={_library_alone()}"]
@@ -25,8 +28,11 @@ def interpreter_for(workflow: Any) -> list[str]:
 
 def _library_alone() -> Path:
     """A folder with nothing else in it: our neighbours in site-packages would hide conda's."""
-    folder = _LINKS / digest(str(_LIBRARY))
+    simulator = find_spec("tunesmith_oclgrind")
+    packages = [LIBRARY, *map(Path, (simulator and simulator.submodule_search_locations) or ())]
+    folder = STATE / "libraries" / digest([*map(str, packages)])
     folder.mkdir(parents=True, exist_ok=True)
-    with suppress(FileExistsError):
-        (folder / _LIBRARY.name).symlink_to(_LIBRARY)
+    for package in packages:
+        with suppress(FileExistsError):
+            (folder / package.name).symlink_to(package)
     return folder.resolve()

@@ -1,38 +1,34 @@
 """What the rules need to start a step."""
 
 import re
-import shlex
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic_core import to_json
 
 from tunesmith.digests import digest
 from tunesmith.errors import TunesmithError
+from tunesmith.settings.config import CONFIG_FILE, Config, load_config, read_config_files
+from tunesmith.snakemake_glue.locations import STATE
 from tunesmith.storage.files import replace_text
 
-_STATE = Path(".snakemake/tunesmith")
 
-
-class Command:
-    """The words that start a script.
-
-    Snakemake records only parameters of built-in types, so moving the workflow or its
-    environment changes this without making any job stale.
-    """
-
-    def __init__(self, script: Path, interpreter: list[str]) -> None:
-        self._words = [*interpreter, str(script)]
-
-    def __str__(self) -> str:
-        return shlex.join(self._words)
+def settings_of(workflow: Any, config: Mapping[str, Any]) -> Config:
+    """Files are read anew, since Snakemake's reader changes values such as `016` and `on`."""
+    given = workflow.config_settings
+    if config == given.overwrite_config:  # or else it comes from an enclosing workflow
+        config = read_config_files(given.configfiles, given.config)
+    return load_config(config, Path((workflow.configfiles or [CONFIG_FILE])[-1]))
 
 
 def hand_over(settings: object) -> Path:
     """Settings too long for a command line, as a file. A path is not recorded either."""
     text = as_json(settings)
-    path = _STATE / f"{digest(text)}.json"
+    path = STATE / f"{digest(text)}.json"
     if not path.exists():
         replace_text(path, text)
     return path
@@ -44,7 +40,7 @@ def start_of_records() -> Path:
     Results that came without Snakemake's records of their parameters would pass for current,
     whatever was edited since. They are older than this file.
     """
-    path = _STATE / "start"
+    path = STATE / "start"
     if not path.exists():
         replace_text(path, "")
     return path
@@ -57,12 +53,17 @@ def one_of(names: Iterable[str]) -> str:
 
 def lock_folder() -> FileLock:
     """In place of Snakemake's lock, which outlives a killed run."""
-    lock = FileLock(_STATE / "run.lock", thread_local=False)
+    lock = FileLock(STATE / "run.lock", thread_local=False)
     try:
         lock.acquire(blocking=False)
     except Timeout:
         raise TunesmithError("another run is at work in this folder; wait for it") from None
     return lock
+
+
+def import_pandas_ahead() -> None:
+    """Snakemake needs it to record the first job's parameters, while the second job waits."""
+    threading.Thread(target=import_module, args=["pandas"]).start()
 
 
 def as_json(settings: object) -> str:

@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_origin, get_type_hints
@@ -9,6 +10,7 @@ from typing import Any, get_origin, get_type_hints
 from pydantic import TypeAdapter
 
 from tunesmith.logs import log_to
+from tunesmith.snakemake_glue.servers import BRIEF_VARIABLE
 
 
 def run_step(step: Callable[..., object]) -> None:
@@ -27,7 +29,7 @@ def run_step(step: Callable[..., object]) -> None:
             default=argparse.SUPPRESS,
         )
     arguments = vars(parser.parse_args())
-    with log_to(arguments.pop("log")):
+    with log_to(arguments.pop("log"), is_brief=BRIEF_VARIABLE in os.environ):
         step(**arguments)
 
 

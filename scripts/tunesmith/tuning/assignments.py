@@ -13,12 +13,22 @@ from tunesmith.opencl.drivers import how_to_get_a_device
 from tunesmith.storage.files import replace_text
 
 JOURNALS = Path("results/journal")
-_FORGOTTEN = "forgotten.txt"
+_DEVICE = "device.json"
+_CHANGED = "forgotten.txt"
 
 
-def note_forgetting(label: str) -> None:
-    """Snakemake does not see a journal, and remakes a deleted export only for a stale reader."""
-    replace_text(JOURNALS / label / _FORGOTTEN, uuid4().hex)
+def mark_changed(journal: Path) -> None:
+    """Changes the stamp of a device's assignment, so that its exports are made again."""
+    replace_text(journal / _CHANGED, uuid4().hex)
+
+
+def device_of(journal: Path) -> Device | None:
+    """The one that last measured under a label."""
+    note = journal / _DEVICE
+    try:
+        return Device.model_validate_json(note.read_bytes()) if note.exists() else None
+    except ValueError:
+        raise InputError(note, "is damaged; delete it, and run where the device is") from None
 
 
 class Assignment(Model):
@@ -26,12 +36,14 @@ class Assignment(Model):
 
     label: str
     match: str
+    journals: Path = JOURNALS  # it has a folder for each label
     found: tuple[Slot, ...] = ()  # on the machine that runs Snakemake
     on_cluster: bool = False  # then the job looks for itself, on the node that it was given
+    is_optional: bool = False  # only its journal names it, so the run goes on without it
 
     @property
     def journal(self) -> Path:
-        return JOURNALS / self.label
+        return self.journals / self.label
 
     @property
     def key(self) -> str:
@@ -40,7 +52,7 @@ class Assignment(Model):
     @property
     def stamp(self) -> str:
         """Changes with the driver, and when measurements are forgotten."""
-        note = self.journal / _FORGOTTEN
+        note = self.journal / _CHANGED
         return self.key + (note.read_text() if note.exists() else "")
 
     @property
@@ -50,17 +62,15 @@ class Assignment(Model):
 
     def device(self) -> Device:
         """The one that is here, or else the one that last measured under this label."""
-        note = self.journal / "device.json"
-        try:
-            earlier = Device.model_validate_json(note.read_bytes()) if note.exists() else None
-        except ValueError:
-            raise InputError(note, "is damaged; delete it, and run where the device is") from None
+        earlier = device_of(self.journal)
         if earlier and self.is_elsewhere and fits(self.match, earlier):
             return earlier
         device = self.slots()[0].device
         if earlier and self.on_cluster:
             self._refuse_a_namesake(earlier, device)
-        replace_text(note, device.model_dump_json())
+            if earlier.key != device.key:  # a new driver, which the submitting node cannot see
+                mark_changed(self.journal)
+        replace_text(self.journal / _DEVICE, device.model_dump_json())
         return device
 
     def slots(self) -> tuple[Slot, ...]:

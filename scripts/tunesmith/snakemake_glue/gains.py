@@ -1,0 +1,69 @@
+"""The table of what tuning gained."""
+
+import sqlite3
+from collections.abc import Iterator
+from functools import cache
+from operator import itemgetter
+
+from tabulate import tabulate
+
+from tunesmith.report.wording import assignments, duration
+from tunesmith.specs.basis import basis_of
+from tunesmith.specs.problem import Problem
+from tunesmith.storage.results import withheld_winners
+
+_MOST_ROWS = 30
+_HEADINGS = ("kernel", "size", "device", "baseline", "best", "speed-up", "rate")
+_GUESS = "guess"
+case_of = itemgetter("version", "size", "device")
+
+
+def gains_table(defaults: sqlite3.Connection) -> Iterator[str]:
+    """The kernels of the sources, without winners that the headers leave out."""
+
+    @cache
+    def is_guess(version: str) -> bool:
+        return basis_of(stored_problem(defaults, version)) == "guess"
+
+    rows = defaults.execute(
+        """SELECT best.kernel, variant, size, device, baseline_ms, time_ms, gflops, gbps, version
+           FROM best JOIN kernels USING (version) WHERE local AND baseline_ms
+           ORDER BY baseline_ms / time_ms DESC"""
+    ).fetchall()
+    withheld = withheld_winners(defaults) if rows else set()
+    rows = [row for row in rows if case_of(row) not in withheld]
+    shown = sorted(rows[:_MOST_ROWS], key=itemgetter("kernel", "device", "baseline_ms"))
+    if not shown:
+        return
+    table = [
+        [
+            f"{row['kernel']} {row['variant'] or ''}",
+            assignments(row["size"]),
+            row["device"],
+            duration(row["baseline_ms"]),
+            duration(row["time_ms"]),
+            f"{row['baseline_ms'] / row['time_ms']:.2f}x",
+            f"({_GUESS})" if is_guess(row["version"]) else rate_of(row),
+        ]
+        for row in shown
+    ]
+    yield tabulate(table, _HEADINGS, colalign=["left"] * 3 + ["right"] * 4, disable_numparse=True)
+    if len(rows) > len(shown):
+        yield f"... and {len(rows) - len(shown)} with smaller gains; the report has them all."
+    if any(is_guess(row["version"]) for row in shown):
+        yield (
+            f"({_GUESS}): measured with guessed arguments, so your program may gain more or less. "
+            "Record the program, or write a spec."
+        )
+
+
+def stored_problem(results: sqlite3.Connection, version: str) -> Problem | None:
+    """None where a foreign file gave results without a kernel."""
+    found = results.execute("SELECT problem FROM kernels WHERE version = ?", [version]).fetchone()
+    return Problem.model_validate_json(found[0]) if found and found[0] else None
+
+
+def rate_of(row: sqlite3.Row) -> str:
+    if row["gflops"]:
+        return f"{row['gflops']:,.1f} GFLOP/s"
+    return f"{row['gbps']:,.1f} GB/s" if row["gbps"] else ""

@@ -1,0 +1,120 @@
+"""What a run left out or restricted, each with its remedy."""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from tunesmith.documents import suggestion
+from tunesmith.remedies import remedy_for
+from tunesmith.report.wording import assignments, counted
+from tunesmith.settings.config import Config
+from tunesmith.snakemake_glue.gains import stored_problem
+from tunesmith.snakemake_glue.locations import JOURNALS
+from tunesmith.specs.basis import basis_of
+from tunesmith.storage.corpus import CORPUS
+from tunesmith.storage.databases import read_database
+from tunesmith.storage.notes import read_notes
+from tunesmith.storage.results import withheld_winners
+from tunesmith.tuning.assignments import Assignment, device_of
+
+_MOST_OF_A_KIND = 10
+_LONGEST_REASON = 300
+
+
+def extraction_troubles(corpora: Iterable[Path]) -> Iterator[str]:
+    """Every kernel with a spec is named, since somebody expects it in the headers."""
+    for corpus in corpora:
+        with read_database(corpus, CORPUS) as database:
+            rows = database.execute(
+                """SELECT name, variant, origin, status, reason, spec NOTNULL AS has_spec
+                   FROM kernels WHERE status != 'ok'
+                   ORDER BY spec ISNULL, status = 'disabled', origin, name"""
+            ).fetchall()
+        lines = []
+        for name, variant, origin, status, reason, _ in rows:
+            title = " ".join(filter(None, [name or "a file", variant]))
+            place = "" if reason.startswith(f"{origin}:") else f"{origin}: "
+            lines.append(_trouble(f"Left out {title}", place + reason, remedy_for(status).advice))
+        yield from _first(lines, max(_MOST_OF_A_KIND, sum(row["has_spec"] for row in rows)))
+
+
+def tuning_troubles(defaults: sqlite3.Connection) -> Iterator[str]:
+    yield from _not_tuned(defaults)
+    notes = read_notes(defaults)
+    for kind, alike in groupby(notes, lambda note: note.kind):
+        if kind == "Not simulated":
+            kernels = counted(len({note.version for note in alike}), "kernel")
+            yield f"Not simulated: {kernels}, so races and stray reads may hide; see the report."
+        else:
+            yield from _first([_printable(str(note)) for note in alike])
+    explained = {note.version for note in notes if note.kind in ("Barred", "Restricted")}
+    yield from _first([*_not_shipped(defaults, explained)])
+
+
+def config_troubles(defaults: sqlite3.Connection, settings: Config) -> Iterator[str]:
+    known = {name for (name,) in defaults.execute("SELECT kernel FROM kernels")}
+    for key, names in (("only", settings.only), ("tune.kernels", settings.tune.kernels)):
+        for name in sorted({*names} - known):
+            remedy = suggestion(name, sorted(known))
+            yield f"`{key}` names `{name}`, which is no tunable kernel; {remedy:.300}"
+
+
+def device_troubles(assigned: Mapping[str, Assignment]) -> Iterator[str]:
+    for label, each in assigned.items():
+        if each.is_elsewhere:
+            drop = f"delete {each.journal}" if each.is_optional else "remove it from `devices`"
+            yield f"Not here: {label}. Its earlier results are kept; to drop them, {drop}."
+    used = {device.identity for each in assigned.values() if (device := device_of(each.journal))}
+    for journal in sorted(JOURNALS.glob("*/")) if assigned else ():
+        if (device := device_of(journal)) and device.identity not in used:
+            entry = f'{journal.name}: {{match: "{device.name}"}}'
+            yield _trouble(
+                f"Not used: {journal}",
+                "`devices` does not name it, so the headers lack its results",
+                f"Add `{entry}` there, or delete the folder.",
+            )
+
+
+def _not_tuned(defaults: sqlite3.Connection) -> Iterator[str]:
+    # Kernels that have a version got as far as the device, so their reasons matter most.
+    rows = defaults.execute(
+        """SELECT kernel, group_concat(DISTINCT device), reason, verdict, max(version) FROM skipped
+           WHERE verdict != 'not_measured'
+           GROUP BY kernel, reason ORDER BY max(version) ISNULL, kernel"""
+    ).fetchall()
+    for kernel, devices, reason, verdict, version in rows[:_MOST_OF_A_KIND]:
+        is_guess = not version or basis_of(stored_problem(defaults, version)) == "guess"
+        advice = remedy_for(verdict, is_guess).advice
+        yield _trouble(f"Not tuned: {kernel} on {devices}", reason, advice)
+    if rest := rows[_MOST_OF_A_KIND:]:
+        names = ", ".join(dict.fromkeys(row["kernel"] for row in rest))
+        yield _trouble(f"... and {len(rest)} more, which the report explains", names, "")
+
+
+def _not_shipped(defaults: sqlite3.Connection, explained: set[str]) -> Iterator[str]:
+    names = dict(defaults.execute("SELECT version, kernel FROM kernels WHERE local").fetchall())
+    for version, size, device in sorted(withheld_winners(defaults)):
+        if version in names and version not in explained:
+            yield _trouble(
+                f"Not shipped: the winner of {names[version]} at {assignments(size)} on {device}",
+                "it fails at another size",
+                "Add a constraint that says which sizes it suits.",
+            )
+
+
+def _trouble(subject: str, reason: str, advice: str) -> str:
+    line = f"{_printable(subject)}: {_printable(reason):.{_LONGEST_REASON}}"
+    return f"{line}\n    {advice}" if advice else line
+
+
+def _printable(text: str) -> str:
+    """On one line, and without a source's control characters, which a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", " ".join(text.split()))
+
+
+def _first(lines: Sequence[str], most: int = _MOST_OF_A_KIND) -> Iterator[str]:
+    yield from lines[:most]
+    if len(lines) > most:
+        yield f"... and {len(lines) - most} more; the report has them all."
