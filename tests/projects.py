@@ -24,12 +24,16 @@ def cpu_device():
     return working_devices([slot for slot in listed_slots() if slot.device.type == "cpu"])[0]
 
 
-def start_snakemake(folder, *arguments, environment=None, **options):
-    command = [sys.executable, "-P", "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "2"]
+def start_snakemake(folder, *arguments, **options):
+    snakemake = ["snakemake", "-s", ROOT / "Snakefile", "--cores", "2"]
+    return start_module(folder, *snakemake, *arguments, **options)
+
+
+def start_module(folder, *arguments, environment=None, **options):
     # Tests compare only times that lie far apart, so they need not queue for the device.
     locks = {"TUNESMITH_LOCK_DIR": str(folder)}
     return subprocess.Popen(
-        [*command, *arguments],
+        [sys.executable, "-P", "-m", *arguments],
         cwd=folder,
         env=os.environ | locks | (environment or {}),
         stdout=subprocess.PIPE,
@@ -86,7 +90,11 @@ class Project:
         return start_snakemake(self.folder, *arguments, **options)
 
     def run(self, *arguments, ok=True, **options):
+        """Plain Snakemake, which names every job."""
         return finish(self.start(*arguments, **options), ok)
+
+    def tunesmith(self, *arguments, ok=True, **options):
+        return finish(start_module(self.folder, "tunesmith", *arguments, **options), ok)
 
     def query(self, sql, *arguments, database=TUNING):
         with closing(sqlite3.connect(self.folder / database)) as connection:

@@ -5,7 +5,6 @@ from contextlib import closing
 
 import pytest
 from extract.harness import Corpus, kernel
-from sqlite_utils import Database
 
 from tunesmith.formats.clgen import export_clgen
 
@@ -71,8 +70,9 @@ def test_different_kernels_of_one_name_stay_apart(tmp_path, template, one, other
 def test_features_and_search(tmp_path):
     body = "local int t[4]; for (;;) barrier(CLK_LOCAL_MEM_FENCE); a[get_global_id(1)] = 0; // if"
     corpus = Corpus(tmp_path, {"k.cl": kernel("waits", body) + kernel("plain")})
-    with closing(Database(corpus.path)) as database:
-        (found,) = database["kernels"].search("barrier")
+    (found,) = corpus.query(
+        "SELECT * FROM kernels WHERE rowid IN (SELECT rowid FROM kernels_fts('barrier'))"
+    )
     features = json.loads(found["features"])
     assert found["name"] == "waits"
     wanted = {"loops": 1, "barriers": 1, "local_memory": 1, "dimensions": 2, "branches": 0}

@@ -1,12 +1,15 @@
 """The bundled kernels, from sources to a running C++ program, and every kind of rerun."""
 
+import os
+import re
 import shutil
 
 import pytest
 from cpp_programs import compile_example, run
 from projects import ROOT, TUNING, Project
 
-from tunesmith.cli.results import forget
+from tunesmith.cli.results import forget, show
+from tunesmith.errors import TunesmithError
 
 KERNELS = ("gemm", "transpose", "reduction")
 SIZES = {
@@ -17,6 +20,13 @@ SIZES = {
 }
 HEADER = "results/include/tunesmith/tuning.hpp"
 EXPORTS = ["t4", "acl", "cldnn"]
+DIES_AT_DEFAULTS = """
+import os, sys
+def die(event, _):
+    if event == "sqlite3.connect" and "pick_defaults" in sys.argv[0]:
+        os._exit(1)
+sys.addaudithook(die)
+"""
 
 
 def budget(evaluations):
@@ -29,7 +39,7 @@ def finished(tmp_path_factory):
     for name in KERNELS:
         for path in (ROOT / "kernels").glob(f"{name}.*"):
             shutil.copy(path, project.folder / "kernels")
-    project.output = project.run()
+    project.output = project.tunesmith("--cores", "2")
     return project
 
 
@@ -55,14 +65,31 @@ def trial_counts(project):
 
 
 def test_the_run_ends_with_a_table_and_says_where_the_headers_are(finished):
-    closing = finished.output.rpartition("Finished jobid: 0")[2]
-    assert "speed-up" in closing
+    progress, _, closing = finished.output.partition("speed-up")
+    assert "Tune kernels (cpu, mine)" in progress
+    assert "jobid" not in finished.output
+    [log] = finished.folder.glob(".snakemake/log/*")
+    assert "jobid" in log.read_text()
+    assert closing.index("The report is") < closing.index("Problems")
     assert all(name in closing for name in KERNELS)
     assert "results/include/tunesmith/" in closing
     assert "names `transposed`, which is no tunable kernel; did you mean `transpose`?" in closing
     assert finished.query("SELECT DISTINCT status FROM trials") == [("ok",)]
     assert finished.query("SELECT count(*) FROM best WHERE time_ms <= baseline_ms") == [(4,)]
     assert finished.query("SELECT gflops > 0 FROM best WHERE kernel = 'gemm'") == [(1,)]
+
+
+def test_show_prints_a_winner_ready_to_copy(finished, capsys):
+    show("gemm", finished.folder / "results")
+    printed = capsys.readouterr().out
+    assert "gemm on cpu, k=64 m=64 n=64" in printed
+    [options] = re.findall(r"options: +(.*)", printed)
+    winner = {f"-D{name}={value}" for name, value in finished.winner("gemm").items()}
+    assert {*options.split()} <= winner
+    assert len(options.split()) > 5
+    assert re.search(r"launch: +global \d+ x \d+, local \d+ x \d+", printed)
+    with pytest.raises(TunesmithError, match="did you mean `gemm`"):
+        show("gemn", finished.folder / "results")
 
 
 def test_the_example_program_multiplies_with_the_tuned_gemm(finished, tmp_path):
@@ -118,7 +145,12 @@ def test_results_that_came_without_their_records_are_not_taken_for_current(proje
 
 def test_a_failed_extraction_is_tried_again(project):
     project.edit("kernels/transpose.tune.yaml", "  src:", "  source:")
-    assert "the kernel has no such argument" in project.run(HEADER, ok=False)
+    output = project.tunesmith("--cores", "2", HEADER, ok=False)
+    assert output.count("the kernel has no such argument") == 1
+    assert output.splitlines()[:2] == [
+        "Extract kernels (mine)",
+        "Failed: Extract kernels (mine). Its log is results/logs/extract_kernels/mine.log",
+    ]
     assert "extract_kernels" in project.run(HEADER, "--dry-run")
 
 
@@ -131,7 +163,7 @@ def test_failed_tuning_is_tried_again(project):
 
 def test_a_failed_choice_of_defaults_is_made_again(project, tmp_path):
     project.configure(tune=budget(4), exports=EXPORTS, devices={})
-    dying = "import os, sys\nif 'pick_defaults.py' in str(sys.orig_argv): os._exit(1)"
-    (tmp_path / "sitecustomize.py").write_text(dying)
-    project.run(HEADER, ok=False, environment={"PYTHONPATH": str(tmp_path)})
+    (tmp_path / "sitecustomize.py").write_text(DIES_AT_DEFAULTS)
+    path = os.pathsep.join([str(tmp_path), str(ROOT / "scripts")])
+    assert "crashed" in project.run(HEADER, ok=False, environment={"PYTHONPATH": path})
     assert "pick_defaults" in project.run(HEADER, "--dry-run")

@@ -15,6 +15,8 @@ from tunesmith.errors import TunesmithError
 from tunesmith.opencl import discovery
 from tunesmith.settings.devices import DeviceSettings
 from tunesmith.snakemake_glue import fleet
+from tunesmith.snakemake_glue.locations import JOURNALS
+from tunesmith.snakemake_glue.troubles import device_troubles
 from tunesmith.tuning.assignments import Assignment
 from tunesmith.tuning.shards import share_of
 
@@ -52,6 +54,31 @@ def test_a_dry_run_for_a_cluster_lists_every_job(project):
     assert not (project.folder / "results").exists()
 
 
+def test_the_executor_says_whether_jobs_go_to_a_cluster(project):
+    project.configure(devices=None)
+    assert "name them in config" in project.run("-n", "--executor", "slurm", "-j", "2", ok=False)
+    assert "tune_kernels" in project.run("-n", "--jobs", "2", "--default-resources", "mem_mb=1000")
+
+
+def test_a_config_file_on_the_command_line_is_read_as_it_was_typed(project):
+    defines = "{GOLDEN: 0x9E3779B9, MASK: 016, ONE: 1.000, MODE: on}"
+    project.write("other.yaml", f"sources: {{one: {{path: kernels, defines: {defines}}}}}")
+    output = project.run("results/extracted/one.jsonl", "-np", "--configfile", "other.yaml")
+    assert '{"GOLDEN":"0x9E3779B9","MASK":"016","ONE":"1.000","MODE":"on"}' in output
+    project.write("other.yaml", "only: gemm\nsources: {one: {path: ., defines: {A: !B}}}")
+    assert "other.yaml:2:" in project.tunesmith("-n", "--configfile", "other.yaml", ok=False)
+
+
+def test_every_rule_has_its_stamp_and_an_input():
+    """Without an input, a result that came without Snakemake's records would pass for current."""
+    text = "\n".join(path.read_text() for path in ROOT.glob("rules/*.smk"))
+    rules = re.findall(r"^(use )?rule (?:\w+ as )?(\w+).*:\n((?: .*\n)+)", text, re.MULTILINE)
+    assert len(rules) > 15
+    for inherits, name, body in rules:
+        assert f'**step("{name}"' in body
+        assert inherits or "input:" in body, name
+
+
 def test_a_misspelt_source_in_a_target_finds_no_rule(project):
     assert "No rule to produce" in project.run("results/corpus/on.db", "--dry-run", ok=False)
 
@@ -60,13 +87,33 @@ def test_an_absent_device_keeps_only_results_that_fit_its_match(tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     device = Device(type="gpu", vendor="", architecture="", name="H200")
     slot = Slot(device=device, position=0, hardware="")
-    Assignment(label="gpu", match="H200", found=(slot,)).device()
-    assert Assignment(label="gpu", match="h2").device() == device
+    Assignment(label="gpu", journals=JOURNALS, match="H200", found=(slot,)).device()
+    assert Assignment(label="gpu", journals=JOURNALS, match="h2").device() == device
     with pytest.raises(TunesmithError, match="no working device on this machine matches `A4`"):
-        Assignment(label="gpu", match="A4").device()
+        Assignment(label="gpu", journals=JOURNALS, match="A4").device()
     (tmp_path / "results/journal/gpu/device.json").write_text("<<<<<<< HEAD")
     with pytest.raises(TunesmithError, match="is damaged; delete it"):
-        Assignment(label="gpu", match="H200").device()
+        Assignment(label="gpu", journals=JOURNALS, match="H200").device()
+
+
+def test_without_devices_in_the_config_a_journal_keeps_its_device(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    here, away = (Device(type="gpu", vendor="", architecture="", name=n) for n in ("A4", "H200"))
+    slots = {each.name: Slot(device=each, position=0, hardware="") for each in (here, away)}
+    for label, name in (("small", "A4"), ("big", "H200")):
+        Assignment(label=label, match=name, journals=JOURNALS, found=(slots[name],)).device()
+    monkeypatch.setattr(discovery, "listed_slots", lambda: (slots["A4"],))
+    monkeypatch.setattr(fleet, "every_device", lambda may_fetch: {"a4": here})
+    assigned = fleet.LocalFleet(None, cores=2).assignments
+    assert {label: each.is_elsewhere for label, each in assigned.items()} == {
+        "big": True,
+        "small": False,
+    }
+    assert assigned["big"].device() == away
+    [kept] = device_troubles(assigned)
+    assert kept.startswith("Not here: big. Its earlier results are kept")
+    [dropped] = device_troubles({"small": assigned["small"]})
+    assert dropped.startswith("Not used: results/journal/big")
 
 
 def test_a_cluster_needs_its_devices_named():

@@ -6,7 +6,7 @@ import shlex
 import subprocess
 
 import pytest
-from projects import TUNING, Project
+from projects import ROOT, TUNING, Project
 
 DOUBLE = """
 kernel void KERNEL(global const float* x, global float* y, int unused) {
@@ -15,7 +15,7 @@ kernel void KERNEL(global const float* x, global float* y, int unused) {
 """
 NEWER_DRIVER = """
 import sys
-if any(word in " ".join(sys.orig_argv) for word in ("inquiry", "forkserver")):
+if any(word in " ".join(sys.orig_argv) for word in ("inquiry", "forkserver", "forking")):
     import pyopencl
     pyopencl.Device.driver_version = "newer"
 """
@@ -48,6 +48,6 @@ def test_twins_on_hosts_that_share_no_lock_corrupt_nothing(project, tmp_path_fac
 def test_a_new_driver_measures_everything_again(project, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(NEWER_DRIVER)
     before = len(project.journal())
-    project.run(TUNING, environment={"PYTHONPATH": str(tmp_path)})
+    project.run(TUNING, environment={"PYTHONPATH": f"{tmp_path}:{ROOT / 'scripts'}"})
     assert len(project.journal()) == before + 3
     assert project.query("SELECT driver, count(*) FROM devices, trials") == [("newer", 3)]
