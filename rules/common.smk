@@ -4,13 +4,13 @@ from pathlib import Path
 
 from tunesmith.opencl.asking import start_listing
 from tunesmith.snakemake_glue.invocation import runs_jobs_itself, uses_cluster
-from tunesmith.snakemake_glue.servers import start_step_server
+from tunesmith.snakemake_glue.head_start import start_servers
 
 # First, so that these start while the rest is imported.
 if not uses_cluster(workflow):
     start_listing()
 if runs_jobs_itself(workflow):
-    start_step_server()
+    start_servers(devices_are_here=not uses_cluster(workflow))
 
 from tunesmith.logs import log_to
 from tunesmith.snakemake_glue.interpreters import interpreter_for

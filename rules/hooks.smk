@@ -4,9 +4,10 @@ import os
 import sys
 import time
 
+from tunesmith.logs import BRIEF_VARIABLE
 from tunesmith.snakemake_glue.closing import corpus_summary, errors_since, is_fresh, summary
 from tunesmith.snakemake_glue.jobs import import_pandas_ahead, lock_folder
-from tunesmith.snakemake_glue.servers import BRIEF_VARIABLE
+from tunesmith.snakemake_glue.opening import open_planned_devices
 
 STARTED = time.time()
 HELD_LOCKS = []
@@ -15,6 +16,8 @@ HELD_LOCKS = []
 onstart:
     with log_to(None):
         HELD_LOCKS.append(lock_folder())
+        if runs_jobs_itself(workflow):
+            open_planned_devices(FLEET, workflow)
     import_pandas_ahead()
 
 

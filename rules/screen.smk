@@ -4,6 +4,8 @@ No other rule waits for this one. Only a corpus shows whether a source has guess
 each tuning job screens what it lacks, and a source with complete specs starts no job for it.
 """
 
+from tunesmith.snakemake_glue.locations import JOURNALS
+
 
 rule screen_kernels:
     """Run each guessed launch on a CPU device, and list the verdicts."""
@@ -18,7 +20,9 @@ rule screen_kernels:
     threads: 16
     params:
         settings=as_json(SETTINGS.tune),
+        journals=JOURNALS,
         **step("screen_kernels"),
     shell:
         "{params.command} --corpus {input.corpus:q} --target {output.verdicts:q}"
-        " --settings {params.settings:q} --cores {threads} --log {log:q}"
+        " --settings {params.settings:q} --journals {params.journals:q} --cores {threads}"
+        " --log {log:q}"

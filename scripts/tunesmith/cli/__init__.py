@@ -10,6 +10,8 @@ __all__ = ["COMMANDS", "main", "snakefile"]
 # Each command's module and function. Only the one that is asked for is imported.
 COMMANDS = {
     "init": "starter:init",
+    "record": "programs:record",
+    "run": "programs:run",
     "devices": "devices:devices",
     "show": "results:show",
     "trace": "results:trace",

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from tunesmith.documents import suggestion
 from tunesmith.errors import TunesmithError
-from tunesmith.report.wording import assignments, duration
-from tunesmith.rewrites import text_of
+from tunesmith.report.wording import assignments, configuration, duration
+from tunesmith.rewrites.wording import file_stem
 from tunesmith.snakemake_glue.gains import case_of, rate_of, stored_problem
 from tunesmith.specs.basis import basis_of
 from tunesmith.specs.bindings import extents_of, offset_of
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
+from tunesmith.specs.rewriting import reach_of
 from tunesmith.storage.results import withheld_winners
 
 _WINNERS = """
@@ -49,9 +49,7 @@ def _facts(row: sqlite3.Row, problem: Problem | None) -> Iterator[tuple[str, str
         timing.append("the baseline" if row["baseline"] == row["parameters"] else gain)
     yield "time", ", ".join(filter(None, timing))
     parameters, size = json.loads(row["parameters"]), json.loads(row["size"])
-    unset = dict.fromkeys(WORK_GROUP, 0) | NEUTRAL
-    chosen = (f"{name}={value}" for name, value in parameters.items() if unset.get(name) != value)
-    yield "parameters", " ".join(chosen)
+    yield "parameters", configuration(row["parameters"], basis_of(problem) == "recording")
     if not problem:
         return
     yield "options", problem.build_options(parameters, size)
@@ -62,8 +60,9 @@ def _facts(row: sqlite3.Row, problem: Problem | None) -> Iterator[tuple[str, str
         shape = f"global {_extents(grid)}, local {local}"
         key = "launch" if len(problem.launches) == 1 else launch.kernel
         yield key, f"{shape}, offset {_extents(offset)}" if offset else shape
-    if text_of(problem, parameters, size) != problem.code:
-        yield "text", "rewritten, so the options alone do not give this time; see the report"
+    if reach_of(parameters):
+        stem = file_stem(*(row[key] for key in ("kernel", "variant", "version", "size", "device")))
+        yield "text", f"rewritten; build rewrites/{stem}.cl in the folder of results"
     yield "only where", row["serves"]
     if basis_of(problem) == "guess":
         yield "guess", "its arguments were guessed, so your program may gain more or less"

@@ -10,20 +10,17 @@ from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any, NoReturn
 
-from tunesmith.logs import log_to
+from tunesmith.logs import BRIEF_VARIABLE, log_to
 from tunesmith.opencl.asking import start_listing
-from tunesmith.snakemake_glue.locations import snakefile, workflow_folder
-from tunesmith.snakemake_glue.servers import BRIEF_VARIABLE, start_step_server
+from tunesmith.snakemake_glue.head_start import has_spare_cores, start_servers
+from tunesmith.snakemake_glue.locations import JOURNALS, snakefile, workflow_folder
 
 
 def run_workflow(arguments: list[str]) -> NoReturn:
     sys.argv[1:] = ["--snakefile", snakefile(), *_with_packaged_profiles(arguments)]
-    if not any(word.startswith(("--profile", "--executor")) for word in arguments):
-        start_listing()  # with those, the devices may be elsewhere
-    if not {"-n", "--dry-run"} & {*arguments}:
-        start_step_server()
     # Snakemake's imports make no garbage, and searching them for some takes a fifth of a start.
     gc.disable()
+    _start_early(arguments)
     from snakemake.cli import args_to_api
     from snakemake.exceptions import print_exception
 
@@ -34,7 +31,7 @@ def run_workflow(arguments: list[str]) -> NoReturn:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         parser, asked = _parse()
-        _check_config_files(asked.configfile or ())
+        _check_config_files(asked.configfile or [])
         if _wants_brevity(asked):
             _make_brief(asked)
         if asked.executor in (None, "local"):
@@ -43,6 +40,27 @@ def run_workflow(arguments: list[str]) -> NoReturn:
     except Exception as error:
         print_exception(error)
         sys.exit(1)
+
+
+def _start_early(arguments: list[str]) -> None:
+    """Other flags may change the folder, the settings or the executor. The Snakefile then starts
+    what they call for."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--cores", "-c", nargs="?")
+    parser.add_argument("--config", nargs="*")
+    parser.add_argument("--configfile", nargs="*")
+    parser.add_argument("targets", nargs="*")
+    asked, others = parser.parse_known_args(arguments)
+    if any(word.startswith("-") for word in others):
+        return
+    start_listing()
+    start_servers(devices_are_here=True)
+    is_plain = not (asked.config or asked.configfile or asked.targets or others)
+    if is_plain and has_spare_cores() and not JOURNALS.exists():
+        from tunesmith.snakemake_glue.opening import open_the_only_gpu
+
+        every_core = len(os.sched_getaffinity(0))
+        open_the_only_gpu(int(asked.cores) if str(asked.cores).isdecimal() else every_core)
 
 
 def _with_packaged_profiles(arguments: list[str]) -> list[str]:

@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+import threading
 from functools import cache
 
 from tunesmith.errors import DeviceError
 from tunesmith.opencl.drivers import driver_environment
 
 _INQUIRY_SECONDS = 120
+_READING = threading.Lock()
 
 
 def start_inquiry(*arguments: str) -> subprocess.Popen[str]:
@@ -29,12 +31,19 @@ def start_listing() -> subprocess.Popen[str]:
 
 
 def answer_of(inquiry: subprocess.Popen[str]) -> str:
-    try:
-        answer, complaint = inquiry.communicate(timeout=_INQUIRY_SECONDS)
-    except subprocess.TimeoutExpired:
-        inquiry.kill()
-        raise DeviceError(f"the driver did not answer in {_INQUIRY_SECONDS} s") from None
+    """Any thread may ask, and ask again."""
+    with _READING:
+        answer, complaint = _output_of(inquiry)
     if inquiry.returncode:
         said = complaint.strip().removeprefix("error: ")[-500:]
         raise DeviceError(said or f"the driver ended with status {inquiry.returncode}")
     return answer
+
+
+@cache
+def _output_of(inquiry: subprocess.Popen[str]) -> tuple[str, str]:
+    try:
+        return inquiry.communicate(timeout=_INQUIRY_SECONDS)
+    except subprocess.TimeoutExpired:
+        inquiry.kill()
+        raise DeviceError(f"the driver did not answer in {_INQUIRY_SECONDS} s") from None

@@ -12,7 +12,6 @@ from tunesmith.opencl.discovery import device_matching, fits, full_name, listed_
 from tunesmith.opencl.drivers import how_to_get_a_device
 from tunesmith.storage.files import replace_text
 
-JOURNALS = Path("results/journal")
 _DEVICE = "device.json"
 _CHANGED = "forgotten.txt"
 
@@ -36,7 +35,7 @@ class Assignment(Model):
 
     label: str
     match: str
-    journals: Path = JOURNALS  # it has a folder for each label
+    journals: Path  # it has a folder for each label
     found: tuple[Slot, ...] = ()  # on the machine that runs Snakemake
     on_cluster: bool = False  # then the job looks for itself, on the node that it was given
     is_optional: bool = False  # only its journal names it, so the run goes on without it

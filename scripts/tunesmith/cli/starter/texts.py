@@ -13,7 +13,8 @@ from tunesmith.inference.completion import IncompleteError
 from tunesmith.inference.geometry import group_word, own_geometry
 from tunesmith.inference.indifference import dependence
 from tunesmith.inference.macros import default_macros, tunable_macros
-from tunesmith.inference.work_groups import PARAMETERS, work_group_space
+from tunesmith.inference.work_groups import work_group_space
+from tunesmith.specs.rewriting import WORK_GROUP
 from tunesmith.specs.signature import Signature
 
 EXAMPLE_CONFIG = """\
@@ -69,9 +70,9 @@ def spec_text(name: str, code: str, signature: Signature, file: str | None) -> s
         sides = _sides(body, signature, geometry.group, macros)
         divides = [f"{a} % {b} == 0" for a, b in zip(size, sides, strict=True) if b in macros]
         launch = {"local": sides, "constraints": divides}
-    elif body.dimensions and not body.words & {*PARAMETERS}:
+    elif body.dimensions and not body.words & {*WORK_GROUP}:
         grid = [*size.values()]
-        values, launch = work_group_space([*size], [grid], "normal", PARAMETERS[: len(size)])
+        values, launch = work_group_space([*size], [grid], "normal", WORK_GROUP[: len(size)])
         macros, baseline = macros | values, baseline | dict.fromkeys(values, 0)
     lines = [
         "# A starter spec: sizes, launch and arguments are guesses. Put in your own.",

@@ -1,6 +1,6 @@
-"""The processes that a run starts ahead of its jobs, so that their imports overlap Snakemake's.
+"""What a run starts ahead of its jobs, so that it overlaps Snakemake's imports and plan.
 
-Jobs find them through environment variables. This module imports in no time.
+Jobs find the servers through environment variables. This module imports in no time.
 """
 
 import atexit
@@ -9,12 +9,16 @@ import socket
 import subprocess
 import sys
 from functools import cache
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from tunesmith.snakemake_glue.locations import script_of
 from tunesmith.snakemake_glue.step_client import SERVER_VARIABLE
 
-BRIEF_VARIABLE = "TUNESMITH_BRIEF"
+if TYPE_CHECKING:
+    from tunesmith.workers.fork_server import ForkServer
+
+DRIVER_SERVER_VARIABLE = "TUNESMITH_DRIVER_SERVER"
 _USUAL_STEPS = (
     "extract_kernels",
     "build_corpus",
@@ -26,12 +30,29 @@ _USUAL_STEPS = (
 
 
 def has_spare_cores() -> bool:
-    """Work that may prove needless would otherwise hold up the plan and the list of devices."""
+    """On fewer, work that may prove needless would hold up the plan."""
     return len(os.sched_getaffinity(0)) > 2
 
 
+def start_servers(devices_are_here: bool) -> None:
+    _start_step_server()
+    if devices_are_here and has_spare_cores():
+        shared_driver_server()
+
+
 @cache
-def start_step_server() -> None:
+def shared_driver_server() -> "ForkServer":
+    """One for all of a run's jobs, so that they open each device once."""
+    from tunesmith.tuning.driver_server import start_driver_server
+
+    server = start_driver_server()
+    os.environ[DRIVER_SERVER_VARIABLE] = str(server.folder)
+    atexit.register(server.close)
+    return server
+
+
+@cache
+def _start_step_server() -> None:
     name = f"tunesmith-{uuid4().hex}"
     expected = map(script_of, _USUAL_STEPS if has_spare_cores() else ())
     with socket.socket(socket.AF_UNIX) as listener:
