@@ -1,61 +1,62 @@
-"""Configurations per second, beside Kernel Tuner, on the same random GEMM configurations.
+"""Our whole command on 1,000 random GEMM configurations, beside Kernel Tuner on the same ones.
 
-Ours is the whole command, with every output checked. The peer measures a random share of the same
-configurations; its start-up is counted once, and its time per configuration is scaled up.
+    python benchmarks/throughput.py H100 --clblast clblast-1.6.3
+
+Ours checks every output, and goes on to headers and a report. The peer runs each configuration seven
+times and checks nothing. To save time it measures a random share of them: its start-up is then
+counted once, and the rest is scaled up. `--peer-share 1` has it measure them all.
 """
 
 import argparse
 import json
 import random
-import statistics
 import tempfile
 from pathlib import Path
+from statistics import median, quantiles
 
-from cold_runs import query, tune_cold
-from peer import run_peer
+from cold_runs import kernels_of, parser_for, query, run_ours, run_peer
+
+
+def compare(folder: Path, kernel: str, seed: int, asked: argparse.Namespace) -> dict[str, float]:
+    budget = {"strategy": "random", "evaluations": asked.configurations, "seconds": 3600}
+    seconds = run_ours(folder, kernel, asked, seed=seed, **budget)
+    trials = query(folder, "SELECT parameters, status, time_ms FROM trials ORDER BY parameters")
+    ok = sum(trial["status"] == "ok" for trial in trials)
+    figures = {"configurations": len(trials), "ok": ok, "seconds": seconds}
+    if asked.alone:
+        return figures
+    sample = random.Random(seed).sample(trials, round(len(trials) * asked.peer_share))
+    listed = [json.loads(trial["parameters"]) for trial in sample]
+    peer_seconds, theirs = run_peer(folder, asked.match, configurations=listed, seed=seed)
+    peer_seconds += sum(trial["seconds"] for trial in theirs) * (len(trials) / len(sample) - 1)
+    agreement = [
+        one["time_ms"] / other["time_ms"]
+        for one, other in zip(sample, theirs, strict=True)
+        if one["time_ms"] and other["time_ms"]
+    ]
+    low, *_, high = quantiles(agreement, n=20)
+    return figures | {
+        "peer_seconds": peer_seconds,
+        "times_as_fast": peer_seconds / seconds,
+        "time_over_peers_p5": low,
+        "time_over_peers_median": median(agreement),
+        "time_over_peers_p95": high,
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("match", help="a part of the device's or its platform's name")
+    parser = parser_for(__doc__)
     parser.add_argument("--configurations", type=int, default=1000)
-    parser.add_argument("--size", type=int, default=2048)
     parser.add_argument("--peer-share", type=float, default=0.1)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--keep", type=Path, help="work here, and keep the results")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        folder = (asked.keep or Path(temporary)).resolve()
-        sizes = {"gemm": dict.fromkeys("mnk", asked.size)}
-        tune = {"strategy": "random", "evaluations": asked.configurations, "seed": asked.seed}
-        seconds = tune_cold(folder, asked.match, sizes, tune | {"seconds": 3600})
-        trials = query(folder, "SELECT parameters, status, time_ms FROM trials ORDER BY parameters")
-        sample = random.Random(asked.seed).sample(trials, round(len(trials) * asked.peer_share))
-        [(problem,)] = query(folder, "SELECT problem FROM kernels")
-        listed = [json.loads(trial["parameters"]) for trial in sample]
-        peer = run_peer(folder, asked.match, problem, configurations=listed)
-    measuring = sum(trial["seconds"] for trial in peer["trials"])
-    peer_seconds = peer["seconds"] + measuring * (len(trials) / len(sample) - 1)
-    agreement = [
-        ours["time_ms"] / theirs["time_ms"]
-        for ours, theirs in zip(sample, peer["trials"], strict=True)
-        if ours["time_ms"] and theirs["time_ms"]
-    ]
-    low, *_, high = statistics.quantiles(agreement, n=20)
-    figures = {
-        "configurations": len(trials),
-        "ok": sum(trial["status"] == "ok" for trial in trials),
-        "seconds": seconds,
-        "per_second": len(trials) / seconds,
-        "peer_per_second": len(trials) / peer_seconds,
-        "ratio": peer_seconds / seconds,
-        "time_over_peers_p5": low,
-        "time_over_peers_median": statistics.median(agreement),
-        "time_over_peers_p95": high,
-    }
-    print(f"tunesmith     {figures['per_second']:7.2f} configurations/s")
-    print(f"Kernel Tuner  {figures['peer_per_second']:7.2f} configurations/s")
-    print(json.dumps({name: round(value, 3) for name, value in figures.items()}))
+        root = (asked.keep or Path(temporary)).resolve()
+        for kernel in kernels_of(asked):
+            runs = [compare(root / f"{kernel}-{seed}", kernel, seed, asked) for seed in asked.seeds]
+            medians = {key: median(run[key] for run in runs) for key in runs[0]}
+            for title, figures in (*((kernel, run) for run in runs), (f"{kernel} median", medians)):
+                rounded = {name: round(value, 3) for name, value in figures.items()}
+                print(title, json.dumps(rounded), flush=True)
 
 
 if __name__ == "__main__":

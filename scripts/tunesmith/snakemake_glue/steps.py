@@ -12,7 +12,7 @@ from typing import Any, get_origin, get_type_hints
 
 from pydantic import TypeAdapter
 
-from tunesmith.logs import BRIEF_VARIABLE, log_to
+from tunesmith.logs import BRIEF_VARIABLE, log_to, logger
 from tunesmith.snakemake_glue.head_start import DRIVER_SERVER_VARIABLE
 from tunesmith.tuning.driver_server import start_driver_server
 from tunesmith.workers.fork_server import ForkServer
@@ -25,13 +25,19 @@ def run_step(step: Callable[..., Any]) -> None:
     """
     arguments = vars(_parser_for(step).parse_args())
     with log_to(arguments.pop("log"), is_brief=BRIEF_VARIABLE in os.environ):
-        if not inspect.iscoroutinefunction(step):
+        logger.info("started")
+        if inspect.iscoroutinefunction(step):
+            _run_with_devices(step, arguments)
+        else:
             step(**arguments)
-            return
-        shared = os.environ.get(DRIVER_SERVER_VARIABLE)
-        with ForkServer(Path(shared)) if shared else start_driver_server() as server:
-            threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
-            asyncio.run(step(**arguments, server=server))
+        logger.info("finished")
+
+
+def _run_with_devices(step: Callable[..., Any], arguments: dict[str, Any]) -> None:
+    shared = os.environ.get(DRIVER_SERVER_VARIABLE)
+    with ForkServer(Path(shared)) if shared else start_driver_server() as server:
+        threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
+        asyncio.run(step(**arguments, server=server))
 
 
 def _parser_for(step: Callable[..., Any]) -> argparse.ArgumentParser:
