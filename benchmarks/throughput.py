@@ -2,8 +2,8 @@
 
     python benchmarks/throughput.py H100 --clblast clblast-1.6.3
 
-Ours checks every output, and goes on to headers and a report. The peer runs each configuration seven
-times and checks nothing. To save time it measures a random share of them: its start-up is then
+Ours checks every output, and goes on to headers and a report. The peer runs each configuration
+seven times and checks nothing. To save time it measures a random share of them: its start-up is
 counted once, and the rest is scaled up. `--peer-share 1` has it measure them all.
 """
 

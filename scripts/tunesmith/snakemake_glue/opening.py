@@ -6,7 +6,6 @@ from typing import Any
 
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import TunesmithError
-from tunesmith.opencl.claims import is_free
 from tunesmith.opencl.discovery import fits, listed_slots
 from tunesmith.settings.config import Config, load_config
 from tunesmith.snakemake_glue.fleet import Fleet
@@ -51,5 +50,4 @@ def _open_when_listed(config: Config, cores: int) -> None:
 def _open(slot: Slot, cores: int) -> None:
     if slot.hardware not in _opened:
         _opened.add(slot.hardware)
-        if is_free(slot):  # or it would disturb another run's timing
-            open_ahead(shared_driver_server(), slot, cores)
+        open_ahead(shared_driver_server(), slot, cores)
