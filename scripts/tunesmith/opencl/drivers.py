@@ -35,7 +35,7 @@ def driver_environment() -> dict[str, str]:
     for name in ("PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"):
         environment.pop(name, None)
     if "OCL_ICD_VENDORS" not in environment and (library := _stand_in()):
-        environment["OCL_ICD_VENDORS"] = str(_vendors_with(library))
+        environment["OCL_ICD_VENDORS"] = _vendors_with(library)
     return environment
 
 
@@ -46,7 +46,7 @@ def program_environment() -> dict[str, str]:
     """
     embedded = Path(sysconfig.get_path("platlib")).glob("pyopencl/.libs/libpocl*")
     library = _stand_in() or next(embedded, None)
-    lent = {"OCL_ICD_VENDORS": str(_vendors_with(library))} if library else {}
+    lent = {"OCL_ICD_VENDORS": _vendors_with(library)} if library else {}
     return lent | dict(os.environ)
 
 
@@ -87,7 +87,7 @@ def _intel_runtime() -> Path:
     return _cached_folder(f"intel/{key}", fill) / _INTEL_RUNTIME.name
 
 
-def _vendors_with(library: Path) -> Path:
+def _vendors_with(library: Path) -> str:
     """The system's drivers and one of ours, which no loader knows."""
     system = sorted(_SYSTEM_VENDORS.glob("*.icd"))
     libraries = [*(path.read_text().strip() for path in system), str(library)]
@@ -96,7 +96,8 @@ def _vendors_with(library: Path) -> Path:
         for index, each in enumerate(libraries):
             (folder / f"{index}.icd").write_text(f"{each}\n")
 
-    return _cached_folder(f"vendors/{digest(libraries)}", fill)
+    folder = _cached_folder(f"vendors/{digest(libraries)}", fill)
+    return f"{folder}/"  # CUDA's loader appends a file's name without a slash
 
 
 def _cached_folder(name: str, fill: Callable[[Path], None]) -> Path:
