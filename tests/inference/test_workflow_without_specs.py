@@ -103,7 +103,7 @@ def test_only_clean_kernels_are_measured(project):
     assert project.statuses("same", "STEP") == {1: "ok", 2: "ok"}
     [(size, baseline)] = project.query("SELECT size, baseline FROM best WHERE kernel = 'picture'")
     assert json.loads(size) == {"x": 48, "y": 20}
-    assert describe(json.loads(baseline)) == "the driver's work-group"
+    assert describe(json.loads(baseline)) == "work-group: the driver's choice"
 
 
 def test_a_kernel_without_a_spec_is_rewritten_but_gets_no_guess_built_in(project):

@@ -18,32 +18,38 @@ Queries = Mapping[
 
 
 def foldable(kernel: Function) -> set[str]:
-    """The variables and queries that would give the compiler a floating-point constant."""
+    """The variables and queries that, as constants, could change how a float is rounded."""
     found: set[str] = set()
     loops = [node for node in kernel.body.nodes if node.kind == "for"]
-    seen = set()
-    for node in kernel.body.nodes:
-        is_helper = node.kind in CALLS and node.label in kernel.helper_words
-        makes_real = node.type.form == "real" and node.kind in ("cast", "math", "assign", "other")
-        for operand in node.children if makes_real or is_helper else ():
-            if operand.type.form != "integer" or operand.variables in seen or _varies(operand):
-                continue
-            seen |= {operand.variables} - {frozenset()}
-            inputs = sources(kernel.body, operand)
-            if not any(map(_varies, inputs)):
-                names = set().union(*(each.variables for each in inputs))
-                # A loop with a known number of trips is unrolled, and its counter is then known.
-                for loop in loops:
-                    inputs += sources(kernel.body, loop[1]) if assigned(loop[2]) & names else []
-                found |= {each.label for value in inputs for each in value.nodes}
+    seen: set[str] = set()
+    for operand in (each for node in kernel.body.nodes for each in _deciding(node, kernel)):
+        if str(operand) in seen or operand.kind == "number" or _varies(operand):
+            continue
+        seen.add(str(operand))
+        inputs = sources(kernel.body, operand)
+        if not any(map(_varies, inputs)):
+            names = set().union(*(each.variables for each in inputs))
+            # A loop with a known number of trips is unrolled, and its counter is then known.
+            for loop in loops:
+                inputs += sources(kernel.body, loop[1]) if assigned(loop[2]) & names else []
+            found |= {each.label for value in inputs for each in value.nodes}
     return found
 
 
+def _deciding(node: Node, kernel: Function) -> list[Node]:
+    """Its integer operands that become floats, or that stand between a product and a sum."""
+    is_real = node.type.form == "real"
+    if is_real and node.kind == "choice":
+        return [node[0]] if any(each.bare.label == "*" for each in node.children[1:]) else []
+    is_helper = node.kind in CALLS and node.label in kernel.helper_words and node.kind != "math"
+    if is_helper or (is_real and node.kind in ("cast", "math", "assign", "other")):
+        return [each for each in node.children if each.type.form == "integer"]
+    return []
+
+
 def _varies(value: Node) -> bool:
-    return any(
-        is_access(node) or (node.label.endswith("_id") and node.kind == "math")
-        for node in value.nodes
-    )
+    calls = (node.label for node in value.nodes if node.kind == "math")
+    return any(map(is_access, value.nodes)) or any(name.endswith("_id") for name in calls)
 
 
 def candidates(kernel: Function) -> set[str]:

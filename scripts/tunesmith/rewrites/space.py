@@ -20,7 +20,6 @@ from tunesmith.specs.bindings import bindings_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES
 from tunesmith.specs.rewriting import NEUTRAL, Rewriting
-from tunesmith.specs.spec import Tolerance
 
 _SWITCH = (0, 1)
 _ITEMS = ((1, 2, 4, 8, 16), (1, 2, 4, 8), (1, 2, 4))
@@ -139,7 +138,8 @@ def _text_choices(problem: Problem, analysis: Analysis, rewriting: Rewriting) ->
         - kernel.body.variables,
         rw.PREFETCH: indexed or any(map(buffers.never_changes, loads)),
         rw.VECTORS: any(not each.type.is_vector for each in indexed),
-        rw.RELAXED: spec.tolerance != Tolerance() and relaxed(kernel).body is not kernel.body,
+        rw.RELAXED: (spec.tolerance.relative or spec.tolerance.absolute)
+        and relaxed(kernel).body is not kernel.body,
     }
     choices: _Choices = {name: _SWITCH for name, does in applies.items() if does}
     if loops:

@@ -27,7 +27,7 @@ def describe(parameters: Mapping[str, object], recorded: bool = False) -> str:
     ours = {*NEUTRAL, *(WORK_GROUP if has_group else ())}
     words = [f"{name}={value}" for name, value in parameters.items() if name not in ours]
     if has_group:
-        unset = "the program's own work-group" if recorded else "the driver's work-group"
+        unset = "work-group: the program's own" if recorded else "work-group: the driver's choice"
         sides = [parameters[name] for name in WORK_GROUP]
         words.append(f"work-group {_shape(sides)}" if any(sides) else unset)
     return ", ".join([*words, *(text for _, text in rewrites_in(parameters))])
