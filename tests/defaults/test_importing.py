@@ -17,8 +17,8 @@ from defaults.foreign_files import (
 )
 from defaults.results_files import gpu, merged, query, shortlist, tuning_database, without_spec
 
+from tunesmith import archives
 from tunesmith.errors import InputError, TunesmithError
-from tunesmith.imports import archives
 
 TRIALS = "SELECT parameters ->> 'W', status, time_ms FROM trials ORDER BY 1"
 

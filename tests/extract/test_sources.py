@@ -10,7 +10,6 @@ import pytest
 from extract.harness import Corpus, kernel, write
 
 from tunesmith.errors import TunesmithError
-from tunesmith.syntax import limits
 
 
 def test_trees_and_globs(tmp_path):
@@ -114,7 +113,7 @@ def test_archives_unpack_into_their_own_folder(tmp_path, name):
 def test_a_damaged_or_huge_archive_is_an_error(tmp_path, monkeypatch):
     with pytest.raises(TunesmithError, match=r"bad\.tgz: cannot be unpacked"):
         Corpus(tmp_path, {"bad.tgz": "text"}, path="bad.tgz")
-    monkeypatch.setattr(limits, "MAX_ARCHIVE_BYTES", 10)
+    monkeypatch.setattr("tunesmith.archives.MAX_ARCHIVE_BYTES", 10)
     pack(tmp_path / "src/big.zip", {"small.h": "", "k.cl": kernel("k")})
     with pytest.raises(TunesmithError, match="more than the limit"):
         Corpus(tmp_path, path="big.zip")

@@ -1,6 +1,5 @@
 """clDNN's `ks_primitive_db.inc`: the entries of a map from a `.cl` file's name to its text."""
 
-import argparse
 import codecs
 import os
 import re
@@ -116,14 +115,3 @@ def _entry(name: str, text: bytes) -> str:
     starts = range(0, max(1, len(text)), MAX_LITERAL_BYTES)
     pieces = (literal(text[start : start + MAX_LITERAL_BYTES]) for start in starts)
     return f"\n{{{view(name)},\n(std::string) " + "\n+ ".join(pieces) + "},\n"
-
-
-def main(arguments: list[str]) -> None:
-    parser = argparse.ArgumentParser("tunesmith cldnn", description=__doc__)
-    parser.add_argument("-kernels", type=Path, required=True, help="the folder of .cl files")
-    parser.add_argument("-out_path", type=Path, required=True, help="the folder to write to")
-    parser.add_argument("-out_file_name", required=True, help="the name of the file")
-    asked = parser.parse_args(arguments)
-    export_cldnn(
-        (Source(path=asked.kernels),), asked.out_path / asked.out_file_name, confined=False
-    )

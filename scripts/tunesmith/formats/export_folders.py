@@ -15,6 +15,7 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._notes: dict[str, None] = {}
+        self._warnings: list[str] = []
         self._owners: dict[str, str] = {}
         root.mkdir(parents=True, exist_ok=True)
 
@@ -34,9 +35,18 @@ class Folder:
     def note(self, text: str) -> None:
         self._notes[text] = None
 
+    def warn(self, text: str) -> None:
+        """A note that a user must see before using the export."""
+        self._warnings.append(text)
+
     def write_notes(self) -> None:
+        if notes := [*self._notes, *self._warnings]:
+            self.write(NOTES, text="".join(f"{note}\n" for note in notes))
+        if self._warnings:
+            more = len(self._warnings) - 1
+            others = f" ({more} more such notes are in {self._root / NOTES})" if more else ""
+            logger.warning("%s%s", self._warnings[0], others)
         if self._notes:
-            self.write(NOTES, text="".join(f"{note}\n" for note in self._notes))
             logger.warning(
                 "not everything fits this format: %s (all %d notes are in %s)",
                 *(next(iter(self._notes)), len(self._notes), self._root / NOTES),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator
@@ -55,6 +56,13 @@ KernelDetails = Annotated[dict[str, Any], AfterValidator(_exported_details)]
 MIN_TIME_MS, MAX_TIME_MS = 1e-12, 1e15
 IMPOSSIBLE_TIME = "the file gives no possible time"
 
+_MILLISECONDS = {
+    **dict.fromkeys(["s", "second"], 1e3),
+    **dict.fromkeys(["ms", "millisecond", "milisecond"], 1.0),
+    **dict.fromkeys(["us", "\N{MICRO SIGN}s", "\N{GREEK SMALL LETTER MU}s", "microsecond"], 1e-3),
+    **dict.fromkeys(["ns", "nanosecond"], 1e-6),
+}
+
 # Words of a device's name, in lower case, that give its maker away.
 # The first match counts: a Ryzen's name may end in "with Radeon Graphics".
 _MAKERS: dict[tuple[str, ...], tuple[str, DeviceType]] = {
@@ -79,6 +87,11 @@ class Trial(NamedTuple):
     detail: str | None = None
 
 
+def milliseconds_per(unit: str | None) -> float | None:
+    unit = (unit or "").strip().lower()
+    return _MILLISECONDS.get(unit) or _MILLISECONDS.get(unit.removesuffix("s"))
+
+
 def timed(parameters: Parameters, time_ms: float, runs: int | None = None) -> Trial:
     """A trial that passed, unless no kernel can have taken that time."""
     if MIN_TIME_MS < time_ms < MAX_TIME_MS:
@@ -95,7 +108,7 @@ class ForeignKernel:
     details: Mapping[str, Any]  # has `format`, and whatever else tells one version from another
     known_version: str | None = None  # where the file came from tunesmith
 
-    @property
+    @cached_property
     def version(self) -> str:
         return self.known_version or digest([self.name, self.variant, self.details])
 

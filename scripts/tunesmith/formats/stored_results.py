@@ -2,14 +2,18 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from tunesmith.devices.identity import Device
+from tunesmith.expressions import Expression
+from tunesmith.formats.export_folders import Folder
 from tunesmith.formats.records import Batch, ForeignKernel, Trial
 from tunesmith.specs.problem import Problem
-from tunesmith.storage.results import LEVELS
+from tunesmith.specs.rewriting import NEUTRAL, reach_of
+from tunesmith.storage.results import LEVELS, MISCOMPUTED
 
 _NOT_OF_THE_WINNER = ("device", "kernel", "version", "size")
 
@@ -18,6 +22,7 @@ class StoredKernel(NamedTuple):
     described: ForeignKernel
     problem: Problem | None
     local: bool
+    parameter_names: tuple[str, ...]
 
     def __str__(self) -> str:
         kernel = self.described
@@ -30,7 +35,7 @@ class StoredDevice(NamedTuple):
 
 
 class Leader(NamedTuple):
-    """The first entry of a shortlist."""
+    """The first entry of a shortlist that a foreign table can hold."""
 
     version: str
     size: dict[str, int]
@@ -39,19 +44,16 @@ class Leader(NamedTuple):
 
 
 def stored_kernels(connection: sqlite3.Connection) -> dict[str, StoredKernel]:
-    return {
-        row["version"]: StoredKernel(
-            ForeignKernel(
-                row["kernel"],
-                row["variant"] or "",
-                json.loads(row["details"] or "{}"),
-                row["version"],
-            ),
-            Problem.model_validate_json(row["problem"]) if row["problem"] else None,
-            bool(row["local"]),
-        )
-        for row in connection.execute("SELECT * FROM kernels")
-    }
+    query = "SELECT version, min(parameters) FROM defaults GROUP BY version"
+    examples = {version: json.loads(text) for version, text in connection.execute(query)}
+    kernels = {}
+    for row in connection.execute("SELECT * FROM kernels"):
+        version, details = row["version"], json.loads(row["details"] or "{}")
+        described = ForeignKernel(row["kernel"], row["variant"] or "", details, version)
+        problem = Problem.model_validate_json(row["problem"]) if row["problem"] else None
+        names = problem.spec.parameters if problem else examples.get(version, ())
+        kernels[version] = StoredKernel(described, problem, bool(row["local"]), tuple(names))
+    return kernels
 
 
 def stored_devices(connection: sqlite3.Connection) -> dict[str, StoredDevice]:
@@ -63,11 +65,53 @@ def stored_devices(connection: sqlite3.Connection) -> dict[str, StoredDevice]:
     }
 
 
-def leaders(connection: sqlite3.Connection) -> Iterator[Leader]:
-    for row in connection.execute("SELECT * FROM defaults WHERE rank = 1 ORDER BY rowid"):
-        group = (row["type"], row["vendor"], row["architecture"], row["name"])
-        size, parameters = json.loads(row["size"]), json.loads(row["parameters"])
-        yield Leader(row["version"], size, group[: LEVELS[row["level"]]], parameters)
+def leaders(
+    connection: sqlite3.Connection,
+    kernels: Mapping[str, StoredKernel],
+    folder: Folder,
+    for_one_size: bool = False,
+) -> Iterator[Leader]:
+    """Of the kernel as it was written, and right at every size, or else at the leader's own."""
+    refusals = defaultdict(list)
+    for row in connection.execute("SELECT * FROM refusals"):
+        refusals[row["version"]].append((row["size"], _group(row)))
+    rows = connection.execute("SELECT * FROM defaults ORDER BY rowid")
+    for (version, size, group), shortlist in groupby(
+        rows, lambda r: (r["version"], r["size"], _group(r))
+    ):
+        is_refused = any(
+            (not for_one_size or where in (None, size)) and devices in ((), group)
+            for where, devices in refusals[version]
+        )
+        values = json.loads(size)
+        fitting = (row for row in shortlist if _suits(row, values if for_one_size else None))
+        if first := None if is_refused else next(fitting, None):
+            parameters = json.loads(first["parameters"])
+            yield Leader(
+                version, values, group, {k: parameters[k] for k in parameters if k not in NEUTRAL}
+            )
+        else:
+            where = "/".join(filter(None, group)) or "all devices"
+            folder.note(f"{kernels[version]} is left out for {where}: it is wrong at some size")
+
+
+def restricted_configurations(connection: sqlite3.Connection) -> set[tuple[str, str]]:
+    """Version and parameters of each that is not known to be right at every size."""
+    rows = connection.execute(
+        f"""SELECT version, parameters FROM evidence WHERE serves NOTNULL
+            UNION SELECT version, parameters FROM trials WHERE status IN {MISCOMPUTED}"""
+    )
+    return {(version, parameters) for version, parameters in rows}
+
+
+def _group(row: sqlite3.Row) -> tuple[str, ...]:
+    return (row["type"], row["vendor"], row["architecture"], row["name"])[: LEVELS[row["level"]]]
+
+
+def _suits(row: sqlite3.Row, size: Mapping[str, int] | None) -> bool:
+    serves = row["serves"]
+    is_right = serves is None or (size is not None and Expression(serves).holds(size))
+    return bool(is_right) and not reach_of(json.loads(row["parameters"]))
 
 
 def stored_batches(

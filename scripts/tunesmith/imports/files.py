@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from tunesmith.archives import is_hidden
 from tunesmith.digests import digest
 from tunesmith.errors import InputError
 from tunesmith.settings.imports import Import
@@ -53,7 +54,3 @@ def _walk(root: Path) -> Iterator[Path]:
 
 def _refuse(error: OSError) -> None:
     raise error
-
-
-def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db")

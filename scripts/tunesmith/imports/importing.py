@@ -3,30 +3,32 @@
 Each device's label there starts with the stamp of the file that it came from.
 """
 
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import NamedTuple
 
+from tunesmith.archives import contents
 from tunesmith.digests import canonical_json, digest
 from tunesmith.errors import InputError
-from tunesmith.formats.records import Batch, Trial
-from tunesmith.imports.archives import unpacked
+from tunesmith.formats.records import Batch, ForeignKernel, Trial
 from tunesmith.imports.files import ImportedFile, imported_files
 from tunesmith.imports.own_databases import HEADER_BYTES, copy_results, holds_results, is_sqlite
 from tunesmith.imports.recognition import read_foreign
 from tunesmith.logs import logger
 from tunesmith.settings.imports import Import
-from tunesmith.storage.databases import create_database, read_database
-from tunesmith.storage.results import RESULTS
+from tunesmith.storage.databases import read_database, write_database
+from tunesmith.storage.results import DEVICE_TABLES, RESULTS
 
-_FORMATS = "tunesmith, CLBlast, Kernel Tuner, T4 or the Arm Compute Library"
+_FORMATS = "tunesmith, CLBlast, Kernel Tuner, KTT, T4 or the Arm Compute Library"
 _NAMED_IN_WARNING = 3
 _TRIAL_MARKS = ", ".join("?" * (4 + len(Trial._fields)))
 _BOOKKEEPING = """
-    CREATE TABLE IF NOT EXISTS files (stamp TEXT PRIMARY KEY);
+    CREATE TABLE IF NOT EXISTS files (stamp TEXT PRIMARY KEY, path TEXT);
     CREATE TABLE IF NOT EXISTS kernels_by_file AS SELECT '' AS prefix, * FROM kernels;
 """
 _INDEXES = """
@@ -46,15 +48,15 @@ _CHOOSE_KERNELS = """
 def import_results(entries: tuple[Import, ...], target: Path, cache: Path, code: str) -> None:
     """Read every import. `cache` outlives the job, which `target` does not when a file is bad."""
     files = {digest([file.stamp, code]): file for file in imported_files(entries)}
-    with create_database(cache, RESULTS) as database:
-        connection = database.conn
+    with write_database(cache, RESULTS) as connection:
         known = _resume(cache, connection)
         _forget(connection, known - files.keys())
         passed_over = []
         for stamp, file in files.items():
             if stamp not in known:
                 passed_over += _read(file, connection, stamp)
-                connection.execute("INSERT INTO files VALUES (?)", [stamp])
+                path = os.fsencode(file.path).decode(errors="replace")
+                connection.execute("INSERT INTO files VALUES (?, ?)", [stamp, path])
         connection.executescript(_CHOOSE_KERNELS + _INDEXES)
         if not connection.execute("SELECT 1 FROM devices").fetchone():
             logger.warning("`imports` holds no results of %s", _FORMATS)
@@ -68,23 +70,43 @@ def import_results(entries: tuple[Import, ...], target: Path, cache: Path, code:
     logger.info("read %d of %d files", len(files.keys() - known), len(files))
 
 
+class ImportedFrom(NamedTuple):
+    """The files, as their entries spell them."""
+
+    kernels: dict[str, list[str]]  # by version
+    devices: dict[str, list[str]]  # by the name in their identity
+
+
+def imported_from(imported: Path) -> ImportedFrom:
+    found = ImportedFrom({}, {})
+    tables = (("kernels_by_file", "version", "prefix"), ("devices", "name", "device"))
+    with read_database(imported, RESULTS) as connection:
+        for files, (table, key, label) in zip(found, tables, strict=True):
+            for name, path in connection.execute(
+                f"SELECT DISTINCT {key}, path FROM {table} JOIN files"
+                f" ON stamp = substr({label}, 1, instr({label}, '/') - 1) ORDER BY path"
+            ):
+                files.setdefault(name, []).append(path)
+    return found
+
+
 def _resume(cache: Path, connection: sqlite3.Connection) -> set[str]:
     """Start from the last run's database if there is a sound one. Returns its files' stamps."""
+    connection.executescript(_BOOKKEEPING)
     connection.commit()
     with suppress(InputError), read_database(cache, RESULTS) as previous:
         columns = "SELECT sql FROM sqlite_schema WHERE type = 'table'"
         if set(connection.execute(columns)) <= set(map(tuple, previous.execute(columns))):
             previous.backup(connection)
-    connection.executescript(_BOOKKEEPING)
     return {stamp for (stamp,) in connection.execute("SELECT stamp FROM files")}
 
 
 def _forget(connection: sqlite3.Connection, stamps: Iterable[str]) -> None:
     """All at once, since a checkout or a copy renews every file's stamp."""
     connection.executemany("DELETE FROM files WHERE stamp = ?", zip(stamps))
-    gone = "substr({0}, 1, instr({0}, '/') - 1) NOT IN files".format
+    gone = "substr({0}, 1, instr({0}, '/') - 1) NOT IN (SELECT stamp FROM files)".format
     labels = f"SELECT device FROM devices WHERE {gone('device')}"
-    for table in ("trials", "best", "choices", "skipped", "devices"):
+    for table in DEVICE_TABLES:
         connection.execute(f"DELETE FROM {table} WHERE device IN ({labels})")
     connection.execute(f"DELETE FROM kernels_by_file WHERE {gone('prefix')}")
 
@@ -96,7 +118,7 @@ def _read(file: ImportedFile, connection: sqlite3.Connection, stamp: str) -> lis
     if is_sqlite(header) and holds_results(header):
         copy_results(file.path, str(file.path), connection, f"{stamp}/")
         return []
-    members = [(str(file.path), header)] if is_sqlite(header) else unpacked(file.path)
+    members = [(str(file.path), header)] if is_sqlite(header) else contents(file.path)
     found = {
         name: _read_member(name, data, file.entry, connection, f"{stamp}/{number}/")
         for number, (name, data) in enumerate(members)
@@ -124,20 +146,28 @@ def _read_member(
     return holds_results(data)
 
 
-def _store(batches: Iterable[Batch], connection: sqlite3.Connection, prefix: str) -> None:
+def _store(
+    batches: Iterable[Batch | ForeignKernel], connection: sqlite3.Connection, prefix: str
+) -> None:
     def insert(table: str, **row: object) -> None:
         marks = ", ".join("?" * len(row))
         sql = f"INSERT OR IGNORE INTO {table} ({', '.join(row)}) VALUES ({marks})"
         connection.execute(sql, [_stored(value) for value in row.values()])
 
+    described = set()
     for batch in batches:
-        device, kernel, details = batch.device, batch.kernel, batch.device_details
+        kernel = batch if isinstance(batch, ForeignKernel) else batch.kernel
+        names = {"kernel": kernel.name, "version": kernel.version}
+        if kernel.version not in described:
+            described.add(kernel.version)
+            facts = {"variant": kernel.variant, "details": kernel.details or None}
+            insert("kernels_by_file", prefix=prefix, **names, **facts)
+        if isinstance(batch, ForeignKernel):
+            continue
+        device, details = batch.device, batch.device_details
         label = prefix + digest([device.key, details])
         description = {"driver": device.driver, "description": device.model_dump_json()}
         insert("devices", device=label, **device.identity._asdict(), **description, details=details)
-        names = {"kernel": kernel.name, "version": kernel.version}
-        facts = {"variant": kernel.variant, "details": kernel.details or None}
-        insert("kernels_by_file", prefix=prefix, **names, **facts)
         case = {"device": label, **names, "size": canonical_json(batch.size)}
         if batch.choice is not None:
             insert("choices", **case, parameters=batch.choice)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tunesmith.errors import InputError
-from tunesmith.formats import kernel_tuner, winners
+from tunesmith.formats import kernel_tuner, ktt, winners
 from tunesmith.formats.acl import tuner_file as acl
+from tunesmith.formats.clblast import header_reader
 from tunesmith.formats.clblast import results as clblast
 from tunesmith.formats.json_files import parse_json
 from tunesmith.formats.records import Batch, ForeignKernel, Origin
@@ -19,11 +20,12 @@ _JSON_READERS = (
     (clblast.is_database, clblast.read_database),
     (kernel_tuner.is_cache, kernel_tuner.read_cache),
     (t4.is_t4, t4.read_t4),
+    (ktt.is_ktt, ktt.read_ktt),
 )
 _JSON_REPAIRS = (kernel_tuner.closed_caches, clblast.escaped_tuner_files)
 
 
-def read_foreign(name: str, data: bytes, entry: Import) -> Iterable[Batch] | None:
+def read_foreign(name: str, data: bytes, entry: Import) -> Iterable[Batch | ForeignKernel] | None:
     """None if it is no results file. One that only looks like it is an error."""
     encoding, bare_name = json.detect_encoding(data), name.lower().removesuffix(".gz")
     head = data[:_HEAD_BYTES].decode(encoding, "replace")
@@ -35,6 +37,9 @@ def read_foreign(name: str, data: bytes, entry: Import) -> Iterable[Batch] | Non
             if recognises(file.content):
                 origin = Origin(name, file.content, entry)
                 return (_amended(batch, entry) for batch in read(file, origin))
+    elif bare_name.endswith((".hpp", ".h", ".cpp")):
+        text = data.decode(encoding, "replace")
+        return header_reader.read_header(name, text) if header_reader.is_header(text) else None
     elif winners.is_winners_file(head):
         return winners.read_winners(name, data.decode(encoding, "replace"))
     elif separator := acl.separator_of(bare_name, head):

@@ -43,7 +43,7 @@ def _trees(inventory: Inventory, source: Source, unpacked: Path) -> list[_Tree]:
     shutil.rmtree(unpacked, ignore_errors=True)
     trees = [_Tree(inventory)]
     for archive in (path for path in inventory.files if kind_of(path) == "archive"):
-        from tunesmith.extract.sources.archives import unpack
+        from tunesmith.archives import unpack
 
         origin = archive.relative_to(inventory.root).as_posix()
         escaping = unpack(archive, unpacked / origin)

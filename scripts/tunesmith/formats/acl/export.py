@@ -18,10 +18,10 @@ def export_acl(defaults: Path, target: Path) -> None:
         kernels = stored_kernels(connection)
         devices = reversed(stored_devices(connection).items())
         labels: dict[tuple[str, ...], str] = {d.device.identity: label for label, d in devices}
-        for leader in leaders(connection):
+        for leader in leaders(connection, kernels, folder, for_one_size=True):
+            kernel = kernels[leader.version]
             if len(leader.group) < len(Identity._fields):
                 continue
-            kernel = kernels[leader.version]
             name, stated = kernel.described.name, kernel.described.details.get("format") == "acl"
             if not is_id(name):
                 folder.note(f"{kernel} is left out: its name cannot be an id")

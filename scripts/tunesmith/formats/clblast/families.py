@@ -1,6 +1,14 @@
-"""CLBlast's kernel families, and the parameters that its library asks each for."""
+"""CLBlast's kernel families and precisions, and the parameters that its library asks each for."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+
+PRECISIONS = {
+    "16": "Half",
+    "32": "Single",
+    "64": "Double",
+    "3232": "ComplexSingle",
+    "6464": "ComplexDouble",
+}
 
 _DIRECT = "KWID MDIMAD MDIMCD NDIMBD NDIMCD PADA PADB VWMD VWND WGD"
 PARAMETERS = {
@@ -24,18 +32,35 @@ PARAMETERS = {
         "xger": "WGS1 WGS2 WPT",
     }.items()
 }
-# In 2016 these kernels were filed under xgemv.
-FAMILY_OF_KERNEL = {"XgemvFast": "xgemv_fast", "XgemvFastRot": "xgemv_fast_rot"}
-
 # Parameters added after 2016, at the values that give the earlier kernel.
-_LATER_PARAMETERS = {"xgemm": {"GEMMK": 0, "KREG": 1}}
+LATER_PARAMETERS = {"xgemm": {"GEMMK": 0, "KREG": 1}}
+
+# How the names begin of the kernels that the library builds with each family's row.
+_KERNELS = {
+    "copy": "CopyMatrixFast",
+    "invert": "InvertDiagonalBlock TripleMatMul",
+    "pad": "CopyPadMatrix CopyMatrix",
+    "padtranspose": "TransposePadMatrix TransposeMatrix",
+    "transpose": "TransposeMatrixFast",
+    "trsv_routine": "trsv_forward trsv_backward",
+    "xaxpy": "Xaxpy Xcopy Xhad Xscal Xswap",
+    "xconvgemm": "Xconvgemm",
+    "xdot": "Xdot Xamax Xasum Xnrm2",
+    "xgemm": "Xgemm",
+    "xgemm_direct": "XgemmDirect",
+    "xgemv": "Xgemv",
+    "xgemv_fast": "XgemvFast",
+    "xgemv_fast_rot": "XgemvFastRot",
+    "xger": "Xger Xher",
+}
 
 
-def parts_of(family: str) -> list[tuple[str, ...]]:
+def family_of_kernel(name: str) -> str | None:
+    starts = ((start, family) for family, each in _KERNELS.items() for start in each.split())
+    fitting = [(len(start), family) for start, family in starts if name.startswith(start)]
+    return max(fitting)[1] if fitting else None
+
+
+def parts_of(family: str, names: Sequence[str]) -> list[tuple[str, ...]]:
     """The parameters that are tuned together. Xdot's are those of two kernels."""
-    names = PARAMETERS[family]
-    return [(name,) for name in names] if family == "xdot" else [names]
-
-
-def brought_up_to_date(family: str, parameters: Mapping[str, int]) -> dict[str, int]:
-    return {**_LATER_PARAMETERS.get(family, {}), **parameters}
+    return [(name,) for name in names] if family == "xdot" else [tuple(names)]

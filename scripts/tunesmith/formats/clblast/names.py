@@ -1,5 +1,6 @@
-"""How CLBlast spells devices, beside how OpenCL and tunesmith do."""
+"""How CLBlast spells devices and families, beside how OpenCL and tunesmith do."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -30,6 +31,11 @@ class Spelling(NamedTuple):
     name: str
 
 
+def snake_case(name: str) -> str:
+    """A family's folder is named so, and its entry in CamelCase."""
+    return "_".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
 def spelling_of(fields: Mapping[str, str]) -> Spelling:
     """From the device fields of a tuner file. Those of 2016 lack the `clblast_` ones."""
     fields = {key: plain_name(value) for key, value in fields.items()}
@@ -49,6 +55,7 @@ def device_of(fields: Mapping[str, str]) -> Device:
     if not (kind := kinds.get(spelling.type.lower() or "default")):
         raise ValueError(f"`{spelling.type:.40}` is no type of device; use CPU, GPU or accelerator")
     vendor, architecture, name = unify_vendor(spelling.vendor), spelling.architecture, spelling.name
+    architecture = "" if architecture == "default" else architecture
     reported = plain_name(fields.get("device", ""))
     if kind == "cpu":
         name = reported or name
@@ -66,7 +73,9 @@ def device_of(fields: Mapping[str, str]) -> Device:
 def fields_of(device: Device) -> dict[str, str]:
     """The device fields that CLBlast's tuner would write."""
     on_cpu, vendor = device.type == "cpu", device.vendor
-    if vendor == "Qualcomm":
+    if device.reported_vendor:
+        vendor = _VENDORS.get(device.reported_vendor, device.reported_vendor)
+    elif vendor == "Qualcomm":
         vendor = "QUALCOMM"
     elif vendor == "AMD" and on_cpu:
         vendor = "AuthenticAMD"
@@ -78,7 +87,7 @@ def fields_of(device: Device) -> dict[str, str]:
         "clblast_device_name": device.name.replace("pthread-", "", 1),
         "device": (device.architecture if vendor == "AMD" else "") or device.name,
         "device_type": _TYPES[device.type],
-        "device_vendor": vendor,
+        "device_vendor": device.reported_vendor or vendor,
         "device_core_clock": "0",
         "device_compute_units": str(device.limits.compute_units if device.limits else 0),
         "platform_version": " ".join(filter(None, [device.platform, device.driver])),

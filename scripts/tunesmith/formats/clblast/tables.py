@@ -1,16 +1,16 @@
 """The rows of CLBlast's headers. They have room for one configuration, whatever the size."""
 
 import math
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from tunesmith.devices.identity import Identity
-from tunesmith.formats.clblast import families
-from tunesmith.formats.clblast.filing import family_and_precision
-from tunesmith.formats.clblast.headers import DEFAULT, MAX_PARAMETERS, NAME_BYTES, PRECISIONS, Rows
+from tunesmith.formats.clblast.families import PRECISIONS, parts_of
+from tunesmith.formats.clblast.filing import Filing, Library, misfit
+from tunesmith.formats.clblast.header_writer import DEFAULT, NAME_BYTES, Table
 from tunesmith.formats.clblast.names import Spelling, fields_of, spelling_of
+from tunesmith.formats.clblast.stated import Tables
 from tunesmith.formats.export_folders import Folder
 from tunesmith.formats.stored_results import Leader, StoredDevice, StoredKernel
 
@@ -20,138 +20,124 @@ _Part = tuple[str, ...]  # parameters that are tuned together
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Winner:
+    precision: str
+    spelling: Spelling
     preference: tuple[object, ...]  # the least wins
     description: str
     parameters: Mapping[str, int]
 
 
-class Tables:
-    def __init__(
+class TableBuilder:
+    """Lays what was measured over the rows that CLBlast's own headers state."""
+
+    def __init__(self, library: Library, stated: Tables, folder: Folder) -> None:
+        self._library, self._stated, self._folder = library, stated, folder
+        self._winners: dict[str, list[_Winner]] = defaultdict(list)
+        self._of_clblast = set(stated)  # the other families are new
+
+    def add(
         self,
-        kernels: Mapping[str, StoredKernel],
+        leaders: Iterable[tuple[Leader, StoredKernel, Filing]],
         devices: Iterable[StoredDevice],
-        leaders: Iterable[Leader],
-        folder: Folder,
     ) -> None:
-        self._kernels, self._folder = kernels, folder
-        self._spellings = _spellings_by_group(devices)
-        self._families: dict[str, list[tuple[str, Leader]]] = {}
-        filed = {version: family_and_precision(kernel) for version, kernel in kernels.items()}
-        for leader in leaders:
-            kernel = kernels[leader.version]
-            family, precision = filed[leader.version]
-            if kernel.described.details.get("format") == "acl":
+        spellings, leaders = _spellings_by_group(devices), list(leaders)
+        own = (each for each, _, _ in leaders if len(each.group) == len(Identity._fields))
+        support = Counter((each.version, str(each.size)) for each in own)
+        for leader, kernel, filing in leaders:
+            if cause := misfit(filing, row := filing.row(leader.parameters)):
+                self._folder.note(f"{kernel} is left out of the headers: {cause}")
                 continue
-            if family == "xgemv":
-                family = families.FAMILY_OF_KERNEL.get(kernel.described.name, family)
-            if cause := _misfit(family, precision, leader):
-                folder.note(f"{kernel} is left out of the headers: {cause}")
-            else:
-                self._families.setdefault(family, []).append((precision, leader))
-
-    def __iter__(self) -> Iterator[tuple[str, list[str], dict[str, Rows]]]:
-        """Each family with its parameters, and its rows in every precision."""
-        for family, leaders in sorted(self._families.items()):
-            entries = list(self._entries(family, leaders))
-            parts = self._parts(family, [entry for _, _, entry in entries])
-            rows = {
-                precision: self._rows(family, precision, parts, entries) for precision in PRECISIONS
-            }
-            lender = next((p for p in ("32", *PRECISIONS) if _GLOBAL in rows[p]), None)
-            if lender is None:
-                self._folder.note(
-                    f"{family} has no headers: no whole configuration suits all devices"
-                )
-                continue
-            for table in rows.values():
-                table.setdefault(_GLOBAL, rows[lender][_GLOBAL])
-            yield family, [name for part in parts for name in part], dict(rows)
-
-    def _entries(
-        self, family: str, leaders: list[tuple[str, Leader]]
-    ) -> Iterator[tuple[str, Spelling, _Entry]]:
-        is_device = len(Identity._fields)
-        support = Counter((e.version, str(e.size)) for _, e in leaders if len(e.group) == is_device)
-        for precision, leader in leaders:
-            kernel = self._kernels[leader.version]
+            if not filing.is_new:
+                self._of_clblast.add(filing.family)
+            names = self._library.parameters.get(filing.family, ())
             preference = (
+                filing.is_new,
                 not kernel.local,
-                not _is_current(family, leader),
+                not kernel.local
+                and tuple(sorted(leader.parameters)) not in parts_of(filing.family, names),
                 -support[leader.version, str(leader.size)],
                 -math.prod(leader.size.values()),
             )
             size = ", ".join(f"{name}={value}" for name, value in leader.size.items())
             where = "/".join(filter(None, leader.group)) or "all devices"
             description = f"{kernel} at {size or 'its one size'} for {where}"
-            entry = _Entry(
-                preference, description, families.brought_up_to_date(family, leader.parameters)
+            self._winners[filing.family] += (
+                _Winner(filing.precision, spelling, preference, description, row)
+                for spelling in spellings.get(leader.group, ())
             )
-            for spelling in self._spellings.get(leader.group, ()):
-                yield precision, spelling, entry
 
-    @staticmethod
-    def _parts(family: str, entries: list[_Entry]) -> list[_Part]:
-        """The library's own parameters, unless this is another kernel under one of its names."""
-        if family in families.PARAMETERS:
-            parts = families.parts_of(family)
-            if any(entry.parameters.keys() >= {*part} for entry in entries for part in parts):
-                return parts
-        first = min(entries, key=lambda entry: entry.preference, default=None)
-        return [tuple(sorted(first.parameters if first else ()))]
+    def tables(self) -> Iterator[tuple[str, dict[str, Table]]]:
+        """Each family, with a table for every precision."""
+        for family in sorted({*self._stated, *self._winners}):
+            winners = sorted(self._winners[family], key=lambda each: each.preference)
+            if family in self._of_clblast:
+                names = tuple(self._library.parameters[family])
+            else:
+                names = tuple(sorted(winners[0].parameters if winners else ()))
+            tables = {each: self._table(family, each, names, winners) for each in PRECISIONS}
+            lenders = (tables[each] for each in ("32", *PRECISIONS))
+            lender = next((t for t in lenders if _GLOBAL in t.rows and t.names == names), None)
+            if lender is None:
+                self._folder.note(f"{family} has no headers: no configuration suits all devices")
+                continue
+            for table in tables.values():
+                table.rows.setdefault(_GLOBAL, lender.rows[_GLOBAL])
+            self._say_what_copying_does(family)
+            yield family, tables
 
-    def _rows(
-        self,
-        family: str,
-        precision: str,
-        parts: list[_Part],
-        entries: list[tuple[str, Spelling, _Entry]],
-    ) -> dict[Spelling, list[int]]:
-        chosen: dict[Spelling, dict[_Part, _Entry]] = {}
-        ranked = sorted((e for e in entries if e[0] == precision), key=lambda e: e[2].preference)
-        for _, spelling, entry in ranked:
-            covered = [part for part in parts if entry.parameters.keys() >= {*part}]
-            if not covered or (
-                family not in families.PARAMETERS and len(entry.parameters) > len(parts[0])
-            ):
+    def _say_what_copying_does(self, family: str) -> None:
+        if family not in self._of_clblast:
+            effect = "CLBlast reads it only once it is added to its CMakeLists.txt and database.cpp"
+            if family in self._library.parameters:
+                effect = (
+                    "it would break CLBlast, whose own family of that name has other parameters"
+                )
+            self._folder.warn(f"{family} is a new family: {effect}")
+        elif self._stated.get(family, {}).keys() != PRECISIONS.keys():
+            self._folder.warn(
+                f"{family}: copying these headers over CLBlast's drops the row of every device "
+                "without results here; to keep those, add its src/database/kernels under `imports`"
+            )
+
+    def _table(self, family: str, precision: str, names: _Part, winners: list[_Winner]) -> Table:
+        stated = self._stated.get(family, {}).get(precision) or Table(names, {})
+        parts = parts_of(family, stated.names)
+        chosen = self._chosen(family, parts, (w for w in winners if w.precision == precision))
+        rows = dict(stated.rows)
+        for spelling in sorted(chosen, key=lambda each: -each.count(DEFAULT)):
+            if spelling.name == DEFAULT and spelling in rows:
+                continue  # it rests on more devices than we have results for
+            # Half of an Xdot row is completed from the row that the device would get without it.
+            wider = (spelling, _widened(spelling, 3), _widened(spelling, 2), _GLOBAL)
+            fallback = next((rows[key] for key in wider if key in rows), ())
+            values = dict(zip(stated.names, fallback, strict=False))
+            for part, winner in chosen[spelling].items():
+                values |= {name: winner.parameters[name] for name in part}
+            if len(values) == len(stated.names):
+                rows[spelling] = [values[name] for name in stated.names]
+        return Table(stated.names, rows)
+
+    def _chosen(
+        self, family: str, parts: list[_Part], winners: Iterable[_Winner]
+    ) -> dict[Spelling, dict[_Part, _Winner]]:
+        chosen: dict[Spelling, dict[_Part, _Winner]] = {}
+        for winner in winners:
+            covered = [part for part in parts if winner.parameters.keys() >= {*part}]
+            has_more = family not in self._of_clblast and len(winner.parameters) > len(parts[0])
+            if not covered or has_more:
                 self._folder.note(
-                    f"{family}: {entry.description} is left out: its parameters differ"
+                    f"{family}: {winner.description} is left out: its parameters differ"
                 )
                 continue
             for part in covered:
-                used = chosen.setdefault(spelling, {}).setdefault(part, entry)
-                if used is not entry:
+                used = chosen.setdefault(winner.spelling, {}).setdefault(part, winner)
+                if used is not winner:
                     self._folder.note(
-                        f"{family}_{precision}: {used.description} clashes with"
-                        f" {entry.description}; the first is used"
+                        f"{family}_{winner.precision}: {used.description} clashes with"
+                        f" {winner.description}; the first is used"
                     )
-        rows = {}
-        for spelling in chosen:
-            # Half of an Xdot row is completed from the row that the device would get without it.
-            wider = (_GLOBAL, *(_widened(spelling, kept) for kept in (2, 3, 4)))
-            whole = {part: entry for key in wider for part, entry in chosen.get(key, {}).items()}
-            if len(whole) == len(parts):
-                rows[spelling] = [whole[part].parameters[name] for part in parts for name in part]
-        return rows
-
-
-def _is_current(family: str, leader: Leader) -> bool:
-    return family in families.PARAMETERS and tuple(sorted(leader.parameters)) in families.parts_of(
-        family
-    )
-
-
-def _misfit(family: str, precision: str, leader: Leader) -> str | None:
-    values = leader.parameters.values()
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,99}", family):
-        return f"`{family}` cannot name a family in C++"
-    if precision not in PRECISIONS:
-        return f"CLBlast has no precision `{precision}`"
-    if not 0 < len(values) <= MAX_PARAMETERS:
-        return f"CLBlast takes 1 to {MAX_PARAMETERS} parameters"
-    if not all(isinstance(value, int) and 0 <= value < 2**63 for value in values):
-        return "CLBlast takes only whole numbers from zero up"
-    return None
+        return chosen
 
 
 def _widened(spelling: Spelling, kept: int) -> Spelling:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
 from tunesmith.devices.identity import Device
 from tunesmith.formats.json_files import JsonFile, Lenient, Location
@@ -19,17 +19,12 @@ from tunesmith.formats.records import (
     Parameters,
     Trial,
     batches_of,
+    milliseconds_per,
     timed,
 )
 from tunesmith.logs import logger
 from tunesmith.storage.results import Status
 
-_MILLISECONDS = {
-    **dict.fromkeys(["s", "second"], 1e3),
-    **dict.fromkeys(["ms", "millisecond", "milisecond"], 1.0),
-    **dict.fromkeys(["us", "\N{MICRO SIGN}s", "\N{GREEK SMALL LETTER MU}s", "microsecond"], 1e-3),
-    **dict.fromkeys(["ns", "nanosecond"], 1e-6),
-}
 _TIME_NAMES = ("time", "totalduration", "kernelduration", "runtime", "duration")
 
 _Time = Annotated[float, Field(gt=MIN_TIME_MS, lt=MAX_TIME_MS)]
@@ -103,7 +98,7 @@ class _OwnFile(Lenient):
 
 class _Metadata(Lenient):
     timeunit: str = ""
-    device_name: str = ""
+    device_name: str = Field("", validation_alias=AliasChoices("device_name", "device"))
     kernel_name: str = ""
     tunesmith: _OwnFile | None = None
 
@@ -136,16 +131,13 @@ def read_t4(file: JsonFile, origin: Origin) -> Iterator[Batch]:
 
 def _implied_unit(file: JsonFile, results: list[_Result]) -> str:
     """For times without a unit: the one that the others have. Empty if they have several."""
-    units = {_scale(each.unit): each.unit for result in results for each in result.measurements}
+    units = {
+        milliseconds_per(each.unit): each.unit for result in results for each in result.measurements
+    }
     first, *others = [unit for scale, unit in units.items() if scale] or [None]
     if not first:
         logger.warning("%s gives no unit of time; its times are taken as milliseconds", file.name)
     return "" if others else first or "ms"
-
-
-def _scale(unit: str | None) -> float | None:
-    unit = (unit or "").strip().lower()
-    return _MILLISECONDS.get(unit) or _MILLISECONDS.get(unit.removesuffix("s"))
 
 
 def _trial(file: JsonFile, index: int, result: _Result, file_unit: str) -> Trial:
@@ -169,14 +161,14 @@ def _time_ms(file: JsonFile, where: Location, result: _Result, file_unit: str) -
         each
         for each in result.measurements
         if each.name.lower() in _TIME_NAMES
-        or (each.name in result.objectives and _scale(each.unit))
+        or (each.name in result.objectives and milliseconds_per(each.unit))
     ]
     chosen = min(times, key=lambda each: each.name not in result.objectives, default=None)
     unit = (chosen.unit if chosen else "") or file_unit
     if not unit:
         raise file.fault(where, "its time has no unit; add one, or `metadata.timeunit`")
     values = chosen.value if chosen else result.times.runtimes
-    if (scale := _scale(unit)) is None:
+    if (scale := milliseconds_per(unit)) is None:
         raise file.fault(where, f"`{unit}` is no unit of time; use s, ms, us or ns")
     try:
         return fmean(map(float, values if isinstance(values, list) else [values])) * scale

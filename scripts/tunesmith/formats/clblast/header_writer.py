@@ -1,28 +1,28 @@
-"""The seven files that CLBlast compiles for each kernel family."""
+"""Write the seven files that CLBlast compiles for each kernel family."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
+from tunesmith.formats.clblast.families import PRECISIONS
 from tunesmith.formats.clblast.names import Spelling
 
 MAX_PARAMETERS = 16
 NAME_BYTES = 50
 DEFAULT = "default"
-PRECISIONS = {
-    "16": "Half",
-    "32": "Single",
-    "64": "Double",
-    "3232": "ComplexSingle",
-    "6464": "ComplexDouble",
-}
-
-Rows = Mapping[Spelling, Sequence[int]]
-
-_TYPE_CONSTANTS = {"cpu": "CPU", "gpu": "GPU", "accelerator": "Accelerator"}
+TYPE_CONSTANTS = {"CPU": "CPU", "GPU": "GPU", "accelerator": "Accelerator", DEFAULT: "All"}
 
 
-def header_files(family: str, names: Sequence[str], rows: Mapping[str, Rows]) -> dict[str, str]:
-    """By file name. `rows` has every precision."""
+class Table(NamedTuple):
+    """Of one family and precision."""
+
+    names: tuple[str, ...]
+    rows: dict[Spelling, Sequence[int]]
+
+
+def header_files(family: str, tables: Mapping[str, Table]) -> dict[str, str]:
+    """By file name. `tables` has every precision."""
     stem = "".join(word.capitalize() for word in family.split("_"))
     include = f'#include "database/kernels/{family}/{family}{{}}.hpp"\n'.format
     declarations = (f"extern const DatabaseEntry {stem}{word};" for word in PRECISIONS.values())
@@ -32,10 +32,11 @@ def header_files(family: str, names: Sequence[str], rows: Mapping[str, Rows]) ->
         f"{family}.cpp": include("") + "".join(include(f"_{each}") for each in PRECISIONS),
     }
     for precision, word in PRECISIONS.items():
+        names, rows = tables[precision]
         entry = [
             f"const DatabaseEntry {stem}{word} = {{",
             f"  {_literal(stem)}, Precision::k{word}, {{{', '.join(map(_literal, names))}}}, {{",
-            *_vendors(rows[precision]),
+            *_vendors(rows),
             "  }",
             "};",
         ]
@@ -47,26 +48,33 @@ def header_files(family: str, names: Sequence[str], rows: Mapping[str, Rows]) ->
 
 def _in_namespace(lines: Sequence[str]) -> str:
     opening = "namespace clblast {\nnamespace database {\n"
-    return "\n".join([opening, *lines, "\n}  // namespace database\n}  // namespace clblast\n"])
+    return "\n".join([opening, *lines, "\n} // namespace database\n} // namespace clblast\n"])
 
 
-def _vendors(rows: Rows) -> Iterator[str]:
+def _vendors(rows: Mapping[Spelling, Sequence[int]]) -> Iterator[str]:
+    """Laid out and ordered as CLBlast's own are, so that a diff shows just the new rows."""
     order = sorted(rows, key=lambda key: (key.vendor, key.type, key.architecture, key.name))
+    constants = {kind.lower(): constant for kind, constant in TYPE_CONSTANTS.items()}
     for (kind, vendor), of_vendor in groupby(order, lambda key: key[:2]):
-        constant = _TYPE_CONSTANTS.get(kind.lower(), "All")
-        yield f"    {{ kDeviceType{constant}, {_literal(vendor)}, {{"
+        title = (
+            "Default"
+            if vendor == DEFAULT
+            else re.sub(r"[^\w ().,]", "", f"{vendor} {kind}s", flags=re.ASCII)
+        )
+        yield f"    {{ // {title}"
+        yield f"      kDeviceType{constants.get(kind.lower(), 'All')}, {_literal(vendor)}, {{"
         for architecture, keys in groupby(of_vendor, lambda key: key.architecture):
-            yield f"      {{ {_literal(architecture)}, {{"
+            yield f"        {{ {_literal(architecture)}, {{"
             for key in keys:
                 values = ", ".join(map(str, [*rows[key], *[0] * MAX_PARAMETERS][:MAX_PARAMETERS]))
-                yield f"        {{ {_name(key.name)}, Params{{ {values} }} }},"
-            yield "      } },"
-        yield "    } },"
+                yield f"          {{ {_name(key.name)}, Params{{ {values} }} }},"
+            yield "        } },"
+        yield from ("      }", "    },")
 
 
 def _name(name: str) -> str:
     if name == DEFAULT:
-        return "kDeviceNameDefault"
+        return "kDeviceNameDefault".ljust(NAME_BYTES + len('Name{""}'))
     return f"Name{{{_literal(name.encode()[:NAME_BYTES].ljust(NAME_BYTES))}}}"
 
 
