@@ -62,6 +62,8 @@ def test_cuda_counts_groups(tmp_path, kind, expected):
         ("[1] + list(range(8, 25, 8))", [1, 8, 16, 24]),
         ("[2**i for i in range(5) if i not in (1, 2)]", [1, 8, 16]),
         ("[True, False, -4 / 2]", [1, 0, -2]),
+        ("[i / 4 for i in (1, 4)] + [1e-3]", [0.25, 1.0, 0.001]),
+        ("['float', \"half\"] + [true]", ["float", "half", 1]),
     ],
 )
 def test_value_lists(text, expected):
@@ -70,7 +72,7 @@ def test_value_lists(text, expected):
 
 @pytest.mark.parametrize(
     "values",
-    ["__import__('os').mkdir('made')", "range(10**15)", "[0.5]", "['a']", "[9**9**9]", "[1,"],
+    ["__import__('os').mkdir('made')", "range(10**15)", "[None]", "['a' * 2]", "[9**9**9]", "[1,"],
 )
 def test_other_python_is_refused_with_its_line(tmp_path, monkeypatch, values):
     monkeypatch.chdir(tmp_path)

@@ -6,7 +6,8 @@ import pytest
 from cpp_programs import compile_program, run
 
 from tunesmith.errors import TunesmithError
-from tunesmith.formats.cldnn import export_cldnn, main
+from tunesmith.formats.cldnn import export_cldnn
+from tunesmith.cli.cldnn import cldnn
 from tunesmith.settings.sources import Source
 
 CONSUMER = """
@@ -46,16 +47,7 @@ def export(folder, files):
     for name, content in files.items():
         (folder / "cl" / name).parent.mkdir(exist_ok=True)
         (folder / "cl" / name).write_bytes(content)
-    main(
-        [
-            "-kernels",
-            str(folder / "cl"),
-            "-out_path",
-            str(folder / "out"),
-            "-out_file_name",
-            "db.inc",
-        ]
-    )
+    cldnn(folder / "cl", folder / "out", "db.inc")
     return folder / "out" / "db.inc"
 
 

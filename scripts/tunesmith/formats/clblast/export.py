@@ -11,15 +11,14 @@ from tunesmith.errors import TunesmithError
 from tunesmith.formats.clblast.families import PARAMETERS
 from tunesmith.formats.clblast.filing import Filing, Library, UnreadError
 from tunesmith.formats.clblast.header_reader import FORMAT
-from tunesmith.formats.clblast.header_writer import DEFAULT, Table, header_files
-from tunesmith.formats.clblast.names import Spelling, fields_of
+from tunesmith.formats.clblast.header_writer import header_files
+from tunesmith.formats.clblast.names import fields_of
 from tunesmith.formats.clblast.results import section_of
 from tunesmith.formats.clblast.stated import stated_tables
 from tunesmith.formats.clblast.tables import TableBuilder
 from tunesmith.formats.export_folders import Folder
 from tunesmith.formats.records import Batch
 from tunesmith.formats.stored_results import (
-    StoredDevice,
     StoredKernel,
     leaders,
     restricted_configurations,
@@ -38,7 +37,10 @@ def export_clblast(defaults: Path, target: Path) -> None:
     with read_database(defaults, RESULTS) as connection:
         kernels, devices = stored_kernels(connection), stored_devices(connection)
         stated, only_stated = stated_tables(connection, kernels, devices, folder)
-        names = {family: tables[min(tables, key=lambda each: each != "32")].names for family, tables in stated.items()}
+        names = {
+            family: tables[min(tables, key=lambda each: each != "32")].names
+            for family, tables in stated.items()
+        }
         library = Library({**PARAMETERS, **names}, is_imported=bool(stated))
         filings = _filings(library, kernels, folder)
         builder = TableBuilder(library, stated, folder)

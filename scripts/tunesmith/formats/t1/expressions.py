@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from tunesmith.expressions import Expression
+from tunesmith.expressions import Expression, Value
 from tunesmith.expressions.parsing import MAX_CHARACTERS
 
 MAX_VALUES = 10_000
@@ -53,6 +53,16 @@ def _is_test(node: ast.expr) -> bool:
     return isinstance(node, ast.Compare) or isinstance(getattr(node, "op", None), ast.Not)
 
 
+def _literal(node: ast.expr) -> str | float | None:
+    """If it is a text, or a number with a fraction."""
+    match node:
+        case ast.Constant(value=str(text)):
+            return text
+        case ast.Constant(value=float(real)) if real % 1 > 0:
+            return real
+    return None
+
+
 def _times(*factors: str) -> str:
     kept = [factor for factor in factors if factor != "1"] or ["1"]
     return kept[0] if len(kept) == 1 else f"({' * '.join(kept)})"
@@ -61,8 +71,13 @@ def _times(*factors: str) -> str:
 class Translator:
     """`lists` are what `max(name)` and `name[0]` see: value lists, and `ProblemSize`."""
 
-    def __init__(self, lists: Mapping[str, Sequence[int | str]]) -> None:
+    def __init__(self, lists: Mapping[str, Sequence[Value]]) -> None:
         self._lists = lists
+        self._not_integers = {
+            name
+            for name, values in lists.items()
+            if name != "ProblemSize" and not all(isinstance(each, int) for each in values)
+        }
 
     def condition(self, text: str) -> str:
         return self._ratio(_parsed(text)).over
@@ -70,16 +85,19 @@ class Translator:
     def integer(self, text: str) -> str:
         return self._truncated(self._ratio(_parsed(text)))
 
-    def values(self, text: str) -> list[int]:
+    def values(self, text: str) -> list[Value]:
+        """Where one number has a fraction, all are reals."""
         node = _parsed(text)
         is_single = isinstance(node, ast.Constant | ast.UnaryOp)
-        return [self._number(node, {})] if is_single else self._sequence(node)
+        values = [self._value(node, {})] if is_single else self._sequence(node)
+        has_reals = any(isinstance(each, float) for each in values)
+        return [float(each) if has_reals and isinstance(each, int) else each for each in values]
 
-    def _sequence(self, node: ast.expr) -> list[int]:
-        values: Sequence[int]
+    def _sequence(self, node: ast.expr) -> list[Value]:
+        values: Sequence[Value]
         match node:
             case ast.List(elts=items) | ast.Tuple(elts=items):
-                values = [self._number(item, {}) for item in items]
+                values = [self._value(item, {}) for item in items]
             case ast.BinOp(left=left, op=ast.Add(), right=right):
                 values = self._sequence(left) + self._sequence(right)
             case ast.Call(func=ast.Name(id="list"), args=[inner]):
@@ -87,9 +105,10 @@ class Translator:
             case ast.Call(func=ast.Name(id="range"), args=bounds) if 1 <= len(bounds) <= 3:
                 values = range(*(self._number(each, {}) for each in bounds))[: MAX_VALUES + 1]
             case ast.ListComp(elt=item, generators=[loop]) if isinstance(loop.target, ast.Name):
-                scopes = ({loop.target.id: value} for value in self._sequence(loop.iter))
+                counted = (self._number(ast.Constant(v), {}) for v in self._sequence(loop.iter))
+                scopes = ({loop.target.id: value} for value in counted)
                 kept = (s for s in scopes if all(self._number(test, s) for test in loop.ifs))
-                values = [self._number(item, scope) for scope in kept]
+                values = [self._value(item, scope) for scope in kept]
             case _:
                 raise ValueError(f"`{ast.unparse(node)}` is no list, range or comprehension")
         if len(values) > MAX_VALUES:
@@ -97,13 +116,20 @@ class Translator:
         return list(values)
 
     def _number(self, node: ast.expr, scope: Mapping[str, int]) -> int:
+        if not isinstance(value := self._value(node, scope), int):
+            raise ValueError(f"`{ast.unparse(node)}` is not an integer")
+        return value
+
+    def _value(self, node: ast.expr, scope: Mapping[str, int]) -> Value:
+        if (literal := _literal(node)) is not None:
+            return literal
         over, under = map(Expression, self._ratio(node))
         if unknown := (over.names | under.names) - scope.keys():
             raise ValueError(f"`{min(unknown)}` has no value here")
         numerator, denominator = over.value(scope), under.value(scope)
-        if denominator == 0 or numerator % denominator:
-            raise ValueError(f"`{ast.unparse(node)}` is not an integer, as parameters must be")
-        return numerator // denominator
+        if denominator == 0:
+            raise ValueError(f"`{ast.unparse(node)}` divides by zero")
+        return numerator / denominator if numerator % denominator else numerator // denominator
 
     def _ratio(self, node: ast.expr) -> _Ratio:
         ratio = self._translated(node)
@@ -186,6 +212,9 @@ class Translator:
             return f"({found})" if isinstance(operator, ast.In) else f"(not ({found}))"
         if not (symbol := _COMPARISONS.get(type(operator))):
             raise ValueError("compare with `==` and `!=`, not with `is`")
+        sides = (left, right)
+        if any(getattr(side, "id", None) in self._not_integers for side in sides):
+            return f" {symbol} ".join(map(ast.unparse, sides))  # specs compare these as they are
         (a, b), (c, d) = self._ratio(left), self._ratio(right)
         # Multiplying by squares keeps the direction, whatever the denominators' signs.
         sign = "1" if symbol in ("==", "!=") else _times(b, d)
@@ -195,8 +224,8 @@ class Translator:
         match name, arguments:
             case (("min" | "max"), [ast.Name(id=listed)]) if listed in self._lists:
                 items = self._lists[listed]
-                if all(isinstance(item, int) for item in items):
-                    return f"({min(items) if name == 'min' else max(items)})"
+                if len(whole := [item for item in items if isinstance(item, int)]) == len(items):
+                    return f"({min(whole) if name == 'min' else max(whole)})"
                 return f"{name}({items[0]}, {', '.join(map(str, items))})"
             case (("min" | "max"), [_, _, *_]) | ("abs", [_]):
                 return f"{name}({', '.join(map(self._whole, arguments))})"

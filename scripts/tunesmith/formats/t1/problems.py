@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import Field, FiniteFloat
 
 from tunesmith.documents import MAX_DOCUMENT_BYTES
-from tunesmith.errors import InputError
+from tunesmith.errors import InputError, TunesmithError
 from tunesmith.formats.json_files import JsonFile, Lenient, Location, parse_json
 from tunesmith.formats.t1.expressions import Translator
 from tunesmith.logs import logger
@@ -91,7 +91,14 @@ def load_t1(path: Path) -> Spec:
     """Its `arguments` are in the order of the kernel's signature, whose names may differ."""
     if path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise InputError(path, f"is larger than the limit of {MAX_DOCUMENT_BYTES} bytes")
-    return spec_from(_Reader(parse_json(str(path), path.read_bytes())).spec(), path)
+    data = _Reader(parse_json(str(path), path.read_bytes())).spec()
+    try:
+        return spec_from(data, path)
+    except TunesmithError:
+        # T1's schema has no `Default`, and files give some that their own conditions rule out.
+        spec = spec_from(data | {"baseline": {}}, path)
+    logger.warning("%s: its `Default` values are not valid, so the baseline is %s", path, spec.baseline)
+    return spec
 
 
 class _Reader:
