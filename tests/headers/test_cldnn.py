@@ -5,9 +5,9 @@ import re
 import pytest
 from cpp_programs import compile_program, run
 
+from tunesmith.cli.cldnn import cldnn
 from tunesmith.errors import TunesmithError
 from tunesmith.formats.cldnn import export_cldnn
-from tunesmith.cli.cldnn import cldnn
 from tunesmith.settings.sources import Source
 
 CONSUMER = """

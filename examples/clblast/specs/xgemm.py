@@ -3,7 +3,7 @@
 import numpy as np
 
 
-def reference(agm, bgm, cgm, m, n, k, GEMMK):  # noqa: N803
+def reference(agm, bgm, cgm, m, n, k, GEMMK):
     is_complex = agm.size == 2 * m * k
     real = np.promote_types(agm.dtype, np.float32)
     numbers = np.promote_types(real, np.complex64) if is_complex else real

@@ -143,11 +143,19 @@ def _members(declared: Any, name: str, offset: int) -> Iterator[Member]:
     elif actual.kind in (TypeKind.CONSTANTARRAY, TypeKind.EXTVECTOR):
         element, count = actual.element_type.get_canonical(), actual.element_count
         if element.kind in (*_SCALARS, TypeKind.ATOMIC):
-            yield Member(name=name, offset=offset, scalar=_scalar(element), count=count, is_bool=element.kind == TypeKind.BOOL)
+            yield Member(
+                name=name,
+                offset=offset,
+                scalar=_scalar(element),
+                count=count,
+                is_bool=element.kind == TypeKind.BOOL,
+            )
         else:
             for index in range(count):
                 yield from _members(
                     element, f"{name}[{index}]", offset + index * element.get_size()
                 )
     else:
-        yield Member(name=name, offset=offset, scalar=_scalar(actual), is_bool=actual.kind == TypeKind.BOOL)
+        yield Member(
+            name=name, offset=offset, scalar=_scalar(actual), is_bool=actual.kind == TypeKind.BOOL
+        )

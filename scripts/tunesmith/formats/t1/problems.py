@@ -97,7 +97,9 @@ def load_t1(path: Path) -> Spec:
     except TunesmithError:
         # T1's schema has no `Default`, and files give some that their own conditions rule out.
         spec = spec_from(data | {"baseline": {}}, path)
-    logger.warning("%s: its `Default` values are not valid, so the baseline is %s", path, spec.baseline)
+    logger.warning(
+        "%s: its `Default` values are not valid, so the baseline is %s", path, spec.baseline
+    )
     return spec
 
 
