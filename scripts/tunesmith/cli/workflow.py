@@ -1,11 +1,13 @@
 """`tunesmith --cores N`: run the packaged workflow on the current folder."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
 import signal
 import sys
+import threading
 from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,6 +19,8 @@ from tunesmith.snakemake_glue.locations import JOURNALS, snakefile, workflow_fol
 
 
 def run_workflow(arguments: list[str]) -> NoReturn:
+    succeeded = threading.Event()
+    atexit.register(_skip_teardown, succeeded)
     sys.argv[1:] = ["--snakefile", snakefile(), *_with_packaged_profiles(arguments)]
     # Snakemake's imports make no garbage, and searching them for some takes a fifth of a start.
     gc.disable()
@@ -36,10 +40,18 @@ def run_workflow(arguments: list[str]) -> NoReturn:
             _make_brief(asked)
         if asked.executor in (None, "local"):
             asked.max_jobs_per_timespan = None  # the limiter's last timer would delay the exit
-        sys.exit(0 if args_to_api(asked, parser) else 1)
+        if args_to_api(asked, parser):
+            succeeded.set()
     except Exception as error:
         print_exception(error)
-        sys.exit(1)
+    sys.exit(0 if succeeded.is_set() else 1)
+
+
+def _skip_teardown(succeeded: threading.Event) -> None:
+    """The last exit handler. Freeing all of Snakemake's modules would take as long as a step."""
+    if succeeded.is_set():
+        sys.stdout.flush()
+        os._exit(0)
 
 
 def _start_early(arguments: list[str]) -> None:

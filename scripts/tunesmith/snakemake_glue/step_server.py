@@ -15,6 +15,7 @@ import signal
 import socket
 import sys
 import traceback
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import NoReturn
@@ -33,12 +34,13 @@ def serve(listener: socket.socket, expected: list[str]) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, reap)
     gc.disable()  # imports make no garbage
+    preparations, is_preparing = _prepare_for(expected), True
     while True:
-        ready, _, _ = select.select([sys.stdin, listener], [], [], 0 if expected else None)
+        ready, _, _ = select.select([sys.stdin, listener], [], [], 0 if is_preparing else None)
         if sys.stdin in ready:
             break
         if not ready:
-            _import_for(expected.pop(0))
+            is_preparing = next(preparations, False)
             continue
         with listener.accept()[0] as client, suppress(ConnectionError, EOFError):
             if is_same_user(client):
@@ -47,6 +49,20 @@ def serve(listener: socket.socket, expected: list[str]) -> NoReturn:
         with suppress(ProcessLookupError):
             os.kill(job, signal.SIGKILL)
     os._exit(0)
+
+
+def _prepare_for(scripts: list[str]) -> Iterator[bool]:
+    """A little at a time, so that a job need not wait for all of it."""
+    from tunesmith.documents import Model
+
+    for script in scripts:
+        _import_for(script)
+        yield True
+        models = Model.__subclasses__()
+        for model in models:  # or each job would build their validators anew
+            models += model.__subclasses__()
+            model.model_rebuild(raise_errors=False)
+            yield True
 
 
 @cache
