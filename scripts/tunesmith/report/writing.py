@@ -5,10 +5,11 @@ import hashlib
 from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from threadpoolctl import threadpool_limits
 
 from tunesmith import __version__
+from tunesmith.imports.importing import imported_from
 from tunesmith.logs import logger
 from tunesmith.report.checks import checks_of
 from tunesmith.report.contents import Contents
@@ -31,22 +32,21 @@ def write_report(
     target: Path,
     devices: tuple[str, ...] = (),
     untuned: tuple[str, ...] = (),
+    imported: list[Path] | None = None,
 ) -> None:
     """`devices` are this workflow's own, and `untuned` its sources with `tune: false`."""
     with read_database(defaults, RESULTS) as connection, threadpool_limits(1):
         contents = Contents(connection, devices)
         studies = Studies(contents)
         local = [key for key in contents.best if contents.is_local(key)]
-        imported = [key for key in contents.best if not contents.is_local(key)]
+        foreign = [key for key in contents.best if not contents.is_local(key)]
         script = (files(__package__) / "templates/report.js").read_text("utf-8")
         sources, notes = statuses_of(contents, corpora, untuned), read_notes(connection)
-        page = _templates().get_template("report.html.j2")
-        text = page.render(
+        text = _PAGE.render(
             tunesmith=__version__,
             devices=contents.devices,
-            device_files={},
-            kernels=contents.kernels,
-            boards=[board_of(contents, keys, studies.ruled_out) for keys in (local, imported)],
+            files=[*map(imported_from, imported or ())],
+            boards=[board_of(contents, keys, studies.ruled_out) for keys in (local, foreign)],
             trials=dict(connection.execute("SELECT device, count(*) FROM trials GROUP BY 1")),
             choices=dict(connection.execute("SELECT device, count(*) FROM choices GROUP BY 1")),
             studied=studies.keys,
@@ -71,7 +71,8 @@ def _digest(script: str) -> str:
     return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
-def _templates() -> Environment:
+def _page() -> Template:
+    """With its parts compiled, which the step server does while Snakemake plans."""
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -82,4 +83,10 @@ def _templates() -> Environment:
     )
     environment.filters |= {"figure": figure, "counted": counted, "duration": duration}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return environment
+    parts = {
+        name: environment.get_template(name) for name in environment.list_templates(["j2", "css"])
+    }
+    return parts["report.html.j2"]
+
+
+_PAGE = _page()
