@@ -27,7 +27,7 @@ _COMPANION = re.compile(r'extern\s+const\s+DatabaseEntry|#\s*include\s+"database
 _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 # The names of the two array types say nothing.
 _TOKEN = re.compile(r'(?:[\s,]|(?:Name|Params)(?=\s*\{))*+("(?:[^"\\\n]|\\.)*+"|[\w:]+|\S|\Z)')
-_DEPTH = 8
+_DEPTH = 12
 _CONSTANTS = {f"kDeviceType{constant}": kind for kind, constant in TYPE_CONSTANTS.items()}
 
 _Value: TypeAlias = "str | list[_Item]"

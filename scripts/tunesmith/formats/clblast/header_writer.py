@@ -52,8 +52,8 @@ def _in_namespace(lines: Sequence[str]) -> str:
 
 
 def _vendors(rows: Mapping[Spelling, Sequence[int]]) -> Iterator[str]:
-    """Laid out and ordered as CLBlast's own are, so that a diff shows just the new rows."""
-    order = sorted(rows, key=lambda key: (key.vendor, key.type, key.architecture, key.name))
+    """Laid out as CLBlast's own are, so that a diff shows little but the new rows."""
+    order = sorted(rows, key=_place)
     constants = {kind.lower(): constant for kind, constant in TYPE_CONSTANTS.items()}
     for (kind, vendor), of_vendor in groupby(order, lambda key: key[:2]):
         title = (
@@ -70,6 +70,11 @@ def _vendors(rows: Mapping[Spelling, Sequence[int]]) -> Iterator[str]:
                 yield f"          {{ {_name(key.name)}, Params{{ {values} }} }},"
             yield "        } },"
         yield from ("      }", "    },")
+
+
+def _place(key: Spelling) -> tuple[str, ...]:
+    is_first = key.architecture == DEFAULT and key.vendor not in ("AMD", "NVIDIA")
+    return key.vendor, key.type, "" if is_first else key.architecture, key.name
 
 
 def _name(name: str) -> str:
