@@ -21,9 +21,15 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
 
-import yaml
 from costs import TUNESMITH
-from programs_catalog import Program, applications, polybench
+from programs_catalog import (
+    Program,
+    add_device_options,
+    applications,
+    environment_of_programs,
+    polybench,
+    tune,
+)
 from tabulate import tabulate
 
 from tunesmith.opencl.drivers import program_environment
@@ -71,19 +77,6 @@ class Runs:
         return by_kernel
 
 
-def tune(folder: Path, asked: argparse.Namespace) -> float:
-    budget = {"seconds": asked.seconds} if asked.seconds else {}
-    config = {
-        "sources": {"programs": {"path": "recordings"}},
-        "devices": {"device": {"match": asked.device}} if asked.device else None,
-        "tune": budget | ({"rewrites": False} if asked.work_groups_only else {}),
-    }
-    (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    start = time.perf_counter()
-    subprocess.run([*TUNESMITH, "--cores", "all"], cwd=folder, check=True)
-    return time.perf_counter() - start
-
-
 def compare(runs: Runs, plain: Environment, asked: argparse.Namespace) -> dict[str, float]:
     """The medians of interleaved runs."""
     tuned = with_interposer(plain, runs.folder / "results" / LIBRARY)
@@ -124,16 +117,16 @@ def measure(folder: Path, asked: argparse.Namespace) -> None:
         programs = polybench(asked.polybench, asked.dataset, asked.programs, folder) + programs
     if not programs:
         sys.exit("There is no program to run; for PolyBench, give --polybench.")
-    driver = dict.fromkeys(("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"), asked.driver)
-    plain = program_environment() | (driver if asked.driver else {})
-    plain.setdefault("OPENCV_OPENCL_DEVICE", ":GPU|CPU:")
+    plain = environment_of_programs(asked.driver)
     recorder_library()  # compiled once for each machine
     every = [Runs(program, folder) for program in programs]
     recording = [
         each.seconds(plain, [*TUNESMITH, "record", "--name", each.program.name, "--"])
         for each in every
     ]
-    print(f"Tuning took {tune(folder, asked):.0f} s.", flush=True)
+    budget = {"seconds": asked.seconds} if asked.seconds else {}
+    seconds = tune(folder, asked.device, budget | {"rewrites": not asked.work_groups_only})
+    print(f"Tuning took {seconds:.0f} s.", flush=True)
     if asked.details:
         print_winners(folder)
 
@@ -162,8 +155,7 @@ def main() -> None:
     parser.add_argument(
         "--dataset", default="small", choices=["mini", "small", "standard", "large"]
     )
-    parser.add_argument("--driver", help="the OpenCL driver's library, for the programs")
-    parser.add_argument("--device", help="a part of the device's name, for tuning")
+    add_device_options(parser)
     parser.add_argument("--work-groups-only", action="store_true", help="rewrite nothing")
     parser.add_argument("--kernel-time-only", action="store_true")
     parser.add_argument("--seconds", type=float, help="as `tune.seconds`")

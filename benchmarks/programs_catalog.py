@@ -1,14 +1,20 @@
-"""The unmodified programs that programs.py records, tunes and runs."""
+"""The unmodified programs that programs.py measures, and how it tunes them."""
 
+import argparse
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+import yaml
+from costs import TUNESMITH
 from cpp_toolchain import OPENCL_INCLUDE
+
+from tunesmith.opencl.drivers import program_environment
 
 HELPERS = Path(__file__).parent / "programs"
 _FFMPEG_FILTERS = (
@@ -71,3 +77,27 @@ def applications(wanted: list[str]) -> list[Program]:
         elif name in wanted:
             print(f"{name} is not installed, and is left out.")
     return programs
+
+
+def add_device_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--driver", help="the OpenCL driver's library, for the programs")
+    parser.add_argument("--device", help="a part of the device's name, for tuning")
+
+
+def environment_of_programs(driver: str | None) -> dict[str, str]:
+    """Loaders differ in which of two variables names a driver."""
+    chosen = {"OCL_ICD_VENDORS": driver, "OCL_ICD_FILENAMES": driver} if driver else {}
+    return {"OPENCV_OPENCL_DEVICE": ":GPU|CPU:"} | program_environment() | chosen
+
+
+def tune(folder: Path, device: str | None, settings: dict[str, object]) -> float:
+    """The seconds from the folder's recordings to all results."""
+    config = {
+        "sources": {"programs": {"path": "recordings"}},
+        "devices": {"device": {"match": device}} if device else None,
+        "tune": settings,
+    }
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    start = time.perf_counter()
+    subprocess.run([*TUNESMITH, "--cores", "all"], cwd=folder, check=True)
+    return time.perf_counter() - start

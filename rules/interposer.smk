@@ -21,8 +21,7 @@ rule build_interposer:
     localrule: True
     params:
         include=lambda wildcards, input: str(Path(input.headers[0]).parent),
-        code=code_digest("record", "headers"),
-        command=command("build_interposer"),
+        **step("build_interposer"),
     shell:
         "{params.command} --include {params.include:q} --library {output.library:q}"
         " --digest {output.digest:q} --log {log:q}"

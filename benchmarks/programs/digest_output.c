@@ -21,5 +21,6 @@ int digest_output(FILE* stream, const char* format, ...) {
 }
 
 __attribute__((destructor)) static void print_digest(void) {
-  if (count) printf("output %llu values %016llx\n", (unsigned long long)count, (unsigned long long)digest);
+  if (count)
+    printf("output %llu values %016llx\n", (unsigned long long)count, (unsigned long long)digest);
 }

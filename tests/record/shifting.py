@@ -30,8 +30,17 @@ _KERNEL_FILES = {
 
 def build_shift(target, *flags, loader=None):
     """Without a loader to link, it opens the one that the variable LOADER names."""
-    linking = [str(loader), f"-Wl,--disable-new-dtags,-rpath,{loader.parent}"] if loader else ["-DOPENED"]
-    flags = (f"-isystem{OPENCL_INCLUDE}", "-Wl,--no-as-needed", *linking, "-pthread", "-ldl", *flags)
+    linking = (
+        [str(loader), f"-Wl,--disable-new-dtags,-rpath,{loader.parent}"] if loader else ["-DOPENED"]
+    )
+    flags = (
+        f"-isystem{OPENCL_INCLUDE}",
+        "-Wl,--no-as-needed",
+        *linking,
+        "-pthread",
+        "-ldl",
+        *flags,
+    )
     return compile_program([PROGRAMS / "shift.cpp"], PROGRAMS, target, *flags, opencl=False)
 
 
@@ -55,7 +64,11 @@ class Workplace:
         )
         assert done.returncode == status, done.stderr
         self.stdout, self.stderr = done.stdout, done.stderr
-        return {line.split()[0]: int(line.split()[1]) for line in done.stdout.splitlines() if " " in line}
+        return {
+            line.split()[0]: int(line.split()[1])
+            for line in done.stdout.splitlines()
+            if " " in line
+        }
 
     def record(self, *scenes, without=(), limit=1 << 30, rebuild=False, flags=(), status=0):
         folder = self.folder / "recording"

@@ -113,7 +113,11 @@ def test_every_kind_of_argument_from_pyopencl_with_a_warm_cache(place):
     picture, how, pair, shared, _, host, same_host = launch.arguments
     assert picture.image.shape == (8, 4)
     assert list(contents(recording, launch.allocations[0], np.float32)) == list(range(32))
-    assert (how.sampler, pair.value, shared.local_bytes) == ((0, 0x1132, 0x1140), "030000000000003f", 16)
+    assert (how.sampler, pair.value, shared.local_bytes) == (
+        (0, 0x1132, 0x1140),
+        "030000000000003f",
+        16,
+    )
     assert (host.allocation, host.offset, same_host.allocation, same_host.offset) == (2, 128, 2, 0)
     assert list(contents(recording, launch.allocations[2], np.float32)) == list(range(128))
 

@@ -29,7 +29,8 @@ cl_program program;
 
 struct File {
   explicit File(const char* name) {
-    if (FILE* file = fopen(name, "rb")) size = fread(bytes, 1, sizeof bytes - 1, file), fclose(file);
+    if (FILE* file = fopen(name, "rb"))
+      size = fread(bytes, 1, sizeof bytes - 1, file), fclose(file);
   }
   char bytes[1 << 18] = {};
   size_t size = 0;
@@ -156,7 +157,9 @@ int play(const char* scene) {
   if (is("threads")) return in_threads();
   if (is("options") || is("cached") || is("steps")) {
     if (program) CALL(clReleaseProgram)(program);
-    program = is("cached") ? with_own_cache() : is("steps") ? in_steps() : built(from_file("shift.cl"), "-DOTHER");
+    program = is("cached")  ? with_own_cache()
+              : is("steps") ? in_steps()
+                            : built(from_file("shift.cl"), "-DOTHER");
   }
   if (!program) program = built(from_file("shift.cl"));
   Shift it;
@@ -174,7 +177,9 @@ int play(const char* scene) {
     it.launch();
     const cl_buffer_region region{1024, 1024};
     if (is("same-buffer")) CALL(clRetainMemObject)(it.to);
-    it.read_from(is("same-buffer") ? it.to : CALL(clCreateSubBuffer)(it.to, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr));
+    it.read_from(is("same-buffer") ? it.to
+                                   : CALL(clCreateSubBuffer)(it.to, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                                             &region, nullptr));
     const int before = is("same-buffer") ? it.added() : 256;
     return it.result() - before;
   }
@@ -187,6 +192,7 @@ int play(const char* scene) {
   if (is("prime-grid")) it.global = 61;
   if (is("offset")) it.launch(), it.offset = 256;
   if (is("bad-group")) it.local = 48;
+  if (is("tiny-groups")) it.global = items, it.local = 1;
   if (is("unset")) it.by = 0;
   return it.result();
 }

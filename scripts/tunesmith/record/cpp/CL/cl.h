@@ -74,7 +74,7 @@ using std::size_t;
 using Sizes = const size_t*;
 using BuildCallback = void (*)(cl_program, void*);
 
-#define TUNESMITH_DECLARE(slot, name, ...)              \
+#define TUNESMITH_DECLARE(slot, name, ...)             \
   using name##_function = Function<slot, __VA_ARGS__>; \
   inline constexpr auto name = &name##_function::next;
 TUNESMITH_FUNCTIONS(TUNESMITH_DECLARE)

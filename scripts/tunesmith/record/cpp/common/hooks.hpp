@@ -58,16 +58,16 @@ struct Entrances<Function<Slot, Result(Parameters...)>, Body> {
 #define TUNESMITH_ARGUMENT(api, index) argument_##index
 
 /// Sends the program's calls of `name`, which has `count` parameters, to the function that follows.
-#define TUNESMITH_HOOK(name, count, ...)                                                        \
-  using name##_entrances = ::interposer::Entrances<name##_function, __VA_ARGS__>;               \
-  extern "C" name##_function::Returns name##_symbol(                                            \
-      TUNESMITH_EACH_##count(TUNESMITH_PARAMETER, name##_function)) asm(#name);                 \
-  name##_function::Returns name##_symbol(                                                       \
-      TUNESMITH_EACH_##count(TUNESMITH_PARAMETER, name##_function)) {                           \
-    return name##_entrances::by_symbol(TUNESMITH_EACH_##count(TUNESMITH_ARGUMENT, ));           \
-  }                                                                                             \
-  [[gnu::constructor]] static void name##_register() {                                          \
-    ::interposer::hooks[name##_function::slot] = {                                              \
-        reinterpret_cast<void*>(&name##_symbol),                                                \
-        reinterpret_cast<void*>(&name##_entrances::by_layer)};                                  \
+#define TUNESMITH_HOOK(name, count, ...)                                              \
+  using name##_entrances = ::interposer::Entrances<name##_function, __VA_ARGS__>;     \
+  extern "C" name##_function::Returns name##_symbol(                                  \
+      TUNESMITH_EACH_##count(TUNESMITH_PARAMETER, name##_function)) asm(#name);       \
+  name##_function::Returns name##_symbol(                                             \
+      TUNESMITH_EACH_##count(TUNESMITH_PARAMETER, name##_function)) {                 \
+    return name##_entrances::by_symbol(TUNESMITH_EACH_##count(TUNESMITH_ARGUMENT, )); \
+  }                                                                                   \
+  [[gnu::constructor]] static void name##_register() {                                \
+    ::interposer::hooks[name##_function::slot] = {                                    \
+        reinterpret_cast<void*>(&name##_symbol),                                      \
+        reinterpret_cast<void*>(&name##_entrances::by_layer)};                        \
   }

@@ -34,8 +34,8 @@ inline Build linked(const std::vector<std::shared_ptr<const Build>>& units,
   Build whole;
   tunesmith::detail::ProgramText text;
   for (const auto& unit : units) {
-    const auto part = units.size() > 1 ? with_own_macros(*unit)
-                                       : decltype(text){unit->source, unit->options};
+    const auto part =
+        units.size() > 1 ? with_own_macros(*unit) : decltype(text){unit->source, unit->options};
     if (!text.source.empty() && part.options != text.options) {
       whole.doubt = "its units were compiled with different options";
     }

@@ -45,7 +45,8 @@ RecordingFolder* RecordingFolder::instance() {
     const char* const path = std::getenv("TUNESMITH_RECORDING");
     const char* const limit = std::getenv("TUNESMITH_RECORDING_BYTES");
     if (!path || !limit) return nullptr;
-    const std::string name = std::to_string(getpid()) + '-' + std::to_string(std::random_device()());
+    const std::string name =
+        std::to_string(getpid()) + '-' + std::to_string(std::random_device()());
     const std::filesystem::path root = path, processes = root / "processes";
     const OpenFile file(processes / (name + ".counts"), O_RDWR | O_CREAT | O_EXCL);
     constexpr std::size_t bytes = slots * sizeof(Counters);

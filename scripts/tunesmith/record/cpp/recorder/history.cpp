@@ -32,7 +32,8 @@ std::string likeness_of(const KernelObject& kernel, const LaunchCall& call) {
   std::string likeness{static_cast<char>(grid_magnitude(call)), static_cast<char>(call.dimensions),
                        call.local != nullptr, kernel.doubt() != nullptr};
   for (const KernelArgument& argument : kernel.arguments) {
-    likeness += memory_of(argument) || sampler_of(argument) ? '*' : scalar_magnitude(argument.bytes);
+    likeness +=
+        memory_of(argument) || sampler_of(argument) ? '*' : scalar_magnitude(argument.bytes);
   }
   return likeness;
 }
@@ -95,11 +96,12 @@ void KernelHistory::note_changes(const KernelObject& kernel, const LaunchCall& c
   for (std::size_t i = 0; i < std::min(values.size(), first_values_.size()); ++i) {
     if (values[i] == first_values_[i] || !varied_.insert(i).second) continue;
     constexpr std::size_t sizes = std::size(size_names);
-    folder.append(JsonObject()
-                      .text("line", "varied")
-                      .text("program", kernel.build->key)
-                      .text("kernel", kernel.name)
-                      .json("what", i < sizes ? json_text(size_names[i]) : std::to_string(i - sizes)));
+    folder.append(
+        JsonObject()
+            .text("line", "varied")
+            .text("program", kernel.build->key)
+            .text("kernel", kernel.name)
+            .json("what", i < sizes ? json_text(size_names[i]) : std::to_string(i - sizes)));
   }
 }
 

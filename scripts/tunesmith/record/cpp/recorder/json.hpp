@@ -17,7 +17,8 @@ inline std::string hexadecimal(std::string_view bytes) {
 inline std::string json_text(std::string_view text) {
   std::string json = "\"";
   for (const char letter : text) {
-    const bool is_plain = static_cast<unsigned char>(letter) >= ' ' && letter != '"' && letter != '\\';
+    const bool is_plain =
+        static_cast<unsigned char>(letter) >= ' ' && letter != '"' && letter != '\\';
     json += is_plain ? std::string(1, letter) : "\\u00" + hexadecimal({&letter, 1});
   }
   return json + '"';

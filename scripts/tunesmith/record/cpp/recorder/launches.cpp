@@ -44,9 +44,9 @@ void save(JsonObject line, const Snapshot& snapshot, bool was_read, const Record
   if (reason) return folder.append(line.text("reason", reason));
   std::size_t index = 0;
   folder.append(line.json("allocations", json_list(digests, [&](const std::string& name) {
-    const std::size_t size = snapshot.allocations[index++].size();
-    return JsonObject().number("size", size).text("contents", name).str();
-  })));
+                            const std::size_t size = snapshot.allocations[index++].size();
+                            return JsonObject().number("size", size).text("contents", name).str();
+                          })));
 }
 
 /// Logs the launch and reads its inputs. It returns an event for the launch to wait for, if any.
@@ -64,7 +64,8 @@ EventHandle keep_launch(const KernelObject& kernel, const LaunchCall& call,
   const char* reason = kernel.doubt() ? kernel.doubt() : snapshot->obstacle;
   if (!reason && !place.deserves_snapshot) reason = "it had too many kinds of launch";
   if (!reason && snapshot->bytes() > folder.limit()) reason = RecordingFolder::past_limit;
-  folder.append(JsonObject(line).text("reason", reason ? reason : "the program ended before it ran"));
+  folder.append(
+      JsonObject(line).text("reason", reason ? reason : "the program ended before it ran"));
   if (reason) return {};
 
   snapshot->start_reading(call.queue, call.wait_count, call.waits);
@@ -75,7 +76,8 @@ EventHandle keep_launch(const KernelObject& kernel, const LaunchCall& call,
   std::vector<cl_event> reads;
   for (const EventHandle& each : snapshot->reads) reads.push_back(each.get());
   cl_event marker = nullptr;
-  clEnqueueMarkerWithWaitList(call.queue, static_cast<cl_uint>(reads.size()), reads.data(), &marker);
+  clEnqueueMarkerWithWaitList(call.queue, static_cast<cl_uint>(reads.size()), reads.data(),
+                              &marker);
   const EventHandle all_read = marker ? EventHandle(marker) : snapshot->reads.back();
   when_finished(call.queue, all_read, [line, snapshot, &folder](cl_event, bool was_read) {
     save(line, *snapshot, was_read, folder);

@@ -16,7 +16,8 @@ using UnprofiledQueues = Registry<cl_command_queue, UnprofiledQueue>;
 
 cl_command_queue create_queue(cl_context context, cl_device_id device, cl_ulong flags,
                               cl_int* error) {
-  const auto queue = clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, error);
+  const auto queue =
+      clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE, error);
   if (queue && !(flags & CL_QUEUE_PROFILING_ENABLE)) {
     UnprofiledQueues::instance().add(queue, std::make_shared<UnprofiledQueue>());
   }
@@ -53,7 +54,8 @@ cl_int get_queue_info(cl_command_queue queue, cl_uint what, size_t room, void* a
     const size_t bytes = state->properties.size() * sizeof(cl_ulong);
     if (const cl_int code = clGetCommandQueueInfo(queue, what, 0, nullptr, nullptr)) return code;
     if (answer && room < bytes) return CL_INVALID_VALUE;
-    if (answer) std::copy(state->properties.begin(), state->properties.end(), static_cast<cl_ulong*>(answer));
+    if (answer)
+      std::copy(state->properties.begin(), state->properties.end(), static_cast<cl_ulong*>(answer));
     if (size) *size = bytes;
     return CL_SUCCESS;
   }

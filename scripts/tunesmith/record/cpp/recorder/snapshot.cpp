@@ -31,7 +31,9 @@ Snapshot::Snapshot(const KernelObject& kernel) {
   place_in_allocations();
   for (const Memory& each : memories_) {
     JsonObject& json = described[each.argument];
-    json.number("allocation", each.allocation).number("offset", each.offset).number("size", each.size);
+    json.number("allocation", each.allocation)
+        .number("offset", each.offset)
+        .number("size", each.size);
     if (!each.image.empty()) json.json("image", each.image);
   }
   arguments = json_list(described, [](const JsonObject& each) { return each.str(); });
@@ -46,8 +48,10 @@ Snapshot::Memory Snapshot::describe(std::size_t argument, cl_mem object) {
   }
   const auto ask = [&](int what) { return info<size_t>(clGetImageInfo, object, what); };
   std::vector<size_t> shape{ask(CL_IMAGE_WIDTH)};
-  const bool is_layered = type == CL_MEM_OBJECT_IMAGE2D_ARRAY, is_solid = type == CL_MEM_OBJECT_IMAGE3D;
-  if (type == CL_MEM_OBJECT_IMAGE2D || is_layered || is_solid) shape.push_back(ask(CL_IMAGE_HEIGHT));
+  const bool is_layered = type == CL_MEM_OBJECT_IMAGE2D_ARRAY,
+             is_solid = type == CL_MEM_OBJECT_IMAGE3D;
+  if (type == CL_MEM_OBJECT_IMAGE2D || is_layered || is_solid)
+    shape.push_back(ask(CL_IMAGE_HEIGHT));
   if (is_solid) shape.push_back(ask(CL_IMAGE_DEPTH));
   if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY || is_layered) shape.push_back(ask(CL_IMAGE_ARRAY_SIZE));
   std::copy(shape.begin(), shape.end(), memory.region.begin());
@@ -125,7 +129,8 @@ void Snapshot::read(const Memory& memory, cl_command_queue queue, cl_uint wait_c
                    : clEnqueueCopyBuffer(queue, memory.object, copy.get(), 0, 0, memory.size,
                                          wait_count, waits, &copied),
           "a copy");
-    code = clEnqueueReadBuffer(queue, copy.get(), CL_FALSE, 0, memory.size, target, 1, &copied, &event);
+    code = clEnqueueReadBuffer(queue, copy.get(), CL_FALSE, 0, memory.size, target, 1, &copied,
+                               &event);
     clReleaseEvent(copied);
   } else if (is_image) {
     code = clEnqueueReadImage(queue, memory.object, CL_FALSE, origin, memory.region.data(), 0, 0,

@@ -41,7 +41,8 @@ class Snapshot {
 
   static Memory describe(std::size_t argument, cl_mem object);
   void place_in_allocations();
-  void read(const Memory& memory, cl_command_queue queue, cl_uint wait_count, const cl_event* waits);
+  void read(const Memory& memory, cl_command_queue queue, cl_uint wait_count,
+            const cl_event* waits);
 
   std::vector<Memory> memories_;
   std::vector<std::size_t> sizes_;  // of the allocations

@@ -60,7 +60,10 @@ Decision look_up(const KernelNotes& notes, ProgramNotes& program, const LaunchCa
   const project::Device* const device = program.device(notes.device);
   if (!device) return {"its queue is on a device that its program does not name"};
   if (may_be_refused(notes, call)) return {"its work-group is past the kernel's limits"};
-  const project::Request request{call.dimensions, call.offset, call.global, call.local,
+  const project::Request request{call.dimensions,
+                                 call.offset,
+                                 call.global,
+                                 call.local,
                                  {notes.passed.data(), notes.passed.size()}};
   const char* obstacle = nullptr;
   Variant* variant = nullptr;
