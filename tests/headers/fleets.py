@@ -31,9 +31,9 @@ def _parameter(declaration):
     *words, name = re.findall(r"\w+", declaration.replace("__", ""))
     scalar = next(word for word in words if word in _BYTES)
     kind = next((word for word in words if word in ("global", "local")), "value")
-    return Parameter(
-        name=name, kind=kind, type=ValueType(spelling=scalar, scalar=scalar, size=_BYTES[scalar])
-    )
+    described = ValueType(spelling=scalar, scalar=scalar, size=_BYTES[scalar])
+    writable = kind == "global" and "const" not in words
+    return Parameter(name=name, kind=kind, type=described, writable=writable)
 
 
 def problem(code, spec, **fields):

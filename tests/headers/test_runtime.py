@@ -7,7 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from cpp_programs import compile_program, run
-from headers.fleets import PROGRAMS, Fleet, local_devices, problem, without_spec
+from headers.fleets import (
+    PROGRAMS,
+    SHIFT,
+    Fleet,
+    add_recorded,
+    local_devices,
+    problem,
+    without_spec,
+)
 
 from tunesmith.errors import InputError
 from tunesmith.formats.winners import is_winners_file, read_winners
@@ -63,6 +71,68 @@ TOTAL = problem(
         },
     },
 )
+TWICE = problem(
+    """
+    #define FACTOR 2
+    #ifndef EXTRA
+    #define EXTRA 0
+    #endif
+    kernel void twice(int n, global const float* x, global float* y) {
+        volatile int delay = 0;
+        for (int i = 0; i < (V == 1 ? 2000 : V == 3 ? 200 : 0); i++) delay++;
+        int i = get_global_id(0) * V;
+        for (int v = 0; v < V; v++) {
+            float value = FACTOR * x[min(i + v, n - 1)] + EXTRA;
+            if (V == 16 ? i + V <= n : i + v < n) STORE;
+        }
+    }""".replace("STORE", "y[i + v] = V == 4 ? value + 0.01f : V == 3 ? value * 1.00001f : value"),
+    {
+        "kernel": "twice",
+        "parameters": {"V": [1, 3, 4, 16]},  # 3 rounds otherwise, 4 is off, 16 drops a tail
+        "baseline": {"V": 1},
+        "sizes": [{"n": 64}],
+        "global": "ceil_div(n, V)",
+        "local": 1,
+        "arguments": {"x": {"count": "n"}, "y": {"count": "n"}},
+    },
+)
+# Its text does not show that `y` is never read.
+ALIASED = problem(
+    TWICE.code.replace("twice", "aliased").replace("y[i + v] =", "*(y + i + v) ="),
+    TWICE.spec.model_copy(update={"kernel": "aliased"}),
+)
+# The sum of its terms is about 0, so rounding errors are far more than a share of it.
+CANCEL = problem(
+    """
+    kernel void cancel(int n, global const float* x, global float* y) {
+        volatile int delay = 0;
+        for (int i = 0; i < (FAST ? 0 : 100000); i++) delay++;
+        y[0] = x[0] + x[1] + (FAST ? 1e-7f : 0);
+        y[1] = x[0];
+    }""",
+    {
+        "kernel": "cancel",
+        "parameters": {"FAST": [0, 1]},
+        "baseline": {"FAST": 0},
+        "sizes": [{"n": 2}],
+        "global": 1,
+    },
+)
+TYPED = problem(
+    """
+    kernel void typed(global int* a, float scale) {
+        a[get_global_id(0)] = scale * sizeof(TYPE) + N;
+    }""",
+    {
+        "kernel": "typed",
+        "parameters": {"TYPE": ["unsigned short"], "SCALE": [1.5]},
+        "sizes": [{"n": 8}],
+        "size_macros": {"N": "n"},
+        "global": "n - 1",
+        "offset": 1,
+        "arguments": {"scale": {"value": "SCALE"}},
+    },
+)
 # Drivers leak at exit, and order their threads by means that the sanitizer cannot see.
 SANITIZERS = {
     "ASAN_OPTIONS": "detect_leaks=0:protect_shadow_gap=0",
@@ -75,6 +145,14 @@ WINNERS = (
     '1,gemm,0a1b,m=8 n=9,gpu,AMD,gfx90a,"Card, ""big""",3.1,ROCm,A=1 B=-2,1500,64\n'
 )
 NO_WINNERS = WINNERS.splitlines(keepends=True)[0]
+
+
+def program_key(source):
+    """FNV-1a, of no options and the text."""
+    key = 0xCBF29CE484222325
+    for byte in b"\0" + source.encode():
+        key = (key ^ byte) * 0x100000001B3 % 2**64
+    return f"{key:016x}"
 
 
 @pytest.fixture(scope="module")
@@ -90,11 +168,19 @@ def include(tmp_path_factory):
     fleet.shortlist(TOTAL, (), {"n": 8}, {"GROUP": 8})
     fleet.shortlist(bump, (), {"x": 64}, {"LOCAL_X": 0, "LOCAL_Y": 0, "LOCAL_Z": 0})
     huge = {"LOCAL_X": 1 << 20, "LOCAL_Y": 1, "LOCAL_Z": 1}
-    fleet.shortlist(bump, ("other", "", "", "Vast"), {"x": 1 << 20}, huge)
+    for vendor in ("NVIDIA", "Honest"):
+        fleet.shortlist(bump, ("other", vendor, "", "Vast"), {"x": 1 << 20}, huge)
+    fleet.shortlist(bump, (), {"x": 20}, {"LOCAL_X": 4, "LOCAL_Y": 1, "LOCAL_Z": 1})
+    for each in (TWICE, ALIASED):
+        fleet.shortlist(each, (), {"n": 64}, *({"V": v} for v in (16, 4, 3, 1)))
+    fleet.shortlist(CANCEL, (), {"n": 2}, {"FAST": 1}, {"FAST": 0})
+    fleet.shortlist(TYPED, (), {"n": 8}, {"TYPE": "unsigned short", "SCALE": 1.5})
+    fleet.refuse(TOTAL, (), {"n": 1001})
     fleet.shortlist(broken, (), {}, {})
     fleet.shortlist("foreign", (), {}, {"A": 1})
     fleet.embed("untuned", "kernel void untuned() {}")
-    return fleet.write()
+    with add_recorded(fleet, program_key(SHIFT)):
+        return fleet.write()
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +192,22 @@ def scenario(include):
     return lambda name, folder: run(program, name, folder, environment=SANITIZERS)
 
 
-@pytest.mark.parametrize("name", ["programs", "launches", "mistakes", "images"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "programs",
+        "launches",
+        "mistakes",
+        "images",
+        "defines",
+        "comparisons",
+        "outputs",
+        "oversized",
+        "rewritten",
+        "own_kernels",
+        "spec_kinds",
+    ],
+)
 def test_scenario(scenario, name, tmp_path):
     scenario(name, tmp_path)
 

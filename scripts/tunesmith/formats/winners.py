@@ -3,12 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeVar
 
 from tunesmith.devices.identity import Device
 from tunesmith.errors import InputError
 from tunesmith.formats.records import Batch, ForeignKernel, plain_name, timed
 
+_Value = TypeVar("_Value")
 _VERSION_COLUMN = "tunesmith_winners"
 _DEVICE_COLUMNS = ("type", "vendor", "architecture", "name", "driver", "platform")
 _COLUMNS = ("kernel", "version", "size", *_DEVICE_COLUMNS, "parameters", "time_ns", "local_memory")
@@ -52,18 +54,28 @@ def _batch(row: Mapping[str, str]) -> Batch:
         raise ValueError(f"`{row['type'][:40]}` is no type of device")
     if blank := [name for name in ("kernel", "version", "name") if not row[name]]:
         raise ValueError(f"the column {blank[0]} is empty")
-    trial = timed(_pairs(row["parameters"]), _integer(row["time_ns"]) / 1e6)
+    trial = timed(_pairs(row["parameters"], _value), _integer(row["time_ns"]) / 1e6)
     return Batch(
         device=Device.model_validate({name: row[name] for name in _DEVICE_COLUMNS}),
         kernel=ForeignKernel(row["kernel"], "", {}, known_version=row["version"]),
-        size=_pairs(row["size"]),
+        size=_pairs(row["size"], _integer),
         trials=[trial._replace(local_memory=_integer(row["local_memory"]))],
     )
 
 
-def _pairs(text: str) -> dict[str, int]:
-    pairs = (pair.partition("=") for pair in text.split())
-    return {name: _integer(value) for name, _, value in pairs}
+def _pairs(text: str, read: Callable[[str], _Value]) -> dict[str, _Value]:
+    pairs = [pair.partition("=") for pair in text.split()]
+    for name in (name for name, sign, _ in pairs if not sign):
+        raise ValueError(f"`{name[:40]}` is not of the form NAME=value")
+    return {name: read(value) for name, _, value in pairs}
+
+
+def _value(text: str) -> int | float | str:
+    """Spelt as Python does, with a comment for each space."""
+    if re.fullmatch(r"-?[0-9]+", text):
+        return _integer(text)
+    is_real = re.fullmatch(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?", text) and str(float(text)) == text
+    return float(text) if is_real else text.replace("/**/", " ")
 
 
 def _integer(text: str) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tunesmith.devices.identity import Device
+from tunesmith.devices.naming import reported_identity, reported_limits
 from tunesmith.headers.choosing import Choice, Refusal, choose, place
 from tunesmith.headers.entries import KernelEntries
 from tunesmith.headers.spellings import spelling_tables
@@ -20,10 +21,9 @@ def lookup(
     `device` is a `pyopencl.Device`, or a `Device` of ours that has limits.
     """
     if not isinstance(device, Device):
-        from tunesmith.opencl.description import describe
-
-        device = describe(device)
-    if not device.limits:
+        identity, limits = reported_identity(device), reported_limits(device)
+    elif device.limits:
+        identity, limits = device.identity, dict(device.limits)
+    else:
         raise ValueError("a lookup needs the device's limits")
-    identity, limits = device.identity, {"non_uniform": True} | dict(device.limits)
     return choose(kernel, place(identity, limits, spelling_tables(aliases or Aliases())), size)

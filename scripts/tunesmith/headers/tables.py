@@ -149,7 +149,8 @@ class KernelTables:
 
     def _size_names(self) -> Iterator[str]:
         plan = self.kernel.plan
-        places = [*GLOBAL_SIZES, *GROUP_SIZES, *(each.name for each in plan.arguments)]
+        grid = ("x", "y", "z") if plan.any_work_group else GLOBAL_SIZES
+        places = [*grid, *GROUP_SIZES, *(each.name for each in plan.arguments)]
         for name, least in plan.sizes.items():
             yield _braced(view(name), least, places.index(name) if name in places else "none")
 

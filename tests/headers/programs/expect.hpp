@@ -8,6 +8,7 @@
 #include <thread>
 
 using namespace tunesmith;
+namespace fs = std::filesystem;
 
 #define EXPECT(condition) \
   ((condition) ? void()   \

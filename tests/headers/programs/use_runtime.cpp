@@ -1,7 +1,6 @@
 // Runs the scenario that the first argument names, in the folder that the second names.
 #include "expect.hpp"
-
-namespace fs = std::filesystem;
+#include "safety.hpp"
 
 static const char* const fill = "kernel void fill(global int* a) { a[get_global_id(0)] = VALUE; }";
 
@@ -77,6 +76,7 @@ static void mistakes(const fs::path&) {
   EXPECT(!Value(1e300).as(Scalar::float32) && Value(HUGE_VAL).as(Scalar::float32));
   EXPECT(fails("`n` follows from", 8, {{"a", a}, {"by", 1}, {"n", 7}}));
   EXPECT(fails("zero, negative", -8, {{"a", a}, {"by", 1}}));
+  EXPECT(throws("itself wrong", [&] { runtime.prepare(kernels::total, {{"n", 1001}}); }));
   EXPECT(throws("no tuned", [&] { runtime.prepare(kernels::untuned, {}); }));
   EXPECT(throws("without its source", [&] { runtime.prepare(kernels::foreign, {}); }));
   EXPECT(throws<BuildError>("never builds", [&] { runtime.prepare(kernels::broken, {}); }));
@@ -130,13 +130,6 @@ static void work_groups(const fs::path& folder) {
   EXPECT(runtime.launch(bump.get(), {48}, {a, 0}).local[0] == 0);
   EXPECT(runtime.prepare(kernels::bump, {{"x", 64}}).level == Level::global);
   EXPECT(machine.download<int>(a, 96) == ints(96, 3));
-
-  // A measured size stands although the driver states a lower limit, and so is not tuned again.
-  options.pose_as.emplace().name = "Vast";
-  options.pose_as->limits = {1 << 20, {1 << 20, 1, 1}, 0};
-  Runtime vast = machine.runtime(options);
-  vast.table().set_work_group("bump_1048576_1_1", {1 << 20, 1, 1});
-  EXPECT(vast.prepare(kernels::bump, {{"x", 1 << 20}}).level == Level::local);
 }
 
 static void images(const fs::path&) {
@@ -183,9 +176,14 @@ static void tables(const fs::path& folder) {
 
 int main(int, char** argv) try {
   const std::map<std::string, void (*)(const fs::path&)> scenarios = {
-      {"programs", programs},   {"disk", disk},     {"launches", launches},
-      {"mistakes", mistakes},   {"images", images}, {"work_groups", work_groups},
-      {"shortlist", shortlist}, {"tables", tables}};
+      {"programs", programs},    {"disk", disk},
+      {"launches", launches},    {"mistakes", mistakes},
+      {"images", images},        {"work_groups", work_groups},
+      {"shortlist", shortlist},  {"tables", tables},
+      {"defines", defines},      {"comparisons", comparisons},
+      {"outputs", outputs},      {"oversized", oversized},
+      {"rewritten", rewritten},  {"own_kernels", own_kernels},
+      {"spec_kinds", spec_kinds}};
   scenarios.at(argv[1])(argv[2]);
 } catch (const std::exception& error) {
   std::cout << error.what() << '\n';

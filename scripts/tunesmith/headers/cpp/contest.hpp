@@ -7,11 +7,10 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <utility>
 #include <vector>
 
-#include "copies.hpp"
-#include "opencl.hpp"
-#include "values.hpp"
+#include "comparison.hpp"
 
 namespace tunesmith {
 
@@ -27,14 +26,54 @@ namespace detail {
 class Contest {
  public:
   /// Enqueues a candidate, and gives the events of its first (if it has several) and last launch.
-  using Enqueue = std::function<void(std::size_t, cl_command_queue, cl_event*, cl_event*)>;
+  using Enqueue =
+      std::function<void(std::size_t, cl_command_queue, List<Value>, cl_event*, cl_event*)>;
 
   struct Result {
     std::size_t candidate;
     std::uint64_t nanoseconds;
   };
 
-  Contest(cl_context context, cl_device_id device) : context_(context) {
+  Contest(cl_context context, cl_device_id device, std::vector<Operand> operands,
+          const Checking& checking, Enqueue enqueue)
+      : queue_(profiling_queue(context, device)),
+        enqueue_(std::move(enqueue)),
+        comparison_(
+            context, queue_.get(), std::move(operands), checking,
+            [this](std::size_t candidate, List<Value> values) { time(candidate, values); }) {}
+  Contest(const Contest&) = delete;
+
+  /// `reference` sets the expected output. Candidate 0 stays if it agrees with that, unless another
+  /// is clearly faster.
+  Result run(std::size_t candidates, std::size_t reference, const Budget& budget) {
+    const Clock::time_point start = Clock::now();
+    try {
+      comparison_.take_as_reference(reference);
+    } catch (const Error&) {
+      if (reference == 0) throw;
+      comparison_.take_as_reference(reference = 0);  // it does not build or launch here
+    }
+    const std::size_t holder = reference == 0 || runs_and_agrees(0) ? 0 : reference;
+    Result best{holder, fastest_run(holder, UINT64_MAX)};
+    for (std::size_t each = 1; each < candidates && each < budget.candidates; ++each) {
+      if (std::chrono::duration<double>(Clock::now() - start).count() > budget.seconds) break;
+      if (each == holder) continue;
+      try {
+        const std::uint64_t nanoseconds = fastest_run(each, best.nanoseconds);
+        if (nanoseconds < best.nanoseconds && comparison_.agrees(each)) best = {each, nanoseconds};
+      } catch (const Error&) {
+        // It does not build or launch here. If the device is lost, the final says so.
+      }
+    }
+    return decide(holder, best.candidate);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  static constexpr std::size_t final_runs = 5;
+
+  static QueueHandle profiling_queue(cl_context context, cl_device_id device) {
     cl_int code;
 // OpenCL 2 deprecates clCreateCommandQueue, but 1.2 drivers have nothing else.
 #ifdef _MSC_VER
@@ -44,102 +83,75 @@ class Contest {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #endif
-    queue_ = QueueHandle(clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &code));
+    QueueHandle queue(clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &code));
 #ifdef _MSC_VER
 #pragma warning(pop)
 #else
 #pragma GCC diagnostic pop
 #endif
     check(code, "clCreateCommandQueue");
+    return queue;
   }
 
-  /// What to pass in place of a value. One buffer that is passed twice gets one copy.
-  Value stand_in(const Value& value, Scalar scalar) {
-    const cl_mem memory = value.memory();
-    if (!memory ||
-        info<cl_mem_flags>(clGetMemObjectInfo, memory, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) {
-      return value;
+  bool runs_and_agrees(std::size_t candidate) {
+    try {
+      return comparison_.agrees(candidate);
+    } catch (const Error&) {
+      return false;
     }
-    for (const Copy& copy : copies_) {
-      if (copy.original() == memory) return copy.get();
-    }
-    return copies_.emplace_back(context_, memory, scalar).get();
   }
 
-  /// Candidate 0 sets the expected output, and stays unless another is clearly faster.
-  Result run(std::size_t candidates, const Budget& budget, const Enqueue& enqueue) {
-    using Clock = std::chrono::steady_clock;
-    const Clock::time_point start = Clock::now();
-    time(0, enqueue);
-    for (Copy& copy : copies_) copy.expect_present_content(queue_.get());
-    Result best{0, fastest_run(0, enqueue, UINT64_MAX)};
-    for (std::size_t each = 1; each < candidates && each < budget.candidates; ++each) {
-      if (std::chrono::duration<double>(Clock::now() - start).count() > budget.seconds) break;
-      try {
-        const std::uint64_t nanoseconds = fastest_run(each, enqueue, best.nanoseconds);
-        if (nanoseconds < best.nanoseconds && output_is_as_expected()) best = {each, nanoseconds};
-      } catch (const Error&) {
-        // It does not build or launch here. If the device is lost, the final says so.
-      }
-    }
-    return decide(best.candidate, enqueue);
-  }
-
- private:
-  static constexpr std::size_t final_runs = 5;
-
-  std::uint64_t time(std::size_t candidate, const Enqueue& enqueue) {
-    for (const Copy& copy : copies_) copy.restore(queue_.get());
+  std::uint64_t time(std::size_t candidate, List<Value> values) {
+    check(clFinish(queue_.get()), "clFinish");
     cl_event events[2] = {};
     std::exception_ptr failure;
+    const Clock::time_point start = Clock::now();
     try {
-      enqueue(candidate, queue_.get(), &events[0], &events[1]);
+      enqueue_(candidate, queue_.get(), values, &events[0], &events[1]);
     } catch (...) {
       failure = std::current_exception();
     }
     const EventHandle first(events[0]), last(events[1]);
     check(clFinish(queue_.get()), "clFinish");
+    const std::chrono::nanoseconds on_the_host = Clock::now() - start;
     if (failure) std::rethrow_exception(failure);
     const cl_event opening = first.get() ? first.get() : last.get();
-    return info<cl_ulong>(clGetEventProfilingInfo, last.get(), CL_PROFILING_COMMAND_END) -
-           info<cl_ulong>(clGetEventProfilingInfo, opening, CL_PROFILING_COMMAND_START);
+    const cl_ulong stated =
+        info<cl_ulong>(clGetEventProfilingInfo, last.get(), CL_PROFILING_COMMAND_END) -
+        info<cl_ulong>(clGetEventProfilingInfo, opening, CL_PROFILING_COMMAND_START);
+    // In Mesa 22's rusticl every event lasts 1 ns.
+    return stated > 1 ? stated : static_cast<std::uint64_t>(on_the_host.count());
   }
 
+  std::uint64_t time(std::size_t candidate) { return time(candidate, comparison_.restored()); }
+
   /// A first run may include compiling, so even a clear loser gets a second.
-  std::uint64_t fastest_run(std::size_t candidate, const Enqueue& enqueue, std::uint64_t to_beat) {
+  std::uint64_t fastest_run(std::size_t candidate, std::uint64_t to_beat) {
     std::uint64_t fastest = UINT64_MAX;
     for (int run = 0; run < 2 || (run < 4 && fastest / 2 < to_beat); ++run) {
-      const std::uint64_t nanoseconds = time(candidate, enqueue);
-      if (nanoseconds < fastest) fastest = nanoseconds;
+      fastest = std::min(fastest, time(candidate));
     }
     return fastest;
   }
 
-  bool output_is_as_expected() const {
-    for (const Copy& copy : copies_) {
-      if (!copy.is_as_expected(queue_.get())) return false;
-    }
-    return true;
-  }
-
   /// Interleaved, so that a drifting clock favours neither.
-  Result decide(std::size_t challenger, const Enqueue& enqueue) {
+  Result decide(std::size_t holder, std::size_t challenger) {
     std::array<std::uint64_t, final_runs> held{}, challenged{};
     for (std::size_t run = 0; run < final_runs; ++run) {
-      held[run] = time(0, enqueue);
-      challenged[run] = challenger ? time(challenger, enqueue) : held[run];
+      held[run] = time(holder);
+      challenged[run] = challenger != holder ? time(challenger) : held[run];
     }
     const auto median = [](std::array<std::uint64_t, final_runs>& times) {
       std::sort(times.begin(), times.end());
       return times[final_runs / 2];
     };
-    const Result holder{0, median(held)}, other{challenger, median(challenged)};
-    return other.nanoseconds + holder.nanoseconds / 50 < holder.nanoseconds ? other : holder;
+    const Result kept{holder, median(held)}, other{challenger, median(challenged)};
+    return other.nanoseconds + kept.nanoseconds / 50 < kept.nanoseconds ? other : kept;
   }
 
-  cl_context context_;
   QueueHandle queue_;
-  std::vector<Copy> copies_;
+  Enqueue enqueue_;
+  Comparison comparison_;
 };
 
 }  // namespace detail

@@ -1,69 +1,32 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <optional>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
-#include "choice.hpp"
-#include "opencl.hpp"
-#include "values.hpp"
+#include "arguments.hpp"
 
 namespace tunesmith {
 
 namespace detail {
 
-[[noreturn]] inline void reject(const Kernel& kernel, std::string_view argument, const char* why) {
-  throw Error(std::string(kernel.key) + ": the argument `" + std::string(argument) + "` " + why);
-}
-
-/// The caller's value for each of a kernel's arguments, or null where the lookup provides it.
-using Matched = std::array<const Value*, max_arguments>;
-
-inline Matched match(const Choice& choice, Arguments given) {
-  const Kernel& kernel = *choice.kernel;
-  Matched values{};
-  for (const Named& named : given) {
-    std::size_t i = 0;
-    while (i < kernel.arguments.size() && kernel.arguments[i].name != named.name) ++i;
-    if (i == kernel.arguments.size()) reject(kernel, named.name, "does not exist");
-    if (values[i]) reject(kernel, named.name, "is given twice");
-    values[i] = &named.value;
-  }
-  for (std::size_t i = 0; i < kernel.arguments.size(); ++i) {
-    const Argument& argument = kernel.arguments[i];
-    const Value* value = values[i];
-    const auto require = [&](bool holds, const char* otherwise) {
-      if (!holds) reject(kernel, argument.name, otherwise);
-    };
-    if (argument.role >= Role::computed) {
-      require(!value || (argument.role == Role::computed && value->equals(choice.amounts[i])),
-              "follows from the size and the configuration; leave it out");
-      continue;
-    }
-    require(value, "is missing");
-    if (argument.role == Role::given_local) {
-      require(value->kind() == Value::Kind::local, "must be LocalBytes");
-    } else if (argument.role == Role::memory) {
-      require(value->kind() == Value::Kind::memory, "must be a cl_mem");
-      if (!value->memory() || choice.amounts[i] == undefined) continue;
-      const auto bytes = info<std::size_t>(clGetMemObjectInfo, value->memory(), CL_MEM_SIZE);
-      require(bytes >= choice.bytes_at(i), "is smaller than its count in the spec");
-    }
-  }
-  return values;
-}
+/// The driver refused a work-group before any of a kernel's launches was enqueued.
+class WorkGroupError : public Error {
+  using Error::Error;
+};
 
 /// A built configuration, with its kernel objects and its scratch buffers.
 class Executable {
  public:
   Executable(const Kernel& kernel, const ProgramHandle& program, cl_context context,
              cl_device_id device)
-      : context_(context), scratch_(kernel.arguments.size()) {
+      : context_(context),
+        least_refused_(kernel.steps.size(), SIZE_MAX),
+        scratch_(kernel.arguments.size()) {
     for (const Step& step : kernel.steps) {
       kernels_.push_back(create_kernel(program, step.entry_point));
       most_items_.push_back(info<std::size_t>(clGetKernelWorkGroupInfo, kernels_.back().get(),
@@ -74,17 +37,19 @@ class Executable {
   /// A kernel that needs many registers allows smaller work-groups than its device does.
   std::size_t most_items(std::size_t step) const { return most_items_[step]; }
 
-  bool allows(const Choice& choice) const {
+  /// With `is_proven`, only a launch that the driver has refused counts against it.
+  bool allows(const Choice& choice, bool is_proven) const {
+    const std::lock_guard<std::mutex> lock(mutex_);
     for (std::size_t i = 0; i < kernels_.size(); ++i) {
-      const std::size_t* local = choice.launch_list[i].local;
-      if (local[0] * local[1] * local[2] > most_items_[i]) return false;
+      const std::size_t items = items_of(choice.launch_list[i]);
+      if (items >= least_refused_[i] || (items > most_items_[i] && !is_proven)) return false;
     }
     return true;
   }
 
   /// `first` and `last` receive the events of those launches; of a single launch, only `last`.
   void enqueue(cl_command_queue queue, bool in_order, const Choice& choice, const Matched& values,
-               cl_event* first, cl_event* last) {
+               Span<cl_event> wait_for, cl_event* first, cl_event* last) {
     const Kernel& kernel = *choice.kernel;
     const std::lock_guard<std::mutex> lock(mutex_);  // kernel objects hold their arguments
     const bool has_scratch = grow_scratch(choice);
@@ -106,7 +71,10 @@ class Executable {
     for (std::size_t i = 0; i < kernels_.size(); ++i) {
       if (i > 0 || has_scratch) barrier();
       cl_event* event = i + 1 == kernels_.size() ? last : i == 0 ? first : nullptr;
-      detail::enqueue(queue, kernels_[i].get(), choice.launch_list[i], event);
+      const Launch& launch = choice.launch_list[i];
+      const cl_int code =
+          detail::enqueue(queue, kernels_[i].get(), launch, std::exchange(wait_for, {}), event);
+      if (code != CL_SUCCESS) fail(code, i, items_of(launch));
     }
   }
 
@@ -115,6 +83,21 @@ class Executable {
     MemoryHandle buffer;
     std::size_t bytes = 0;
   };
+
+  static std::size_t items_of(const Launch& launch) {
+    return launch.local[0] * launch.local[1] * launch.local[2];
+  }
+
+  [[noreturn]] void fail(cl_int code, std::size_t step, std::size_t items) {
+    const std::string message =
+        "clEnqueueNDRangeKernel failed with OpenCL error " + std::to_string(code);
+    // A device also runs out of resources after another kernel's fault.
+    if (blames_work_group(code) && items > (code == CL_OUT_OF_RESOURCES ? most_items_[step] : 0)) {
+      least_refused_[step] = std::min(least_refused_[step], items);
+      if (step == 0) throw WorkGroupError(message, code);
+    }
+    throw Error(message, code);
+  }
 
   bool grow_scratch(const Choice& choice) {
     bool any = false;
@@ -139,29 +122,17 @@ class Executable {
 
   cl_int bind(const Choice& choice, const Matched& values, std::size_t index, cl_kernel kernel,
               std::size_t place) const {
-    const Argument& argument = choice.kernel->arguments[index];
-    const auto converted = [&](const Value& value) {
-      const std::optional<Value> number = value.as(argument.scalar);
-      if (!number) reject(*choice.kernel, argument.name, "does not fit its type in the kernel");
-      return number->bind(kernel, place);
-    };
-    switch (argument.role) {
-      case Role::given: return converted(*values[index]);
-      case Role::computed: return converted(choice.amounts[index]);
-      case Role::local: return Value(LocalBytes{choice.bytes_at(index)}).bind(kernel, place);
-      case Role::scratch:
-      case Role::zeroed_scratch: return Value(scratch_[index].buffer).bind(kernel, place);
-      case Role::memory:
-      case Role::given_local: break;
-    }
-    return values[index]->bind(kernel, place);
+    const Role role = choice.kernel->arguments[index].role;
+    if (role >= Role::scratch) return Value(scratch_[index].buffer).bind(kernel, place);
+    if (role == Role::memory) return values[index]->bind(kernel, place);
+    return value_of(choice, values, index).bind(kernel, place);
   }
 
   cl_context context_;
   std::vector<KernelHandle> kernels_;
-  std::vector<std::size_t> most_items_;
+  std::vector<std::size_t> most_items_, least_refused_;
   std::vector<Scratch> scratch_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
 };
 
 }  // namespace detail

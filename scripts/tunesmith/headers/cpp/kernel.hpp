@@ -64,7 +64,7 @@ struct Parameter {
 struct SizeName {
   std::string_view name;
   std::int64_t least;
-  std::uint32_t place;  // in a recorded launch: the grid's extents, the group's, the arguments
+  std::uint32_t place;  // in a Request: the grid's extents, the group's, the arguments
 };
 
 }  // namespace detail

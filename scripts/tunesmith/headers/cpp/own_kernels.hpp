@@ -3,51 +3,75 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "session.hpp"
-#include "values.hpp"
+#include "outputs.hpp"
+#include "recognition.hpp"
 #include "work_groups.hpp"
 
 namespace tunesmith {
 
+/// The rest of what clEnqueueNDRangeKernel takes.
+struct LaunchOptions {
+  std::vector<std::size_t> offset;
+  std::vector<std::size_t> local;  // only for a kernel whose results depend on it
+  std::vector<cl_event> wait_for;
+  cl_event* event = nullptr;
+};
+
 namespace detail {
 
-/// Launches and tunes the user's own kernel objects, of which only the work-group size is open.
+/// Launches and tunes the user's own kernel objects.
 class OwnKernels {
  public:
   explicit OwnKernels(Session& session) : session_(session) {}
 
   Launch launch(cl_kernel kernel, List<std::size_t> global, List<Value> arguments,
-                cl_event* event) {
-    Launch plain = untuned(kernel, global);
-    std::optional<Launch> tuned = from_table(kernel, plain);
-    if (!tuned && session_.options.tune_new_kernels && !obstacle(plain, arguments)) {
+                const LaunchOptions& options) {
+    const std::shared_ptr<Recognised> it = recognise(kernel);
+    const Launch plain = untuned(*it, global, options);
+    const bool is_open = !obstacle(plain, arguments);
+    if (session_.options.tune_new_kernels && is_open && options.wait_for.empty() &&
+        !from_table(*it, plain)) {
       const std::lock_guard<std::mutex> alone(session_.tuning);
-      tuned = from_table(kernel, plain);
-      if (!tuned) tuned = compete(kernel, plain, arguments);
+      if (!from_table(*it, plain)) compete(kernel, *it, plain, arguments);
     }
-    const Launch& chosen = tuned && !obstacle(plain, arguments) ? *tuned : plain;
-    run(session_.queue.get(), kernel, chosen, arguments, event);
-    return chosen;
+    const std::lock_guard<std::mutex> lock(mutex_);  // a kernel object holds its arguments
+    bind(kernel, arguments);
+    Recognised::Form form = best_form(kernel, *it, plain, arguments, is_open);
+    if (form.kernel != kernel) bind(form.kernel, arguments);
+    const List<cl_event> wait_for = options.wait_for;
+    cl_int code = enqueue(session_.queue.get(), form.kernel, form.launch, wait_for, options.event);
+    if (blames_work_group(code)) {
+      code = enqueue(session_.queue.get(), kernel, form.launch = plain, wait_for, options.event);
+    }
+    check(code, "clEnqueueNDRangeKernel");
+    return form.launch;
   }
 
   Launch tune(cl_kernel kernel, List<std::size_t> global, List<Value> arguments) {
-    const Launch plain = untuned(kernel, global);
+    const std::shared_ptr<Recognised> it = recognise(kernel);
+    const Launch plain = untuned(*it, global, {});
     if (const char* why = obstacle(plain, arguments)) {
-      throw Error(name(kernel) + ": its work-group size cannot be tuned, since " + why);
+      throw Error(it->name + ": its work-group size cannot be tuned, since " + why);
     }
     const std::lock_guard<std::mutex> alone(session_.tuning);
-    return compete(kernel, plain, arguments);
+    return compete(kernel, *it, plain, arguments);
+  }
+
+  void reset() {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    known_.clear();
   }
 
  private:
-  static std::string name(cl_kernel kernel) {
-    return info_text(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
-  }
+  static constexpr std::size_t most_known = 1024;
 
   static const char* obstacle(const Launch& plain, List<Value> arguments) {
     for (const Value& value : arguments) {
@@ -63,65 +87,82 @@ class OwnKernels {
     }
   }
 
-  /// With the work-group size that the source requires, or else the driver's.
-  Launch untuned(cl_kernel kernel, List<std::size_t> global) const {
+  /// With the caller's work-group size, or that which the source requires, or else the driver's.
+  static Launch untuned(const Recognised& it, List<std::size_t> global,
+                        const LaunchOptions& options) {
     if (global.empty() || global.size() > 3) throw Error("give a global size of 1 to 3 dimensions");
-    Launch launch{"", static_cast<std::uint32_t>(global.size()), {1, 1, 1}, {}};
-    std::copy(global.begin(), global.end(), launch.global);
+    for (std::size_t length : {options.offset.size(), options.local.size()}) {
+      if (length && length != global.size()) {
+        throw Error("give `offset` and `local` as many dimensions as the global size has");
+      }
+    }
     for (std::size_t extent : global) {
       if (extent == 0 || std::uint64_t{extent} >= limit)
         throw Error(to_string(Refusal::size_range));
     }
-    check(clGetKernelWorkGroupInfo(kernel, session_.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-                                   sizeof launch.local, launch.local, nullptr),
-          "clGetKernelWorkGroupInfo");
+    Launch launch{"", static_cast<std::uint32_t>(global.size()), {1, 1, 1}, {1, 1, 1}};
+    std::copy(global.begin(), global.end(), launch.global);
+    std::copy(options.offset.begin(), options.offset.end(), launch.offset);
+    std::copy(options.local.begin(), options.local.end(), launch.local);
+    if (options.local.empty()) std::copy(it.required.begin(), it.required.end(), launch.local);
     return launch;
   }
 
-  Limits limits(cl_kernel kernel) const {
-    Limits own = session_.description.limits;
-    own.work_group_size =
-        info<std::size_t>(clGetKernelWorkGroupInfo, kernel, session_.id, CL_KERNEL_WORK_GROUP_SIZE);
-    return own;
-  }
-
-  std::optional<Launch> from_table(cl_kernel kernel, const Launch& plain) const {
-    const auto local = session_.table.work_group(work_group_id(name(kernel), plain));
-    return local ? with_work_group(plain, *local, limits(kernel)) : std::nullopt;
-  }
-
-  void run(cl_command_queue queue, cl_kernel kernel, const Launch& launch, List<Value> arguments,
-           cl_event* event) {
-    const std::lock_guard<std::mutex> lock(mutex_);  // a kernel object holds its arguments
-    bind(kernel, arguments);
-    enqueue(queue, kernel, launch, event);
-  }
-
-  Launch compete(cl_kernel kernel, const Launch& plain, List<Value> arguments) {
-    // An argument that was set earlier could be a buffer, which the contest would overwrite.
-    if (arguments.size() != info<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)) {
-      throw Error(name(kernel) + ": tuning needs every one of its arguments");
-    }
-    Contest contest = session_.start_contest();
-    std::vector<Value> stand_ins;
-    for (const Value& value : arguments)
-      stand_ins.push_back(contest.stand_in(value, Scalar::other));
-    const std::vector<Launch> launches = work_group_candidates(plain, limits(kernel));
-    const Contest::Result result =
-        contest.run(launches.size(), session_.options.budget,
-                    [&](std::size_t each, cl_command_queue queue, cl_event*, cl_event* last) {
-                      run(queue, kernel, launches[each], stand_ins, last);
-                    });
-    const Launch& best = launches[result.candidate];
-    session_.table.set_work_group(work_group_id(name(kernel), plain),
-                                  {best.local[0], best.local[1], best.local[2]});
+  /// Each one retains its kernel object, which keeps its address from passing to another.
+  std::shared_ptr<Recognised> recognise(cl_kernel kernel) {
     const std::lock_guard<std::mutex> lock(mutex_);
-    bind(kernel, arguments);  // the copies are about to be released
+    if (const auto found = known_.find(kernel); found != known_.end()) return found->second;
+    if (known_.size() >= most_known) known_.clear();
+    return known_.emplace(kernel, std::make_shared<Recognised>(session_, kernel)).first->second;
+  }
+
+  std::optional<Launch> from_table(const Recognised& it, const Launch& plain) const {
+    const auto local = session_.table.work_group(work_group_id(it.name, plain));
+    return local ? with_work_group(plain, *local, it.limits) : std::nullopt;
+  }
+
+  /// A rewritten kernel gains more than a work-group size that was tuned here.
+  Recognised::Form best_form(cl_kernel kernel, Recognised& it, const Launch& plain,
+                             List<Value> arguments, bool is_open) const {
+    const std::optional<Recognised::Form> recorded = it.as_recorded(plain, arguments);
+    if (recorded && recorded->kernel != kernel) return *recorded;
+    std::optional<Launch> launch = is_open ? from_table(it, plain) : std::nullopt;
+    if (!launch && recorded) return *recorded;
+    if (!launch && is_open) launch = it.as_its_namesake(plain, arguments);
+    return {kernel, launch.value_or(plain)};
+  }
+
+  Launch compete(cl_kernel kernel, const Recognised& it, const Launch& plain,
+                 List<Value> arguments) {
+    // An argument that was set earlier could be a buffer, which the contest would overwrite.
+    if (arguments.size() != it.argument_count) {
+      throw Error(it.name + ": tuning needs every one of its arguments");
+    }
+    const OutputFinder outputs(it.source);
+    std::vector<Operand> operands;
+    for (const Value& value : arguments) {
+      operands.push_back({value, Scalar::other, outputs.only_stores(it.name, operands.size())});
+    }
+    const std::vector<Launch> launches = work_group_candidates(plain, it.limits);
+    const auto run = [&](std::size_t each, cl_command_queue queue, List<Value> values, cl_event*,
+                         cl_event* last) {
+      const std::lock_guard<std::mutex> lock(mutex_);
+      bind(kernel, values);
+      const cl_int code = enqueue(queue, kernel, launches[each], {}, last);
+      bind(kernel, arguments);  // the copies will not last
+      check(code, "clEnqueueNDRangeKernel");
+    };
+    const Contest::Result result = session_.start_contest(std::move(operands), {}, run)
+                                       .run(launches.size(), 0, session_.options.budget);
+    const Launch& best = launches[result.candidate];
+    session_.table.set_work_group(work_group_id(it.name, plain),
+                                  {best.local[0], best.local[1], best.local[2]});
     return best;
   }
 
   Session& session_;
   std::mutex mutex_;
+  std::map<cl_kernel, std::shared_ptr<Recognised>> known_;
 };
 
 }  // namespace detail

@@ -11,16 +11,14 @@
 #include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "binaries.hpp"
+#include "defines.hpp"
 #include "kernels.hpp"
 #include "opencl.hpp"
-#include "program_text.hpp"
 
 namespace tunesmith {
-
-/// Macros of the user's own, by name.
-using Defines = std::map<std::string, std::string>;
 
 /// Builds each program once per context, device, source and options. Any thread may call it.
 class ProgramCache {
@@ -32,7 +30,7 @@ class ProgramCache {
   ProgramHandle build(cl_context context, cl_device_id device, std::string_view source,
                       std::string_view options = {}, const Defines& defines = {}) {
     std::string amended;
-    if (!defines.empty()) source = amended = preamble(defines).append(source);
+    if (!defines.empty()) source = amended = detail::with_defines(source, defines);
     const std::shared_ptr<Entry> entry = entry_for({context, device, options, source});
     const std::lock_guard<std::mutex> building(entry->mutex);
     if (!entry->program.get() && !entry->failure) {
@@ -67,6 +65,21 @@ class ProgramCache {
     return sources_[name] = std::make_shared<const std::string>(embedded->text());
   }
 
+  /// The source and the options of a program, also of one that this cache loaded as a binary.
+  std::pair<std::string, std::string> origin(cl_program program, cl_device_id device) const {
+    {
+      const std::lock_guard<std::mutex> lock(mutex_);
+      for (const auto& [key, it] : entries_) {
+        if (it->built && it->program.get() == program) return {it->source, it->options};
+      }
+    }
+    std::vector<char> source =
+        detail::info_list<char>(clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+    source.push_back('\0');
+    return {source.data(),
+            detail::info_text(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_OPTIONS)};
+  }
+
   /// The number of programs that it holds.
   std::size_t size() const {
     const std::lock_guard<std::mutex> lock(mutex_);
@@ -93,19 +106,6 @@ class ProgramCache {
     std::optional<BuildError> failure;
     std::atomic<bool> built{false};
   };
-
-  // Text in the source needs no quoting, which drivers' option parsers disagree about.
-  static std::string preamble(const Defines& defines) {
-    std::string text;
-    for (const auto& [name, value] : defines) {
-      const std::string line = "#define " + name + ' ' + value;
-      if (line.find_first_of("\r\n") != std::string::npos || line.back() == '\\') {
-        throw Error("the macro `" + name + "` must be one line of text");
-      }
-      text += line + '\n';
-    }
-    return text + "#line 1\n";
-  }
 
   std::shared_ptr<Entry> entry_for(const Key& key) {
     const std::lock_guard<std::mutex> lock(mutex_);

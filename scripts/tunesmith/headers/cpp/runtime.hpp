@@ -24,11 +24,16 @@ class Runtime {
   TuningTable& table() { return session_.table; }
 
   /// Builds what `launch` would run. Throws if nothing fits or builds.
-  Choice prepare(const Kernel& kernel, Size size) { return tuned_.decide(kernel, size)->choice; }
+  Choice prepare(const Kernel& kernel, Size size) { return tuned_.prepare(kernel, size); }
 
   /// Enqueues the kernel's launches. `event` receives that of the last one.
   Choice launch(const Kernel& kernel, Size size, Arguments arguments, cl_event* event = nullptr) {
-    return tuned_.launch(kernel, size, arguments, event);
+    return tuned_.launch(kernel, size, arguments, {}, event);
+  }
+
+  Choice launch(const Kernel& kernel, Size size, Arguments arguments, List<cl_event> wait_for,
+                cl_event* event) {
+    return tuned_.launch(kernel, size, arguments, wait_for, event);
   }
 
   /// Times the shortlists, or the work-group sizes of a kernel without a spec, on copies of the
@@ -47,19 +52,25 @@ class Runtime {
         entry_point);
   }
 
-  /// Enqueues a kernel that is indifferent to its work-group size, with the table's size for it.
+  /// Enqueues a kernel that is indifferent to its work-group size, in the best form that is known.
   Launch launch(cl_kernel kernel, List<std::size_t> global, List<Value> arguments,
                 cl_event* event = nullptr) {
-    return own_.launch(kernel, global, arguments, event);
+    return own_.launch(kernel, global, arguments, {{}, {}, {}, event});
+  }
+
+  Launch launch(cl_kernel kernel, List<std::size_t> global, List<Value> arguments,
+                const LaunchOptions& options) {
+    return own_.launch(kernel, global, arguments, options);
   }
 
   Launch tune(cl_kernel kernel, List<std::size_t> global, List<Value> arguments) {
     return own_.tune(kernel, global, arguments);
   }
 
-  /// Forgets programs, kernel objects and scratch buffers. The table stays.
+  /// Forgets programs, kernel objects, yours too, and scratch buffers. The table stays.
   void reset() {
     tuned_.reset();
+    own_.reset();
     programs().reset();
   }
 

@@ -3,7 +3,9 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "contest.hpp"
 #include "description.hpp"
@@ -38,9 +40,17 @@ struct Session {
         device(options.pose_as.value_or(description).device()) {}
 
   /// The user's earlier commands must have produced the arguments before they are copied.
-  Contest start_contest() const {
+  Contest start_contest(std::vector<Operand> operands, const Checking& checking,
+                        Contest::Enqueue enqueue) const {
     check(clFinish(queue.get()), "clFinish");
-    return Contest(context.get(), id);
+    return Contest(context.get(), id, std::move(operands), checking, std::move(enqueue));
+  }
+
+  /// NVIDIA's driver launches larger work-groups than it states for a kernel. There a measurement
+  /// on this device overrules the stated limit.
+  bool is_proven(const Choice& choice) const {
+    const std::string& vendor = options.pose_as ? options.pose_as->vendor : description.vendor;
+    return choice.level == Level::device && vendor == "NVIDIA";
   }
 
   const ContextHandle context;

@@ -49,6 +49,11 @@ class TuningTable {
     ++revision_;
   }
 
+  void remove_winner(const Case& which) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    revision_ += winners_.erase(which);
+  }
+
   std::size_t size() const {
     const std::lock_guard<std::mutex> lock(mutex_);
     return work_groups_.size() + winners_.size();

@@ -79,6 +79,12 @@ class Value {
     return *this;
   }
 
+  /// It refers to this value.
+  Passed passed() const {
+    return {kind_ == Kind::local ? nullptr : bytes_, size_,
+            extent_of(memory(), clGetMemObjectInfo, clGetImageInfo)};
+  }
+
   cl_int bind(cl_kernel kernel, std::size_t index) const {
     return clSetKernelArg(kernel, static_cast<cl_uint>(index), size_,
                           kind_ == Kind::local ? nullptr : bytes_);
