@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
+from tunesmith.rewrites.wording import rewrites_in
 from tunesmith.specs import rewriting as rw
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.recorded import GROUP_SIZES
@@ -67,6 +68,16 @@ class Moves:
                 new[rw.MERGE] = 1
             if found := self._mended(new):
                 yield change, found
+
+    def ablations(self, origin: Configuration) -> dict[tuple[str, ...], Configuration]:
+        """The same without each of its rewrites."""
+        values = self._space.parameters_of(origin)
+        own = dict(zip(self._space.names, origin, strict=True))
+        without = {
+            names: self._mended(own | {name: NEUTRAL[name] for name in names})
+            for names, _ in rewrites_in(values)
+        }
+        return {names: each for names, each in without.items() if each}
 
     def _changes(self, values: _Values) -> Iterator[Change]:
         names = [

@@ -26,12 +26,13 @@ from tunesmith.rewrites.tree import (
 )
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.syntax.compiler import Compiler
-from tunesmith.syntax.lexing import WORD
+from tunesmith.syntax.lexing import WORD, mask
 from tunesmith.syntax.limits import RefusedError
 
 MAX_KERNEL_CHARACTERS = 100_000  # with its macros expanded
 
 _PRIVATE, _GLOBAL = 4, 1  # clang's address spaces
+_SAMPLER = TypeKind.OCLSAMPLER
 _SCALARS = {"CHAR_S": "char", "SCHAR": "char", "CHAR_U": "uchar"} | {
     name.upper(): name for name in (*SCALAR_TYPES, "bool")
 }
@@ -116,8 +117,8 @@ def _read(code: str, options: Sequence[str], name: str) -> Function:
 def _reinterpretations(text: str) -> str:
     """`as_float` and its like as functions, since inside a macro no node has its own text."""
     lanes = ("", "2", "3", "4", "8", "16")
-    types = [scalar + count for scalar, count in product(SCALAR_TYPES, lanes) if scalar != "half"]
-    lines = []
+    types = [scalar + count for scalar, count in product(SCALAR_TYPES, lanes)]
+    lines = ["#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"]
     for target in {*re.findall(r"\bas_(\w+)", text)} & {*types}:
         lines.append(f"#undef as_{target}\n")
         lines += [f"{target} __attribute__((overloadable)) as_{target}({t});\n" for t in types]
@@ -140,11 +141,6 @@ def _type_of(cursor: Any) -> Type:
     return Type("real" if is_real else "integer", name, whole.get_size(), bool(lanes))
 
 
-def _span(cursor: Any) -> tuple[int, int]:
-    extent = cursor.extent
-    return extent.start.offset, extent.end.offset
-
-
 class _Reader:
     def __init__(self, text: str) -> None:
         self._text = text
@@ -155,10 +151,18 @@ class _Reader:
 
     def function(self, cursor: Any) -> tuple[tuple[Node, ...], Node]:
         *_, body = cursor.get_children()
-        if re.search(r"#pragma (?!(?:no)?unroll)", self._text[slice(*_span(body))]):
+        if re.search(r"#pragma (?!(?:no)?unroll)", self._text[slice(*self._span(body))]):
             raise NotRewritable("it has a pragma in its body")
-        parameters = tuple(self._declarator(p, *_span(p)) for p in cursor.get_arguments())
+        parameters = tuple(self._declarator(p, *self._span(p)) for p in cursor.get_arguments())
         return parameters, self._block(body)
+
+    def _span(self, cursor: Any) -> tuple[int, int]:
+        """clang ends `(int2)(0)`, and all that ends with it, before its last bracket."""
+        extent = cursor.extent
+        start, end = extent.start.offset, extent.end.offset
+        text = self._text[start:end]
+        text = mask(text) if "'" in text or '"' in text else text
+        return start, end + max(text.count("(") - text.count(")"), 0)
 
     def _block(self, cursor: Any) -> Node:
         inner = cursor.get_children() if cursor.kind.name == "COMPOUND_STMT" else [cursor]
@@ -182,7 +186,9 @@ class _Reader:
             case "DO":
                 return [Node("do", [self._block(children[0]), self._expression(children[1])])]
             case "CASE" | "DEFAULT":
-                label = self._text[_span(cursor)[0] : _span(children[-1])[0]].partition("#")[0]
+                label = self._text[self._span(cursor)[0] : self._span(children[-1])[0]].partition(
+                    "#"
+                )[0]
                 return [Node("label", [label.strip()]), *self._statements(children[-1])]
             case "RETURN" | "BREAK" | "CONTINUE" as word:
                 return [
@@ -193,16 +199,16 @@ class _Reader:
                 return []
             case "UNEXPOSED" if len(children) == 1:  # a loop with a hint
                 *rest, loop = self._statements(children[0])
-                hint = self._text[_span(cursor)[0] : _span(children[0])[0]].strip()
+                hint = self._text[self._span(cursor)[0] : self._span(children[0])[0]].strip()
                 if loop.kind in ("for", "do"):
                     return [*rest, Node(loop.kind, loop.parts, hint)]
         return [evaluate(self._expression(cursor))]
 
     def _for(self, cursor: Any, children: list[Any]) -> Node:
         *given, body = children
-        start, clauses = _span(cursor)[0], [NOTHING] * 3
+        start, clauses = self._span(cursor)[0], [NOTHING] * 3
         for each in given:  # libclang leaves out the missing ones
-            place = self._text.count(";", start, _span(each)[0])
+            place = self._text.count(";", start, self._span(each)[0])
             if each.kind.name != "DECL_STMT":
                 clauses[place] = self._expression(each)
             elif len(declared := self._statements(each)) == 1:
@@ -212,8 +218,10 @@ class _Reader:
         return Node("for", [*clauses, self._block(body)])
 
     def _declarations(self, cursor: Any, children: list[Any]) -> Iterator[Node]:
-        start, end = _span(cursor)
+        start, end = self._span(cursor)
         text = self._text[start:end].rstrip(";")
+        if len(children) == 2 and re.match(r"(?:struct|union) {", text):  # of a type without a name
+            children = children[1:]
         own = [
             c.kind.name == "VAR_DECL" and c.type.get_address_space() == _PRIVATE for c in children
         ]
@@ -225,10 +233,10 @@ class _Reader:
             raise NotRewritable(f"it declares `{text[:40]}`")
         shared = ""
         for each in children:
-            end = _span(each)[1]
+            end = self._span(each)[1]
             yield self._declarator(each, start, end, shared)
             start, shared = self._text.find(",", end) + 1, specifiers.partition("*")[0].rstrip()
-        if "=" not in text and "__attribute" in self._text[end : _span(cursor)[1]]:
+        if "=" not in text and "__attribute" in self._text[end : self._span(cursor)[1]]:
             raise NotRewritable(f"it declares `{text[:40]}`")
 
     def _declarator(self, cursor: Any, start: int, end: int, specifiers: str = "") -> Node:
@@ -239,8 +247,10 @@ class _Reader:
         unique = self._names.fresh(name) if name in self._declared else name
         self._declared.add(name)
         self._variables[at] = variable(unique, _type_of(cursor))
-        inner = [c for c in cursor.get_children() if c.kind.is_expression() and _span(c)[0] > at]
-        rest = self._parts(at + len(name), end, inner)
+        inner = [
+            c for c in cursor.get_children() if c.kind.is_expression() and self._span(c)[0] > at
+        ]
+        rest = self._parts(at + len(name), end, sorted(inner, key=self._span))
         has_value = len(rest) > 1 and str(rest[-2]).rstrip().endswith("=")
         prefix = specifiers + self._text[start:at]
         return Node("declare", [prefix, self._variables[at], *rest], "=" * has_value)
@@ -248,7 +258,7 @@ class _Reader:
     def _parts(self, start: int, end: int, children: Sequence[Any]) -> list[Node | str]:
         parts: list[Node | str] = []
         for child in children:
-            first, last = _span(child)
+            first, last = self._span(child)
             if not start <= first < last <= end:
                 raise NotRewritable(f"`{self._text[first:end][:40]}` cannot be taken apart")
             parts += [self._text[start:first], self._expression(child)]
@@ -256,7 +266,7 @@ class _Reader:
         return [part for part in (*parts, self._text[start:end]) if part != ""]
 
     def _expression(self, cursor: Any) -> Node:
-        (start, end), name, type = _span(cursor), cursor.kind.name, _type_of(cursor)
+        (start, end), name, type = self._span(cursor), cursor.kind.name, _type_of(cursor)
         text = self._text[start:end]
         if name == "DECL_REF_EXPR":
             declaration = cursor.referenced
@@ -267,7 +277,11 @@ class _Reader:
         if name == "INTEGER_LITERAL" and (digits := re.fullmatch(r"(0|[1-9]\d*)[uUlL]*", text)):
             return Node("number", [text], digits[1], type)
         children = [each for each in cursor.get_children() if each.kind.is_expression()]
-        if name == "UNEXPOSED_EXPR" and len(children) == 1 and _span(children[0]) == (start, end):
+        if (
+            name == "UNEXPOSED_EXPR"
+            and len(children) == 1
+            and self._span(children[0]) == (start, end)
+        ):
             inner = self._expression(children[0])
             is_converted = type.name and inner.type.name and type != inner.type
             return Node("cast", [inner], "implicit", type) if is_converted else inner
@@ -276,12 +290,14 @@ class _Reader:
                 raise NotRewritable(f"it uses `{text[:40]}`")
             return Node("other", [text], type=type)
         if name == "CALL_EXPR":
-            parts = self._parts(start, end, children[1:])
+            # In the place of a constant sampler's name, clang gives the text that defines it.
+            arguments = [
+                each for each in children[1:] if each.type.get_canonical().kind != _SAMPLER
+            ]
+            parts = self._parts(start, end, arguments)
             return Node(self._call_kind(cursor, parts), parts, cursor.spelling, type)
         if name not in _KINDS:
             raise NotRewritable(f"it uses `{text[:40]}`")
-        if name == "CSTYLE_CAST_EXPR" and text.count("(") > text.count(")"):
-            end += 1  # clang ends `(int2)(0)` before its last bracket
         return _operation(_KINDS[name], self._parts(start, end, children), type)
 
     def _call_kind(self, cursor: Any, parts: list[Node | str]) -> str:

@@ -11,6 +11,7 @@ from tunesmith.specs.rewriting import CONSTANTS, NEUTRAL
 from tunesmith.specs.space import Configuration
 
 _LEADERS = 4  # from which steps are taken
+_LARGE_GAIN = 1.25
 _WORTH_TRYING = 1.08  # times the best time, as expected
 _UNTRIED, _EACH_LATER = 0.9, 0.004  # the time expected after a change, by its place in the order
 _UNDOING = 1.0  # at most: these show what each rewrite gained
@@ -43,6 +44,18 @@ class RewriteSearch:
         origin, change = self._came_by.get(configuration, (None, ()))
         if origin and self._times.get(origin, math.inf) < math.inf:
             self._ratios[change] = min(self._times[configuration] / self._times[origin], 2) ** 0.5
+
+    def closing(self) -> list[Configuration]:
+        """What to measure when the budget is spent: the leader without each of its rewrites.
+
+        Without constants it serves other sizes. The others show where a large gain comes from.
+        """
+        if not (leader := min(self._times, key=self._times.__getitem__, default=None)):
+            return []
+        is_large = self._times.get(self._moves.baseline, 0) > _LARGE_GAIN * self._times[leader]
+        ablations = self._moves.ablations(leader).items()
+        wanted = (each for names, each in ablations if is_large or names == (CONSTANTS,))
+        return [each for each in dict.fromkeys(wanted) if each not in self._times]
 
     def _next(self) -> Configuration | None:
         if opening := next((each for each in self._openings if each not in self._seen), None):

@@ -1,0 +1,47 @@
+"""What each rewrite gained, from pairs of trials that differ in that rewrite alone."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tunesmith.expressions import Value
+from tunesmith.specs import rewriting as rw
+from tunesmith.specs.rewriting import NEUTRAL
+
+Parameters = Mapping[str, Value]
+Timed = tuple[Parameters, float]
+
+
+class Gain(NamedTuple):
+    without_ms: float
+    with_ms: float
+    is_in_winner: bool  # or else it was measured on the way there
+
+
+def followers_of(names: Sequence[str]) -> set[str]:
+    """These parameters, and those that cannot stay as they are without them."""
+    found = {*names, rw.PAD}
+    if found & {*rw.ITEMS}:
+        found |= {rw.MERGE, rw.STRIDED}
+    for name, needed in rw.NEEDS.items():
+        found |= {name} if needed in found else set()
+    return found
+
+
+def gain_of(names: Sequence[str], winner: Parameters, trials: Sequence[Timed]) -> Gain | None:
+    """In the winner itself if that was measured, and else in the fastest configuration that was."""
+    free = followers_of(names)
+
+    def rest(parameters: Parameters) -> frozenset[tuple[str, Value]]:
+        return frozenset(item for item in parameters.items() if item[0] not in free)
+
+    def has(parameters: Parameters, values: Parameters) -> bool:
+        return all(parameters.get(name) == values[name] for name in names if name in winner)
+
+    slowest_first = sorted(trials, key=lambda trial: -trial[1])
+    without = {rest(each): time for each, time in slowest_first if has(each, NEUTRAL)}
+    gains = [
+        Gain(without[rest(each)], time, each == winner)
+        for each, time in trials
+        if has(each, winner) and rest(each) in without
+    ]
+    return min(gains, key=lambda gain: (not gain.is_in_winner, gain.with_ms), default=None)
