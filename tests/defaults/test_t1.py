@@ -50,6 +50,27 @@ def test_a_problem_becomes_a_spec(tmp_path):
     assert [w for w in (16, 32, 40, 48) if spec.constraints[0].holds({"W": w})] == [16, 48]
 
 
+def test_defaults_that_break_the_conditions_are_set_aside(tmp_path):
+    for default, baseline in ((48, 48), (32, 16)):
+        content = t1()
+        content["ConfigurationSpace"]["TuningParameters"][0]["Default"] = default
+        assert load_t1(write(tmp_path / "scale.json", content)).baseline == {"W": baseline}
+
+
+def test_texts_and_reals_are_values_and_can_be_compared(tmp_path):
+    content = t1(condition="(T == 'half') == (E >= 0.5) and T not in ['long']")
+    content["ConfigurationSpace"]["TuningParameters"] += [
+        {"Name": "T", "Values": ["long", "half", "float"]},
+        {"Name": "E", "Values": "[0.25, 1]"},
+    ]
+    spec = load_t1(write(tmp_path / "scale.json", content))
+    pairs = [{"T": t, "E": e} for t in spec.parameters["T"] for e in spec.parameters["E"]]
+    assert [*filter(spec.constraints[0].holds, pairs)] == [
+        {"T": "half", "E": 1.0},
+        {"T": "float", "E": 0.25},
+    ]
+
+
 @pytest.mark.parametrize(("kind", "expected"), [("OpenCL", 60), ("CUDA", 960)])
 def test_cuda_counts_groups(tmp_path, kind, expected):
     spec = load_t1(write(tmp_path / "scale.json", t1(GlobalSizeType=kind)))

@@ -7,8 +7,10 @@ with the kernel, for the export.
 import codecs
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
+from tunesmith.devices.identity import Device
 from tunesmith.errors import InputError
 from tunesmith.formats.clblast.families import PRECISIONS
 from tunesmith.formats.clblast.header_writer import (
@@ -25,8 +27,11 @@ FORMAT = "clblast_header"
 _ENTRY = re.compile(r"\bDatabaseEntry\s+\w+\s*=\s*(?=\{)")
 _COMPANION = re.compile(r'extern\s+const\s+DatabaseEntry|#\s*include\s+"database/kernels/')
 _COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-# The names of the two array types say nothing.
-_TOKEN = re.compile(r'(?:[\s,]|(?:Name|Params)(?=\s*\{))*+("(?:[^"\\\n]|\\.)*+"|[\w:]+|\S|\Z)')
+# The names of the two array types say nothing. A row's numbers are one token.
+_TOKEN = re.compile(
+    r'(?:[\s,]|(?:Name|Params)(?=\s*\{))*+("(?:[^"\\\n]|\\.)*+"|[0-9][0-9,\s]*+|[\w:]+|\S|\Z)'
+)
+_NUMBERS = re.compile(r"(?:(?:0|[1-9][0-9]{0,17})\s*+(?:,\s*+|\Z))*+")
 _DEPTH = 12
 _CONSTANTS = {f"kDeviceType{constant}": kind for kind, constant in TYPE_CONSTANTS.items()}
 
@@ -47,6 +52,12 @@ def read_header(name: str, text: str) -> Iterator[Batch | ForeignKernel]:
     bare = _COMMENT.sub(lambda found: found[1] or re.sub(r".", " ", found[0]), text)
     for entry in _ENTRY.finditer(bare):
         yield from _HeaderReader(name, bare).entry(entry.end())
+
+
+@lru_cache(maxsize=4096)
+def _device(spelling: Spelling) -> tuple[Device, dict[str, str]]:
+    words = {f"clblast_device_{field}": each for field, each in spelling._asdict().items()}
+    return device_of(words), words
 
 
 class _HeaderReader:
@@ -75,9 +86,9 @@ class _HeaderReader:
         yield (kernel := ForeignKernel(stem, digits, {"format": FORMAT, **facts}))
         for key, values in rows.items():
             if key.name != DEFAULT:
-                words = {f"clblast_device_{field}": each for field, each in key._asdict().items()}
+                device, words = _device(key)
                 choice = dict(zip(parameters, values, strict=True))
-                yield Batch(device_of(words), kernel, {}, choice=choice, device_details=words)
+                yield Batch(device, kernel, {}, choice=choice, device_details=words)
 
     def _rows(self, vendors: _Item, width: int) -> Iterator[tuple[Spelling, list[int]]]:
         for each in self._list(vendors, "vendors"):
@@ -103,11 +114,10 @@ class _HeaderReader:
 
     def _numbers(self, item: _Item, width: int) -> list[int]:
         """As in C++, those that are left out are 0."""
-        items = self._list(item, "a row's values")
-        for each in items:
-            if not re.fullmatch(r"0|[1-9][0-9]{0,17}", str(each.value)):
-                raise self._fault(each, "expected a whole number from zero up")
-        return [*(int(str(each.value)) for each in items), *[0] * width][:width]
+        text = "?".join(str(each.value) for each in self._list(item, "a row's values"))
+        if not _NUMBERS.fullmatch(text):
+            raise self._fault(item, "expected whole numbers from zero up, parted by commas")
+        return [*map(int, text.replace(",", " ").split()[:width]), *[0] * width][:width]
 
     def _string(self, item: _Item) -> str:
         if not (isinstance(item.value, str) and re.fullmatch(r'".*"', item.value)):
