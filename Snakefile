@@ -9,6 +9,7 @@ include: "rules/screen.smk"
 include: "rules/tune.smk"
 include: "rules/defaults.smk"
 include: "rules/headers.smk"
+include: "rules/interposer.smk"
 include: "rules/report.smk"
 include: "rules/hooks.smk"
 
@@ -20,6 +21,7 @@ rule all:
         tuning=TUNING_DATABASES,
         defaults=rules.pick_defaults.output.defaults,
         headers=HEADERS,
+        interposer=INTERPOSER,
         exports=CORPUS_EXPORTS + DEFAULTS_EXPORTS + HEADER_EXPORTS,
         report=rules.write_report.output.page,
     localrule: True

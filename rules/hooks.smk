@@ -27,6 +27,7 @@ onsuccess:
     places = {
         HEADERS[0]: f"The headers are in {Path(HEADERS[0]).parent}/",
         page: f"The report is {page}",
+        **dict.fromkeys(INTERPOSER, "To use the tuned kernels: tunesmith run -- PROGRAM"),
     }
     written = [sentence for path, sentence in places.items() if is_fresh(path, STARTED)]
     with log_to(None):

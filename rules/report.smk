@@ -6,6 +6,7 @@ rule write_report:
     input:
         defaults=rules.pick_defaults.output.defaults,
         corpora=CORPORA,
+        imported=IMPORTED,
     output:
         page=report("results/report.html", category="Tuning", labels={"Page": "Tuning report"}),
     log:
@@ -20,4 +21,4 @@ rule write_report:
     shell:
         "{params.command} --defaults {input.defaults:q} --corpora {input.corpora:q}"
         " --target {output.page:q} --devices {params.devices:q} --untuned {params.untuned:q}"
-        " --log {log:q}"
+        " --imported {input.imported:q} --log {log:q}"

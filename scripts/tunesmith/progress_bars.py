@@ -7,8 +7,24 @@ from tqdm import tqdm
 
 tqdm.monitor_interval = 0  # its thread would make forking unsafe
 
+_SECONDS_BETWEEN_LINES = 10
+
+
+class _Lines:
+    """Gives each state of a bar a line of its own, where a terminal would redraw it."""
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            sys.stderr.write(f"{text.strip()}\n")
+
+    def flush(self) -> None:
+        sys.stderr.flush()
+
 
 def progress_bar(title: str, **options: Any) -> "tqdm[NoReturn]":
     """A terminal gets a moving bar, and a log file a line now and then."""
-    interval = 0.2 if sys.stderr.isatty() else 10
-    return tqdm(desc=title, mininterval=interval, miniters=0, **options)
+    style: dict[str, Any] = {"mininterval": 0.2}
+    if not sys.stderr.isatty():
+        pause = _SECONDS_BETWEEN_LINES
+        style = {"mininterval": pause, "delay": pause, "file": _Lines()}
+    return tqdm(**{"desc": title, "miniters": 0, "leave": False} | style | options)

@@ -20,24 +20,27 @@ from tunesmith.storage.results import withheld_winners
 from tunesmith.tuning.assignments import Assignment, device_of
 
 _MOST_OF_A_KIND = 10
-_LONGEST_REASON = 300
+_LONGEST_REASON = 400
+_OWN_REMEDY = re.compile(r"; [^;]*\b(add|give|remove|run|state|use) ")
 
 
 def extraction_troubles(corpora: Iterable[Path]) -> Iterator[str]:
-    """Every kernel with a spec is named, since somebody expects it in the headers."""
+    """One with a spec or a journal is always named, since somebody expects it in the headers."""
+    measured = {path.name for path in JOURNALS.glob("*/*/")}
     for corpus in corpora:
         with read_database(corpus, CORPUS) as database:
             rows = database.execute(
-                """SELECT name, variant, origin, status, reason, spec NOTNULL AS has_spec
-                   FROM kernels WHERE status != 'ok'
-                   ORDER BY spec ISNULL, status = 'disabled', origin, name"""
+                """SELECT name, variant, origin, status, reason, spec NOTNULL FROM kernels
+                   WHERE status != 'ok' ORDER BY status = 'disabled', origin, name"""
             ).fetchall()
-        lines = []
-        for name, variant, origin, status, reason, _ in rows:
+        expected: list[str] = []
+        others: list[str] = []
+        for name, variant, origin, status, reason, has_spec in rows:
             title = " ".join(filter(None, [name or "a file", variant]))
             place = "" if reason.startswith(f"{origin}:") else f"{origin}: "
+            lines = expected if has_spec or name in measured else others
             lines.append(_trouble(f"Left out {title}", place + reason, remedy_for(status).advice))
-        yield from _first(lines, max(_MOST_OF_A_KIND, sum(row["has_spec"] for row in rows)))
+        yield from _first(expected + others, max(_MOST_OF_A_KIND, len(expected)))
 
 
 def tuning_troubles(defaults: sqlite3.Connection) -> Iterator[str]:
@@ -90,7 +93,7 @@ def _not_tuned(defaults: sqlite3.Connection) -> Iterator[str]:
         yield _trouble(f"Not tuned: {kernel} on {devices}", reason, advice)
     if rest := rows[_MOST_OF_A_KIND:]:
         names = ", ".join(dict.fromkeys(row["kernel"] for row in rest))
-        yield _trouble(f"... and {len(rest)} more, which the report explains", names, "")
+        yield f"... and {len(rest)} more, which the report explains: {_printable(names):.2000}"
 
 
 def _not_shipped(defaults: sqlite3.Connection, explained: set[str]) -> Iterator[str]:
@@ -106,7 +109,7 @@ def _not_shipped(defaults: sqlite3.Connection, explained: set[str]) -> Iterator[
 
 def _trouble(subject: str, reason: str, advice: str) -> str:
     line = f"{_printable(subject)}: {_printable(reason):.{_LONGEST_REASON}}"
-    return f"{line}\n    {advice}" if advice else line
+    return f"{line}\n    {advice}" if advice and not _OWN_REMEDY.search(line) else line
 
 
 def _printable(text: str) -> str:
