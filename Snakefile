@@ -8,6 +8,7 @@ include: "rules/imports.smk"
 include: "rules/screen.smk"
 include: "rules/tune.smk"
 include: "rules/defaults.smk"
+include: "rules/rewrites.smk"
 include: "rules/headers.smk"
 include: "rules/interposer.smk"
 include: "rules/report.smk"
@@ -22,6 +23,7 @@ rule all:
         defaults=rules.pick_defaults.output.defaults,
         headers=HEADERS,
         interposer=INTERPOSER,
+        rewrites=rules.write_rewrites.output.folder,
         exports=CORPUS_EXPORTS + DEFAULTS_EXPORTS + HEADER_EXPORTS,
         report=rules.write_report.output.page,
     localrule: True

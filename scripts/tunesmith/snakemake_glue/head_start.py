@@ -26,6 +26,7 @@ _USUAL_STEPS = (
     "pick_defaults",
     "write_headers",
     "write_report",
+    "write_rewrites",
 )
 
 

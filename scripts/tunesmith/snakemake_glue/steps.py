@@ -51,7 +51,7 @@ def _parser_for(step: Callable[..., Any]) -> argparse.ArgumentParser:
         parser.add_argument(
             "--" + name.replace("_", "-"),
             type=_converter(hint.__args__[0] if repeated else hint),
-            nargs="*" if repeated else None,
+            nargs="*" if repeated else "?" if hint == Path | None else None,
             required=parameter.default is parameter.empty,
             default=argparse.SUPPRESS,
         )
