@@ -47,11 +47,13 @@ def _parser_for(step: Callable[..., Any]) -> argparse.ArgumentParser:
     for name, parameter in inspect.signature(step).parameters.items():
         if (hint := hints[name]) is ForkServer:
             continue
+        if hint == list[Path] | None:
+            hint = list[Path]
         repeated = get_origin(hint) is list
         parser.add_argument(
             "--" + name.replace("_", "-"),
             type=_converter(hint.__args__[0] if repeated else hint),
-            nargs="*" if repeated else "?" if hint == Path | None else None,
+            nargs="*" if repeated else None,
             required=parameter.default is parameter.empty,
             default=argparse.SUPPRESS,
         )
