@@ -1,7 +1,7 @@
 kernel: XgemvFastRot
 program: [common.opencl, xgemv.opencl, xgemv_fast.opencl]
 parameters: {WGS3: [16, 32, 64, 128], WPT3: [1, 2, 4, 8, 16, 32], VW3: [1, 2, 4, 8]}
-constraints: [WPT3 % VW3 == 0, WGS3 >= WPT3, m % WGS3 == 0, n % WGS3 == 0]
+constraints: [WPT3 % VW3 == 0, WGS3 >= WPT3, m % (WGS3 * WPT3) == 0, n % WGS3 == 0]
 sizes: [{m: 2048, n: 2048}]
 global: m
 local: WGS3
