@@ -10,8 +10,8 @@ from random import Random
 
 import numpy as np
 import pyopencl as cl
-from random_kernels import INPUTS, SLOTS, RandomKernel
-from written_specs import offered, random_configuration
+from rewrites.random_kernels import INPUTS, SLOTS, RandomKernel
+from rewrites.written_specs import offered, random_configuration
 
 from tunesmith.rewrites import text_of
 from tunesmith.specs.bindings import extents_of, offset_of

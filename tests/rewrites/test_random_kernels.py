@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,19 +13,19 @@ from tunesmith.opencl.drivers import simulator_environment
 from tunesmith.specs.rewriting import ITEMS, NEUTRAL, RELAXED
 
 
-@pytest.mark.parametrize("seeds", [(0, 11), pytest.param((12, 60), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [(0, 29), pytest.param((30, 200), marks=pytest.mark.slow)])
 def test_rewriting_keeps_the_meaning(seeds):
     if not (simulator := simulator_environment()):
         pytest.skip("Oclgrind is not installed")
     checks = {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_NUM_THREADS": "1", "PYOPENCL_NO_CACHE": "1"}
-    script = Path(__file__).with_name("compare_random_kernels.py")
     run = subprocess.run(
-        [sys.executable, "-W", "ignore", script, *map(str, seeds)],
+        [sys.executable, "-W", "ignore", "-m", "rewrites.compare_random_kernels", *map(str, seeds)],
+        cwd=Path(__file__).parents[1],
         env=os.environ | simulator | checks,
         capture_output=True,
         text=True,
     )
-    assert run.stderr == ""
+    assert re.sub(r"\d+ warnings? generated.\n", "", run.stderr) == ""
     found = json.loads(run.stdout)
     assert found["platform"] == "Oclgrind"
     assert found["differing"] == []

@@ -44,7 +44,7 @@ def laid_out(tokens: Iterable[str]) -> str:
             end_line()
         joins = token in (")", "]", ",", ";", ".", "->")
         joins |= is_after_value and token in ("(", "[", "++", "--")
-        joins |= is_tight and not (last in _PREFIXES and token[0] in "+-&")
+        joins = (joins or is_tight) and tokens_of(last + token) == [last, token]
         line += token if line and joins else (" " if line else INDENT * opened.count("{")) + token
         opens_block = token == "{" and last != "=" and "(" not in opened
         if token in "([{":

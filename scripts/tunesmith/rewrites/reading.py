@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -30,6 +31,7 @@ from tunesmith.syntax.lexing import WORD, mask
 from tunesmith.syntax.limits import RefusedError
 
 MAX_KERNEL_CHARACTERS = 100_000  # with its macros expanded
+MAX_DEPTH = 160  # of its syntax tree, helpers included
 
 _PRIVATE, _GLOBAL = 4, 1  # clang's address spaces
 _SAMPLER = TypeKind.OCLSAMPLER
@@ -68,8 +70,6 @@ def read_kernel(code: str, options: Sequence[str], name: str) -> Function:
         return _read(code, options, name)
     except RefusedError as error:
         raise NotRewritable(str(error)) from None
-    except RecursionError:
-        raise NotRewritable("its expressions are nested too deeply") from None
 
 
 @cache
@@ -142,8 +142,8 @@ def _type_of(cursor: Any) -> Type:
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, depth: int = 0) -> None:
+        self._text, self._depth = text, depth
         self._names = Names(WORD.findall(text))
         self._variables: dict[int, Node] = {}  # by where they are declared
         self._declared: set[str] = set()
@@ -166,7 +166,17 @@ class _Reader:
 
     def _block(self, cursor: Any) -> Node:
         inner = cursor.get_children() if cursor.kind.name == "COMPOUND_STMT" else [cursor]
-        return block(node for each in inner for node in self._statements(each))
+        with self._deeper(2):
+            return block([node for each in inner for node in self._statements(each)])
+
+    @contextmanager
+    def _deeper(self, levels: int) -> Iterator[None]:
+        """Python's own limit would strike inside libclang, which then drops children unseen."""
+        self._depth += levels
+        if self._depth > MAX_DEPTH:
+            raise NotRewritable("it is nested too deeply")
+        yield
+        self._depth -= levels
 
     def _statements(self, cursor: Any) -> list[Node]:
         kind, children = cursor.kind.name, list(cursor.get_children())
@@ -189,7 +199,8 @@ class _Reader:
                 label = self._text[self._span(cursor)[0] : self._span(children[-1])[0]].partition(
                     "#"
                 )[0]
-                return [Node("label", [label.strip()]), *self._statements(children[-1])]
+                with self._deeper(1):
+                    return [Node("label", [label.strip()]), *self._statements(children[-1])]
             case "RETURN" | "BREAK" | "CONTINUE" as word:
                 return [
                     *(evaluate(self._expression(each)) for each in children),
@@ -261,7 +272,8 @@ class _Reader:
             first, last = self._span(child)
             if not start <= first < last <= end:
                 raise NotRewritable(f"`{self._text[first:end][:40]}` cannot be taken apart")
-            parts += [self._text[start:first], self._expression(child)]
+            with self._deeper(1):
+                parts += [self._text[start:first], self._expression(child)]
             start = last
         return [part for part in (*parts, self._text[start:end]) if part != ""]
 
@@ -310,7 +322,7 @@ class _Reader:
         key = definition.get_usr()
         if key not in self._helper_kinds:
             self._helper_kinds[key] = "effect"
-            helper = _Reader(self._text)
+            helper = _Reader(self._text, self._depth + 2)
             helper._helper_kinds = self._helper_kinds
             try:
                 if not has_effects(helper.function(definition)[1]):

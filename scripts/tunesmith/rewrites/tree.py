@@ -166,7 +166,7 @@ def evaluate(expression: Node) -> Node:
 
 
 def declare(name: Node, value: Node | None = None) -> Node:
-    start = [" = ", value] if value else []
+    start: list[Node | str] = [" = ", value] if value else []
     return Node("declare", [f"{name.type.name} ", name, *start], "=" * bool(value))
 
 

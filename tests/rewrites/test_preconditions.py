@@ -1,0 +1,178 @@
+"""Each rewrite is made where it is safe, and refused where it is not."""
+
+import re
+
+import pytest
+from rewrites.written_specs import offered
+
+from tunesmith.rewrites import assumptions, text_of
+from tunesmith.specs import rewriting as rw
+from tunesmith.specs.bindings import extents_of, offset_of
+from tunesmith.specs.rewriting import Assumptions
+
+HEAD = "kernel void k(global float* a, global float* b, int n, float s) { int i = get_global_id(0);"
+AHEAD = {rw.RESTRICT: 1, rw.PREFETCH: 1}
+
+
+def kernel(body, before="", **keys):
+    return offered(f"{before}\n{HEAD}\n{body}\n}}", **keys)
+
+
+def text(problem, chosen):
+    return text_of(problem, problem.spec.baseline | chosen, problem.spec.sizes[0])
+
+
+def assumed(problem, chosen):
+    return assumptions(problem, problem.spec.baseline | chosen, problem.spec.sizes[0])
+
+
+def test_the_baseline_is_the_original_and_assumes_nothing():
+    problem = kernel("b[i] = a[i] * n; // as written")
+    assert text(problem, {}) == problem.code
+    assert assumed(problem, {}) == Assumptions()
+
+
+def test_a_spec_gets_rewrites_only_on_request():
+    assert kernel("b[i] = a[i];", rewrites=None).spec.parameters == {}
+
+
+def test_restrict_and_const_follow_what_is_written():
+    problem = kernel("b[i] = a[i];")
+    assert "const global float * restrict a,\n    global float * restrict b" in text(problem, AHEAD)
+    assert assumed(problem, AHEAD) == Assumptions(disjoint=[(0, 1)])
+
+
+def test_buffers_that_are_only_read_may_overlap():
+    code = "kernel void k(global int* a, global int* b, global int* c) { c[0] = a[0] + b[0]; }"
+    assert assumed(offered(code), AHEAD).disjoint == ((0, 2), (1, 2))
+
+
+@pytest.mark.parametrize(
+    "store",
+    [
+        "global float* p = a + 1; *p = 0;",
+        "global float* p = n ? a : b; p[0] = 0;",
+        "set(a);",
+        "vstore4((float4)(0), 0, a);",
+        "*(global float*)(size_t)a = 0;",
+        "struct { global float* p; } h = {a}; *h.p = 0;",
+        "global float* p = a; global float** q = &p; **q = 0;",
+        "*same(a) = 0;",
+        "(&a[i])[1]++;",
+    ],
+)
+def test_a_store_is_seen_through_any_pointer(store):
+    helpers = (
+        "void set(global float* p) { *p = 0; } global float* same(global float* p) { return p; }"
+    )
+    problem = kernel(f"s = b[i]; {store} s += a[3];", helpers)
+    assert assumed(problem, AHEAD).disjoint == ((0, 1),)
+    assert "s += a[3]" in text(problem, AHEAD)
+
+
+@pytest.mark.parametrize("talk", ["barrier(CLK_GLOBAL_MEM_FENCE);", "wait();"])
+def test_a_kernel_with_barriers_keeps_its_grid_and_its_written_buffers(talk):
+    helper = "void wait(void) { mem_fence(CLK_GLOBAL_MEM_FENCE); }"
+    body = f"for (int j = 0; j < n; j++) {{ b[i] += a[j]; {talk} }} b[get_local_size(0)] = 0;"
+    problem = kernel(body, helper)
+    assert not problem.spec.parameters.keys() & {*rw.ITEMS, rw.PAD, rw.SWAP, rw.REGISTERS}
+    found = text(problem, {rw.RESTRICT: 1, rw.FIXED_GROUP: 1, rw.UNROLL: 4})
+    assert re.findall(r"restrict (\w)", found) == ["a"]
+    assert "reqd_work_group_size(8, 1, 1)" in found
+    assert "#pragma unroll 4" in found
+    assert "get_local_size" not in found
+
+
+def test_integers_become_constants_and_floats_never():
+    problem = kernel("if (i < n) b[i] = s * a[get_global_size(0) - 1];")
+    assert "i < 64" in text(problem, {rw.CONSTANTS: 1})
+    assert "s * a[((size_t)64L) - 1]" in text(problem, {rw.CONSTANTS: 1})
+    assert assumed(problem, {rw.CONSTANTS: 1}) == Assumptions(
+        scalars={2: "40000000"}, sizes={"n": 64}
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "b[i] = a[i] / n;",
+        "b[i] /= n;",
+        "int m = 2 * n; b[i] = a[i] * sqrt((float)m);",
+        "for (int j = 0; j < n; j++) b[i] += exp((float)j);",
+        "b[i] += n > 3 ? a[i] * s : 0.0f;",
+        "n++; b[n] = 0;",
+    ],
+)
+def test_an_integer_that_could_change_a_rounding_is_no_constant(body):
+    assert rw.CONSTANTS not in kernel(body).spec.parameters
+
+
+@pytest.mark.parametrize(
+    ("loop", "is_kept"),
+    [
+        ("b[i] += a[j];", True),
+        ("b[2 * i] += a[j]; b[2 * i + 1] -= b[2 * i];", True),
+        ("b[i] += b[j];", False),
+        ("if (a[j] > 0) b[i] += 1;", False),
+        ("b[i] += 1; if (a[j] > 0) return;", False),
+        ("b[i] += 1; i++;", False),
+        ("b[i] += *b;", False),
+        ("b[(int)a[0]] += 1; a[j] = 0;", False),
+    ],
+)
+def test_only_an_element_that_nothing_else_can_reach_is_kept_in_a_register(loop, is_kept):
+    problem = kernel(f"for (int j = 0; j < n; j++) {{ {loop} }}")
+    assert (rw.REGISTERS in problem.spec.parameters) == is_kept
+
+
+def test_a_load_passes_only_the_stores_to_other_elements():
+    found = text(kernel("b[i] = 1; s = b[i + 1]; s += b[n]; s -= b[i]; a[0] = s;"), AHEAD)
+    assert found.index("b[i + 1]") < found.index("b[i] = 1") < found.index("b[n]")
+    assert "s -= b[i]" in found
+
+
+def test_vector_loads_need_an_aligned_index():
+    chosen = AHEAD | {rw.VECTORS: 1, rw.UNROLL: 4}
+    problem = kernel("for (int j = 0; j < n; j++) s += a[i * n + j]; b[i] = s;")
+    assert assumed(problem, chosen).aligned == {}
+    assert assumed(problem, chosen | {rw.CONSTANTS: 1}).aligned == {0: 16}
+
+
+def test_merged_items_share_their_loop_and_its_load():
+    problem = kernel("if (i < n) for (int j = 0; j < n; j++) b[i] += a[j] * a[j * n + i];")
+    chosen = AHEAD | {rw.REGISTERS: 1, rw.ITEMS[0]: 4, rw.MERGE: 1}
+    merged = text(problem, chosen).partition("one_by_one:")[0]
+    assert (merged.count("for ("), merged.count("a[j]"), merged.count("a[j * n + ")) == (1, 1, 4)
+    assert assumed(problem, chosen).no_offset
+
+
+def test_items_that_may_return_after_a_store_are_not_merged():
+    problem = kernel("b[i] = 0; if (a[i] > 0) return; b[i] = 1;")
+    assert rw.ITEMS[0] in problem.spec.parameters
+    assert rw.MERGE not in problem.spec.parameters
+
+
+@pytest.mark.parametrize(
+    "body", ["b[place()] = 0;", "b[get_global_id(n)] = 0;", "b[atomic_inc((global int*)a)] = i;"]
+)
+def test_the_grid_stays_unless_each_item_can_be_told_its_place(body):
+    helper = "int place(void) { return get_global_id(0); }" * ("place" in body)
+    assert not kernel(body, helper).spec.parameters.keys() & {*rw.ITEMS, rw.PAD}
+
+
+def test_a_prime_size_needs_a_padded_grid():
+    problem = kernel("b[i] = a[i];", sizes=[{"n": 101}])
+    values = problem.spec.baseline | {"n": 101, rw.ITEMS[0]: 4}
+    assert not all(each.holds(values) for each in problem.spec.constraints)
+    values[rw.PAD] = 1
+    assert all(each.holds(values) for each in problem.spec.constraints)
+    assert extents_of(problem.launches[0], values) == ((32,), (8,))
+    assert offset_of(problem.launches[0], values) == (101,)
+
+
+def test_relaxed_maths_needs_a_tolerance():
+    body = "b[i] = exp(a[i]) / s;"
+    assert rw.RELAXED not in kernel(body).spec.parameters
+    assert rw.RELAXED not in kernel(body, tolerance={"relative": 0}).spec.parameters
+    found = text(kernel(body, tolerance={"relative": 1e-3}), {rw.RELAXED: 1})
+    assert "native_divide((float)(native_exp(a[i]))" in found

@@ -1,0 +1,94 @@
+"""Macros, conditionals and the corners of C, on the way into our tree and out again."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rewrites.written_specs import offered
+
+from tunesmith.rewrites import text_of
+from tunesmith.rewrites.layout import laid_out, tokens_of
+from tunesmith.rewrites.reading import read_kernel
+from tunesmith.rewrites.tree import NotRewritable
+from tunesmith.specs.rewriting import RESTRICT
+
+TOKENS = 'a 1 1.f 0x1e+2 + - ++ -- * & && / ( ) [ ] { } ; , -> = == < << ! return \'"\' "a;b"'
+
+
+def read(body, before="", options=()):
+    return str(read_kernel(f"{before}\nkernel void k(global int* a) {{\n{body}\n}}", options, "k"))
+
+
+@given(st.lists(st.sampled_from(TOKENS.split()), max_size=12))
+def test_laying_out_neither_joins_nor_loses_tokens(tokens):
+    assert [each for each in tokens_of(laid_out(tokens)) if each != "\n"] == tokens
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "expected"),
+    [
+        ("#define M -1", "a[0] = 2-M;", "a[0] = 2 - -1;"),
+        ("#define A 1", "a[0] = A;\n#undef A\n#define A 2\na[1] = A;", "= 1;\n    a[1] = 2;"),
+        ("#define AS(t, x) as_##t(x)", "a[0] = AS(int, FLT_MAX);", "as_int(FLT_MAX)"),
+        ("#define F (1)\n#define G(x) x", "a[F] = G\\\n(3);", "a[(1)] = 3;"),
+        ("#define N 4", "#pragma unroll N\nfor (;;) break;", "#pragma unroll 4\n    for (; ; )"),
+        ("", "int x = 1, *p = &x, m[2][3];", "int x = 1;\n    int *p = &x;\n    int m[2][3];"),
+        ("", "int x = 1; { int x = 2; a[x] = 0; } a[x] = 1;", "a[x_2] = 0;\n    }\n    a[x] = 1"),
+        ("", "a[0] = (1 - (int2)(0)).x + '(';", "a[0] = (1 - (int2)(0)).x + '(';"),
+        ("", "for (int i = 0, j = 1; ; i++) a[i] = j;", "int j = 1;\n        for (; ; i++)"),
+    ],
+)
+def test_what_is_read_means_the_same(before, body, expected):
+    assert expected in read(body, before)
+
+
+def test_build_options_define_macros():
+    assert "a[1] = 7;" in read("a[ONE] = N;", options=["-D N=7 -DONE"])
+
+
+def test_a_driver_whose_macros_choose_other_code_cannot_build_it():
+    before = (
+        "#define WIDE defined(__NV_CL_C_VERSION)\n#if WIDE\n#define N 1\n#else\n#define N 2\n#endif"
+    )
+    found = read("a[0] = N;", before)
+    assert "a[0] = 2;" in found
+    assert "#define WIDE defined ( __NV_CL_C_VERSION )\n#if WIDE\n#error" in found
+
+
+def test_a_conditional_that_only_enables_an_extension_needs_no_check():
+    before = "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif"
+    assert "#error" not in read("#ifdef MINE\na[0] = 1;\n#endif", before)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "again: goto again;",
+        'printf("a");',
+        "a[0] = __LINE__;",
+        "a[0] = ({ 1; });",
+        "0[a] = 1;",
+        "#pragma OPENCL FP_CONTRACT OFF\na[0] = 1;",
+        "a[0] = " + "1 + " * 3000 + "1;",
+    ],
+    ids=range(7),
+)
+def test_a_kernel_that_the_tree_cannot_hold_is_left_as_it_is(body):
+    with pytest.raises(NotRewritable):
+        read(body)
+    assert offered(f"kernel void k(global int* a) {{\n{body}\n}}").spec.rewriting is None
+
+
+@pytest.mark.parametrize(
+    "body", ["a[0] = " + "a[1] + " * 150 + "1;", "if (a[0]) " * 75 + "a[0]++;"], ids=range(2)
+)
+def test_the_deepest_kernel_that_is_read_can_be_rewritten(body):
+    code = f"kernel void k(global int* a) {{ a[get_global_id(0)] = 0; {body} }}"
+    problem = offered(code)
+    chosen = {name: values[1] for name, values in problem.spec.parameters.items()}
+    assert "a_ahead" in text_of(problem, chosen, {"n": 64})
+
+
+def test_each_value_of_a_spec_s_own_parameter_gets_its_own_text():
+    code = "kernel void k(global int* a, global int* b) { b[0] = a[V]; }"
+    problem = offered(code, parameters={"V": [1, 2]}, baseline={"V": 1})
+    assert "a[2]" in text_of(problem, problem.spec.baseline | {"V": 2, RESTRICT: 1}, {"n": 64})
