@@ -7,7 +7,7 @@ from rewrites.written_specs import offered
 
 from tunesmith.rewrites import text_of
 from tunesmith.rewrites.layout import laid_out, tokens_of
-from tunesmith.rewrites.reading import read_kernel
+from tunesmith.rewrites.parsing import read_kernel
 from tunesmith.rewrites.tree import NotRewritable
 from tunesmith.specs.rewriting import RESTRICT
 
@@ -85,7 +85,7 @@ def test_the_deepest_kernel_that_is_read_can_be_rewritten(body):
     code = f"kernel void k(global int* a) {{ a[get_global_id(0)] = 0; {body} }}"
     problem = offered(code)
     chosen = {name: values[1] for name, values in problem.spec.parameters.items()}
-    assert "a_ahead" in text_of(problem, chosen, {"n": 64})
+    assert "restrict a" in text_of(problem, chosen, {"n": 64})
 
 
 def test_each_value_of_a_spec_s_own_parameter_gets_its_own_text():

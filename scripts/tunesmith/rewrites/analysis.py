@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from tunesmith.expressions import Value
 from tunesmith.rewrites import constants
 from tunesmith.rewrites.buffers import Buffers
-from tunesmith.rewrites.reading import read_kernel
+from tunesmith.rewrites.parsing import read_kernel
 from tunesmith.rewrites.tree import Function, NotRewritable
 from tunesmith.specs.problem import Problem
 
