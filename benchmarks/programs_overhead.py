@@ -32,7 +32,7 @@ def main() -> None:
         tuned = with_interposer(plain, folder / "results" / LIBRARY)
         subprocess.run([program], env=tuned | {"TUNESMITH_STATISTICS": "1"}, check=True)
         runs = [
-            [subprocess.check_output([program], env=each).split() for each in (plain, tuned)]
+            [subprocess.check_output([program], env=each).split()[-2:] for each in (plain, tuned)]
             for _ in range(RUNS)
         ]
     for index, case in enumerate(("the same launch again", "a scalar changes each time")):

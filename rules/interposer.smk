@@ -2,9 +2,12 @@
 
 from tunesmith.extract.sources.recorded import recordings_of
 from tunesmith.record import tuned_library
+from tunesmith.record.compiling import has_compiler
 
 HAS_RECORDING = any(map(recordings_of, SETTINGS.sources.values()))
-INTERPOSER = [f"results/{tuned_library.LIBRARY}"] if HAS_RECORDING else []
+INTERPOSER = [f"results/{tuned_library.LIBRARY}"] if HAS_RECORDING and has_compiler() else []
+if HAS_RECORDING and not INTERPOSER:
+    logger.warning("There is no C++ compiler, so `tunesmith run` gets no library; install g++.")
 
 
 rule build_interposer:

@@ -20,6 +20,9 @@ int main() {
   cl_device_id device;
   clGetPlatformIDs(1, &platform, nullptr);
   if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr)) return 1;
+  char name[256] = {};
+  clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name - 1, name, nullptr);
+  std::puts(name);
   const cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
   const cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
   const cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);

@@ -13,6 +13,7 @@ struct LaunchCall {
   cl_uint wait_count;
   const cl_event* waits;
   cl_event* event;
+  bool is_task = false;  // from clEnqueueTask, whose event has a type of its own
 
   /// Whether its extents can be read, and it has work to do.
   bool has_grid() const {
@@ -21,6 +22,7 @@ struct LaunchCall {
   }
 
   cl_int enqueue() const {
+    if (is_task) return clEnqueueTask(queue, kernel, wait_count, waits, event);
     return clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count,
                                   waits, event);
   }

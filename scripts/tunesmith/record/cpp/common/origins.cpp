@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 
 #include "digest.hpp"
 #include "files.hpp"
@@ -56,16 +57,22 @@ std::shared_ptr<Build> origin_of(std::string_view binary) {
 }
 
 std::string source_in_pyopencl_cache(std::string_view binary) {
-  std::string source;
-  for_each_entry(cache_folder("pyopencl"), [&](const fs::path& cache) {
-    for_each_entry(cache, [&](const fs::path& entry) {
-      std::error_code error;
-      if (fs::file_size(entry / "binary", error) != binary.size()) return;
-      if (read_file(entry / "binary", binary.size()) != binary) return;
-      source = read_file(entry / "source.cl", most_origin_bytes).value_or("");
+  // Listed once: what this process adds later, it also remembers.
+  static const auto& entries_by_size = *[] {
+    auto* const found = new std::multimap<std::uintmax_t, fs::path>;
+    for_each_entry(cache_folder("pyopencl"), [&](const fs::path& cache) {
+      for_each_entry(cache, [&](const fs::path& entry) {
+        std::error_code error;
+        found->emplace(fs::file_size(entry / "binary", error), entry);
+      });
     });
-  });
-  return source;
+    return found;
+  }();
+  for (auto [each, end] = entries_by_size.equal_range(binary.size()); each != end; ++each) {
+    if (read_file(each->second / "binary", binary.size()) != binary) continue;
+    return read_file(each->second / "source.cl", most_origin_bytes).value_or("");
+  }
+  return {};
 }
 
 }  // namespace interposer

@@ -75,7 +75,7 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
     const std::shared_ptr<Build> origin = origin_of(binary);
     const bool agrees = origin && (i == 0 || (state->build && state->build->key == origin->key));
     state->build = agrees ? origin : nullptr;
-    if (!origin && count == 1) state->source = source_in_pyopencl_cache(binary);
+    if (!origin && i == 0) state->source = source_in_pyopencl_cache(binary);
   }
   if (!state->build && state->source.empty()) {
     state->build = doubtful(unknown_binary);

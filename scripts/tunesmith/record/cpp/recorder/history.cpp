@@ -30,7 +30,7 @@ char scalar_magnitude(const std::string& bytes) {
 /// Equal for launches that are likely to want the same tuning.
 std::string likeness_of(const KernelObject& kernel, const LaunchCall& call) {
   std::string likeness{static_cast<char>(grid_magnitude(call)), static_cast<char>(call.dimensions),
-                       call.local != nullptr, kernel.doubt() != nullptr};
+                       call.local != nullptr, kernel.doubt() || call.is_task};
   for (const KernelArgument& argument : kernel.arguments) {
     likeness +=
         memory_of(argument) || sampler_of(argument) ? '*' : scalar_magnitude(argument.bytes);

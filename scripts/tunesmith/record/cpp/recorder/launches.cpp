@@ -62,6 +62,7 @@ EventHandle keep_launch(const KernelObject& kernel, const LaunchCall& call,
   }
   line.json("arguments", snapshot->arguments);
   const char* reason = kernel.doubt() ? kernel.doubt() : snapshot->obstacle;
+  if (call.is_task) reason = "it is a task, which has no grid to tune";
   if (!reason && !place.deserves_snapshot) reason = "it had too many kinds of launch";
   if (!reason && snapshot->bytes() > folder.limit()) reason = RecordingFolder::past_limit;
   folder.append(
@@ -142,8 +143,15 @@ cl_int enqueue_grid(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions
   return record_launch({queue, kernel, dimensions, offset, global, local, count, waits, event});
 }
 
+cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* waits,
+                    cl_event* event) {
+  constexpr size_t one = 1;
+  return record_launch({queue, kernel, 1, nullptr, &one, &one, count, waits, event, true});
+}
+
 }  // namespace
 
 TUNESMITH_HOOK(clEnqueueNDRangeKernel, 9, enqueue_grid)
+TUNESMITH_HOOK(clEnqueueTask, 5, enqueue_task)
 
 }  // namespace interposer
