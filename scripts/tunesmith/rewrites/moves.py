@@ -48,13 +48,11 @@ class Moves:
         self._sides = rw.WORK_GROUP[: len(self._grid)] if _X in space.names else ()
 
     def openings(self) -> list[Configuration]:
-        found = []
-        for wish in _OPENINGS:
-            values = {
-                name: self._nearest(name, n) for name, n in wish.items() if name in self._start
-            }
-            found.append(self._mended(self._start | values))
-        return [each for each in dict.fromkeys(found) if each]
+        return [each for each in dict.fromkeys(map(self.nearest_to, _OPENINGS)) if each]
+
+    def nearest_to(self, wish: _Values) -> Configuration | None:
+        values = {name: self._nearest(name, n) for name, n in wish.items() if name in self._start}
+        return self._mended(self._start | values)
 
     def steps(self, origin: Configuration) -> Iterator[tuple[Change, Configuration]]:
         """The likeliest first."""
