@@ -3,9 +3,16 @@
 import math
 import statistics
 from dataclasses import dataclass
+from typing import Literal
 
 from tunesmith.errors import TunesmithError
-from tunesmith.storage.results import Status
+
+Status = Literal[
+    "ok", "wrong", "out_of_bounds", "compile_error", "launch_error", "crash", "timeout"
+]
+MISCOMPUTED: tuple[Status, ...] = ("wrong", "out_of_bounds")
+# A configuration that ends so at one size is in doubt at every other.
+FAULTS: tuple[Status, ...] = (*MISCOMPUTED, "crash")
 
 _MAX_DETAIL = 4000
 # These can pass with no change to the kernel, so the next run tries again.

@@ -1,8 +1,6 @@
 """Exclusive use of a piece of hardware, across all runs on this machine."""
 
 import os
-import shutil
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,39 +10,37 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from tunesmith.devices.slots import Slot
-from tunesmith.digests import digest
 from tunesmith.logs import logger
 
 
 @contextmanager
-def claim(slots: Sequence[Slot]) -> Iterator[tuple[Slot, Path]]:
-    """The first free slot, with an empty local folder for its driver's caches.
-
-    The operating system drops the lock when its holder dies, however that happens.
-    """
-    slot, lock = _wait_for_one(slots)
-    prefix = f"tunesmith-{digest(lock.lock_file)[:8]}-"
-    try:
-        for left_by_a_killed_run in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
-            shutil.rmtree(left_by_a_killed_run, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as scratch:
-            yield slot, Path(scratch)
-    finally:
-        lock.release()
-
-
-def _wait_for_one(slots: Sequence[Slot]) -> tuple[Slot, FileLock]:
-    # Not TMPDIR, which differs between users and jobs that share a device.
-    folder = Path(os.environ.get("TUNESMITH_LOCK_DIR", "/tmp"))
-    locks = [FileLock(folder / f"tunesmith-{slot.hardware}.lock", mode=0o666) for slot in slots]
+def claim(slots: Sequence[Slot]) -> Iterator[Slot]:
+    """The first free slot. The operating system drops the lock however its holder dies."""
     for attempt in count():
-        for slot, lock in zip(slots, locks, strict=True):
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
-                continue
-            return slot, lock
+        for slot in slots:
+            if lock := _try_to_lock(slot):
+                try:
+                    yield slot
+                finally:
+                    lock.release()
+                return
         if attempt == 0:
             logger.warning("waiting for %s: another run is measuring on it", slots[0].device.name)
         time.sleep(0.1)
-    raise AssertionError
+
+
+def is_free(slot: Slot) -> bool:
+    if lock := _try_to_lock(slot):
+        lock.release()
+    return bool(lock)
+
+
+def _try_to_lock(slot: Slot) -> FileLock | None:
+    # Not TMPDIR, which differs between users and jobs that share a device.
+    folder = Path(os.environ.get("TUNESMITH_LOCK_DIR", "/tmp"))
+    lock = FileLock(folder / f"tunesmith-{slot.hardware}.lock", mode=0o666)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return None
+    return lock

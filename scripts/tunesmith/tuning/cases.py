@@ -10,13 +10,12 @@ import numpy as np
 
 from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json, digest
-from tunesmith.outcomes import PASSING_VERDICTS, Outcome, Unfit
+from tunesmith.outcomes import MISCOMPUTED, PASSING_VERDICTS, Outcome, Unfit
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import WORK_GROUP, Reach, reach_of
 from tunesmith.specs.space import Configuration
 from tunesmith.storage.journal import Final, Journal, Record, Refusal, Round, Trial
-from tunesmith.storage.results import MISCOMPUTED
 from tunesmith.tuning.baselines import CANNOT_RUN, baselines, space_on
 from tunesmith.tuning.choosing import field_of, leaders, original_of, time_of, winner_of
 from tunesmith.tuning.history import History, histories_in
@@ -244,6 +243,6 @@ def cases_of(
     cases = []
     for key, size in sizes_of(problem).items():
         offered = None if offers is None else offers[problem.version, key]
-        own = settings_for(problem, settings)
+        own = settings_for(problem, settings, size)
         cases.append(Case(problem, size, own, journal, histories[key], offered))
     return cases

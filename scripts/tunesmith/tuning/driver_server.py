@@ -50,6 +50,10 @@ def _set_up_drivers(scratch: Path) -> None:
 
 def open_ahead(server: ForkServer, slot: "Slot", cores: int) -> None:
     """Have the server open a device's workers now, for a job that will soon ask for them."""
+    from tunesmith.opencl.claims import is_free
+
+    if not is_free(slot):  # opening it would disturb the run that is measuring on it
+        return
     measurer_for(server, slot).reserve()
     for worker in compilers_for(server, slot, cores).workers:
         worker.reserve()

@@ -44,6 +44,10 @@ async def tune_cases(
             await engine.tune(unsettled[0])
 
 
+def needs_device(case: Case) -> bool:
+    return case.needs_device or not (case.unfit or is_verified(case))
+
+
 def _is_settled(case: Case) -> bool:
     return bool(case.final()) and is_verified(case)
 
@@ -84,7 +88,6 @@ class _Engine:
     async def _tune(self, case: Case) -> None:
         workers, is_prepared = self._workers, case.needs_search
         logger.info("%s: starting", case)
-        self._verifier.look_ahead(case, case.baseline)
         if case.needs_search:
             proposer = Proposer(case, self._imported)
             await Searching(
@@ -120,11 +123,12 @@ class _Engine:
         trials = len(case.history.trials)
         self._bar.set_postfix_str(f"best {best_ms:.4g} ms of {trials}", refresh=False)
         self._bar.update(self._finished + case.share_spent - self._bar.n)
+        self._verifier.look_ahead(case, case.baseline)
         is_late = is_ending or max(case.share_spent, proposer.patience_spent) > 0.5
         is_due = time.monotonic() > self._looked_at + _LOOK_AHEAD_SECONDS
         if is_late and is_due and not self._workers.cpu_exclusion.alternate:
             self._looked_at = time.monotonic()
             for trial in case.contenders()[:_LIKELY_FINALISTS]:
                 self._verifier.look_ahead(case, json.loads(trial.parameters))
-            for key in case.finalists() if is_ending or proposer.uses_model else ():
+            for key in case.finalists() if is_ending or proposer.is_guided else ():
                 self._workers.compile_pool.build_alone(case, json.loads(key))

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from tunesmith import rewrites
 from tunesmith.search import Hints, Search, create_search
 from tunesmith.search.stalling import Stall
 from tunesmith.specs.space import Configuration
@@ -25,11 +26,13 @@ _MOST_IMPORTED_TRIALS = 200_000
 class Proposer:
     def __init__(self, case: Case, imported: Sequence[Path]) -> None:
         self._case, self._imported = case, imported
-        self.uses_model = case.settings.strategy == "auto" and case.offered is None
-        self.is_exhausted = False
+        self.is_guided = case.settings.strategy == "auto" and case.offered is None
         self._offers = iter(case.untried_offers())
         self._search: Search | None = None
-        self._stall = Stall(case.settings.evaluations if self.uses_model else math.inf)
+        if self.is_guided:
+            self._search = rewrites.search_for(case.problem, case.space, case.size)
+        self._uses_model = self.is_guided and not self._search
+        self._stall = Stall(case.settings.evaluations if self._uses_model else math.inf)
         self._unobserved: list[Trial] = [*case.history.trials.values()]
         for trial in case.trials():
             self._count(trial)
@@ -43,13 +46,14 @@ class Proposer:
         self._count(trial)
 
     async def propose(self, count: int) -> list[Parameters]:
-        """One call at a time. The model works in a thread, while results go on arriving."""
+        """One call at a time. A guided search that has none may have more after a result."""
+        trials, self._unobserved = self._unobserved, []
         if self._case.offered is not None:
             proposed = list(islice(self._offers, count))
-        else:
-            trials, self._unobserved = self._unobserved, []
+        elif self._uses_model:  # in a thread, so that results go on arriving
             proposed = await asyncio.to_thread(self._propose, trials, count)
-        self.is_exhausted = not proposed
+        else:
+            proposed = self._propose(trials, count)
         return [*map(self._case.space.parameters_of, proposed)]
 
     def _count(self, trial: Trial) -> None:
@@ -59,7 +63,7 @@ class Proposer:
     def _propose(self, trials: list[Trial], count: int) -> list[Configuration]:
         case, settings = self._case, self._case.settings
         if not self._search:
-            hints = _hints(case, self._imported) if self.uses_model else ()
+            hints = _hints(case, self._imported) if self._uses_model else ()
             self._search = create_search(settings.strategy, case.space, settings.seed, hints)
         for trial in trials:
             configuration = case.space.configuration_of(json.loads(trial.parameters))

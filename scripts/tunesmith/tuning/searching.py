@@ -37,20 +37,21 @@ class Searching:
         self._pool, self._on_cpu = workers.compile_pool, workers.cpu_exclusion.alternate
         self._after_trial = after_trial
         # Spare lanes keep every compiler busy while other lanes wait for the device.
-        spare = _GUIDED_SPARE_LANES if proposer.uses_model else 3 * self._pool.size
+        spare = _GUIDED_SPARE_LANES if proposer.is_guided else 3 * self._pool.size
         self._lanes = self._pool.size + (0 if self._on_cpu else spare)
         self._compilers = asyncio.Semaphore(self._pool.size + 1)
         self._proposing = asyncio.Lock()
         self._prepared = asyncio.Event()
+        self._news = asyncio.Event()  # a result has come, or a lane has ended
         self._building: set[asyncio.Timeout] = set()
         self._launch_keys = LaunchKeys(case.problem, case.size)
         self._launched: dict[Hashable, tuple[str, Outcome]] = {}
         self._best_ms = min(filter(None, (t.time_ms for t in case.trials())), default=math.inf)
         self._baseline_is_new = case.baseline_key not in case.history.trials
         self._unclaimed = case.evaluations_left - self._baseline_is_new
-        self._proposed, self._seconds_each = 0, 0.0
+        self._proposed, self._pending, self._seconds_each = 0, int(self._baseline_is_new), 0.0
         self._end = self._last_trial_at = math.inf
-        self._has_stalled = False
+        self._has_stalled = self._is_exhausted = False
 
     async def run(self) -> None:
         """Compiling starts at once. The clock starts when the baseline is known to be good."""
@@ -59,6 +60,8 @@ class Searching:
         if self._on_cpu and isinstance(failed := await building, Outcome):
             raise failed.as_baseline_fault()
         lanes = [asyncio.create_task(self._lane()) for _ in range(self._lanes)]
+        for lane in lanes:
+            lane.add_done_callback(lambda _: self._news.set())
         try:
             baseline = await building
             await self._workers.prepare(case, baseline)
@@ -75,7 +78,7 @@ class Searching:
         if self._has_stalled:
             case.record(Searched(case.size_key, case.stall_key, _FOR_GOOD))
         elif case.evaluations_left > 0:
-            complete = self._proposer.is_exhausted and time.monotonic() < self._end
+            complete = self._is_exhausted and time.monotonic() < self._end
             seconds = _FOR_GOOD if complete else case.settings.seconds
             case.record(Searched(case.size_key, case.search_key, seconds))
 
@@ -116,21 +119,31 @@ class Searching:
                     return await self._pool.build(self._case, batch)
                 finally:
                     self._building.remove(timeout)
+        self._end = min(self._end, time.monotonic())  # the loop's timer may be a little early
         return None
 
     async def _next_batch(self) -> list[Parameters]:
         async with self._proposing:
-            if self._proposer.is_exhausted or self._unclaimed <= 0 or time.monotonic() >= self._end:
-                return []
-            batch = await self._proposer.propose(self._batch_size())
-            self._unclaimed -= len(batch)
-            self._proposed += len(batch)
-            return batch
+            while not self._is_ending():
+                self._news.clear()
+                if batch := await self._proposer.propose(self._batch_size()):
+                    self._unclaimed -= len(batch)
+                    self._proposed += len(batch)
+                    self._pending += len(batch)
+                    return batch
+                if self._proposer.is_guided and (self._pending or self._news.is_set()):
+                    await self._news.wait()
+                else:
+                    self._is_exhausted = True
+            return []
+
+    def _is_ending(self) -> bool:
+        return self._is_exhausted or self._unclaimed <= 0 or time.monotonic() >= self._end
 
     def _batch_size(self) -> int:
         """Large batches build faster. Small ones learn sooner, and end together."""
         observed, compilers = len(self._case.history.trials), self._pool.size
-        is_guided = self._proposer.uses_model
+        is_guided = self._proposer.is_guided
         sizes = [
             self._pool.most_copies(self._case.problem),
             observed / (_OBSERVED_PER_PENDING * self._lanes) if is_guided else math.inf,
@@ -154,8 +167,9 @@ class Searching:
             self._has_stalled = True
             self._end_at(now)
         self._best_ms = min(self._best_ms, outcome.time_ms or math.inf)
-        is_ending = self._proposer.is_exhausted or self._unclaimed <= 0 or now >= self._end
-        self._after_trial(self._best_ms, is_ending)
+        self._pending -= 1
+        self._news.set()
+        self._after_trial(self._best_ms, self._is_ending())
 
     async def _launch(self, key: str, candidate: Candidate) -> Outcome:
         """Only once for configurations that have the same code and the same launch."""

@@ -13,12 +13,13 @@ from tunesmith.outcomes import Unfit
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.tuning.assignments import Assignment
 from tunesmith.tuning.cases import Case, cases_of
+from tunesmith.tuning.device_workers import workers_for
+from tunesmith.tuning.engine import needs_device, tune_cases
 from tunesmith.tuning.export import export_results
 from tunesmith.tuning.programs import Parameters
 from tunesmith.tuning.screening.export import export_verdicts
 from tunesmith.tuning.screening.gate import Gate
 from tunesmith.tuning.shards import share_of
-from tunesmith.tuning.verification.wanted import is_verified
 from tunesmith.tuning.workload import Workload, workload_of
 from tunesmith.workers.fork_server import ForkServer
 
@@ -53,18 +54,14 @@ async def tune_kernels(
         cases = share_of(_cases(workload, assignment.journal, device, settings, offers), shard)
         asked_for = [case for case in cases if not only or case.problem.name in only]
         if assignment.is_elsewhere:
-            return cases, [c for c in asked_for if _cannot_do_without(c, False)]
+            return cases, [c for c in asked_for if _cannot_do_without(c, assignment.is_optional)]
         return cases, [case for case in asked_for if needs_device(case)]
 
     async def finish(offers: _Offers | None) -> list[Case]:
         cases, unfinished = read_cases(offers)
         if not unfinished:
             return cases
-        # A job that only exports never imports OpenCL.
-        from tunesmith.tuning.device_workers import workers_for
-        from tunesmith.tuning.engine import tune_cases
-
-        with claim(assignment.slots()) as (slot, _):
+        with claim(assignment.slots()) as slot:
             cases, unfinished = read_cases(offers)  # the run that we waited for may be our twin
             try:
                 async with workers_for(server, slot, cores) as workers:
@@ -76,7 +73,7 @@ async def tune_kernels(
                 ) from None
         return cases
 
-    await Gate(assignment.journal.parent, server, cores).screen_shard(workload, shard, only)
+    await Gate(assignment.journals, server, cores).screen_shard(workload, shard, only)
     if offers is not None and assignment.on_cluster:
         await finish(None)  # this node's driver may be newer than the one that the search ran under
     export_results(target, assignment.label, device, workload, await finish(offers))
@@ -113,10 +110,6 @@ async def screen_kernels(
     workload = workload_of(corpus, settings)
     subjects = await Gate(journals, server, cores).screen_all(workload)
     export_verdicts(target, workload, subjects)
-
-
-def needs_device(case: Case) -> bool:
-    return case.needs_device or not (case.unfit or is_verified(case))
 
 
 def _cannot_do_without(case: Case, is_optional: bool) -> bool:

@@ -12,13 +12,15 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from selectors import EVENT_READ, DefaultSelector
 from typing import Self
 
 from tunesmith.errors import TunesmithError
 
 # The requests. The first two come with the key of a service, and one end of a connection.
 TAKE, RESERVE, RELEASE = b"T", b"R", b"L"
-_LONGEST_TEMPORARY_PATH = 70  # a socket's whole path may have only about 100 bytes
+FOLDER_PREFIX = "tunesmith-workers-"
+_LONGEST_TEMPORARY_PATH = 64  # a socket's whole path may have only about 100 bytes
 
 
 class ForkServer:
@@ -72,6 +74,13 @@ class ForkServer:
         server._started = ours, lambda: os.waitpid(pid, 0)
         return server
 
+    def is_running(self) -> bool:
+        """For the process that started it."""
+        with DefaultSelector() as selector:
+            if self._started:
+                selector.register(self._started[0], EVENT_READ)
+            return bool(self._started) and not selector.select(0)
+
     @property
     def log(self) -> Path:
         return self.folder / "server.log"
@@ -113,12 +122,8 @@ class ForkServer:
 
 def _new_folder() -> Path:
     is_short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMPORARY_PATH
-    return Path(tempfile.mkdtemp(prefix="tunesmith-", dir=None if is_short else "/tmp"))
+    return Path(tempfile.mkdtemp(prefix=FOLDER_PREFIX, dir=None if is_short else "/tmp"))
 
 
 def _holds_us(folder: str) -> bool:
     return Path(folder).resolve() == Path(__file__).resolve().parents[2]
-
-
-def start_server() -> None:
-    """Until the scripts start their own."""

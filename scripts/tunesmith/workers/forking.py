@@ -1,5 +1,6 @@
 """What runs inside the fork server."""
 
+import errno
 import gc
 import importlib
 import os
@@ -17,7 +18,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import NoReturn
 
-from tunesmith.workers.fork_server import RELEASE, RESERVE
+from tunesmith.workers.fork_server import FOLDER_PREFIX, RELEASE, RESERVE
 from tunesmith.workers.serving import serve
 
 _Setup = Callable[[Path], None]
@@ -152,9 +153,18 @@ def run_server(
             importlib.import_module(module)
         gc.freeze()  # or a worker's collector would copy every page that it shares
         _Forker(folder, listener, starter, setup).run()
-        shutil.rmtree(folder, ignore_errors=True)
+        for each in (folder, *filter(_is_abandoned, folder.parent.glob(f"{FOLDER_PREFIX}*"))):
+            shutil.rmtree(each, ignore_errors=True)
 
     _exit_after(run)
+
+
+def _is_abandoned(folder: Path) -> bool:
+    """Its server was killed before it could clean up."""
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.setblocking(False)
+        has_started = (folder / "server.log").exists() if os.access(folder, os.X_OK) else False
+        return has_started and probe.connect_ex(str(folder / "socket")) == errno.ECONNREFUSED
 
 
 def _exit_after(work: Callable[[], None]) -> NoReturn:

@@ -50,7 +50,8 @@ def serve(
     while descriptors := socket.recv_fds(handover, 1, 1)[1]:
         os.set_inheritable(descriptors[0], False)
         with Connection(descriptors[0]) as connection, suppress(EOFError, ConnectionError):
-            path, order = connection.recv()
+            folder, path, order = connection.recv()
+            os.chdir(folder)  # it behaves as a child of its present client would
             sys.path += [each for each in path if each not in sys.path]
             if service is None or isinstance(service, Exception):
                 service = _open(order, stderr.with_name(f"opening-{number % _OPENING_AT_ONCE}"))

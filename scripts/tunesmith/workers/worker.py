@@ -2,13 +2,10 @@
 
 import asyncio
 import hashlib
-import os
 import pickle
 import signal
 import socket
 import sys
-import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -19,7 +16,7 @@ from tunesmith.errors import DeviceError
 from tunesmith.workers.fork_server import RELEASE, RESERVE, TAKE, ForkServer
 from tunesmith.workers.serving import Reply, deadline
 
-__all__ = ["Worker", "WorkerLost", "deadline", "die_with_parent"]
+__all__ = ["Worker", "WorkerLost", "deadline"]
 
 Service = TypeVar("Service")
 Result = TypeVar("Result")
@@ -36,18 +33,6 @@ class WorkerLost(Exception):
         self.killed_from_outside = exit_code in (-signal.SIGKILL, -signal.SIGTERM)
         cause = signal.strsignal(-exit_code) if exit_code < 0 else f"exit status {exit_code}"
         super().__init__("past its deadline" if timed_out else f"{cause}\n{last_words}".strip())
-
-
-def die_with_parent() -> None:
-    """For the coordinator: after `kill -9` on Snakemake, nobody else would stop it."""
-    parent = os.getppid()
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.25)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 class Worker(Generic[Service]):
@@ -157,7 +142,7 @@ class Worker(Generic[Service]):
         ours, theirs = socket.socketpair()
         connection = Connection(ours.detach())
         with theirs:
-            connection.send((sys.path, self._order))
+            connection.send((Path.cwd(), sys.path, self._order))
             return self._server.request(verb + self._key, theirs), connection
 
     def _greet(self) -> None:

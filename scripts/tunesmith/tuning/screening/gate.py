@@ -68,7 +68,7 @@ class Gate:
             return
         from tunesmith.tuning.screening.judging import judge_all
 
-        with claim(slots_of(device)) as (slot, _):
+        with claim(slots_of(device)) as slot:
             # Another job may have screened them while this one waited.
             due = [each for each in unsettled if _is_due(each, slot.device.key)]
             try:

@@ -7,14 +7,13 @@ from contextlib import suppress
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import DeviceError
 from tunesmith.expressions import Expression, code_of
-from tunesmith.inference.work_groups import PARAMETERS
 from tunesmith.logs import logger
-from tunesmith.outcomes import Failure, Unfit
+from tunesmith.outcomes import MISCOMPUTED, Failure, Unfit
 from tunesmith.progress_bars import progress_bar
 from tunesmith.specs.problem import Problem
+from tunesmith.specs.rewriting import WORK_GROUP
 from tunesmith.specs.space import EmptySpaceError, Space
 from tunesmith.specs.spec import Size
-from tunesmith.storage.results import MISCOMPUTED
 from tunesmith.tuning.programs import Parameters
 from tunesmith.tuning.screening.service import Screener
 from tunesmith.tuning.screening.verdicts import Subject, Verdict
@@ -110,7 +109,7 @@ async def _check_work_groups(worker: Worker[Screener], problem: Problem, size: S
             max(n for n in range(1, most + 1) if extent % n == 0)
             for extent, most in zip(extents, wanted, strict=False)
         ]
-        parameters = problem.spec.baseline | dict(zip(PARAMETERS, [*sides, 1, 1], strict=False))
+        parameters = problem.spec.baseline | dict(zip(WORK_GROUP, [*sides, 1, 1], strict=False))
         outcome = await worker.call(Screener.try_configuration, parameters)
         if outcome.status in MISCOMPUTED:
             shape = "x".join(map(str, sides))
