@@ -13,7 +13,7 @@ from tunesmith.opencl.claims import claim
 from tunesmith.opencl.discovery import slots_of
 from tunesmith.storage.journal import Journal, Launching
 
-# Its parameter only shapes the launch, so a trial costs no build.
+# Its parameters only shape the launch, so a trial costs no build.
 SCALE = """
 kernel void KERNEL(global const float* x, global float* y, int rounds) {
     volatile float kept = x[get_global_id(0)];
@@ -30,9 +30,9 @@ def budget(evaluations):
 @pytest.fixture
 def project(tmp_path):
     """Its search outlasts any test, so the test decides when it ends."""
-    project = Project(tmp_path, tune=budget(10**6))
-    arguments = {"x": {"count": "n"}, "y": {"count": "n"}, "rounds": {"value": "EXTRA"}}
-    parameters = {name: [*range(100)] for name in ("EXTRA", "IDLE", "UNUSED")}
+    project = Project(tmp_path, tune=budget(20_000))
+    arguments = {"x": {"count": "n"}, "y": {"count": "n"}, "rounds": {"value": "A + B + C"}}
+    parameters = {name: [*range(100)] for name in "ABC"}
     project.add_kernel("scale", SCALE, parameters=parameters, arguments=arguments)
     return project
 
@@ -77,8 +77,8 @@ def test_ctrl_c_and_kill_leave_no_worker_and_no_lock(project):
 
 def test_a_full_disk_stops_the_job_and_loses_no_trial(project):
     run, descendants = start_and_see_trials(project)
-    [coordinator] = (each for each in descendants if "--hardware" in each.cmdline())
     [journal] = project.folder.glob("results/journal/cpu/scale/*.jsonl")
+    [coordinator] = (p for p in descendants if str(journal) in (f.path for f in p.open_files()))
     room = journal.stat().st_size + 3000
     coordinator.rlimit(resource.RLIMIT_FSIZE, (room, room))
     assert "cannot write to results/journal/cpu/scale" in finish(run, ok=False)
@@ -122,8 +122,8 @@ def test_a_run_waits_for_the_device_and_spares_what_killed_earlier_runs(project,
     [(version,)] = project.query("SELECT version FROM kernels")
     journal = Journal(project.folder / "results/journal/cpu/scale", version, cpu_device())
     for _ in range(3):
-        journal.append(Launching('{"n":256}', '{"EXTRA":0,"IDLE":0,"UNUSED":3}'))
+        journal.append(Launching('{"n":256}', '{"A":0,"B":0,"C":3}'))
     journal.close()
     project.configure(tune=budget(5))
     project.run(TUNING)
-    assert project.statuses("scale", "UNUSED") == {0: "ok", 1: "ok", 2: "ok", 3: "crash", 4: "ok"}
+    assert project.statuses("scale", "C") == {0: "ok", 1: "ok", 2: "ok", 3: "crash", 4: "ok"}

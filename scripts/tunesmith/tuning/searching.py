@@ -96,6 +96,9 @@ class Searching:
 
     async def _lane(self) -> None:
         while True:
+            await asyncio.sleep(
+                0
+            )  # twins wait for no worker, and would keep the loop to themselves
             async with self._compilers:  # so a batch is chosen as late as it can be
                 start = time.monotonic()
                 batch = await self._next_batch()
