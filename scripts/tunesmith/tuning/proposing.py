@@ -9,6 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from tunesmith import rewrites
+from tunesmith.digests import canonical_json
+from tunesmith.rewrites.search import RewriteSearch
 from tunesmith.search import Hints, Search, create_search
 from tunesmith.search.stalling import Stall
 from tunesmith.specs.space import Configuration
@@ -21,6 +23,9 @@ from tunesmith.tuning.programs import Parameters
 
 _EARLIER_FILES = 4
 _MOST_IMPORTED_TRIALS = 200_000
+_MOST_OPENERS = 8
+_CHOICES = "SELECT version, parameters, count(*) AS devices FROM choices GROUP BY 1, 2"
+_OWN_CHOICES = "SELECT parameters FROM choices JOIN devices USING (device) WHERE name = ?"
 
 
 class Proposer:
@@ -32,6 +37,8 @@ class Proposer:
         if self.is_guided:
             self._search = rewrites.search_for(case.problem, case.space, case.size)
         self._uses_model = self.is_guided and not self._search
+        self._openers: list[Configuration] = []
+        self._apart = {case.space.configuration_of(case.baseline)}  # not the search's to propose
         self._stall = Stall(case.settings.evaluations if self._uses_model else math.inf)
         self._unobserved: list[Trial] = [*case.history.trials.values()]
         for trial in case.trials():
@@ -56,6 +63,14 @@ class Proposer:
             proposed = self._propose(trials, count)
         return [*map(self._case.space.parameters_of, proposed)]
 
+    def closing(self) -> list[Parameters]:
+        """What must still be measured when the budget is spent."""
+        if not isinstance(self._search, RewriteSearch):
+            return []
+        self._tell(self._search, self._unobserved)
+        wanted = (each for each in self._search.closing() if each not in self._apart)
+        return [*map(self._case.space.parameters_of, wanted)]
+
     def _count(self, trial: Trial) -> None:
         if trial.search == self._case.search_key and original_of(trial) == trial.parameters:
             self._stall.count(trial.time_ms)
@@ -65,15 +80,20 @@ class Proposer:
         if not self._search:
             hints = _hints(case, self._imported) if self._uses_model else ()
             self._search = create_search(settings.strategy, case.space, settings.seed, hints)
+            self._openers = _stated_for_this_device(case, self._imported) if hints else []
+        self._tell(self._search, trials)
+        if proposed := [each for each in self._openers if each not in self._apart][:count]:
+            self._apart.update(proposed)
+            return proposed
+        while proposed := self._search.propose(count):
+            if new := [each for each in proposed if each not in self._apart]:
+                return new
+        return []
+
+    def _tell(self, search: Search, trials: list[Trial]) -> None:
         for trial in trials:
-            configuration = case.space.configuration_of(json.loads(trial.parameters))
-            self._search.observe(configuration, trial.time_ms)
-        baseline = case.space.configuration_of(case.baseline)
-        proposed = self._search.propose(count)
-        # The baseline is measured apart, and its time may not have arrived yet.
-        return [each for each in proposed if each != baseline] or (
-            proposed and self._search.propose(count)
-        )
+            configuration = self._case.space.configuration_of(json.loads(trial.parameters))
+            search.observe(configuration, trial.time_ms)
 
 
 def _hints(case: Case, imported: Sequence[Path]) -> Hints:
@@ -101,3 +121,22 @@ def _related_trials(
         with read_database(path, RESULTS) as database:
             for row in database.execute(query, (case.problem.name, _MOST_IMPORTED_TRIALS)):
                 yield (path, *row[:3]), row["parameters"], row["time_ms"]
+            names = case.baseline.keys()
+            for row in database.execute(_CHOICES):
+                if names <= json.loads(row["parameters"]).keys():  # by whatever name of a kernel
+                    # A choice has no time. One that more devices share counts as faster.
+                    yield (path, row["version"]), row["parameters"], row["devices"] ** -0.25
+
+
+def _stated_for_this_device(case: Case, imported: Sequence[Path]) -> list[Configuration]:
+    """Such as a library's shipped parameters. They are measured first, so as to end no slower."""
+    found = []
+    for path in imported:
+        with read_database(path, RESULTS) as database:
+            rows = database.execute(_OWN_CHOICES, [case.journal.device.identity.name])
+            found += [json.loads(text) for (text,) in rows]
+    fitting = (each for each in found if case.baseline.keys() <= each.keys())
+    untried = ({name: each[name] for name in case.baseline} for each in fitting)
+    untried = (each for each in untried if canonical_json(each) not in case.history.trials)
+    distinct = dict.fromkeys(map(case.space.configuration_of, untried))
+    return [each for each in distinct if each in case.space][:_MOST_OPENERS]

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from itertools import chain
 
 from tunesmith.digests import canonical_json
 from tunesmith.expressions import ExpressionError
@@ -75,12 +76,22 @@ class Searching:
         finally:
             for lane in lanes:
                 lane.cancel()
+        if last := self._proposer.closing():
+            await self._close_with(last)
         if self._has_stalled:
             case.record(Searched(case.size_key, case.stall_key, _FOR_GOOD))
         elif case.evaluations_left > 0:
             complete = self._is_exhausted and time.monotonic() < self._end
             seconds = _FOR_GOOD if complete else case.settings.seconds
             case.record(Searched(case.size_key, case.search_key, seconds))
+
+    async def _close_with(self, last: list[Parameters]) -> None:
+        size = min(self._pool.most_copies(self._case.problem), -(-len(last) // self._pool.size))
+        batches = (last[start : start + size] for start in range(0, len(last), size))
+        builds = await asyncio.gather(*(self._pool.build(self._case, each) for each in batches))
+        async with self._workers.cpu_exclusion.measuring():
+            for parameters, built in zip(last, chain(*builds), strict=True):
+                await self._measure(parameters, built)
 
     def _end_at(self, moment: float) -> None:
         self._end = moment
