@@ -237,7 +237,8 @@ def test_a_device_that_is_elsewhere_keeps_its_results_in_the_second_round(projec
     leader = {"parameters": '{"MODE":1}', "time_ms": 1e-6, "round": "exchange"}
     with next(moved.folder.glob("results/journal/cpu/brief/*")).open("a") as journal:
         print(json.dumps(project.journal("brief")[0] | leader), file=journal)
-    moved.write("away.json", Assignment(label="cpu", match=cpu_device().name).model_dump_json())
+    away = Assignment(label="cpu", match=cpu_device().name, journals="results/journal")
+    moved.write("away.json", away.model_dump_json())
     words = f"--corpora results/corpus/mine.db --targets {TUNING} --hardware away.json --cores 1"
     words += " --candidates offers.json --only --settings"
     step = [sys.executable, ROOT / "scripts/measure_candidates.py", *words.split()]

@@ -40,6 +40,8 @@ def bindings_of(problem: Problem, launch: Launch) -> list[Binding]:
 def missing_keys(parameter: Parameter, argument: Argument, code: str) -> list[str]:
     """What a spec must still say of this argument, unless it is guessed."""
     keys = {"value": ["value"], "image": ["shape"], "sampler": []}.get(parameter.kind, ["count"])
+    if keys == ["count"] and argument.holds_an_array:
+        return []
     if parameter.kind == "image" and re.search(r"_imageu?i\b", code):  # the default holds floats
         keys.append("format")
     return [key for key in keys if getattr(argument, key) is None]

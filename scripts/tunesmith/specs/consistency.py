@@ -54,6 +54,10 @@ def _name_mistakes(spec: Spec) -> Iterator[str]:
         yield f"size_macros.{name}: is also a define; rename one of them"
     for name in spec.baseline.keys() - spec.parameters.keys():
         yield f"baseline.{name}: is not a parameter; {suggestion(name, [*spec.parameters])}"
+    for name, argument in spec.arguments.items():
+        if argument.type in spec.parameters:
+            remedy = "give the scalar type that all its values share, or use `variants`"
+            yield f"arguments.{name}.type: is a parameter, but the host must know it; {remedy}"
     options = [*spec.options, *(o for each in spec.variants.values() for o in each.options)]
     for name in re.findall(r"(?:^|\s)-D\s*(\w+)", " ".join(options)):
         if name in spec.parameters or name in spec.size_macros:

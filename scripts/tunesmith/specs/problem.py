@@ -11,7 +11,6 @@ from tunesmith.expressions import Value
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
 from tunesmith.specs.spec import Launch, Size, Spec
-from tunesmith.specs.user_files import UserFile
 from tunesmith.specs.values import macro_text
 
 # These choose which configurations are measured or shown, and change no measurement.
@@ -75,10 +74,12 @@ class Problem(Kernel):
         if spec.recorded:
             return spec.recorded.launch_at(size) is not None
         for argument in spec.arguments.values():
-            if isinstance(argument.fill, UserFile) and not argument.fill.function:
-                extents = argument.shape or (argument.count,)
-                if not all(extent and not extent.names for extent in extents):
-                    return size in spec.sizes
+            extents = argument.shape or (argument.count,)
+            is_constant = all(extent and not extent.names for extent in extents)
+            if argument.fill_at(size) is None:
+                return False
+            if argument.holds_an_array and not is_constant and size not in spec.sizes:
+                return False
         return True
 
     def amended(self, **changes: object) -> "Problem":
@@ -122,6 +123,8 @@ def with_sizes(spec: Spec, sizes: Sequence[Size] | None) -> Spec:
 
 def _without_paths(value: Any) -> Any:
     """A user's file counts by its content, wherever it lies."""
+    if isinstance(value, list):
+        return [*map(_without_paths, value)]
     if not isinstance(value, dict):
         return value
     if isinstance(value.get("digest"), str) and "path" in value:

@@ -11,6 +11,8 @@ from pydantic import (
     Field,
     PlainSerializer,
     PlainValidator,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -21,7 +23,13 @@ from tunesmith.specs.consistency import mistakes_in
 from tunesmith.specs.device_limits import names_a_limit, with_limits
 from tunesmith.specs.recorded import Recorded
 from tunesmith.specs.rewriting import Rewriting
-from tunesmith.specs.user_files import UserFile, UserFunction, user_file
+from tunesmith.specs.user_files import (
+    ArraysBySize,
+    UserFile,
+    UserFunction,
+    user_file,
+    with_arrays_by_size,
+)
 from tunesmith.specs.values import ParameterValue, Values
 
 
@@ -85,7 +93,8 @@ ScalarValue = Annotated[
     PlainSerializer(lambda value: str(value) if isinstance(value, Expression) else value),
 ]
 Fill = Annotated[
-    Literal["random", "zeros", "ones", "index"] | int | float | UserFile, BeforeValidator(user_file)
+    Literal["random", "zeros", "ones", "index"] | int | float | UserFile | ArraysBySize,
+    BeforeValidator(user_file),
 ]
 
 
@@ -100,6 +109,21 @@ class Argument(Model):
     scratch: bool = False  # neither an input nor a result
     shape: Extents | None = None  # of an image
     format: str | None = None  # of an image, such as RGBA/FLOAT
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_value(cls, given: object) -> object:
+        return {"value": given} if isinstance(given, int | float | str | list) else given
+
+    @property
+    def holds_an_array(self) -> bool:
+        """Then it needs no count."""
+        fill = self.fill
+        return isinstance(fill, ArraysBySize) or (isinstance(fill, UserFile) and not fill.function)
+
+    def fill_at(self, values: Mapping[str, Value]) -> str | float | UserFile | None:
+        """None where there is an array for other sizes only."""
+        return self.fill.at(values) if isinstance(self.fill, ArraysBySize) else self.fill
 
 
 class Launch(Model):
@@ -176,6 +200,12 @@ class Spec(Model):
         named = Template(" ".join(self.options)).get_identifiers()
         return tuple(sorted(self.parameters.keys() & named))
 
+    @property
+    def is_bit_for_bit(self) -> bool:
+        """A recorded program's results stay exactly as they are, unless its user says otherwise."""
+        is_lenient = self.reference or self.compare or self.tolerance != Tolerance()
+        return bool(self.recorded) and not is_lenient
+
     def for_variant(self, name: str) -> Self:
         """This spec with one of its variants folded in."""
         variant = self.variants[name]
@@ -202,6 +232,16 @@ class Spec(Model):
 
     def size_macros_at(self, size: Mapping[str, int]) -> dict[str, str]:
         return {name: str(each.value(size)) for name, each in sorted(self.size_macros.items())}
+
+    @field_validator("arguments", mode="before")
+    @classmethod
+    def _with_arrays_by_size(cls, arguments: Any, info: ValidationInfo) -> Any:
+        if not isinstance(arguments, dict) or "sizes" not in info.data:
+            return arguments
+        return {
+            name: with_arrays_by_size(name, argument, info.data["sizes"])
+            for name, argument in arguments.items()
+        }
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

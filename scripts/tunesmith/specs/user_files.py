@@ -2,8 +2,9 @@
 
 import ast
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from string import Template
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
@@ -90,3 +91,30 @@ def _names_a_function(file: UserFile) -> UserFile:
 
 
 UserFunction = Annotated[UserFile, BeforeValidator(user_file), AfterValidator(_names_a_function)]
+
+
+class ArraysBySize(Model):
+    """One `.npy` file for each size."""
+
+    sizes: tuple[dict[str, int], ...]
+    files: tuple[Annotated[UserFile, BeforeValidator(user_file)], ...]
+
+    def at(self, values: Mapping[str, object]) -> UserFile | None:
+        pairs = zip(self.sizes, self.files, strict=True)
+        return next((file for size, file in pairs if size.items() <= values.items()), None)
+
+
+def with_arrays_by_size(name: str, argument: object, sizes: Sequence[dict[str, int]]) -> object:
+    """Pair the sizes with a fill such as `x_$n.npy`, or with a list of files."""
+    if not isinstance(argument, dict):
+        return argument
+    fill = argument.get("fill")
+    if isinstance(fill, str) and sizes and sizes[0].keys() & Template(fill).get_identifiers():
+        fill = [Template(fill).safe_substitute(size) for size in sizes]
+    if not isinstance(fill, list):
+        return argument
+    if len(fill) != len(sizes) or not all(str(each).lower().endswith(".npy") for each in fill):
+        raise ValueError(
+            f"{name}.fill: a list has one `.npy` file for each of the {len(sizes)} sizes"
+        )
+    return argument | {"fill": {"sizes": sizes, "files": fill}}

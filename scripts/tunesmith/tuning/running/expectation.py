@@ -2,70 +2,111 @@
 
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
-import pyopencl as cl
 
-from tunesmith.specs.signature import SCALAR_TYPES
-from tunesmith.tuning.running.inputs import Array, fields, same_bits
-from tunesmith.tuning.running.memory import GuardedBuffer, Memory, upload
+from tunesmith.opencl.interface import Buffer, BuiltKernel, KernelArgument, Queue
+from tunesmith.tuning.running.arrays import Array, bits, fields, pieces, same_bits
+from tunesmith.tuning.running.memory import GuardedBuffer, Memory, Snapshot
 from tunesmith.tuning.running.tolerance import outside
 
-# Below this, reading the buffer back costs less than building a kernel to check it.
-_ON_DEVICE_BYTES = {False: 1 << 19, True: 1 << 23}  # by whether the device is a CPU
+_REALS = {"float16": "half", "float32": "float", "float64": "double"}
 _GROUP = 256
 
 
 class Expectation:
-    def __init__(self, memory: Memory, want: Array, low: Array, high: Array) -> None:
-        self._memory, self._want, self._low, self._high = memory, want, low, high
-        self._on_device: tuple[cl.Buffer, cl.Buffer, cl.Buffer] | None = None
-        queue = memory.queue
-        large = memory.nbytes >= _ON_DEVICE_BYTES[bool(queue.device.type & cl.device_type.CPU)]
-        if large and isinstance(memory, GuardedBuffer) and not memory.dtype.names:
-            lowest = upload(queue, low)
-            highest = lowest if high is low else upload(queue, high)
-            self._on_device = lowest, highest, upload(queue, np.zeros(1, np.int32))
+    """Without an allowance, equal numbers. A recording's values are never shown."""
+
+    def __init__(
+        self, memory: Memory, want: Snapshot, allowance: Array | None, is_private: bool
+    ) -> None:
+        self._memory, self._want, self._is_private = memory, want, is_private
+        self._allowance = None if allowance is None else Snapshot(allowance)
 
     def violation(self) -> str | None:
-        if self._on_device and not self._found_on_device(*self._on_device):
+        if self._holds_on_device():
             return None
-        got = self._memory.read()
-        if self._low is self._want and same_bits(got, self._want):
+        with self._memory.viewed() as got:
+            return None if same_bits(got, self._want.array) else self._describe(got)
+
+    def is_met(self) -> bool:
+        """Quick where it is not, since nothing is described. Without an allowance, bit for bit."""
+        if self._allowance or (self._memory.dtype.names and not self._is_private):
+            return not self.violation()
+        if (holds := self._holds_on_device()) is not None:
+            return holds
+        with self._memory.viewed() as got:
+            return same_bits(got, self._want.array)
+
+    def _describe(self, got: Array) -> str | None:
+        allowance = self._allowance.array if self._allowance else None
+        return describe_violation(got, self._want.array, allowance, self._is_private)
+
+    def _holds_on_device(self) -> bool | None:
+        """None where the host is the cheaper judge."""
+        memory, queue = self._memory, self._memory.queue
+        if memory.is_on_host or not (memory.is_large and isinstance(memory, GuardedBuffer)):
             return None
-        return describe_violation(got, self._want, self._low, self._high)
-
-    def _found_on_device(self, low: cl.Buffer, high: cl.Buffer, flag: cl.Buffer) -> bool:
-        queue, count = self._memory.queue, self._memory.items
-        kernel, found = _checker(queue, self._memory.dtype.name), np.zeros(1, np.int32)
-        arguments: list[Any] = [self._memory.handle, low, high, np.uint64(count), flag]
-        for index, value in enumerate(arguments):
-            kernel.set_arg(index, value)
-        rounded = -(-count // _GROUP) * _GROUP  # leaves the driver a good work-group size to choose
-        cl.enqueue_nd_range_kernel(queue, kernel, (rounded,), None)
-        cl.enqueue_copy(queue, found, flag)
-        if found[0]:
-            cl.enqueue_copy(queue, flag, np.zeros(1, np.int32))
-        return bool(found[0])
+        real = _REALS.get(memory.dtype.name) if self._allowance else None
+        if not real and memory.nbytes % 4:
+            return None
+        checks = device_checks(queue, real or "float")
+        buffers = [memory.handle, self._want.on_device(queue)]
+        if real and self._allowance:
+            buffers.append(self._allowance.on_device(queue))
+            return not checks.find(checks.outside, memory.items, buffers)
+        return not checks.find(checks.different, memory.nbytes // 4, buffers)
 
 
-def describe_violation(got: Array, want: Array, low: Array, high: Array) -> str | None:
-    for values, wanted, lowest, highest in zip(*map(fields, (got, want, low, high)), strict=True):
-        mask = outside(values, lowest, highest)
-        if mask.any():
-            first = np.unravel_index(mask.argmax(), mask.shape)
-            return (
-                f"{np.count_nonzero(mask)} of {mask.size} values differ; "
-                f"[{first[0]}] is {values[first]}, not {wanted[first]}"
-            )
+class BitForBit(Expectation):
+    """Also the sign of zero, the payload of a NaN, and padding."""
+
+    def _describe(self, got: Array) -> str:
+        word = got.dtype if not got.dtype.names else np.dtype(np.uint8)
+        pairs = pieces(bits(got.view(word)), bits(self._want.array.view(word)))
+        differing = sum(np.count_nonzero(a != b) for a, b in pairs)
+        return f"{differing} of {got.nbytes // word.itemsize} values differ in their bits"
+
+
+def describe_violation(
+    got: Array, want: Array, allowance: Array | None, is_private: bool
+) -> str | None:
+    for index, (values, wanted) in enumerate(zip(fields(got), fields(want), strict=True)):
+        allowed = [] if allowance is None else [fields(allowance)[index]]
+        count, passed, example = 0, 0, ""
+        for piece, right, *bound in pieces(values, wanted, *allowed):
+            mask = outside(piece, right, bound[0] if bound else 0)
+            if not count and mask.any():
+                first = np.unravel_index(mask.argmax(), mask.shape)
+                example = f"; [{passed + first[0]}] is {piece[first]}, not {right[first]}"
+            count += int(np.count_nonzero(mask))
+            passed += len(piece)
+        if count:
+            return f"{count} of {values.size} values differ{'' if is_private else example}"
     return None
 
 
-@cache
-def _checker(queue: cl.CommandQueue, dtype: str) -> cl.Kernel:
-    scalar = next(name for name, numpy_name in SCALAR_TYPES.items() if numpy_name == dtype)
-    source = files(__package__).joinpath("find_outside.cl").read_text()
-    options = [f"-DT={scalar}", f"-DIS_{scalar.upper()}"]
-    program = cl.Program(queue.context, source).build(options)
-    return cl.Kernel(program, "find_outside")
+class DeviceChecks:
+    """Kernels that compare large buffers where they lie."""
+
+    def __init__(self, queue: Queue, real: str) -> None:
+        source = files(__package__).joinpath("checks.cl").read_text()
+        program = queue.build(source, f"-DT={real} -DIS_{real.upper()}")
+        different, outside = program.kernel("find_different"), program.kernel("find_outside")
+        assert different and outside
+        self.different, self.outside = different, outside
+        self._flag = queue.buffer(4)
+
+    def find(self, kernel: BuiltKernel, count: int, buffers: list[Buffer]) -> bool:
+        found = np.zeros(4, np.uint8)
+        self._flag.fill(found)
+        length = np.array([count], np.uint64).view(np.uint8)
+        arguments: list[KernelArgument] = [self._flag, length, *buffers]
+        for index, argument in enumerate(arguments):
+            kernel.set_argument(index, argument)
+        kernel.launch((-(-count // _GROUP) * _GROUP,))  # leaves the driver a good work-group size
+        self._flag.read(found)
+        return bool(found.any())
+
+
+device_checks = cache(DeviceChecks)

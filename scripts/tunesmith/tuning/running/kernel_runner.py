@@ -1,227 +1,166 @@
 """One kernel at one size, set up so that any configuration can be run and judged."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pyopencl as cl
 
+from tunesmith.opencl.interface import Queue
 from tunesmith.outcomes import Failure, Unfit
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.programs import Candidate
-from tunesmith.tuning.running.answers import disagreement, reference_answers
-from tunesmith.tuning.running.expectation import Expectation
-from tunesmith.tuning.running.inputs import Array, clone, fields, filled, same_bits
-from tunesmith.tuning.running.launcher import Launcher, Plan
-from tunesmith.tuning.running.memory import Image
-from tunesmith.tuning.running.tolerance import bounds, nudged
+from tunesmith.tuning.running.arguments import Arguments
+from tunesmith.tuning.running.arrays import bits, field_pieces
+from tunesmith.tuning.running.checker import Checker, Patience
+from tunesmith.tuning.running.launcher import (
+    BoundLaunches,
+    bind,
+    failing_as_launch_error,
+    refusing_bad_arguments,
+)
+from tunesmith.tuning.running.recorded_arguments import StandInArguments, arguments_for
+from tunesmith.tuning.running.timers import Timer
 
-_NUDGED_RUNS = 4
-_SLOWDOWN_LIMIT = 30  # times the baseline
-_GRACE_SECONDS = 2.0
+__all__ = ["KernelRunner", "Patience", "ReadyToRun"]
+
+_LAYOUT_BYTES = 1 << 28  # of arguments kept for layouts other than the baseline's
+_MOST_LAYOUTS = 32
 
 
 @dataclass(frozen=True)
-class Patience:
-    baseline_seconds: float
-    compile_seconds: float  # for a driver that compiles at a first launch; otherwise 0
+class ReadyToRun:
+    candidate: Candidate
+    checker: Checker
+    launches: BoundLaunches
 
 
 class KernelRunner:
     def __init__(
         self,
-        queue: cl.CommandQueue,
+        queue: Queue,
         problem: Problem,
         size: Mapping[str, int],
         baseline: Candidate,
         patience: Patience,
+        lenient: bool = False,
+        timer: Timer | None = None,
     ) -> None:
-        self.launcher = Launcher(queue, problem, size)
-        self._spec, self._patience = problem.spec, patience
-        self._memory = self.launcher.memory
-        self._seconds = patience.baseline_seconds
-        self.inputs = {
-            name: filled(self.launcher.shared[name], memory.dtype, memory.items, size)
-            for name, memory in self._memory.items()
-        }
-        for name, contents in self.inputs.items():
-            self._memory[name].start_from(contents)
-        written = {binding.name for binding in self.launcher.bindings if binding.parameter.writable}
-        self._writable = [name for name in self._memory if name in written]
-        self._baseline = self.launcher.plan(baseline)
-        first_ms = self.launcher.run(self._baseline, self._seconds, patience.compile_seconds)
-        self._check_guards(self._baseline)
-        self._seconds = _GRACE_SECONDS + _SLOWDOWN_LIMIT * first_ms / 1000
-        self.outputs = {name: self._memory[name].read() for name in self._writable}
-        self._answers = reference_answers(self.launcher, baseline, self.inputs, self.outputs)
-        # Most configurations repeat the baseline bit for bit, so allowances are worked out later.
-        self._exact = True
-        self._expected = {
-            name: Expectation(self._memory[name], contents, contents, contents)
-            for name, contents in (self.inputs | self.outputs).items()
-            if name in written or not isinstance(self._memory[name], Image)  # no cast can write it
-        }
-        self._updated = [name for name in self._writable if self._changed(name)]
-        self._overwritten: list[str] = []
-        self._vet_baseline()
-
-    def run_checked(self, plan: Plan) -> float:
-        """A run on poisoned outputs. Raises Failure unless its results are right."""
-        self._restore(plan, self._updated)
-        for name in self._overwritten:
-            self._memory[name].poison()
-        time_ms = self.launcher.run(plan, self._seconds, self._patience.compile_seconds)
-        self.check(plan)
-        return time_ms
-
-    def run_again(self, plan: Plan) -> float:
-        """Every run starts from the same contents, or a kernel could find its work done."""
-        self._restore(plan, self._results)
-        return self.launcher.run(plan, self._seconds)
-
-    def check(self, plan: Plan, may_widen: bool = True) -> None:
+        """Raises Unfit unless the baseline is right, and shows it. `lenient` waives the latter."""
+        self._patience, self._timer = patience, timer or Timer()
+        self._other_layouts: dict[object, Checker] = {}
+        self._stand_in: Checker | None = None
         try:
-            self._check_guards(plan)
-            wrong = self._violation()
-            may_widen = may_widen and self._exact and not self._spec.compare
-            if wrong and may_widen and wrong[0] in self.outputs:
-                self._allow_for_rounding()
-                wrong = self._violation()
-            if wrong:
-                raise Failure("wrong", f"{wrong[0]}: {wrong[1]}")
-        except Failure:
-            self._restore(plan, self._memory)
-            raise
-
-    def run_baseline(self) -> float:
-        return self.run_checked(self._baseline)
-
-    def outputs_for(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
-        """What the baseline makes of other inputs."""
-        self._restore(self._baseline, self._writable)
-        for name, contents in inputs.items():
-            self._memory[name].write(contents)
-        self.launcher.run(self._baseline, max(self._seconds, self._patience.baseline_seconds))
-        outputs = {name: self._memory[name].read() for name in self._writable}
-        for memory in (*self._memory.values(), *self._baseline.scratch.values()):
-            memory.overrun()  # other inputs may lead anywhere, and that is no configuration's fault
-        self._restore(self._baseline, self._memory)
-        return outputs
-
-    def _restore(self, plan: Plan, names: Iterable[str]) -> None:
-        for memory in (*(self._memory[name] for name in names), *plan.scratch.values()):
-            memory.restore()
-
-    def _check_guards(self, plan: Plan) -> None:
-        places = {name: each.overrun() for name, each in (self._memory | plan.scratch).items()}
-        for name, place in places.items():
-            if place:
-                raise Failure("out_of_bounds", f"wrote outside `{name}`, {place}")
-
-    def _violation(self) -> tuple[str, str] | None:
-        for name, expectation in self._expected.items():
-            found = expectation.violation()
-            if found and self._spec.compare and name in self._results:
-                found = self._compared(name)
-            if found:
-                return name, found
-        return None
-
-    def _compared(self, name: str) -> str | None:
-        try:
-            return disagreement(self._spec, name, self._memory[name].read(), self._answers)
-        except Unfit as unfit:  # the baseline's output, which is vetted, shows if it is broken
-            return unfit.reason
-
-    @property
-    def _results(self) -> list[str]:
-        """The other writable buffers are inputs that lack a `const`."""
-        return self._updated + self._overwritten
-
-    def _changed(self, name: str) -> bool:
-        return not same_bits(self.inputs[name], self.outputs[name])
-
-    def _vet_baseline(self) -> None:
-        """Refuse a baseline that proves nothing, and find the outputs that can be poisoned."""
-        try:
-            self.run_baseline()
+            with refusing_bad_arguments():
+                arguments = arguments_for(queue, problem, size, baseline.parameters)
+                self._layout = arguments.layout_of(baseline.parameters)
+                self.checker = Checker(arguments, baseline, patience, self._timer)
+                if not lenient:
+                    self._require_evidence(baseline)
+                if found := self.checker.disagreement_with_answers():
+                    raise Unfit("wrong", f"the baseline disagrees with the reference: {found}")
+                if self._timer.uses_wall_clock is None:
+                    self._check_timer()
         except Failure as failure:
-            reason = f"two runs of the baseline differ: {failure.outcome.detail}"
-            raise Unfit("non_deterministic", reason) from None
-        for name in self._writable:
-            # Unchanged contents with a structure are an input, which the kernel may rely on.
-            fill = self.launcher.shared[name].argument.fill
-            could_hide_a_write = fill in ("zeros", "ones") or isinstance(fill, int | float)
-            if (name in self._updated or could_hide_a_write) and self._may_poison(name):
-                self._overwritten.append(name)
-        self._updated = [name for name in self._updated if name not in self._overwritten]
-        results = [self.outputs[name] for name in self._results]
-        if not results:
-            raise Unfit("no_output", "the baseline changes none of its arguments")
-        views = [view for result in results for view in fields(result)]
-        if not any(np.isfinite(view).any() for view in views):
-            remedy = "set the inputs' `range`"
-            if all(view.dtype.kind == "f" and np.isnan(view).all() for view in views):
-                raise Unfit("no_output", f"the baseline gives only NaN; {remedy}")
-            if len(self.inputs) > len(results):  # else it may be meant to fill a buffer so
-                raise Unfit("no_output", f"the baseline overflows everywhere; {remedy}")
-        for name in self._writable:
-            if name not in self._results and same_bits(self.outputs[name], self._answers[name]):
-                continue
-            if found := disagreement(self._spec, name, self.outputs[name], self._answers):
-                raise Unfit("wrong", f"the baseline disagrees with the reference: {name}: {found}")
+            raise failure.outcome.as_baseline_fault() from None
 
-    def _may_poison(self, name: str) -> bool:
-        """Whether the baseline's results are the same whatever this buffer held."""
-        other = clone(self.inputs[name])
-        for view in fields(other):
-            view[...] = 1 + (view == 1)  # differs everywhere; harmless as an index, bound or step
-        for start in (other, None):  # the harmless contents first, and only then the poison
-            self._restore(self._baseline, self._results)
-            if start is None:
-                self._memory[name].poison()
-            else:
-                self._memory[name].write(start)
+    def plan(self, candidate: Candidate) -> ReadyToRun:
+        checker = self._checker_for(candidate)
+        return ReadyToRun(candidate, checker, bind(checker.arguments, candidate))
+
+    def run_checked(self, plan: ReadyToRun, thoroughly: bool = True) -> float:
+        """The milliseconds of a run on poisoned outputs. Raises Failure unless it is right."""
+        with failing_as_launch_error():
+            timing = plan.checker.run_checked(plan.launches)
+            if thoroughly:
+                plan.checker.check_long_sums(plan.launches)
+            if thoroughly and self._stand_in:
+                self._stand_in.run_checked(bind(self._stand_in.arguments, plan.candidate))
+        return self._timer.milliseconds(timing)
+
+    def run_again(self, plan: ReadyToRun) -> float:
+        with failing_as_launch_error():
+            return self._timer.milliseconds(plan.checker.run(plan.launches))
+
+    def check(self, plan: ReadyToRun) -> None:
+        with failing_as_launch_error():
+            plan.checker.check(plan.launches)
+
+    def run_baseline(self) -> None:
+        with failing_as_launch_error():
+            self.checker.run_checked(self.checker.baseline)
+
+    def _check_timer(self) -> None:
+        checker = self.checker
+        timings = checker.first_timing, checker.last_timing
+        self._timer.check(*timings, lambda: checker.run(checker.baseline))
+
+    def _require_evidence(self, baseline: Candidate) -> None:
+        """A recorded launch is what it is, so random reals stand in where it proves nothing."""
+        if not (lack := _lack_of_evidence(self.checker)):
+            return
+        own = self.checker.arguments
+        if not own.problem.spec.recorded:
+            raise Unfit(
+                "no_output", lack + "; set the inputs' `range`" * bool(self.checker.results)
+            )
+        arguments = StandInArguments(own.queue, own.problem, own.size, own.parameters)
+        self._stand_in = Checker(arguments, baseline, self._patience, self._timer)
+        if _lack_of_evidence(self._stand_in):
+            raise Unfit("no_output", f"{lack}, on the recorded inputs and on random ones")
+
+    def _checker_for(self, candidate: Candidate) -> Checker:
+        with failing_as_launch_error():
+            layout = self.checker.arguments.layout_of(candidate.parameters)
+        if layout == self._layout:
+            return self.checker
+        kept = self._other_layouts
+        checker = kept.pop(layout, None)
+        if not checker:
+            nbytes = sum(memory.nbytes for memory in self.checker.arguments.memory.values())
+            while len(kept) >= max(1, min(_LAYOUT_BYTES // max(nbytes, 1), _MOST_LAYOUTS)):
+                del kept[next(iter(kept))]
+            checker = self._new_checker(candidate)
+        kept[layout] = checker
+        return checker
+
+    def _new_checker(self, candidate: Candidate) -> Checker:
+        """The first right configuration of a layout is the baseline of the others."""
+        main = self.checker
+        own, known = main.arguments, {name: main.answers[name].array for name in main.results}
+        with failing_as_launch_error():
+            arguments: Arguments = type(own)(own.queue, own.problem, own.size, candidate.parameters)
             try:
-                self.launcher.run(self._baseline, self._patience.baseline_seconds + self._seconds)
-                self.check(self._baseline, may_widen=False)  # any buffer that it updates fails
-            except Failure:
-                return False
-        return True
-
-    def _allow_for_rounding(self) -> None:
-        self._exact = False
-        under_test = {name: self._memory[name].read() for name in self._writable}
-        movements = self._movements()
-        for name in self._writable:
-            want = self._answers[name]
-            low, high = clone(want), clone(want)
-            if name in movements:
-                views = zip(*map(fields, (want, low, high)), movements[name], strict=True)
-                for wanted, lowest, highest, movement in views:
-                    lowest[...], highest[...] = bounds(wanted, self._spec.tolerance, movement)
-            self._expected[name] = Expectation(self._memory[name], want, low, high)
-            self._memory[name].write(under_test[name])
-
-    def _movements(self) -> dict[str, list[Array]]:
-        """For each output value: the baseline's own error, or how far nudged inputs move it."""
-        names = self._results
-        movements = {name: _distances(self.outputs[name], self._answers[name]) for name in names}
-        inputs = {k: v for k, v in self.inputs.items() if k not in self._overwritten}
-        for run in range(_NUDGED_RUNS if self._spec.tolerance.absolute is None else 0):
-            moved = {name: clone(contents) for name, contents in inputs.items()}
-            for index, view in enumerate(v for each in moved.values() for v in fields(each)):
-                if view.dtype.kind == "f":
-                    view[...] = nudged(view, self._spec.tolerance, index * _NUDGED_RUNS + run)
-            outputs = self.outputs_for(moved)
-            for name, views in movements.items():
-                distances = _distances(outputs[name], self.outputs[name])
-                for view, distance in zip(views, distances, strict=True):
-                    np.fmax(view, distance, out=view)
-        return movements
+                checker = Checker(arguments, candidate, self._patience, self._timer, known)
+            except Unfit as unfit:
+                if unfit.verdict != "non_deterministic":
+                    raise
+                raise Failure("wrong", "two runs of it differ") from None
+            found = checker.disagreement_with_answers()
+        if found:
+            raise Failure("wrong", found)
+        for name in main.overwritten - checker.overwritten:
+            if arguments.memory[name].items <= own.memory[name].items:
+                raise Failure("wrong", f"{name}: it reads or skips what the baseline overwrites")
+        return checker
 
 
-def _distances(first: Array, second: Array) -> list[Array]:
-    with np.errstate(all="ignore"):
-        differences = (a - b for a, b in zip(fields(first), fields(second), strict=True))
-        return [np.abs(each, out=each) for each in differences]
+def _lack_of_evidence(checker: Checker) -> str | None:
+    if not checker.results:
+        return "the baseline changes none of its arguments"
+    has_infinity = False
+    for name in checker.results:
+        after = checker.outputs[name].array
+        # A real launch often works on a part of its buffers, and the rest says nothing.
+        is_partial = checker.arguments.problem.spec.recorded and name not in checker.overwritten
+        start = checker.arguments.memory[name].start
+        before = [getattr(start, "array", after)] if is_partial else []
+        for values, *others in field_pieces(after, *before):
+            written = values[bits(values) != bits(others[0])] if others else values
+            if np.isfinite(written).any():
+                return None
+            has_infinity = has_infinity or bool(np.isinf(written).any())
+    if not has_infinity:
+        return "the baseline gives only NaN"
+    fills_a_buffer = len(checker.arguments.memory) == len(checker.results)
+    is_meant = fills_a_buffer and not checker.arguments.problem.spec.recorded
+    return None if is_meant else "the baseline overflows everywhere"

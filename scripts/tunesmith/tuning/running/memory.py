@@ -1,103 +1,152 @@
-"""Buffers between guard zones, and images."""
+"""Buffers between guards, images, and the contents that they are reset to."""
 
 import ctypes
 import mmap
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Literal
 
 import numpy as np
-import pyopencl as cl
 
-from tunesmith.outcomes import Unfit
-from tunesmith.specs.bindings import Binding
-from tunesmith.tuning.running.inputs import Array, element_layout
+from tunesmith.opencl.interface import Buffer, DeviceMemory, DriverError, ImageLayout, Queue
+from tunesmith.tuning.running.arrays import Array, clone
+from tunesmith.tuning.running.image_formats import host_layout
+
+# `zones`: known bytes on both sides, which show a stray write. `none`: for a simulator, which has
+# its own. `page`: unmapped memory right after the last element, where a stray read crashes too.
+Guards = Literal["zones", "none", "page"]
 
 GUARD_BYTES = 1 << 16
 _MOAT_BYTES = 1 << 28
+_LARGE_BYTES = 1 << 19  # below it, a transfer costs no more than any other command
 
 # Signalling NaNs: a stray read spoils the result, and a stray `x[i] *= 2` changes the bits.
-_GUARD_WORDS = {"float16": 0x7C40, "float32": 0x7FA5A500, "float64": 0x7FF5A5A5A5A5A500}
-_CHANNELS = {"R": 1, "A": 1, "INTENSITY": 1, "LUMINANCE": 1, "DEPTH": 1, "RG": 2, "RA": 2}
-_CHANNEL_TYPES = {
-    "FLOAT": "float32",
-    "HALF_FLOAT": "float16",
-    **{f"{kind}_INT{bits}": f"int{bits}" for kind in ("SIGNED", "SNORM") for bits in (8, 16, 32)},
-    **{f"{kind}_INT{n}": f"uint{n}" for kind in ("UNSIGNED", "UNORM") for n in (8, 16, 32)},
-}
+NAN_WORDS = {"float16": 0x7C40, "float32": 0x7FA5A500, "float64": 0x7FF5A5A5A5A5A500}
 
 
-class Memory(ABC):
+class Snapshot:
+    """Contents that are needed again and again. A device with memory of its own keeps a copy."""
+
+    def __init__(self, array: Array) -> None:
+        self.array = array
+        self._copy: Buffer | None = None
+
+    def on_device(self, queue: Queue) -> Buffer:
+        if not self._copy:
+            self._copy = queue.buffer(self.array.nbytes)
+            self._copy.write(self.array.view(np.uint8))
+        return self._copy
+
+
+class Uniform:
+    """One item over and over, which needs no array."""
+
+    def __init__(self, item: Array) -> None:
+        self.item = item
+
+
+class Memory:
     """An argument on the device, and the contents that it has before each run."""
 
-    handle: Any  # a cl.Buffer or a cl.Image
+    start: Snapshot | Uniform
 
-    def __init__(self, queue: cl.CommandQueue, dtype: np.dtype[Any], items: int) -> None:
-        self.queue, self.dtype, self.items = queue, dtype, items
+    def __init__(self, queue: Queue, handle: DeviceMemory, dtype: np.dtype[Any], items: int):
+        self.queue, self.handle, self.dtype, self.items = queue, handle, dtype, items
         self.nbytes = items * dtype.itemsize
-        self._start: cl.Buffer | None = None
+        self.is_on_host = queue.device.type == "cpu"
+        self.is_large = self.nbytes >= _LARGE_BYTES
 
     def __del__(self) -> None:
-        """On a CPU its memory is unmapped next, and a queued copy into it would be a crash."""
-        if self.queue.device.type & cl.device_type.CPU:
-            with suppress(cl.Error):
+        """On a CPU its memory is unmapped next, and a queued command on it would be a crash."""
+        if getattr(self, "is_on_host", False):
+            with suppress(DriverError):
                 self.queue.finish()
 
-    def start_from(self, contents: Array) -> None:
-        self._start = upload(self.queue, contents)
-        self.restore()
-
     def restore(self) -> None:
-        if self._start:
-            self._copy_from(self._start)
+        self.write(self.start)
 
-    def write(self, contents: Array) -> None:
-        self._copy_from(upload(self.queue, contents))
+    def write(self, contents: Array | Snapshot | Uniform) -> None:
+        if not self.nbytes:
+            return
+        if isinstance(contents, Uniform):
+            self._fill(contents.item.view(np.uint8))
+        elif not isinstance(contents, Snapshot):
+            self.handle.write(contents.view(np.uint8))
+        elif self.is_on_host:
+            self.handle.write(contents.array.view(np.uint8))
+        else:
+            self.handle.copy_from(contents.on_device(self.queue))
+
+    def uniform(self, item: Array) -> Snapshot | Uniform:
+        """The cheapest way to hold this item everywhere."""
+        return Snapshot(np.tile(item.view(np.uint8), self.items).view(self.dtype))
 
     def read(self) -> Array:
         contents = np.empty(self.nbytes, np.uint8)
-        self._copy_to(contents)
+        if self.nbytes:
+            self.handle.read(contents)
         return contents.view(self.dtype)
+
+    @contextmanager
+    def viewed(self) -> Iterator[Array]:
+        """Its contents, to be read within the block."""
+        yield self.read()
 
     def overrun(self) -> str | None:
         """Where a kernel wrote outside, if it did. The damage is mended."""
         return None
 
-    @abstractmethod
-    def poison(self) -> None:
-        """Fill it with what no kernel means to leave there."""
+    def _fill(self, pattern: Array) -> None:
+        raise NotImplementedError
 
-    @abstractmethod
-    def _copy_from(self, source: cl.Buffer) -> None: ...
 
-    @abstractmethod
-    def _copy_to(self, contents: Array) -> None: ...
+class Image(Memory):
+    def __init__(self, queue: Queue, layout: ImageLayout, guards: Guards, in_buffer: bool = False):
+        dtype, items = host_layout(layout)
+        nbytes = items * dtype.itemsize
+        self._place = queue.buffer(nbytes) if in_buffer else _island(queue, nbytes, guards)
+        super().__init__(queue, queue.image(layout, self._place), dtype, items)
 
 
 class GuardedBuffer(Memory):
-    def __init__(self, queue: cl.CommandQueue, dtype: np.dtype[Any], items: int, tag: int) -> None:
-        super().__init__(queue, dtype, items)
-        flags, island = _placement(queue, self.nbytes + 2 * GUARD_BYTES)
-        self._whole = cl.Buffer(queue.context, flags, self.nbytes + 2 * GUARD_BYTES, island)
-        self.handle = self._whole.get_sub_region(GUARD_BYTES, max(self.nbytes, 1))
+    handle: Buffer
+
+    def __init__(self, queue: Queue, dtype: np.dtype[Any], items: int, guards: Guards, tag: int):
+        nbytes = items * dtype.itemsize
+        self._margin = GUARD_BYTES if guards == "zones" else 0
+        whole_bytes = max(nbytes, 1) + 2 * self._margin
+        self._whole = queue.buffer(whole_bytes, _island(queue, whole_bytes, guards))
+        handle = self._whole.region(self._margin, max(nbytes, 1)) if self._margin else self._whole
+        super().__init__(queue, handle, dtype, items)
         # Each buffer has its own pattern, or copying one guard into another would not show.
-        width = dtype.itemsize if dtype.name in _GUARD_WORDS else 1
-        word = _GUARD_WORDS.get(dtype.name, 0xA5) + 1 + tag % 64
-        self._guard = np.full(GUARD_BYTES // width, word, f"u{width}").view(np.uint8)
-        self._poison = self._guard[:width]
-        self._offsets = (0, GUARD_BYTES + self.nbytes)
-        self._seen = np.empty((2, GUARD_BYTES), np.uint8)
+        width = dtype.itemsize if dtype.name in NAN_WORDS else 1
+        word = NAN_WORDS.get(dtype.name, 0xA5) + 1 + tag % 64
+        self._guard = np.full(self._margin // width, word, f"u{width}").view(np.uint8)
+        self._offsets = (0, self._margin + nbytes) if self._margin else ()
         self._write_guards()
 
-    def poison(self) -> None:
-        if self.nbytes:
-            cl.enqueue_fill_buffer(self.queue, self.handle, self._poison, 0, self.nbytes)
+    def part(self, offset: int, size: int) -> Buffer:
+        if (offset, size) == (0, self.nbytes):
+            return self.handle
+        return self._whole.region(self._margin + offset, size)
+
+    def uniform(self, item: Array) -> Snapshot | Uniform:
+        is_a_pattern = item.nbytes.bit_count() == 1 and item.nbytes <= 128
+        return Uniform(clone(item)) if is_a_pattern else super().uniform(item)
+
+    @contextmanager
+    def viewed(self) -> Iterator[Array]:
+        if self.is_on_host and self.is_large:
+            with self.handle.mapped() as contents:
+                yield contents.view(self.dtype)
+        else:
+            yield self.read()
 
     def overrun(self) -> str | None:
-        for seen, offset in zip(self._seen, self._offsets, strict=True):
-            cl.enqueue_copy(self.queue, seen, self._whole, src_offset=offset)
-        damaged = self._seen != self._guard
+        seen = np.empty((2, self._margin), np.uint8)
+        for zone, offset in zip(seen, self._offsets, strict=False):
+            self._whole.read(zone, offset)
+        damaged = seen != self._guard
         if not damaged.any():
             return None
         self._write_guards()
@@ -107,82 +156,25 @@ class GuardedBuffer(Memory):
 
     def _write_guards(self) -> None:
         for offset in self._offsets:
-            cl.enqueue_copy(self.queue, self._whole, self._guard, dst_offset=offset)
+            self._whole.write(self._guard, offset)
 
-    def _copy_from(self, source: cl.Buffer) -> None:
-        if self.nbytes:
-            cl.enqueue_copy(self.queue, self.handle, source, byte_count=self.nbytes)
-
-    def _copy_to(self, contents: Array) -> None:
-        if self.nbytes:
-            cl.enqueue_copy(self.queue, contents, self.handle)
+    def _fill(self, pattern: Array) -> None:
+        self.handle.fill(pattern)
 
 
-class Image(Memory):
-    def __init__(
-        self, queue: cl.CommandQueue, shape: tuple[int, ...], image_format: str, is_array: bool
-    ) -> None:
-        order, _, channel = image_format.upper().replace("CL_", "").partition("/")
-        if channel not in _CHANNEL_TYPES or not hasattr(cl.channel_order, order):
-            raise Unfit("bad_arguments", f"`{image_format}` is no format such as RGBA/FLOAT")
-        items = int(np.prod(shape)) * _CHANNELS.get(order, 4)
-        super().__init__(queue, np.dtype(_CHANNEL_TYPES[channel]), items)
-        layout = cl.ImageFormat(getattr(cl.channel_order, order), getattr(cl.channel_type, channel))
-        flags, island = _placement(queue, self.nbytes)
-        self.handle = cl.create_image(queue.context, flags, layout, shape, None, island, is_array)
-        self._all: dict[str, Any] = {"origin": (0,) * len(shape), "region": shape}
-        self._poison: cl.Buffer | None = None
-
-    def poison(self) -> None:
-        if not self._poison:
-            value = np.array(np.nan if self.dtype.kind == "f" else 0xA5).astype(self.dtype)
-            self._poison = upload(self.queue, np.full(self.items, value))
-        self._copy_from(self._poison)
-
-    def _copy_from(self, source: cl.Buffer) -> None:
-        place: dict[str, Any] = self._all | {"offset": 0}
-        cl.enqueue_copy(self.queue, self.handle, source, **place)
-
-    def _copy_to(self, contents: Array) -> None:
-        cl.enqueue_copy(self.queue, contents, self.handle, **self._all)
+def _island(queue: Queue, nbytes: int, guards: Guards) -> Array | None:
+    """On a CPU, a place inside unmapped memory: a write that jumps a guard zone is then a crash."""
+    if guards == "none" or queue.device.type != "cpu":
+        return None
+    mapped = -(-nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    region = mmap.mmap(-1, mapped + 2 * _MOAT_BYTES, flags=mmap.MAP_PRIVATE)
+    whole = np.frombuffer(region, np.uint8)
+    for offset in (0, _MOAT_BYTES + mapped):
+        address = ctypes.c_void_p(whole.ctypes.data + offset)
+        _LIBC.mprotect(address, ctypes.c_size_t(_MOAT_BYTES), 0)
+    # A size is a multiple of its elements' alignment, so the start keeps that alignment.
+    start = _MOAT_BYTES + (mapped - nbytes if guards == "page" else 0)
+    return whole[start : start + nbytes]
 
 
-def allocate(
-    queue: cl.CommandQueue, binding: Binding, values: Mapping[str, int], tag: int
-) -> Memory:
-    argument = binding.argument
-    if argument.shape:
-        shape = tuple(extent.value(values) for extent in argument.shape)
-        is_array = "array" in binding.parameter.type.spelling
-        return Image(queue, shape, argument.format or "RGBA/FLOAT", is_array)
-    dtype, _ = element_layout(binding)
-    nbytes = byte_count(binding, values)
-    if not 0 <= nbytes <= queue.device.max_mem_alloc_size - 2 * GUARD_BYTES:
-        raise Unfit("too_large", f"the device cannot allocate {nbytes} bytes for `{binding.name}`")
-    return GuardedBuffer(queue, dtype, nbytes // dtype.itemsize, tag)
-
-
-def byte_count(binding: Binding, values: Mapping[str, int]) -> int:
-    assert binding.argument.count
-    dtype, lanes = element_layout(binding)
-    return binding.argument.count.value(values) * lanes * dtype.itemsize
-
-
-def upload(queue: cl.CommandQueue, contents: Array) -> cl.Buffer:
-    buffer = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, max(contents.nbytes, 1))
-    if contents.nbytes:
-        cl.enqueue_copy(queue, buffer, contents.view(np.uint8))
-    return buffer
-
-
-def _placement(queue: cl.CommandQueue, nbytes: int) -> tuple[Any, Any]:
-    """On a CPU, inside unmapped memory: a write that jumps the guard zone is then a crash."""
-    if not queue.device.type & cl.device_type.CPU:
-        return cl.mem_flags.READ_WRITE, None
-    region = mmap.mmap(-1, nbytes + 2 * _MOAT_BYTES, flags=mmap.MAP_PRIVATE)
-    island = np.frombuffer(region, np.uint8, nbytes, _MOAT_BYTES)
-    end = -(-nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
-    for offset in (-_MOAT_BYTES, end):
-        address = ctypes.c_void_p(island.ctypes.data + offset)
-        ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(_MOAT_BYTES - end + nbytes), 0)
-    return cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR, island
+_LIBC = ctypes.CDLL(None)

@@ -5,69 +5,100 @@ that, so a value may also be off by as much as it moves when the inputs move by 
 second part never exceeds a few shares of a typical value, and tiny values keep tiny allowances.
 """
 
+import math
+from functools import lru_cache
+
 import numpy as np
 
 from tunesmith.specs.spec import Tolerance
-from tunesmith.tuning.running.inputs import Array
+from tunesmith.tuning.running.arrays import Array, clone, field_pieces, fields, pieces
 
 _RELATIVE = {"float16": 1e-2, "float32": 1e-4, "float64": 1e-10}
 _MARGIN = 4
 _NUDGE_PERIOD = 65521  # prime, so that it lines up with no row length
 
 
-def nudged(values: Array, tolerance: Tolerance, seed: int) -> Array:
-    """Floating-point inputs, each moved up or down by about the relative tolerance."""
-    noise = np.random.default_rng(seed).uniform(-2, 2, _NUDGE_PERIOD)
-    factors = (1 + _relative(values, tolerance) * noise).astype(values.dtype)
-    moved: Array = np.resize(factors, values.shape)
-    moved *= values
+def nudged(inputs: Array, tolerance: Tolerance, seed: int) -> Array:
+    """With each real moved up or down by about the relative tolerance."""
+    moved = clone(inputs)
+    for index, view in enumerate(fields(moved)):
+        if view.dtype.kind == "f":
+            noise = _noise(seed + 1009 * index)[: view.size]
+            factors = (1 + _relative(view, tolerance) * noise).astype(view.dtype)
+            rows = max(1, _NUDGE_PERIOD // math.prod(view.shape[1:]))
+            with np.errstate(all="ignore"):
+                for start in range(0, len(view), rows):
+                    piece = view[start : start + rows]
+                    piece *= np.resize(factors, piece.shape)
     return moved
 
 
-def bounds(want: Array, tolerance: Tolerance, movement: Array | None = None) -> tuple[Array, Array]:
-    """The lowest and highest acceptable values; without `movement`, the widest there can be."""
-    if want.dtype.kind != "f":
-        limits = np.iinfo(want.dtype)
-        slack = min(int(tolerance.absolute or 0), limits.max // 2)
-        low, high = np.maximum(want, limits.min + slack), np.minimum(want, limits.max - slack)
-        return low - slack, high + slack
-    # In place where it can be: buffers are large, and the device waits for this.
+def note_movement(movement: Array, first: Array, second: Array) -> None:
+    """Raises `movement` to the distance between the two, where they hold reals."""
     with np.errstate(all="ignore"):
-        allowance = np.abs(want, dtype=np.promote_types(want.dtype, np.float32))
-        special = np.nonzero(~np.isfinite(allowance))
-        allowance[special] = 0
-        relative = _relative(want, tolerance)
-        extra = tolerance.absolute
+        for moved, a, b in field_pieces(movement, first, second):
+            if moved.dtype.kind == "f":
+                np.fmax(moved, np.abs(a - b), out=moved)
+
+
+def allowances(want: Array, tolerance: Tolerance, movement: Array | None = None) -> Array:
+    """For each value; without `movement`, the widest there can be. `movement` is used up."""
+    allowed = np.zeros(len(want), want.dtype) if movement is None else movement
+    for wanted, view in zip(fields(want), fields(allowed), strict=True):
+        if wanted.dtype.kind != "f":
+            view[...] = min(int(tolerance.absolute or 0), np.iinfo(view.dtype).max)
+            continue
+        relative, extra = _relative(wanted, tolerance), tolerance.absolute
+        follows_movement = extra is None and movement is not None
         if extra is None:
-            extra = _MARGIN * relative * _root_mean_square(allowance)
-        allowance *= relative
-        if movement is not None and tolerance.absolute is None:
-            allowance += np.fmin(_MARGIN * movement, extra)
-        else:
-            allowance += extra
-        if want.dtype == np.float32 and relative:
-            allowance += np.finfo(np.float32).smallest_normal  # a device may flush below this
-        largest = np.finfo(want.dtype).max
-        low, high = want - allowance, np.add(want, allowance, out=allowance)
-        for bound in (low, high):
-            np.clip(bound, -largest, largest, out=bound)
-            bound[special] = want[special]
-        return low.astype(want.dtype, copy=False), high.astype(want.dtype, copy=False)
+            extra = _MARGIN * relative * _root_mean_square(wanted)
+        # A device may flush a `float` below this to zero.
+        floor = np.finfo(np.float32).smallest_normal * (wanted.itemsize == 4 and relative > 0)
+        with np.errstate(all="ignore"):
+            for values, piece in pieces(wanted, view):
+                allowance = _magnitudes(values) * relative + floor
+                allowance += np.fmin(_MARGIN * piece, extra) if follows_movement else extra
+                np.minimum(allowance, np.finfo(view.dtype).max, out=allowance)
+                piece[...] = allowance
+    return allowed
 
 
-def outside(got: Array, low: Array, high: Array) -> Array:
+def outside(got: Array, want: Array, allowance: Array | int) -> Array:
     """A mask of the unacceptable values. NaN is acceptable only where NaN is wanted."""
-    mask: Array = ~((got >= low) & (got <= high))
-    if got.dtype.kind == "f" and mask.any():
-        mask &= ~(np.isnan(got) & np.isnan(low))
+    mask: Array = got != want
+    if got.dtype.kind != "f":
+        distance = (np.maximum(got, want) - np.minimum(got, want)).view(f"u{got.itemsize}")
+        mask &= distance > allowance
+    elif mask.any():
+        with np.errstate(all="ignore"):
+            mask &= ~(np.abs(got - want) <= allowance)
+        mask &= ~(np.isnan(got) & np.isnan(want))
     return mask
+
+
+@lru_cache(maxsize=16)
+def _noise(seed: int) -> Array:
+    return np.random.default_rng(seed).uniform(-2, 2, _NUDGE_PERIOD)
 
 
 def _relative(values: Array, tolerance: Tolerance) -> float:
     return _RELATIVE[values.dtype.name] if tolerance.relative is None else tolerance.relative
 
 
-def _root_mean_square(magnitude: Array) -> float:
-    largest = float(magnitude.max(initial=0))
-    shares = magnitude / (largest or 1)
-    return largest and largest * float(np.sqrt(np.mean(np.square(shares, out=shares))))
+def _magnitudes(values: Array) -> Array:
+    """Zero for what is not finite."""
+    magnitudes: Array = np.abs(values, dtype=np.promote_types(values.dtype, np.float32))
+    if not np.isfinite(magnitudes.max(initial=0)):
+        magnitudes[~np.isfinite(magnitudes)] = 0
+    return magnitudes
+
+
+def _root_mean_square(values: Array) -> float:
+    norm = 0.0  # by `hypot` and by shares, since a square may overflow
+    for [piece] in pieces(values):
+        magnitudes = _magnitudes(piece)
+        if largest := float(magnitudes.max()):
+            magnitudes /= largest
+            share = math.sqrt(np.square(magnitudes, out=magnitudes).sum() / values.size)
+            norm = math.hypot(norm, largest * share)
+    return norm

@@ -1,0 +1,254 @@
+"""Run configurations on one set of arguments, and judge what they leave there."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from tunesmith.outcomes import Failure, Unfit
+from tunesmith.tuning.programs import Candidate
+from tunesmith.tuning.running.answers import disagreement, reference_answers
+from tunesmith.tuning.running.arguments import Arguments
+from tunesmith.tuning.running.arrays import Array, clone, real_fields
+from tunesmith.tuning.running.expectation import BitForBit, Expectation
+from tunesmith.tuning.running.launcher import BoundLaunches, bind
+from tunesmith.tuning.running.long_sums import Witness, witnesses
+from tunesmith.tuning.running.memory import Image, Snapshot
+from tunesmith.tuning.running.poison import poison
+from tunesmith.tuning.running.timers import Timer, Timing
+from tunesmith.tuning.running.tolerance import allowances, note_movement, nudged
+
+_NUDGED_RUNS = 4
+_SLOWDOWN_LIMIT = 30  # times the baseline
+_GRACE_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Patience:
+    baseline_seconds: float
+    compile_seconds: float  # for a driver that compiles at a first launch; otherwise 0
+
+
+class Checker:
+    """Most configurations repeat the baseline bit for bit, so allowances are worked out late."""
+
+    def __init__(
+        self,
+        arguments: Arguments,
+        baseline: Candidate,
+        patience: Patience,
+        timer: Timer,
+        known: Mapping[str, Array] | None = None,
+    ) -> None:
+        """`known` has answers from other arguments, for where the reference gives none."""
+        self.arguments, self._memory, self._spec = (
+            arguments,
+            arguments.memory,
+            arguments.problem.spec,
+        )
+        self._patience, self._timer, self._known = patience, timer, known or {}
+        self.results: list[str] = []  # the other writable buffers are inputs that lack a `const`
+        self.overwritten: set[str] = set()  # the results that start as poison
+        self._witnesses: list[Witness] = []
+        self._is_widened = False
+        arguments.fill()
+        self.baseline = bind(arguments, baseline)
+        self._seconds = patience.baseline_seconds
+        self.first_timing = first = self.run(self.baseline, is_first=True)
+        self.baseline.check_guards()
+        # The wall clock includes what a driver compiles in secret at a first launch.
+        first_ns = first.device_ns if patience.compile_seconds else first.wall_ns
+        self._seconds = _GRACE_SECONDS + _SLOWDOWN_LIMIT * min(first_ns, first.wall_ns) / 1e9
+        self._note_outputs()
+        try:
+            self.last_timing = self.run_checked(self.baseline)
+        except Failure as failure:
+            reason = f"two runs of the baseline differ: {failure.outcome.detail}"
+            raise Unfit("non_deterministic", reason) from None
+        self._poison_outputs()
+
+    @cached_property
+    def answers(self) -> dict[str, Snapshot]:
+        """For each writable buffer. The baseline answers wherever nothing else does."""
+        answers = dict(self.outputs)
+        for name, given in (
+            {**self._known} | reference_answers(self.arguments, self._changed)
+        ).items():
+            whole, given = self.outputs[name].array, given[: self._memory[name].items]
+            if len(given) < len(whole):
+                whole = clone(whole)
+                whole[: len(given)] = given
+            answers[name] = Snapshot(given if len(given) == len(whole) else whole)
+        return answers
+
+    def disagreement_with_answers(self) -> str | None:
+        for name, answer in self.answers.items():
+            got = self.outputs[name]
+            is_asked = got is not answer or (self._spec.compare and name in self.results)
+            if is_asked and (found := disagreement(self._spec, name, got.array, answer.array)):
+                return f"{name}: {found}"
+        return None
+
+    def run(self, launches: BoundLaunches, is_first: bool = False) -> Timing:
+        """Every run starts from the same contents, or a kernel could find its work done."""
+        self._restore(launches, self.results)
+        if self._timer.needs_idle_device:
+            self.arguments.queue.finish()
+        return launches.run(self._seconds, self._patience.compile_seconds * is_first)
+
+    def run_checked(self, launches: BoundLaunches) -> Timing:
+        """Raises Failure unless the results are right."""
+        timing = self.run(launches, is_first=launches is not self.baseline)
+        self.check(launches)
+        return timing
+
+    def check(self, launches: BoundLaunches) -> None:
+        """Judge the last run."""
+        try:
+            launches.check_guards()
+            wrong = self._violation()
+            if wrong and self._may_be_rounding(wrong[0]):
+                self._allow_for_rounding()
+                self.run(launches)
+                wrong = self._violation()
+            if wrong:
+                raise Failure("wrong", ": ".join(wrong))
+        except Failure:
+            self._restore(launches, self._memory)
+            raise
+
+    def check_long_sums(self, launches: BoundLaunches) -> None:
+        for witness in self._witnesses:
+            if found := witness.violation(partial(self._output_of, launches, witness.output)):
+                raise Failure("wrong", f"{witness.output}: {found}")
+
+    def run_baseline_on(self, inputs: Iterable[tuple[str, Array]]) -> None:
+        """The caller reads the outputs, and then calls `recover`."""
+        self._restore(self.baseline, self.results)
+        for name, contents in inputs:
+            self._memory[name].write(contents)
+            del contents  # before the next is made
+        self.baseline.run(self._seconds + self._patience.baseline_seconds)
+
+    def recover(self) -> None:
+        """Other inputs may lead anywhere, and that is no configuration's fault."""
+        for memory in (*self._memory.values(), *self.baseline.scratch.values()):
+            memory.overrun()
+            memory.restore()
+
+    def _restore(self, launches: BoundLaunches, names: Iterable[str]) -> None:
+        for memory in (*(self._memory[name] for name in names), *launches.scratch.values()):
+            memory.restore()
+
+    def _expectation(
+        self, name: str, want: Snapshot, allowance: Array | None = None
+    ) -> Expectation:
+        kind = BitForBit if self._spec.is_bit_for_bit else Expectation
+        return kind(self._memory[name], want, allowance, is_private=bool(self._spec.recorded))
+
+    def _note_outputs(self) -> None:
+        writable = self.arguments.writable
+        self.outputs = {name: self.arguments.initial(name) for name in writable}
+        self._expected = {
+            name: self._expectation(name, self.arguments.initial(name))
+            for name, memory in self._memory.items()
+            if name in writable or not isinstance(memory, Image)  # no cast can write an image
+        }
+        self._changed = [name for name in writable if not self._expected[name].is_met()]
+        for name in self._changed:
+            self.outputs[name] = Snapshot(self._memory[name].read())
+            self._expected[name] = self._expectation(name, self.outputs[name])
+        self.results = [*self._changed]
+
+    def _poison_outputs(self) -> None:
+        arguments = self.arguments
+        for name in arguments.writable:
+            is_result = name in self._changed
+            # In a recording, a launch that changes nothing most likely repeats the one before.
+            is_suspect = self._spec.recorded and not self._changed
+            is_declared = any(b.parameter.writable for b in arguments.bindings if b.name == name)
+            if is_result or (is_declared and (is_suspect or arguments.could_hide_a_write(name))):
+                memory = self._memory[name]
+                results, self.results = self.results, [*dict.fromkeys([*self.results, name])]
+                extent = memory.items and poison(memory, self.outputs[name].array, self._repeats)
+                if not extent:
+                    self.results = results
+                elif extent == "all":
+                    self.overwritten.add(name)
+                self.recover()
+
+    def _repeats(self) -> bool:
+        self.run_baseline_on(())
+        try:
+            self.baseline.check_guards()
+        except Failure:
+            return False
+        if self._spec.compare and self._is_widened:
+            return not self._violation()
+        return all(each.is_met() for each in self._expected.values())
+
+    def _violation(self) -> tuple[str, str] | None:
+        for name, expectation in self._expected.items():
+            found = expectation.violation()
+            if found and self._spec.compare and name in self.results:
+                self._is_widened = True
+                try:
+                    found = self._disagreement(name)
+                except Unfit as unfit:  # the baseline's output, which is vetted, shows a broken one
+                    found = unfit.reason
+            if found:
+                return name, found
+        return None
+
+    def _disagreement(self, name: str) -> str | None:
+        want = self.answers[name].array
+        with self._memory[name].viewed() as got:
+            return disagreement(self._spec, name, got, want)
+
+    def _may_be_rounding(self, name: str) -> bool:
+        if self._is_widened or self._spec.is_bit_for_bit or name not in self.results:
+            return False
+        # Settled now, since a race may not show again in the run after the widening.
+        for result in self.results:
+            if found := self._disagreement(result):
+                raise Failure("wrong", f"{result}: {found}")
+        return True
+
+    def _allow_for_rounding(self) -> None:
+        self._is_widened = True
+        for name, movement in self._movements().items():
+            want = self.answers[name]
+            allowance = allowances(want.array, self._spec.tolerance, movement)
+            self._expected[name] = self._expectation(name, want, allowance)
+        if not self._spec.recorded:
+            run_baseline = partial(self._output_of, self.baseline)
+            self._witnesses = [*witnesses(self.arguments, self.results, run_baseline)]
+
+    def _movements(self) -> dict[str, Array]:
+        """For each output value: the baseline's own error, or how far nudged inputs move it."""
+        outputs = {name: self.outputs[name].array for name in self.results}
+        movements = {name: np.zeros(len(each), each.dtype) for name, each in outputs.items()}
+        for name, movement in movements.items():
+            note_movement(movement, outputs[name], self.answers[name].array)
+        starts = {name: memory.start for name, memory in self._memory.items()}
+        inputs = {
+            k: v.array
+            for k, v in starts.items()
+            if isinstance(v, Snapshot) and real_fields(v.array)
+        }
+        tolerance = self._spec.tolerance
+        for run in range(_NUDGED_RUNS if inputs and tolerance.absolute is None else 0):
+            self.run_baseline_on(
+                (name, nudged(contents, tolerance, index * _NUDGED_RUNS + run))
+                for index, (name, contents) in enumerate(inputs.items())
+            )
+            for name, movement in movements.items():
+                with self._memory[name].viewed() as moved:
+                    note_movement(movement, moved, outputs[name])
+            self.recover()
+        return movements
+
+    def _output_of(self, launches: BoundLaunches, name: str) -> Array:
+        self.run(launches)
+        return self._memory[name].read()

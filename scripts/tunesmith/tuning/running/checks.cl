@@ -1,0 +1,23 @@
+// Each kernel sets *found if a value is not as wanted. The host then decides, and says which one.
+#ifdef IS_DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#ifdef IS_HALF
+#define LOAD(values) vload_half(i, values)
+#else
+#define LOAD(values) values[i]
+#endif
+
+kernel void find_different(global int* found, ulong count, global const uint* got,
+                           global const uint* want) {
+    const size_t i = get_global_id(0);
+    if (i < count && got[i] != want[i]) *found = 1;
+}
+
+kernel void find_outside(global int* found, ulong count, global const T* got, global const T* want,
+                         global const T* allowance) {
+    const size_t i = get_global_id(0);
+    if (i >= count) return;
+    const bool within = LOAD(got) == LOAD(want) || fabs(LOAD(got) - LOAD(want)) <= LOAD(allowance);
+    if (!within && !(isnan(LOAD(got)) && isnan(LOAD(want)))) *found = 1;
+}
