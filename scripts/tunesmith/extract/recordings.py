@@ -28,7 +28,7 @@ from tunesmith.specs.spec import Spec
 from tunesmith.syntax.includes import Document, Headers
 from tunesmith.syntax.lexing import normalise
 
-_FROM_THE_RECORDING = ("sizes", "arguments", "launches", "variants", "defines", "recorded")
+_FROM_THE_RECORDING = ("sizes", "launches", "variants", "defines", "recorded")
 _Amendments = Mapping[str, tuple[Path, dict[str, Any]]]
 
 
