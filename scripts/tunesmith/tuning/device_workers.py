@@ -57,12 +57,8 @@ async def workers_for(server: ForkServer, slot: Slot, cores: int) -> AsyncIterat
             server, slot, cores, compile_pool, MeasuringWorker(measurer), cpu_exclusion
         )
         with suppress(WorkerLost):
-            await measurer.call(_free_buffers)
+            await measurer.call(Measurer.free_buffers)
             measurer.release()
     finally:
         compile_pool.close()
         measurer.stop()
-
-
-def _free_buffers(measurer: Measurer) -> None:
-    vars(measurer).pop("_bench", None)

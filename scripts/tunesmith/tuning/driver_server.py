@@ -35,7 +35,7 @@ def start_driver_server(also_preload: Sequence[str] = ()) -> ForkServer:
         environment.pop("OCL_ICD_VENDORS", None)
     tunables = (f"glibc.malloc.{name}={value}" for name, value in _ALLOCATOR.items())
     environment.setdefault("GLIBC_TUNABLES", ":".join(tunables))
-    preload = ["tunesmith.tuning.running.services", *also_preload]
+    preload = ["tunesmith.opencl.platforms", "tunesmith.tuning.running.services", *also_preload]
     return ForkServer.start(preload, environment, _set_up_drivers)
 
 
