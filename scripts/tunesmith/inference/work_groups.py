@@ -7,8 +7,6 @@ from typing import Any
 from tunesmith.settings.tuning import WorkGroupMode
 from tunesmith.specs.rewriting import WORK_GROUP
 
-PARAMETERS = WORK_GROUP
-
 # By the number of dimensions, the extents wanted along each axis. Rows are contiguous in x, so
 # wide groups suit CPUs and a GPU's buffers, and nearly square ones its images.
 _WANTED: dict[str, dict[int, list[list[int]]]] = {

@@ -23,7 +23,6 @@ class RewriteSearch:
         self._moves = moves
         self._openings = moves.openings()
         self._seen = {moves.baseline}
-        self._pending: dict[Configuration, None] = {}
         self._times: dict[Configuration, float] = {}
         self._steps: dict[Configuration, list[tuple[Change, Configuration]]] = {}
         self._came_by: dict[Configuration, tuple[Configuration, Change]] = {}
@@ -33,13 +32,11 @@ class RewriteSearch:
         proposed: list[Configuration] = []
         while len(proposed) < count and (found := self._next()):
             self._seen.add(found)
-            self._pending[found] = None
             proposed.append(found)
         return proposed
 
     def observe(self, configuration: Configuration, time_ms: float | None) -> None:
         self._seen.add(configuration)
-        self._pending.pop(configuration, None)
         self._times[configuration] = time_ms or math.inf
         origin, change = self._came_by.get(configuration, (None, ()))
         if origin and self._times.get(origin, math.inf) < math.inf:
@@ -71,10 +68,7 @@ class RewriteSearch:
         if options and (chosen := min(options))[0] <= _WORTH_TRYING:
             self._came_by[chosen[3]] = chosen[1:3]
             return chosen[3]
-        # To propose nothing would end the search, though an opening may yet take the lead.
-        awaited = (each for each in self._openings if each in self._pending)
-        steps = (step for origin in awaited for _, step in self._steps_from(origin))
-        return next((step for step in steps if step not in self._seen), None)
+        return None
 
     def _steps_from(self, origin: Configuration) -> list[tuple[Change, Configuration]]:
         if origin not in self._steps:
