@@ -3,17 +3,14 @@
 import asyncio
 import json
 import shutil
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 from extract.harness import Corpus
 from projects import Project
 
-from tunesmith.errors import TunesmithError
 from tunesmith.opencl.discovery import listed_slots
 from tunesmith.rewrites import describe
 from tunesmith.settings.tuning import TuneSettings
@@ -165,12 +162,3 @@ def test_a_kernel_that_never_ends_gets_its_verdict(tmp_path, workload):
     subprocess.run([sys.executable, "-c", impatient], check=True)
     rows = Project(tmp_path).query("SELECT kernel, verdict FROM verdicts", database="verdicts.db")
     assert rows == [("k", "non_terminating")]
-
-
-def test_a_count_that_depends_on_a_parameter_is_a_mistake(project, tmp_path):
-    corpus = shutil.copy(project.folder / "results/corpus/mine.db", tmp_path)
-    spec = {"kernel": "same", "parameters": {"STEP": [1]}, "arguments": {"b": {"count": "STEP"}}}
-    with closing(sqlite3.connect(corpus)) as database, database:
-        database.execute("UPDATE kernels SET spec = ? WHERE name = 'same'", [json.dumps(spec)])
-    with pytest.raises(TunesmithError, match=r"arguments\.b\.count: .*`STEP`.*`scratch: true`"):
-        workload_of(Path(corpus), TuneSettings())

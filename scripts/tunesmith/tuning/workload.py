@@ -123,28 +123,9 @@ def _stated_problem(kernel: Kernel, sizes: tuple[Size, ...] | None) -> Problem |
     spec = kernel.spec
     if not spec:
         return None
-    _check_counts(kernel)
     if spec.screen or not (spec.global_size or spec.launches):
         return None
     problem = Problem(**dict(kernel) | {"spec": with_sizes(spec, sizes)})
     bindings = (each for launch in problem.launches for each in bindings_of(problem, launch))
     lacks = any(missing_keys(each.parameter, each.argument, kernel.code) for each in bindings)
     return None if lacks else problem
-
-
-def _check_counts(kernel: Kernel) -> None:
-    """All configurations share their inputs and outputs, or they could not be compared."""
-    assert kernel.spec
-    spec = kernel.spec
-    parameters = (each for signature in kernel.signatures.values() for each in signature.parameters)
-    local = {each.name for each in parameters if each.kind == "local"}
-    for launch in spec.launches:
-        local |= {str(given) for name, given in launch.arguments.items() if name in local}
-    for name, argument in spec.arguments.items():
-        if argument.count and not argument.scratch and name not in local:
-            for parameter in sorted(argument.count.names & spec.parameters.keys()):
-                raise TunesmithError(
-                    f"the spec of `{kernel.name}` ({kernel.origin}): arguments.{name}.count: "
-                    f"depends on the parameter `{parameter}`; give a count that is enough for "
-                    "every configuration, or add `scratch: true` if it is no input or result"
-                )
