@@ -1,9 +1,12 @@
-"""The C++ and the Python lookup agree, and give only what fits."""
+"""The lookups of C++, of the library and of the generated module agree, and give only what fits."""
 
 import random
+import re
+import runpy
 import shutil
 from collections import Counter
 from typing import get_args
+from unittest.mock import Mock
 
 import pytest
 from cpp_programs import compile_program, run
@@ -11,6 +14,7 @@ from headers.fleets import PROGRAMS, Fleet, bundled, problem, without_spec
 
 from tunesmith.devices.identity import Device, DeviceType, Limits
 from tunesmith.devices.macros import device_options
+from tunesmith.devices.naming import canonical, reported_identity
 from tunesmith.expressions import LIMIT
 from tunesmith.headers.catalog import read_catalog
 from tunesmith.headers.choosing import spell
@@ -236,21 +240,47 @@ def expected_line(kernel, asker, size, source, choice):
     return " ".join([f"{head} options {options} |", *words])
 
 
-def test_both_lookups_agree_on_generated_queries(world):
+def as_pyopencl_reports(asker):
+    """A stand-in for the `pyopencl.Device` that is described so, if there can be one."""
+    limits = asker.limits
+    extensions, numbers = limits.extensions, re.fullmatch(r"SM(\d)\.(\d)", asker.architecture)
+    reported = Mock(
+        type={"cpu": 2, "gpu": 4, "accelerator": 8, "other": 16}[asker.type],
+        vendor=asker.vendor,
+        version="OpenCL 2.0",
+        opencl_c_version=asker.architecture,
+        extensions=" ".join([*extensions, *["cl_nv_device_attribute_query"] * bool(numbers)]),
+        compute_capability_major_nv=numbers and numbers[1],
+        compute_capability_minor_nv=numbers and numbers[2],
+        max_work_group_size=limits.work_group_size,
+        max_work_item_sizes=limits.work_item_sizes,
+        local_mem_size=limits.local_memory,
+        max_compute_units=limits.compute_units,
+    )
+    reported.name, reported.platform.name = asker.name, asker.architecture
+    return reported if canonical(reported_identity(reported)) == asker.identity else None
+
+
+def test_all_three_lookups_agree_on_generated_queries(world):
     catalog, problems, program = world
+    module = runpy.run_path(program.parent / "python" / "tunesmith.py")
     rng = random.Random(1)
     kernels = [each for each in catalog.values() for _ in range(60 if each.key[0] == "e" else 700)]
     askers = [random_device(rng) for _ in range(500)]
     queries = [(kernel, rng.choice(askers), random_size(rng, kernel)) for kernel in kernels]
     answers = run(program, text="".join(query_line(*query) for query in queries)).splitlines()
-    outcomes = Counter()
+    outcomes, reported = Counter(), {id(each): as_pyopencl_reports(each) for each in askers[:200]}
     for query, answer in zip(queries, answers, strict=True):
         choice = lookup(*query, ALIASES)
         assert answer == expected_line(*query, problems.get(query[0].key), choice), query[1:]
         outcomes[choice if isinstance(choice, str) else choice.level] += 1
+        if real := reported.get(id(query[1])):
+            assert module["lookup"](query[0].key, real, query[2]) == choice, query[1:]
+            outcomes["module"] += 1
         outcomes[query[0].key] += not isinstance(choice, str)
     levels = ["device", "architecture", "vendor", "type", "global"]
     assert outcomes["modern"] >= 100
+    assert outcomes["module"] >= 2000
     assert all(outcomes[each] >= 10 for each in (*levels, *get_args(Refusal))), outcomes
 
 

@@ -1,4 +1,4 @@
-"""Write the three headers and the CMake package."""
+"""Write the three headers, the CMake package and the Python module."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,6 +12,7 @@ from tunesmith.headers.catalog import CatalogKernel, group_order, read_catalog
 from tunesmith.headers.joining import join_headers
 from tunesmith.headers.pieces import share_pieces
 from tunesmith.headers.provenance import Provenance
+from tunesmith.headers.python_module import module_code, table_of
 from tunesmith.headers.spellings import spelling_tables
 from tunesmith.headers.tables import PAGE_LENGTH, Capacities, KernelTables
 from tunesmith.logs import logger
@@ -28,7 +29,7 @@ _HEADERS = {
 def write_headers(
     defaults: Path, corpora: list[Path], results: Path, namespace: str, aliases: Aliases
 ) -> None:
-    """Write `include/<namespace>/*.hpp` and `cmake/<namespace>Config.cmake` under `results`."""
+    """Write `include/<namespace>/`, `cmake/` and `python/` under `results`."""
     kernels = list(read_catalog(defaults, corpora).values())
     embedded = [kernel for kernel in kernels if kernel.code is not None]
     rewritten = {it.rewritten: each.key for each in kernels for it in each.recipes if it.rewritten}
@@ -54,10 +55,9 @@ def write_headers(
         "recordings": sorted(_recordings(kernels)),
         "provenance": Provenance(defaults),
     }
-    templates = _templates()
 
     def render(template: str, **more: str) -> str:
-        return templates.get_template(f"{template}.j2").render(context | more)
+        return _TEMPLATES.get_template(f"{template}.j2").render(context | more)
 
     generated = {name: render(f"{name}.hpp") for name in ("kernels", "project", "tuning")}
     files = {
@@ -67,9 +67,10 @@ def write_headers(
         for each in join_headers(_HEADERS, generated)
     }
     files[f"cmake/{namespace}Config.cmake"] = render("config.cmake")
+    files[f"python/{namespace}.py"] = render("module.py")
     for name, text in files.items():
         (results / name).parent.mkdir(parents=True, exist_ok=True)
-        (results / name).write_bytes(text.encode("ascii"))
+        (results / name).write_bytes(text.encode())
     tuned = sum(1 for kernel in kernels if kernel.version)
     logger.info("embedded %d kernels; %d have tuned entries", len(embedded), tuned)
 
@@ -102,9 +103,18 @@ def _templates() -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters |= {
+        "ascii": ascii,
         "comment": comment,
         "literal": literal,
         "view": view,
         "prefixed": lambda items, prefix: [f"{prefix}{item}" for item in items],
     }
+    environment.globals |= {"module_code": module_code, "table_of": table_of}
     return environment
+
+
+# The workflow imports this module while it plans, which takes this work off its critical path.
+_TEMPLATES = _templates()
+for _name in _TEMPLATES.list_templates():
+    _TEMPLATES.get_template(_name)
+module_code()

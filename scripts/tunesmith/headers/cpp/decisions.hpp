@@ -89,10 +89,12 @@ class Decisions {
     return best_if(kernel, size, [&](const Choice& each) { return holds(each, arguments); });
   }
 
-  /// The lookup. A text was rewritten for the macros that it had then, and not for the user's.
+  /// The lookup. A text was rewritten for the macros that it had then, and not for the user's. And
+  /// buffers that were laid out for what `prepare` returns suit no other configuration.
   Choice first(const Kernel& kernel, Size size, const Accept& accept) const {
+    const bool may_rewrite = session_.options.defines.empty() && !kernel.checking.shapes_inputs;
     return find(kernel, session_.device, size, [&](const Choice& each) {
-      return (!each.is_rewritten() || session_.options.defines.empty()) && accept(each);
+      return (may_rewrite || each.serves_any_launch()) && accept(each);
     });
   }
 

@@ -1,0 +1,26 @@
+"""The contents of `python/<namespace>.py`: the library's own lookup, and the kernels' tables."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+
+from tunesmith.headers.bundling import bundle
+from tunesmith.headers.entries import KernelEntries, LookupPlan, Recipe
+from tunesmith.headers.groups import DeviceGroup
+
+_SHORT_FIELDS = ("code", "version", "plan", "sizes", "recipes", "conditions", "refusals")
+
+
+@cache
+def module_code() -> str:
+    """The same in every project."""
+    tables = (f"{each.__module__}.{each.__name__}" for each in (LookupPlan, Recipe))
+    return bundle("tunesmith.headers.python.library.KernelLibrary", *tables)
+
+
+def table_of(kernel: KernelEntries, groups: Mapping[DeviceGroup, int]) -> str:
+    """As `KernelLibrary` takes it. Nothing of it is evaluated until the kernel is used."""
+    fields = {name: getattr(kernel, name) for name in _SHORT_FIELDS}
+    shortlists = [(groups[group], own) for group, own in kernel.shortlists.items()]
+    bulk = json.dumps([kernel.rows, shortlists], separators=(",", ":"))
+    return f"{kernel.key!a}: (\n        lambda: {fields!a},\n        {bulk!a},\n    )"
