@@ -157,7 +157,7 @@ def test_a_header_of_opencl_lends_and_other_programs_keep_their_macros(tmp_path)
 
 
 def test_literals_share_their_macros_and_a_large_source_goes_in_portions(tmp_path, monkeypatch):
-    monkeypatch.setattr("tunesmith.extract.families._BYTES_AT_ONCE", 1)
+    monkeypatch.setattr("tunesmith.extract.readings._BYTES_AT_ONCE", 1)
     first, second = "#define F(x) x\n" + kernel("j"), kernel("k", "a[0] = F(1);")
     corpus = Corpus(tmp_path, {"host.cpp": f'auto a = R"({first})"; auto b = R"({second})";'})
     assert {*corpus.kernels} == {"j", "k"}

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from tunesmith.extract.sources.documents import read
 from tunesmith.extract.sources.literals import c_strings, python_strings
-from tunesmith.extract.sources.reading import read
 from tunesmith.syntax.limits import RefusedError
 
 CHUNKS = st.lists(st.text("k1 \n\t\"'\\/*#(){};,é", min_size=1, max_size=6), min_size=1, max_size=5)

@@ -63,7 +63,7 @@ def test_what_varies_is_not_written_into_the_code():
     [
         ("int f(int N) { return N; }\n" + kernel("k", "*a = f(1);"), "code:1: the parameter `N`"),
         (kernel("k", "a[0] = N;", "global int* a, int N"), "code:1: the parameter `N` "),
-        (kernel("k", "int b[N - 9];"), "negative size"),
+        (kernel("k", "\n#if N == 2\nint b[N - 9];\n#endif"), "negative size"),
         (kernel("k", "a[0] = M;"), "'M'; give it under `defines`"),
         (kernel("kk"), "no kernel `k`; did you mean `kk`"),
         (CXX + kernel("k", "a[0] = maths::times<N>(1);"), r"-cl-std=CLC\+\+"),

@@ -4,8 +4,8 @@ import pytest
 from extract.harness import Corpus, kernel, write
 
 from tunesmith.errors import InputError
-from tunesmith.extract import excerpts
 from tunesmith.extract.parsing.answers import Answers
+from tunesmith.extract.with_specs import excerpts
 
 TILED = kernel("k", "a[0] = TILE;")
 SPEC = "kernel: k\nparameters: {TILE: [8, 16]}\n"

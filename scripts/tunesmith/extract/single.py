@@ -7,10 +7,11 @@ from tempfile import TemporaryDirectory
 
 from tunesmith.digests import digest
 from tunesmith.errors import InputError
-from tunesmith.extract.families import Family, Task
 from tunesmith.extract.parsing.requests import Answer, Request
-from tunesmith.extract.spec_binding import SpecFile, check_arguments, fitted, unbound
-from tunesmith.extract.specified import run_specified
+from tunesmith.extract.readings import DocumentSet, Reading
+from tunesmith.extract.with_specs.binding import check_arguments, fitted, unbound
+from tunesmith.extract.with_specs.files import SpecFile
+from tunesmith.extract.with_specs.variants import run_specified
 from tunesmith.settings.sources import Source
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.spec import Spec
@@ -39,17 +40,17 @@ def extract_kernel(code: str, spec: Spec, include: Sequence[Path] = ()) -> Kerne
         raise InputError(file.path, "program: join the files yourself, and pass their text")
     document = Document("code", normalise(code))
     headers = Headers(None, Source(path=Path(), include=tuple(include)))
-    family = Family([document], headers, may_borrow=False, documents=[document])
-    task = Task(family, 0, {}, spec, wanted={spec.kernel: spec.entry_points})
-    run_specified([task], _InProcess())
-    record = task.records[spec.kernel]
+    document_set = DocumentSet([document], headers, may_borrow=False, documents=[document])
+    reading = Reading(document_set, 0, {}, spec, wanted={spec.kernel: spec.entry_points})
+    run_specified([reading], _InProcess())
+    record = reading.records[spec.kernel]
     if record.status == "disabled" and not record.code:
         raise unbound(file, (each["name"] for each in KERNEL_HEAD.finditer(mask(code))), [])
     if record.status != "ok":
         remedy = "; give it under `defines` or `parameters`" if record.missing else ""
         raise InputError(spec.kernel, record.reason + remedy)
     check_arguments(file, [record.signatures])
-    spec = fitted(file, task.spec or spec, record)
+    spec = fitted(file, reading.spec or spec, record)
     found = record.model_dump(include={"name", "origin", "code", "symbols"})
     return Kernel(
         id=digest([spec.kernel, record.code]), signatures=record.signatures, spec=spec, **found

@@ -8,8 +8,8 @@ from tunesmith.formats.json_files import JsonFile, Lenient, Location
 from tunesmith.formats.records import (
     Batch,
     ForeignKernel,
+    ForeignTrial,
     Origin,
-    Trial,
     batches_of,
     plain_values,
     timed,
@@ -87,7 +87,7 @@ def _plain(file: JsonFile, where: Location, values: dict[str, Any]) -> dict[str,
         raise file.fault(where, str(error)) from None
 
 
-def _trial(file: JsonFile, cache: _Cache, key: str) -> Trial:
+def _trial(file: JsonFile, cache: _Cache, key: str) -> ForeignTrial:
     row = cache.cache[key]
     try:
         parameters = _plain(file, ("cache", key), {n: row[n] for n in cache.tune_params_keys})
@@ -97,7 +97,7 @@ def _trial(file: JsonFile, cache: _Cache, key: str) -> Trial:
     for field in ("__error__", *objectives, "time"):
         failure = str(row.get(field))
         if failure in _FAILURES or (field == "__error__" and row.get(field)):
-            return Trial(parameters, _FAILURES.get(failure, "launch_error"), detail=failure)
+            return ForeignTrial(parameters, _FAILURES.get(failure, "launch_error"), detail=failure)
     time, times = row.get("time"), row.get("times")
     if type(time) not in (int, float):
         raise file.fault(("cache", key, "time"), f"should be a time or a failure, not {time!r:.60}")

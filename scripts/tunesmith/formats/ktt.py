@@ -8,8 +8,8 @@ from tunesmith.formats.json_files import JsonFile, Lenient
 from tunesmith.formats.records import (
     Batch,
     ForeignKernel,
+    ForeignTrial,
     Origin,
-    Trial,
     batches_of,
     milliseconds_per,
     plain_values,
@@ -33,21 +33,21 @@ class _Pair(Lenient):
     Value: Any
 
 
-class _Result(Lenient):
+class _KttResult(Lenient):
     KernelName: str = ""
     Status: _Outcome
     TotalDuration: float | None = None
     Configuration: list[_Pair]
 
 
-class _Metadata(Lenient):
+class _KttMetadata(Lenient):
     Device: str = ""
     TimeUnit: str
 
 
-class _File(Lenient):
-    Metadata: _Metadata
-    Results: list[_Result]
+class _KttFile(Lenient):
+    Metadata: _KttMetadata
+    Results: list[_KttResult]
 
 
 def is_ktt(content: dict[str, Any]) -> bool:
@@ -55,7 +55,7 @@ def is_ktt(content: dict[str, Any]) -> bool:
 
 
 def read_ktt(file: JsonFile, origin: Origin) -> Iterator[Batch]:
-    saved = file.checked(_File)
+    saved = file.checked(_KttFile)
     if (scale := milliseconds_per(saved.Metadata.TimeUnit)) is None:
         cause = "is no unit of time; use Nanoseconds, Microseconds, Milliseconds or Seconds"
         raise file.fault(("Metadata", "TimeUnit"), f"`{saved.Metadata.TimeUnit:.40}` {cause}")
@@ -68,13 +68,13 @@ def read_ktt(file: JsonFile, origin: Origin) -> Iterator[Batch]:
         yield from batches_of(device, kernel, {}, trials)
 
 
-def _trial(file: JsonFile, index: int, result: _Result, scale: float) -> Trial:
+def _trial(file: JsonFile, index: int, result: _KttResult, scale: float) -> ForeignTrial:
     try:
         parameters = plain_values({pair.Name: pair.Value for pair in result.Configuration})
     except ValueError as error:
         raise file.fault(("Results", index, "Configuration"), str(error)) from None
     if result.Status != "Ok":
-        return Trial(parameters, _FAILURES[result.Status], detail=result.Status)
+        return ForeignTrial(parameters, _FAILURES[result.Status], detail=result.Status)
     if result.TotalDuration is None:
         raise file.fault(("Results", index), "is marked Ok, but has no TotalDuration")
     return timed(parameters, result.TotalDuration * scale)

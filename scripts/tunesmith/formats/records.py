@@ -77,7 +77,7 @@ _MAKERS: dict[tuple[str, ...], tuple[str, DeviceType]] = {
 }
 
 
-class Trial(NamedTuple):
+class ForeignTrial(NamedTuple):
     parameters: Parameters
     status: Status
     time_ms: float | None = None
@@ -92,11 +92,11 @@ def milliseconds_per(unit: str | None) -> float | None:
     return _MILLISECONDS.get(unit) or _MILLISECONDS.get(unit.removesuffix("s"))
 
 
-def timed(parameters: Parameters, time_ms: float, runs: int | None = None) -> Trial:
+def timed(parameters: Parameters, time_ms: float, runs: int | None = None) -> ForeignTrial:
     """A trial that passed, unless no kernel can have taken that time."""
     if MIN_TIME_MS < time_ms < MAX_TIME_MS:
-        return Trial(parameters, "ok", float(time_ms), runs=runs)
-    return Trial(parameters, "launch_error", detail=IMPOSSIBLE_TIME)
+        return ForeignTrial(parameters, "ok", float(time_ms), runs=runs)
+    return ForeignTrial(parameters, "launch_error", detail=IMPOSSIBLE_TIME)
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class Batch:
     device: Device
     kernel: ForeignKernel
     size: Mapping[str, int]
-    trials: list[Trial] = field(default_factory=list)
+    trials: list[ForeignTrial] = field(default_factory=list)
     choice: Parameters | None = None
     best: Mapping[str, Any] | None = None  # columns of `best`, where tuning confirmed a winner
     device_details: Mapping[str, str] | None = None
@@ -161,10 +161,10 @@ class Origin:
 
 
 def batches_of(
-    device: Device, kernel: ForeignKernel, size: Mapping[str, int], trials: Iterable[Trial]
+    device: Device, kernel: ForeignKernel, size: Mapping[str, int], trials: Iterable[ForeignTrial]
 ) -> Iterator[Batch]:
     """Keep apart the trials whose parameters show another kernel version or precision."""
-    groups: dict[tuple[str, tuple[str, ...]], list[Trial]] = {}
+    groups: dict[tuple[str, tuple[str, ...]], list[ForeignTrial]] = {}
     for trial in trials:
         values = trial.parameters
         precision = next((values[name] for name in values if name.lower() == "precision"), "")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tunesmith.devices.identity import Device
 from tunesmith.expressions import Expression
 from tunesmith.formats.export_folders import Folder
-from tunesmith.formats.records import Batch, ForeignKernel, Trial
+from tunesmith.formats.records import Batch, ForeignKernel, ForeignTrial
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import NEUTRAL, reach_of
 from tunesmith.storage.results import LEVELS, MISCOMPUTED
@@ -120,12 +120,11 @@ def stored_batches(
     """Each with its device's label. The trials are stored in this order."""
     devices = stored_devices(connection)
     winners = {_case(row): row for row in connection.execute("SELECT * FROM best")}
-    rows = connection.execute(
-        f"SELECT device, version, size, {', '.join(Trial._fields)} FROM trials ORDER BY rowid"
-    )
+    columns = ", ".join(["device", "version", "size", *ForeignTrial._fields])
+    rows = connection.execute(f"SELECT {columns} FROM trials ORDER BY rowid")
     for case, of_case in groupby(rows, _case):
         label, version, size = case
-        trials = [Trial(json.loads(row[3]), *row[4:]) for row in of_case]
+        trials = [ForeignTrial(json.loads(row[3]), *row[4:]) for row in of_case]
         device, details = devices[label]
         best = _winner(winners[case]) if case in winners else None
         kernel = kernels[version].described

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from tunesmith.archives import contents
 from tunesmith.digests import canonical_json, digest
 from tunesmith.errors import InputError
-from tunesmith.formats.records import Batch, ForeignKernel, Trial
+from tunesmith.formats.records import Batch, ForeignKernel, ForeignTrial
 from tunesmith.imports.files import ImportedFile, imported_files
 from tunesmith.imports.own_databases import HEADER_BYTES, copy_results, holds_results, is_sqlite
 from tunesmith.imports.recognition import read_foreign
@@ -26,7 +26,7 @@ from tunesmith.storage.results import DEVICE_TABLES, RESULTS
 
 _FORMATS = "tunesmith, CLBlast, Kernel Tuner, KTT, T4 or the Arm Compute Library"
 _NAMED_IN_WARNING = 3
-_TRIAL_MARKS = ", ".join("?" * (4 + len(Trial._fields)))
+_TRIAL_MARKS = ", ".join("?" * (4 + len(ForeignTrial._fields)))
 _BOOKKEEPING = """
     CREATE TABLE IF NOT EXISTS files (stamp TEXT PRIMARY KEY, path TEXT);
     CREATE TABLE IF NOT EXISTS kernels_by_file AS SELECT '' AS prefix, * FROM kernels;
@@ -173,8 +173,9 @@ def _store(
             insert("choices", **case, parameters=batch.choice)
         if batch.best:
             insert("best", **case, **batch.best)
+        columns = [*case, *ForeignTrial._fields]
         connection.executemany(
-            f"INSERT INTO trials ({', '.join([*case, *Trial._fields])}) VALUES ({_TRIAL_MARKS})",
+            f"INSERT INTO trials ({', '.join(columns)}) VALUES ({_TRIAL_MARKS})",
             ((*case.values(), canonical_json(each[0]), *each[1:]) for each in batch.trials),
         )
 

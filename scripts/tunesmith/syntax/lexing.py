@@ -76,14 +76,13 @@ class Lines:
     """Turns offsets into line numbers, from 1."""
 
     def __init__(self, text: str) -> None:
+        self._end = len(text)
         self._starts = [0, *accumulate([len(line) + 1 for line in text.split("\n")[:-1]])]
 
     def at(self, offset: int) -> int:
         return bisect_right(self._starts, offset)
 
-    def text_at(self, text: str, offset: int) -> str:
-        """The whole line, from a text with the same offsets."""
+    def span_at(self, offset: int) -> tuple[int, int]:
+        """Where its line starts, and where the next one does."""
         line = self.at(offset)
-        return text[
-            self._starts[line - 1] : self._starts[line] if line < len(self._starts) else None
-        ]
+        return self._starts[line - 1], self._starts[line] if line < len(self._starts) else self._end

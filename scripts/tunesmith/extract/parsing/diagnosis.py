@@ -16,7 +16,7 @@ _BROKEN_SYNTAX = re.compile(
     r"expected|extraneous|redefinition|conflicting|unterminated|not allowed"
     r"|too many errors|nesting|missing|invalid preprocessing"
 )
-_HOLE = re.compile(r"\$\{\w+\}|%\(\w+\)[sdfi]\b")
+_PLACEHOLDER = re.compile(r"\$\{\w+\}|%\(\w+\)[sdfi]\b")
 
 
 def is_garbled(errors: Sequence[Error]) -> bool:
@@ -38,11 +38,13 @@ def has_error_directive(outline: Outline, errors: Sequence[Error]) -> bool:
     return any(unit and unit.verb == "error" for unit in units)
 
 
-def template_hole(outline: Outline, errors: Sequence[Error]) -> Error | None:
+def host_placeholder(outline: Outline, errors: Sequence[Error]) -> Error | None:
     """No define can mend text that its host fills in before compiling it."""
     for error in errors:
-        if hole := _HOLE.search(outline.masked, max(0, error.offset - 2), error.offset + 40):
-            return Error(hole.start(), f"`{hole[0]}` is for its host to fill in; make it a macro")
+        if found := _PLACEHOLDER.search(
+            outline.masked, max(0, error.offset - 2), error.offset + 40
+        ):
+            return Error(found.start(), f"`{found[0]}` is for its host to fill in; make it a macro")
     return None
 
 

@@ -1,4 +1,4 @@
-"""A source as a stream of families, so that a large one is never all in memory."""
+"""A source as a stream of document sets, so that a large one is never all in memory."""
 
 import shutil
 from collections.abc import Iterable, Iterator
@@ -7,17 +7,17 @@ from itertools import islice
 from pathlib import Path
 
 from tunesmith.errors import TunesmithError
-from tunesmith.extract.families import Family
+from tunesmith.extract.readings import DocumentSet
 from tunesmith.extract.records import FileRecord
+from tunesmith.extract.sources.documents import Part, read, read_file, refused
 from tunesmith.extract.sources.inventory import Inventory, kind_of, take_inventory, tree_inventory
 from tunesmith.extract.sources.programs import ProgramError, ProgramFiles
-from tunesmith.extract.sources.reading import Part, read, read_file, refused
-from tunesmith.extract.spec_binding import SpecFile, distinct, found_specs, listed_specs
+from tunesmith.extract.with_specs.files import SpecFile, distinct, found_specs, listed_specs
 from tunesmith.formats.clgen import read_contents
 from tunesmith.settings.sources import Source
 from tunesmith.syntax.includes import Headers, origin_of
 
-_PARTS_PER_FAMILY = 256
+_PARTS_PER_SET = 256
 
 
 @dataclass
@@ -29,13 +29,15 @@ class _Tree:
 
 def open_source(
     name: str, source: Source, unpacked: Path, samples: Path
-) -> tuple[list[SpecFile], Iterator[Family]]:
+) -> tuple[list[SpecFile], Iterator[DocumentSet]]:
     specs = list(listed_specs(name, source))
     if source.command:
         return specs, _sampled(name, source, samples)
     trees = _trees(take_inventory(name, source), source, unpacked)
     specs = distinct([*specs, *(spec for tree in trees for spec in found_specs(tree.inventory))])
-    return specs, (family for tree in trees for family in _families(name, tree, source))
+    return specs, (
+        document_set for tree in trees for document_set in _document_sets(name, tree, source)
+    )
 
 
 def _trees(inventory: Inventory, source: Source, unpacked: Path) -> list[_Tree]:
@@ -52,7 +54,7 @@ def _trees(inventory: Inventory, source: Source, unpacked: Path) -> list[_Tree]:
     return trees
 
 
-def _families(name: str, tree: _Tree, source: Source) -> Iterator[Family]:
+def _document_sets(name: str, tree: _Tree, source: Source) -> Iterator[DocumentSet]:
     root = tree.inventory.root
     headers = Headers(root, source, tree.prefix)
     code: list[Part] = [
@@ -78,7 +80,7 @@ def _families(name: str, tree: _Tree, source: Source) -> Iterator[Family]:
             others.append((path, origin))
         elif kind_of(path) != "archive":
             code += read_file(path, origin, headers)
-    yield Family(code, headers, may_borrow=True)
+    yield DocumentSet(code, headers, may_borrow=True)
     for path, origin in others:
         if kind_of(path) == "prose":
             yield from _strangers(read_file(path, origin, headers), headers)
@@ -87,7 +89,7 @@ def _families(name: str, tree: _Tree, source: Source) -> Iterator[Family]:
             yield from _strangers((p for row in rows for p in row), Headers(None, source))
 
 
-def _sampled(name: str, source: Source, folder: Path) -> Iterator[Family]:
+def _sampled(name: str, source: Source, folder: Path) -> Iterator[DocumentSet]:
     from tunesmith.extract.sources.sampler import samples_of
 
     samples = enumerate(samples_of(name, source, folder), 1)
@@ -95,8 +97,8 @@ def _sampled(name: str, source: Source, folder: Path) -> Iterator[Family]:
     return _strangers(parts, Headers(None, source))
 
 
-def _strangers(parts: Iterable[Part], headers: Headers) -> Iterator[Family]:
+def _strangers(parts: Iterable[Part], headers: Headers) -> Iterator[DocumentSet]:
     """Documents that have nothing to do with one another, some at a time."""
     remaining = iter(parts)
-    while some := list(islice(remaining, _PARTS_PER_FAMILY)):
-        yield Family(some, headers, may_borrow=False)
+    while some := list(islice(remaining, _PARTS_PER_SET)):
+        yield DocumentSet(some, headers, may_borrow=False)

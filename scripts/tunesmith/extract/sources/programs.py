@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from tunesmith.documents import suggestion
+from tunesmith.extract.sources.documents import read
 from tunesmith.extract.sources.inventory import kind_of, walk
-from tunesmith.extract.sources.reading import read
 from tunesmith.syntax.includes import Document, Headers, read_text
 from tunesmith.syntax.limits import RefusedError
 

@@ -27,7 +27,7 @@ _SCALARS = {"2.00": "2.000000", "2.00+0.50i": "2+0.5i"}  # today's spelling, and
 _NOT_OF_THE_DEVICE = ("arg_", "best_")
 
 
-class _Run(Lenient):
+class _TunerRun(Lenient):
     model_config = ConfigDict(extra="allow")
 
     kernel_family: str
@@ -45,17 +45,17 @@ class _Run(Lenient):
         return self
 
 
-class _Result(Lenient):
+class _TunerResult(Lenient):
     kernel: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
     time: float
     parameters: dict[str, Annotated[int, Field(gt=-(2**64), lt=2**64)]]
 
 
-class _TunerFile(_Run):
-    results: list[_Result]
+class _TunerFile(_TunerRun):
+    results: list[_TunerResult]
 
 
-class _Section(_Run):
+class _Section(_TunerRun):
     kernel: str
     parameter_names: list[str]
     results: list[tuple[str, float]]
@@ -103,7 +103,7 @@ def read_database(file: JsonFile, origin: Origin) -> Iterator[Batch]:
 
 
 def _batches(
-    run: _Run,
+    run: _TunerRun,
     family: str,
     name: str,
     results: Iterable[tuple[dict[str, int], float]],

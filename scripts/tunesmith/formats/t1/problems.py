@@ -91,7 +91,7 @@ def load_t1(path: Path) -> Spec:
     """Its `arguments` are in the order of the kernel's signature, whose names may differ."""
     if path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise InputError(path, f"is larger than the limit of {MAX_DOCUMENT_BYTES} bytes")
-    data = _Reader(parse_json(str(path), path.read_bytes())).spec()
+    data = _ProblemReader(parse_json(str(path), path.read_bytes())).spec()
     try:
         return spec_from(data, path)
     except TunesmithError:
@@ -103,7 +103,7 @@ def load_t1(path: Path) -> Spec:
     return spec
 
 
-class _Reader:
+class _ProblemReader:
     def __init__(self, file: JsonFile) -> None:
         problem = file.checked(_Problem)
         self._file = file

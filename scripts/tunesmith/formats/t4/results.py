@@ -14,10 +14,10 @@ from tunesmith.formats.records import (
     MIN_TIME_MS,
     Batch,
     ForeignKernel,
+    ForeignTrial,
     KernelDetails,
     Origin,
     Parameters,
-    Trial,
     batches_of,
     milliseconds_per,
     timed,
@@ -61,7 +61,7 @@ class _OwnTrial(Lenient):
     local_memory: int | None = Field(None, ge=0, lt=2**63)
 
 
-class _Result(Lenient):
+class _T4Result(Lenient):
     configuration: Parameters
     invalidity: Annotated[_Invalidity, BeforeValidator(lambda value: str(value).lower())]
     correctness: float = 1
@@ -96,16 +96,16 @@ class _OwnFile(Lenient):
     best: _Best | None = None
 
 
-class _Metadata(Lenient):
+class _T4Metadata(Lenient):
     timeunit: str = ""
     device_name: str = Field("", validation_alias=AliasChoices("device_name", "device"))
     kernel_name: str = ""
     tunesmith: _OwnFile | None = None
 
 
-class _File(Lenient):
-    metadata: _Metadata = Field(default_factory=_Metadata)
-    results: list[_Result]
+class _T4File(Lenient):
+    metadata: _T4Metadata = Field(default_factory=_T4Metadata)
+    results: list[_T4Result]
 
 
 def is_t4(content: dict[str, Any]) -> bool:
@@ -116,7 +116,7 @@ def is_t4(content: dict[str, Any]) -> bool:
 
 
 def read_t4(file: JsonFile, origin: Origin) -> Iterator[Batch]:
-    parsed = file.checked(_File)
+    parsed = file.checked(_T4File)
     metadata = parsed.metadata
     unit = metadata.timeunit or _implied_unit(file, parsed.results)
     trials = [_trial(file, index, result, unit) for index, result in enumerate(parsed.results)]
@@ -129,7 +129,7 @@ def read_t4(file: JsonFile, origin: Origin) -> Iterator[Batch]:
     yield from batches_of(origin.device(metadata.device_name), kernel, {}, trials)
 
 
-def _implied_unit(file: JsonFile, results: list[_Result]) -> str:
+def _implied_unit(file: JsonFile, results: list[_T4Result]) -> str:
     """For times without a unit: the one that the others have. Empty if they have several."""
     units = {
         milliseconds_per(each.unit): each.unit for result in results for each in result.measurements
@@ -140,7 +140,7 @@ def _implied_unit(file: JsonFile, results: list[_Result]) -> str:
     return "" if others else first or "ms"
 
 
-def _trial(file: JsonFile, index: int, result: _Result, file_unit: str) -> Trial:
+def _trial(file: JsonFile, index: int, result: _T4Result, file_unit: str) -> ForeignTrial:
     status, own = _STATUSES[result.invalidity], result.tunesmith
     if status == "ok" and not result.correctness:
         status = "wrong"
@@ -149,13 +149,13 @@ def _trial(file: JsonFile, index: int, result: _Result, file_unit: str) -> Trial
         trial = timed(result.configuration, time, len(result.times.runtimes) or None)
     else:
         exact = own.status if own and own.status != "ok" else status
-        trial = Trial(result.configuration, exact)
+        trial = ForeignTrial(result.configuration, exact)
     if own:
         return trial._replace(spread_ms=own.spread_ms, runs=own.runs, local_memory=own.local_memory)
     return trial
 
 
-def _time_ms(file: JsonFile, where: Location, result: _Result, file_unit: str) -> float:
+def _time_ms(file: JsonFile, where: Location, result: _T4Result, file_unit: str) -> float:
     """An objective that is a time, else a measurement called so, else the mean of the runs."""
     times = [
         each
@@ -196,7 +196,7 @@ def t4_text(batch: Batch) -> str:
     return f'{head}"results": [\n{results}\n]}}\n'
 
 
-def _result(trial: Trial) -> dict[str, Any]:
+def _result(trial: ForeignTrial) -> dict[str, Any]:
     passed = trial.status == "ok"
     own = {name: getattr(trial, name) for name in _OwnTrial.model_fields}
     return {

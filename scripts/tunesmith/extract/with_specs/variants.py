@@ -5,85 +5,88 @@ from collections.abc import Iterator, Sequence
 
 from tunesmith.errors import InputError
 from tunesmith.expressions import Expression
-from tunesmith.extract.excerpts import narrow
-from tunesmith.extract.families import Family, Task, run
 from tunesmith.extract.parsing.requests import Answerer
+from tunesmith.extract.readings import DocumentSet, Reading, run
 from tunesmith.extract.records import KernelRecord
 from tunesmith.extract.sources.programs import ProgramError
-from tunesmith.extract.spec_binding import Binder, SpecFile, check_arguments, fitted, unbound
+from tunesmith.extract.with_specs.binding import Binder, check_arguments, fitted, unbound
+from tunesmith.extract.with_specs.excerpts import narrow
+from tunesmith.extract.with_specs.files import SpecFile
 from tunesmith.specs.spec import Spec
 
-Specified = tuple[SpecFile, list[Task]]
+Specified = tuple[SpecFile, list[Reading]]
 
 
 def read_with_specs(
-    families: Sequence[Family],
-    plain: Sequence[Task],
+    document_sets: Sequence[DocumentSet],
+    plain: Sequence[Reading],
     specs: Sequence[SpecFile],
     defines: dict[str, str],
     answers: Answerer,
 ) -> list[Specified]:
     """`plain` are the readings without specs. The kernels that the specs cover leave them."""
-    known = {name for task in plain for name in task.records if name}
-    parts = [part for family in families for part in family.parts]
-    parts += [record for task in plain for record in task.records.values()]
+    known = {name for reading in plain for name in reading.records if name}
+    parts = [part for document_set in document_sets for part in document_set.parts]
+    parts += [record for reading in plain for record in reading.records.values()]
     refused = [part for part in parts if isinstance(part, KernelRecord) and not part.name]
-    by_host: dict[Task, list[Specified]] = defaultdict(list)
+    by_host: dict[Reading, list[Specified]] = defaultdict(list)
     specified = []
-    for file, host in _hosts(families, plain, specs, defines):
+    for file, host in _hosts(document_sets, plain, specs, defines):
         if host:
             specified.append((file, _variants(file.spec, host)))
             by_host[host].append(specified[-1])
         elif not file.is_optional:
             raise unbound(file, known, refused)
     for host, own in by_host.items():
-        narrow(host, [task for _, tasks in own for task in tasks], answers)
-    run_specified([task for _, tasks in specified for task in tasks], answers)
-    for file, tasks in specified:
-        records = [record for task in tasks for record in task.records.values()]
+        narrow(host, [reading for _, readings in own for reading in readings], answers)
+    run_specified([reading for _, readings in specified for reading in readings], answers)
+    for file, readings in specified:
+        records = [record for reading in readings for record in reading.records.values()]
         if all(each.status == "disabled" and not each.code for each in records):
             raise unbound(file, known, refused)
     _leave_out_covered(by_host, plain, answers)
     return specified
 
 
-def run_specified(tasks: Sequence[Task], answers: Answerer) -> None:
+def run_specified(readings: Sequence[Reading], answers: Answerer) -> None:
     """A size that the code uses as a macro is passed as one."""
-    run(tasks, answers)
+    run(readings, answers)
     again = []
-    for task in tasks:
-        assert task.spec
-        missing = task.records[task.spec.kernel].missing
-        if sizes := {name: Expression(name) for name in missing if name in task.spec.size_names}:
-            task.spec = task.spec.model_copy(update={"size_macros": task.spec.size_macros | sizes})
-            again.append(task)
+    for reading in readings:
+        assert reading.spec
+        missing = reading.records[reading.spec.kernel].missing
+        if sizes := {name: Expression(name) for name in missing if name in reading.spec.size_names}:
+            reading.spec = reading.spec.model_copy(
+                update={"size_macros": reading.spec.size_macros | sizes}
+            )
+            again.append(reading)
     run(again, answers)
 
 
-def records_of(file: SpecFile, variants: Sequence[Task]) -> Iterator[KernelRecord]:
-    records = [task.records[file.spec.kernel] for task in variants]
+def records_of(file: SpecFile, variants: Sequence[Reading]) -> Iterator[KernelRecord]:
+    records = [reading.records[file.spec.kernel] for reading in variants]
     check_arguments(file, [record.signatures for record in records])
-    for task, record in zip(variants, records, strict=True):
-        spec = fitted(file, task.spec or file.spec, record)
+    for reading, record in zip(variants, records, strict=True):
+        spec = fitted(file, reading.spec or file.spec, record)
         text = spec.model_dump_json(by_alias=True, exclude_defaults=True)
         yield record.model_copy(update={"spec": text})
 
 
 def _hosts(
-    families: Sequence[Family],
-    plain: Sequence[Task],
+    document_sets: Sequence[DocumentSet],
+    plain: Sequence[Reading],
     specs: Sequence[SpecFile],
     defines: dict[str, str],
-) -> Iterator[tuple[SpecFile, Task | None]]:
+) -> Iterator[tuple[SpecFile, Reading | None]]:
     """Each spec with the reading, without specs, of the text that it is for."""
-    origins = [{name: each.origin for name, each in task.records.items()} for task in plain]
-    binder = Binder([task.document for task in plain], origins)
-    programs: dict[tuple[str, ...], Task | None] = {}
-    owners: dict[tuple[Task, str], SpecFile] = {}
+    origins = [{name: each.origin for name, each in reading.records.items()} for reading in plain]
+    binder = Binder([reading.document for reading in plain], origins)
+    programs: dict[tuple[str, ...], Reading | None] = {}
+    owners: dict[tuple[Reading, str], SpecFile] = {}
     for file in specs:
         if program := file.spec.program:
             if program not in programs:
-                programs[program] = _program(file, families, defines)
+                programs[program] = _program(file, document_sets, defines)
             host = programs[program]
         else:
             host = None if (index := binder.bind(file)) is None else plain[index]
@@ -93,32 +96,34 @@ def _hosts(
         yield file, host
 
 
-def _program(file: SpecFile, families: Sequence[Family], defines: dict[str, str]) -> Task | None:
+def _program(
+    file: SpecFile, document_sets: Sequence[DocumentSet], defines: dict[str, str]
+) -> Reading | None:
     cause = "the source has no files"
-    for family in (each for each in families if each.may_borrow):
+    for document_set in (each for each in document_sets if each.may_borrow):
         try:
-            family.documents.append(family.program_files.joined(file.spec.program))
+            document_set.documents.append(document_set.program_files.joined(file.spec.program))
         except ProgramError as error:
             cause = str(error)
         else:
-            return Task(family, len(family.documents) - 1, defines)
+            return Reading(document_set, len(document_set.documents) - 1, defines)
     if not file.is_optional:
         raise InputError(file.path, f"program: {cause}")
     return None
 
 
-def _variants(spec: Spec, host: Task) -> list[Task]:
-    spec = spec.model_copy(update={"variants": spec.variants or host.family.source.variants})
+def _variants(spec: Spec, host: Reading) -> list[Reading]:
+    spec = spec.model_copy(update={"variants": spec.variants or host.document_set.source.variants})
     variants = {name: spec.for_variant(name) for name in spec.variants} or {"": spec}
     wanted = {spec.kernel: spec.entry_points}
     return [
-        Task(host.family, host.index, host.defines, each, variant, wanted)
+        Reading(host.document_set, host.index, host.defines, each, variant, wanted)
         for variant, each in variants.items()
     ]
 
 
 def _leave_out_covered(
-    by_host: dict[Task, list[Specified]], plain: Sequence[Task], answers: Answerer
+    by_host: dict[Reading, list[Specified]], plain: Sequence[Reading], answers: Answerer
 ) -> None:
     """Also where another file includes the same text. A host's other kernels are read again."""
     places = set()
@@ -134,14 +139,14 @@ def _leave_out_covered(
         for part in host.document.parts
         for name in host.covered
     }
-    for task in plain:
-        for name, each in [*task.records.items()]:
+    for reading in plain:
+        for name, each in [*reading.records.items()]:
             if (name, each.origin, each.line) in places or (
                 name,
-                task.document.origin,
+                reading.document.origin,
             ) in in_programs:
-                del task.records[name]
-                task.covered.add(name)
+                del reading.records[name]
+                reading.covered.add(name)
     neighbours = []
     for host, own in by_host.items():
         if host.records and (shipped := _shipped_values([file.spec for file, _ in own])):
