@@ -10,11 +10,13 @@ from tunesmith.specs.rewriting import NEUTRAL
 Parameters = Mapping[str, Value]
 Timed = tuple[Parameters, float]
 
+_SIMILAR = 1.5  # times the best time; a gain in anything slower says little of the winner
+
 
 class Gain(NamedTuple):
     without_ms: float
     with_ms: float
-    is_in_winner: bool  # or else it was measured on the way there
+    is_in_winner: bool  # or else in a similar configuration
 
 
 def followers_of(names: Sequence[str]) -> set[str]:
@@ -34,14 +36,14 @@ def gain_of(names: Sequence[str], winner: Parameters, trials: Sequence[Timed]) -
     def rest(parameters: Parameters) -> frozenset[tuple[str, Value]]:
         return frozenset(item for item in parameters.items() if item[0] not in free)
 
-    def has(parameters: Parameters, values: Parameters) -> bool:
-        return all(parameters.get(name) == values[name] for name in names if name in winner)
+    def is_on(parameters: Parameters) -> bool:
+        return any(parameters.get(name, NEUTRAL[name]) != NEUTRAL[name] for name in names)
 
     slowest_first = sorted(trials, key=lambda trial: -trial[1])
-    without = {rest(each): time for each, time in slowest_first if has(each, NEUTRAL)}
+    without = {rest(each): time for each, time in slowest_first if not is_on(each)}
     gains = [
         Gain(without[rest(each)], time, each == winner)
         for each, time in trials
-        if has(each, winner) and rest(each) in without
+        if is_on(each) and rest(each) in without and time <= _SIMILAR * slowest_first[-1][1]
     ]
     return min(gains, key=lambda gain: (not gain.is_in_winner, gain.with_ms), default=None)

@@ -42,6 +42,7 @@ class Moves:
     def __init__(self, problem: Problem, space: Space, size: Mapping[str, int]) -> None:
         assert problem.spec.rewriting
         self._space, self._size, self._rewriting = space, size, problem.spec.rewriting
+        self._is_guessed = problem.inferred  # then a plain work-group need fit only this size
         self._start = {name: int(problem.spec.baseline[name]) for name in space.names}
         self.baseline = space.configuration_of(self._start)
         self._grid = [extent.value(size) for extent in self._rewriting.grid]
@@ -136,7 +137,7 @@ class Moves:
         """Pads unless the group divides every grid that the program is likely to launch."""
         values |= {name: values[name] or side for name, side in self._usual_group().items()}
         values |= dict.fromkeys(rw.WORK_GROUP[len(self._sides) :], 1)
-        is_plain = reach_of(values) == Reach.ANY_LAUNCH
+        is_plain = self._is_guessed and reach_of(values) == Reach.ANY_LAUNCH
         for axis, name in enumerate(self._sides):
             own = 1 - axis if values[rw.SWAP] and axis < 2 else axis
             items, extent = values[rw.ITEMS[axis]], self._grid[own]

@@ -74,7 +74,7 @@ def _notes(problem: Problem, row: sqlite3.Row, trials: list[Timed]) -> Iterator[
     for names, words in rewrites_in(winner):
         gain = gain_of(names, winner, trials)
         found = _change(gain.without_ms, gain.with_ms) if gain else "not measured by itself"
-        found += " (in an earlier configuration)" if gain and not gain.is_in_winner else ""
+        found += " (in a similar configuration)" if gain and not gain.is_in_winner else ""
         yield f"  - {words}: {found if gain or names != (PAD,) else 'lets the work-group fit'}"
 
 
