@@ -48,7 +48,8 @@ class Contents:
         return basis_of(self.kernels[version].parsed)
 
     def title(self, key: CaseKey) -> str:
-        return f"{self.titles[key.version]} {assignments(key.size)}".strip()
+        mark = "(guess)" if self.basis(key.version) == "guess" else ""
+        return " ".join(filter(None, [self.titles[key.version], assignments(key.size), mark]))
 
     def in_words(self, version: str, parameters: str | None) -> str:
         return configuration(parameters, self.basis(version) == "recording")
