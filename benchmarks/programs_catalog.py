@@ -38,9 +38,11 @@ class Program:
 
 def polybench(sources: Path, dataset: str, wanted: list[str], folder: Path) -> list[Program]:
     """Compiled with their own switches: no check on the host, and results printed."""
+    headers = [f"-I{OPENCL_INCLUDE}"] if OPENCL_INCLUDE else []
     flags = [
-        *("-O2", "-w", "-U_FORTIFY_SOURCE", f"-I{sources / 'utilities'}", f"-I{OPENCL_INCLUDE}"),
+        *("-O2", "-w", "-U_FORTIFY_SOURCE", f"-I{sources / 'utilities'}", *headers),
         *(f"-D{dataset.upper()}_DATASET", "-DOPENCL_DEVICE_SELECTION=CL_DEVICE_TYPE_ALL"),
+        "-DCL_TARGET_OPENCL_VERSION=120",
         *("-DRUN_ON_CPU=0", "-DPOLYBENCH_DUMP_ARRAYS", "-Dfprintf=digest_output"),
     ]
 
@@ -99,5 +101,10 @@ def tune(folder: Path, device: str | None, settings: dict[str, object]) -> float
     }
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
     start = time.perf_counter()
-    subprocess.run([*TUNESMITH, "--cores", "all"], cwd=folder, check=True)
+    done = subprocess.run(
+        [*TUNESMITH, "--cores", "all"], cwd=folder, capture_output=True, text=True
+    )
+    (folder / "workflow.log").write_text(done.stdout + done.stderr)
+    if done.returncode:
+        sys.exit(done.stdout + done.stderr)
     return time.perf_counter() - start

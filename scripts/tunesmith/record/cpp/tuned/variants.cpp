@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <future>
-#include <set>
+#include <map>
 #include <thread>
 #include <vector>
 
@@ -26,15 +26,20 @@ bool has_program_variables(cl_program program, cl_device_id device, const Build&
   return bytes > 0;
 }
 
-/// For each tuned size: the best entry, and the best that has no values built in.
+/// Ranks an entry by how many launches it can serve.
+int generality(const project::Choice& choice) {
+  const auto has = [&](const char* name) { return choice.parameter(name).value_or(0) != 0; };
+  if (has("RW_CONSTANTS")) return 1;
+  return has("RW_PAD") || (choice.serves_any_launch() && !has("LOCAL_X")) ? 3 : 2;
+}
+
+/// For each tuned size: the best entry, and each later one that is more general than all before.
 void plan_variants(ProgramNotes& notes, const project::Recording& recorded,
                    const ProgramNotes::Target& target) {
-  std::set<std::uint32_t> started, finished;
+  std::map<std::uint32_t, int> reached;  // by size
   project::for_each_entry(*recorded.kernel, target.device, [&](const project::Choice& choice) {
-    if (!is_trusted(choice) || finished.count(choice.size_index)) return;
-    const bool has_constants = choice.parameter("RW_CONSTANTS").value_or(0) != 0;
-    if (!started.insert(choice.size_index).second && has_constants) return;
-    if (!has_constants) finished.insert(choice.size_index);
+    if (!is_trusted(choice) || generality(choice) <= reached[choice.size_index]) return;
+    reached[choice.size_index] = generality(choice);
     if (!choice.program || notes.variant(choice, target.id)) return;
     Variant& variant = notes.variants.emplace_back();
     variant.tables = choice.kernel;
