@@ -10,8 +10,8 @@ from typing import Any
 from tunesmith.documents import read_yaml, suggestion
 from tunesmith.errors import InputError
 from tunesmith.expressions import LIMIT
-from tunesmith.extract.families import Family, Task, run
 from tunesmith.extract.parsing.answers import Answers
+from tunesmith.extract.readings import DocumentSet, Reading, run
 from tunesmith.extract.records import KernelRecord
 from tunesmith.record.recording import RecordedKernel, Recording
 from tunesmith.settings.sources import Source
@@ -38,12 +38,12 @@ def extract_recordings(
     kernels = [(each.folder, kernel) for each in recordings for kernel in each.kernels]
     names = Counter(kernel.name for _, kernel in kernels)
     amendments = _amendments(specs, [*names])
-    tasks = [_task(folder, kernel, source) for folder, kernel in kernels]
-    run(tasks, answers)
-    for (folder, kernel), task in zip(kernels, tasks, strict=True):
+    readings = [_reading(folder, kernel, source) for folder, kernel in kernels]
+    run(readings, answers)
+    for (folder, kernel), reading in zip(kernels, readings, strict=True):
         # A program builds one kernel with several sets of options.
-        task.variant = kernel.program.key[:6] if names[kernel.name] > 1 else ""
-        yield _with_launches(task, folder, kernel, amendments, answers)
+        reading.variant = kernel.program.key[:6] if names[kernel.name] > 1 else ""
+        yield _with_launches(reading, folder, kernel, amendments, answers)
     for recording in recordings:
         for each in recording.unrecorded:
             reason = f"it was not recorded: {each.reason}"
@@ -68,13 +68,15 @@ def _amendments(specs: Sequence[Path], kernels: Sequence[str]) -> _Amendments:
     return found
 
 
-def _task(folder: Path, kernel: RecordedKernel, source: Source) -> Task:
+def _reading(folder: Path, kernel: RecordedKernel, source: Source) -> Reading:
     program = kernel.program
     document = Document(f"{folder.name}/{program.key[:12]}", normalise(program.source))
-    family = Family([document], Headers(None, source), may_borrow=False, documents=[document])
+    document_set = DocumentSet(
+        [document], Headers(None, source), may_borrow=False, documents=[document]
+    )
     defines, others = _split_options(program.options)
     spec = Spec(kernel=kernel.name, options=others)
-    return Task(family, 0, defines, spec, wanted={kernel.name: (kernel.name,)})
+    return Reading(document_set, 0, defines, spec, wanted={kernel.name: (kernel.name,)})
 
 
 def _split_options(options: str) -> tuple[dict[str, str], tuple[str, ...]]:
@@ -94,10 +96,14 @@ def _split_options(options: str) -> tuple[dict[str, str], tuple[str, ...]]:
 
 
 def _with_launches(
-    task: Task, folder: Path, kernel: RecordedKernel, amendments: _Amendments, answers: Answers
+    reading: Reading,
+    folder: Path,
+    kernel: RecordedKernel,
+    amendments: _Amendments,
+    answers: Answers,
 ) -> KernelRecord:
-    assert task.spec
-    record = task.records[kernel.name].model_copy(update={"variant": task.variant})
+    assert reading.spec
+    record = reading.records[kernel.name].model_copy(update={"variant": reading.variant})
     if record.status != "ok":
         return record
     parameters = record.signatures[kernel.name].parameters
@@ -110,13 +116,13 @@ def _with_launches(
         "sizes": [each.size for each in launches],
         "global": GLOBAL_SIZES[:dimensions],
         "local": GROUP_SIZES[:dimensions],
-        "options": task.spec.options,
+        "options": reading.spec.options,
     }
     spec = Spec.model_validate(stated)
     if kernel.name in amendments:
-        task.spec = spec = _amended(stated, *amendments[kernel.name], task)
-        run([task], answers)
-        record = task.records[kernel.name]
+        reading.spec = spec = _amended(stated, *amendments[kernel.name], reading)
+        run([reading], answers)
+        record = reading.records[kernel.name]
     steady = {parameters[position].name for position in kernel.steady_arguments}
     recorded = Recorded(
         folder=str(folder),
@@ -179,13 +185,13 @@ def _with_scalars(
     return tuple(by_size.values())
 
 
-def _amended(stated: dict[str, Any], path: Path, data: dict[str, Any], task: Task) -> Spec:
+def _amended(stated: dict[str, Any], path: Path, data: dict[str, Any], reading: Reading) -> Spec:
     """A user's parameters on top. The baseline is what the program itself builds."""
     spec = spec_from(stated | data, path)
     own: dict[str, object] = {}
     for name, values in spec.parameters.items():
-        written = re.findall(rf"(?m)^\s*#\s*define\s+{name}\s+(\S+)", task.document.text)
-        texts = {task.defines[name]} if name in task.defines else {*written}
+        written = re.findall(rf"(?m)^\s*#\s*define\s+{name}\s+(\S+)", reading.document.text)
+        texts = {reading.defines[name]} if name in reading.defines else {*written}
         if len(texts) == 1:
             text = texts.pop()
             number = int(text) if re.fullmatch(r"-?(?:0|[1-9]\d*)", text) else text

@@ -31,7 +31,9 @@ def _records(
         )
         return
     unpacked, samples = results / "unpacked" / name, results / "samples" / name
-    specs, families = open_source(name, source, unpacked, samples)
+    specs, document_sets = open_source(name, source, unpacked, samples)
     # A spec may be for a kernel anywhere in the source, so then all of it is one batch.
-    for batch in [list(families)] if specs else ([family] for family in families):
+    for batch in (
+        [list(document_sets)] if specs else ([document_set] for document_set in document_sets)
+    ):
         yield from extract_batch(batch, specs, source.defines, answers)

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from tunesmith.digests import digest, file_digest
 from tunesmith.errors import TunesmithError
+from tunesmith.extract.sources.documents import read_file
 from tunesmith.extract.sources.inventory import Inventory, kind_of, take_inventory, walk
 from tunesmith.extract.sources.programs import ProgramFiles
-from tunesmith.extract.sources.reading import read_file
 from tunesmith.extract.sources.recorded import recordings_of, specs_of_recordings
-from tunesmith.extract.spec_binding import SpecFile, found_specs, listed_specs
+from tunesmith.extract.with_specs.files import SpecFile, found_specs, listed_specs
 from tunesmith.record.recording import describing_files
 from tunesmith.settings.sources import Source
 from tunesmith.syntax.includes import Document, Headers, Inliner
