@@ -65,7 +65,8 @@ def main() -> None:
     parser.add_argument("match", nargs="?", default="", help="a part of the platform's name")
     match = parser.parse_args().match.lower()
     platform = next(each for each in cl.get_platforms() if match in each.name.lower())
-    queue = cl.CommandQueue(cl.Context(platform.get_devices()[:1]))
+    context = cl.Context(platform.get_devices()[:1])
+    queue = cl.CommandQueue(context)
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         write_fleet(folder / "defaults.db", 1, 1)

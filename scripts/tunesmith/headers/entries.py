@@ -14,7 +14,7 @@ class PlannedArgument(NamedTuple):
     name: str
     role: Role  # who provides it
     scalar: str  # NumPy's name, or `other`
-    element_bytes: int
+    element_bytes: int  # 0 for a sampler or an image
     amount: Node | None = None  # a count of elements, or a scalar's value
     least: int = 0
     most: int = 0

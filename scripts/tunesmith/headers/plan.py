@@ -136,7 +136,7 @@ def _single(binding: Binding, guessed: bool, problem: Problem) -> PlannedArgumen
     is_scalar = kind == "value" and declared.lanes == 1
     scalar = SCALAR_TYPES.get(declared.scalar or "", "other") if is_scalar else "other"
     role: Role = "memory" if kind == "image" else "given"
-    plain = PlannedArgument(binding.name, role, scalar, declared.size)
+    plain = PlannedArgument(binding.name, role, scalar, declared.size * (kind == "value"))
     # A constant is only what the kernel was tested with.
     if guessed or not isinstance(value, Expression) or not value.names:
         return plain
@@ -150,8 +150,10 @@ def _single(binding: Binding, guessed: bool, problem: Problem) -> PlannedArgumen
 
 def _array(binding: Binding, guessed: bool) -> PlannedArgument:
     stated, declared = binding.argument, binding.parameter.type
-    scalar, size = SCALAR_TYPES.get(declared.scalar or "", "other"), declared.size
-    if typed := re.fullmatch(r"([a-z]+)(\d*)", stated.type or ""):
+    scalars = {each.scalar for each in declared.members} or {declared.scalar or ""}
+    scalar = SCALAR_TYPES.get(scalars.pop(), "other") if len(scalars) == 1 else "other"
+    size = declared.size
+    if typed := re.fullmatch(rf"({'|'.join(SCALAR_TYPES)})(\d*)", stated.type or ""):
         scalar, lanes = SCALAR_TYPES[typed[1]], int(typed[2] or 1)
         size = _bits(scalar) // 8 * (4 if lanes == 3 else lanes)
     is_local = binding.parameter.kind == "local"
@@ -161,7 +163,8 @@ def _array(binding: Binding, guessed: bool) -> PlannedArgument:
     if not is_local and stated.scratch and stated.fill in ("random", "zeros", 0):
         role = "scratch" if stated.fill == "random" else "zeroed_scratch"
     random_range = None
-    if role == "memory" and binding.parameter.writable and stated.fill == "random":
+    has_booleans = declared.spelling == "bool" or any(each.is_bool for each in declared.members)
+    if binding.parameter.writable and stated.fill == "random" and not has_booleans:
         random_range = stated.range or (_REAL_RANGE if "float" in scalar else _INTEGER_RANGE)
     counts = int(is_local), (LIMIT - 1) // max(size, 1)
     return PlannedArgument(

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,19 @@ class LaunchError(ValueError):
     """A kernel cannot be launched as it was asked for."""
 
 
+def is_plain_data(argument: PlannedArgument) -> bool:
+    """Whether it is a scalar, a vector or a struct. These are converted to bytes."""
+    return argument.role in ("given", "computed") and argument.element_bytes > 0
+
+
 def converter(argument: PlannedArgument, amount: Any) -> Callable[[Any], Any]:
     """From a caller's value to what the kernel gets. It raises ValueError with the reason."""
     if argument.role == "memory":
         return _memory_converter(argument, (amount or 0) * argument.element_bytes)
-    if argument.scalar == "other" or argument.role == "given_local":
+    if not is_plain_data(argument):
         return lambda value: value
+    if argument.scalar == "other":
+        return partial(_bytes_of, argument.element_bytes)
     pack = struct.Struct(np.dtype(argument.scalar).char).pack
 
     def convert(value: Any) -> bytes:
@@ -32,6 +40,13 @@ def converter(argument: PlannedArgument, amount: Any) -> Callable[[Any], Any]:
             raise ValueError(f"does not fit its type in the kernel, {argument.scalar}") from None
 
     return convert
+
+
+def _bytes_of(size: int, value: Any) -> bytes:
+    given = value if isinstance(value, bytes) else np.asarray(value).tobytes()
+    if len(given) != size:
+        raise ValueError(f"has {len(given)} bytes, but its type in the kernel has {size}")
+    return given
 
 
 def _memory_converter(argument: PlannedArgument, least_bytes: int) -> Callable[[Any], Any]:
@@ -68,7 +83,7 @@ def meets(assumptions: Sequence[LaunchAssumption], values: Sequence[Any]) -> boo
     """Whether a launch with these arguments is as a rewritten kernel needs it."""
     extents: dict[int, _Extent | None] = {}
     for kind, index, other, wanted in assumptions:
-        if kind == "scalar" and bytes(memoryview(values[index])) != wanted:
+        if kind == "scalar" and values[index] != wanted:
             return False
         if kind in ("scalar", "no_offset"):  # a caller cannot give an offset
             continue

@@ -5,11 +5,12 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyopencl as cl
 
 from tunesmith.headers.choosing import Choice
-from tunesmith.headers.entries import KernelEntries
-from tunesmith.headers.python.arguments import LaunchError, converter
+from tunesmith.headers.entries import KernelEntries, LookupPlan
+from tunesmith.headers.python.arguments import LaunchError, converter, is_plain_data
 
 _SCRATCH = ("scratch", "zeroed_scratch")
 _WORK_GROUP_ERRORS = (
@@ -26,8 +27,14 @@ class UnusableError(LaunchError):
 class BuiltKernels:
     """A program's kernel objects, and their scratch buffers in one queue."""
 
-    def __init__(self, program: cl.Program, choice: Choice) -> None:
-        self.kernels = [cl.Kernel(program, launch.entry_point) for launch in choice.launches]
+    def __init__(self, program: cl.Program, plan: LookupPlan) -> None:
+        self.kernels = [cl.Kernel(program, launch.entry_point) for launch in plan.launches]
+        # PyOpenCL takes 20 times as long to set a scalar whose type it must find out.
+        types = [
+            np.dtype(f"V{it.element_bytes}") if is_plain_data(it) else None for it in plan.arguments
+        ]
+        for kernel, launch in zip(self.kernels, plan.launches, strict=True):
+            kernel.set_scalar_arg_dtypes([types[index] for index in launch.arguments])
         self.scratch: dict[int, cl.Buffer] = {}
         self.lock = threading.Lock()  # kernel objects hold their arguments
 
@@ -83,8 +90,7 @@ class ReadyEntry:
             if self._scratch:
                 wait_for = [*(wait_for or ()), *self._provide_scratch(built, values)]
             for kernel, planned, (_, outer, inner), offset in launches:
-                for place, index in enumerate(planned.arguments):
-                    kernel.set_arg(place, values[index])
+                kernel.set_args(*[values[index] for index in planned.arguments])
                 try:
                     event = cl.enqueue_nd_range_kernel(
                         queue, kernel, outer, inner, offset, wait_for

@@ -141,5 +141,8 @@ class KernelLibrary:
             if program not in self._programs:
                 self._programs[program] = cl.Program(context, text).build(options, [device])
             if own not in self._built:
-                self._built[own] = queue, BuiltKernels(self._programs[program], choice)
+                self._built[own] = (
+                    queue,
+                    BuiltKernels(self._programs[program], self._kernel(key).plan),
+                )
             return self._built[own][1]
