@@ -18,7 +18,7 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from tunesmith.defaults.candidates import candidates_for
-from tunesmith.defaults.cases import Case, cases_of
+from tunesmith.defaults.cases import CaseResults, KernelResults, Measurements, cases_of
 from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.defaults.shortlists import default_rows
 from tunesmith.devices.identity import Identity
@@ -72,16 +72,15 @@ def searched(space: ListedSpace, truth: Times, evaluations: int, seed: int) -> T
     return seen
 
 
-def case_of(names: Sequence[str], fleet: Fleet) -> Case:
-    rows = (
-        (device.name, canonical_json(dict(zip(names, values, strict=True))), time)
-        for device, times in fleet.items()
-        for values, time in times.items()
-    )
-    trials = pd.DataFrame(rows, columns=["device", "parameters", "time_ms"])
-    status = np.where(trials["time_ms"].isna(), "launch_error", "ok")
-    trials = trials.assign(version="1", size="{}", status=status, local_memory=np.nan)
-    [case] = cases_of(trials, {"1": KernelVersion("1", "kernel")}, {d.name: d for d in fleet})
+def case_of(names: Sequence[str], fleet: Fleet) -> CaseResults:
+    results = KernelResults(KernelVersion("1", "kernel"))
+    for device, times in fleet.items():
+        tried = {canonical_json(dict(zip(names, v, strict=True))): t for v, t in times.items()}
+        failures = {text: "launch_error" for text, time in tried.items() if time is None}
+        columns = np.array([*tried.values()], float), np.full(len(tried), np.nan)
+        measured = Measurements(device.name, "1", "{}", [*tried], failures, *columns)
+        results.measurements.append(measured)
+    [case] = cases_of(results, {device.name: device for device in fleet})
     return case
 
 
@@ -100,7 +99,8 @@ def after_round_two(names: Sequence[str], fleet: Fleet, truth: Fleet) -> Fleet:
 def our_shortlist(names: Sequence[str], fleet: Fleet, unseen: Identity) -> list[Configuration]:
     lists = defaultdict(list)
     for row in default_rows(case_of(names, fleet), {}, {}):
-        lists[row[3:7]].append(values_of(names, row[9]))
+        group = (row["level"], row["type"], row["vendor"], row["architecture"])
+        lists[group].append(values_of(names, row["parameters"]))
     levels = {"architecture": 3, "vendor": 2, "type": 1, "global": 0}
     keys = ((level, *unseen[:n], *[""] * (3 - n)) for level, n in levels.items())
     return next(lists[key] for key in keys if key in lists)

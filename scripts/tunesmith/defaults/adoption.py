@@ -4,14 +4,14 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-import pandas as pd
-
 from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.digests import canonical_json
 from tunesmith.documents import suggestion
 from tunesmith.errors import TunesmithError
 from tunesmith.formats.acl.tuner_file import AXES, split_id
 from tunesmith.logs import logger
+from tunesmith.specs.rewriting import NEUTRAL
+from tunesmith.specs.spec import Spec
 
 
 class Adoption(NamedTuple):
@@ -46,15 +46,6 @@ def find_adoptions(kernels: Iterable[KernelVersion]) -> dict[str, Adoption]:
     return adoptions
 
 
-def adopt(rows: pd.DataFrame, adoptions: dict[str, Adoption]) -> None:
-    """File the rows of adopted versions under their local kernel."""
-    chosen = rows["version"].isin(list(adoptions))
-    owners = [adoptions[version] for version in rows.loc[chosen, "version"]]
-    for name in rows.columns.intersection(["kernel", "version", "size", "parameters"]):
-        cells = zip(owners, rows.loc[chosen, name], strict=True)
-        rows.loc[chosen, name] = [owner.changed(name, cell) for owner, cell in cells]
-
-
 def _stated(kernel: KernelVersion, specless: list[KernelVersion]) -> Adoption | None:
     name, size = split_id(kernel.kernel)
     named = [each for each in specless if each.kernel == name]
@@ -72,7 +63,8 @@ def _stated(kernel: KernelVersion, specless: list[KernelVersion]) -> Adoption | 
     size = {axis: extent for axis, extent in size.items() if axis in names or extent != 1}
     if size.keys() != {*names}:
         return None
-    return Adoption(found[0], canonical_json(size), lambda old: {axis: old[axis] for axis in AXES})
+    plain = _without_rewrites(found[0].parsed.spec)
+    return Adoption(found[0], canonical_json(size), lambda old: plain | {a: old[a] for a in AXES})
 
 
 def _vouched(kernel: KernelVersion, local: list[KernelVersion]) -> Adoption:
@@ -92,6 +84,7 @@ def _vouched(kernel: KernelVersion, local: list[KernelVersion]) -> Adoption:
     if set(claim["size"]) != set(spec.size_names):
         raise _refusal(kernel, f"set `size:`, with the names {', '.join(spec.size_names)}")
     fixed = {name: values[0] for name, values in spec.parameters.items() if len(values) == 1}
+    fixed |= _without_rewrites(spec)
     if missing := spec.parameters.keys() - fixed.keys() - {*claim["parameters"]}:
         raise _refusal(kernel, f"they lack the parameters {', '.join(sorted(missing))}")
     if surplus := {*claim["parameters"]} - claim["constant"].keys() - spec.parameters.keys():
@@ -102,6 +95,10 @@ def _vouched(kernel: KernelVersion, local: list[KernelVersion]) -> Adoption:
     return Adoption(
         found[0], None, lambda old: {name: (fixed | old)[name] for name in spec.parameters}
     )
+
+
+def _without_rewrites(spec: Spec) -> dict[str, int]:
+    return {name: value for name, value in NEUTRAL.items() if name in spec.parameters}
 
 
 def _setting(kernel: KernelVersion, target: KernelVersion) -> str:

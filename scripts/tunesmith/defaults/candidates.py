@@ -8,16 +8,15 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from tunesmith.defaults.cases import Case, cases_of
+from tunesmith.defaults.cases import CaseResults, Measurements, cases_of
 from tunesmith.defaults.estimates import estimate
 from tunesmith.defaults.groups import groups_of
 from tunesmith.defaults.merging import Merge
 from tunesmith.defaults.parameter_tables import Floats
 from tunesmith.defaults.ranking import Ranking
-from tunesmith.defaults.sources import open_sources
+from tunesmith.defaults.results_files import open_results
 from tunesmith.defaults.staging import Stage
 from tunesmith.settings.imports import Aliases
 
@@ -32,36 +31,33 @@ def pick_candidates(
     tuning: list[Path], imported: list[Path], target: Path, aliases: Aliases
 ) -> None:
     """List the configurations of the local kernels that may become defaults."""
-    entries = []
-    with open_sources(tuning, imported) as sources, threadpool_limits(1):
+    with open_results(tuning, imported) as sources, threadpool_limits(1):
         merge = Merge(sources, aliases)
-        identities = {entry.label: entry.device.identity for entry in merge.devices}
-        if evidence := list(_local_evidence(merge)):
-            trials = pd.concat(evidence, ignore_index=True)
-            entries = [
-                {
-                    "version": case.kernel.version,
-                    "size": json.loads(case.size),
-                    "parameters": [*map(json.loads, candidates_for(case))],
-                }
-                for case in cases_of(trials, merge.kernels, identities)
-                if case.timings
-            ]
+        entries = [
+            {
+                "version": case.kernel.version,
+                "size": json.loads(case.size),
+                "parameters": [*map(json.loads, candidates_for(case))],
+            }
+            for results in merge.results(_local_measurements(merge))
+            for case in cases_of(results, merge.identities)
+            if case.timings
+        ]
     target.write_text(json.dumps({"format": FORMAT, "candidates": entries}) + "\n")
 
 
-def _local_evidence(merge: Merge) -> Iterator[pd.DataFrame]:
+def _local_measurements(merge: Merge) -> Iterator[Measurements]:
     versions = [*merge.adoptions, *(key for key, each in merge.kernels.items() if each.local)]
     with closing(sqlite3.connect(":memory:", uri=True)) as connection:
         stage = Stage(connection, merge.adoptions)
         for device in merge.devices:
             stage.load(device, versions)
-            yield stage.evidence()
+            yield from stage.measurements()
 
 
-def candidates_for(case: Case) -> list[str]:
+def candidates_for(case: CaseResults) -> list[str]:
     """Most promising first. What may suit all devices takes turns with what suits some."""
-    estimates = estimate(case, {})
+    estimates = estimate(case, {}, case.miscomputing)
     ranking, groups = Ranking(estimates), list(groups_of(case, estimates))
     # Measuring removes doubt, so here doubt counts in a configuration's favour.
     hope = np.exp(-np.maximum(estimates.slowdown - OPTIMISM * estimates.doubt, 0))

@@ -1,16 +1,44 @@
 """What is known about one kernel version at one size. Only within a case are times compared."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from tunesmith.defaults.evidence import REFUSED, Fault, KernelEvidence, Row
 from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.defaults.parameter_tables import Floats, Indices, ParameterTable, parameter_table
 from tunesmith.devices.identity import Identity
 from tunesmith.storage.results import MISCOMPUTED
+
+
+class Measurements(NamedTuple):
+    """One device's trials of one case."""
+
+    device: str
+    version: str
+    size: str
+    configurations: list[str]
+    failures: dict[str, str]  # the status, by configuration
+    times: Floats  # NaN where it failed
+    local_memory: Floats
+
+
+@dataclass
+class KernelResults:
+    """All that the merged files say of one kernel version."""
+
+    kernel: KernelVersion
+    measurements: list[Measurements] = field(default_factory=list)
+    evidence: list[Row] = field(default_factory=list)
+    failed_checks: list[Row] = field(default_factory=list)
+    wrong_baselines: list[Row] = field(default_factory=list)
+    stated_sizes: set[str] = field(default_factory=set)  # at which somebody stated a choice
+    # On some device a work-group size changed the result, which leaves a verdict and no trials.
+    is_size_dependent: bool = False
 
 
 @dataclass(frozen=True)
@@ -22,86 +50,103 @@ class Timings:
 
 
 @dataclass(frozen=True)
-class Case:
+class CaseResults:
     kernel: KernelVersion
     size: str
     configurations: list[str]  # sorted; all that the spec allows and some device tried
     values: ParameterTable  # a row for each of them
     timings: dict[Identity, Timings]
     failed_here: dict[Identity, set[str]]
-    failed: dict[Identity, set[str]]  # at any size; has every device that tried this version
-    miscomputing: set[str]  # gave a wrong result or wrote out of bounds, anywhere
+    # Here, or at any size that its evidence does not allow for. Has every device that tried it.
+    failed: dict[Identity, set[str]]
+    miscomputing: set[str]  # gave a wrong result or went out of bounds, likewise, on any device
     local_memory: dict[str, int]
+    evidence: KernelEvidence
 
 
-def cases_of(
-    trials: pd.DataFrame, kernels: Mapping[str, KernelVersion], identities: Mapping[str, Identity]
-) -> Iterator[Case]:
-    """`trials` comes from `Stage.evidence`, and `identities` goes by device label."""
-    for version, of_version in trials.groupby("version"):
-        kernel = kernels[str(version)]
-        failures = _allowed_today(kernel, of_version[of_version["status"] != "ok"])
-        failed = {identities[label]: set[str]() for label in of_version["device"].unique()}
-        failed |= _by_identity(failures, identities)
-        miscomputing = set(failures.loc[failures["status"].isin(MISCOMPUTED), "parameters"])
-        for size, rows in of_version.groupby("size"):
-            failed_here = _by_identity(rows[rows["status"] != "ok"], identities)
-            codes, tried = _numbered(rows["parameters"].tolist())
-            values = parameter_table(tried)
-            allowed = kernel.allows(str(size), values)
-            configurations = list(compress(tried, allowed))
-            rows = rows.assign(configuration=(allowed.cumsum() - 1)[codes])[allowed[codes]]
-            memory = rows.groupby("configuration")["local_memory"].max().dropna()
-            yield Case(
-                kernel,
-                str(size),
-                configurations,
-                values.where(allowed),
-                _timings(rows, identities, kernel),
-                failed_here,
-                dict(sorted(failed.items())),
-                miscomputing,
-                {
-                    configurations[i]: int(used)
-                    for i, used in zip(memory.index.tolist(), memory.tolist(), strict=True)
-                },
+def cases_of(results: KernelResults, identities: Mapping[str, Identity]) -> Iterator[CaseResults]:
+    """`identities` goes by device label."""
+    kernel, evidence = results.kernel, _evidence_of(results, identities)
+    failed = {identities[each.device]: set[str]() for each in results.measurements}
+    miscomputing = set(evidence.barred)
+    for fault in evidence.unexplained:
+        if fault.status != REFUSED:
+            failed.setdefault(fault.identity, set()).add(fault.parameters)
+        if fault.status in MISCOMPUTED:
+            miscomputing.add(fault.parameters)
+    by_size: dict[str, list[Measurements]] = {size: [] for size in results.stated_sizes}
+    for each in results.measurements:
+        by_size.setdefault(each.size, []).append(each)
+    for size, measured in sorted(by_size.items()):
+        tried = sorted(set[str]().union(*(each.configurations for each in measured)))
+        values = parameter_table(tried)
+        allowed = kernel.allows(size, values)
+        configurations = list(compress(tried, allowed))
+        numbers = {text: number for number, text in enumerate(configurations)}
+        failed_here: defaultdict[Identity, set[str]] = defaultdict(set)
+        drivers: defaultdict[Identity, list[tuple[Indices, Floats]]] = defaultdict(list)
+        memory = np.full(len(configurations), np.nan)
+        for each in measured:
+            identity = identities[each.device]
+            if each.failures:
+                failed_here[identity].update(each.failures)
+            codes = np.array([numbers.get(text, -1) for text in each.configurations], np.intp)
+            kept = codes >= 0
+            drivers[identity].append((codes[kept], kernel.logarithms(each.times[kept])))
+            np.fmax.at(memory, codes[kept], each.local_memory[kept])
+        discredited = {*configurations} - {kernel.baseline} if results.is_size_dependent else ()
+        yield CaseResults(
+            kernel,
+            size,
+            configurations,
+            values.where(allowed),
+            _timings(drivers),
+            dict(failed_here),
+            {i: failed.get(i, set()) | failed_here.get(i, set()) for i in sorted(failed)},
+            miscomputing.union(discredited),
+            {configurations[n]: int(memory[n]) for n in np.flatnonzero(np.isfinite(memory))},
+            evidence,
+        )
+
+
+def _evidence_of(results: KernelResults, identities: Mapping[str, Identity]) -> KernelEvidence:
+    kernel = results.kernel
+    faults = [
+        Fault(identities[each.device], each.size, parameters, status)
+        for each in results.measurements
+        for parameters, status in each.failures.items()
+    ]
+    for row in results.failed_checks:
+        if (row["method"], row["parameters"]) != ("trial", kernel.baseline):
+            faults.append(
+                Fault(identities[row["device"]], row["size"], row["parameters"], row["status"])
             )
+    for row in results.wrong_baselines:
+        faults.append(Fault(identities[row["device"]], row["size"], row["parameters"], REFUSED))
+    passes = defaultdict(set)
+    if kernel.parsed:
+        faults = [*_allowed_today(kernel, faults)]
+        doubted = {each.parameters for each in faults}
+        for each in results.measurements:
+            for parameters in doubted.intersection(each.configurations) - each.failures.keys():
+                passes[parameters].add((identities[each.device], each.size))
+    rows = [(identities[row["device"]], row) for row in results.evidence]
+    return KernelEvidence(kernel, rows, faults, passes)
 
 
-def _allowed_today(kernel: KernelVersion, failures: pd.DataFrame) -> pd.DataFrame:
+def _allowed_today(kernel: KernelVersion, faults: Iterable[Fault]) -> Iterator[Fault]:
     """A failure that a constraint has since ruled out says nothing of other sizes."""
-    kept = np.ones(len(failures), dtype=bool)
-    for size, where in failures.groupby("size").indices.items() if kernel.parsed else ():
-        codes, tried = _numbered(failures["parameters"].iloc[where].tolist())
-        kept[where] = kernel.allows(str(size), parameter_table(tried))[codes]
-    return failures[kept]
-
-
-def _numbered(texts: list[str]) -> tuple[Indices, list[str]]:
-    """Each text's place among the distinct ones, and those. pandas sorts texts far more slowly."""
-    distinct = sorted(set(texts))
-    places = {text: place for place, text in enumerate(distinct)}
-    return np.fromiter(map(places.__getitem__, texts), np.intp, len(texts)), distinct
-
-
-def _by_identity(
-    rows: pd.DataFrame, identities: Mapping[str, Identity]
-) -> dict[Identity, set[str]]:
-    grouped: dict[Identity, set[str]] = {}
-    for label, parameters in zip(rows["device"].tolist(), rows["parameters"].tolist(), strict=True):
-        grouped.setdefault(identities[label], set()).add(parameters)
-    return grouped
+    by_size = defaultdict(list)
+    for fault in faults:
+        by_size[fault.size].append(fault)
+    for size, alike in by_size.items():
+        allowed = {*kernel.allowed(size, sorted({each.parameters for each in alike}))}
+        yield from (each for each in alike if each.parameters in allowed)
 
 
 def _timings(
-    rows: pd.DataFrame, identities: Mapping[str, Identity], kernel: KernelVersion
+    drivers: Mapping[Identity, Sequence[tuple[Indices, Floats]]],
 ) -> dict[Identity, Timings]:
-    codes = rows["configuration"].to_numpy()
-    times = rows["time_ms"].where(rows["status"] == "ok").to_numpy(float)
-    logs = kernel.logarithms(times)
-    drivers: dict[Identity, list[tuple[Indices, Floats]]] = {}
-    for label, where in rows.groupby("device").indices.items():
-        drivers.setdefault(identities[str(label)], []).append((codes[where], logs[where]))
     timings = {}
     for identity, measured in sorted(drivers.items()):
         configurations, pooled = measured[0] if len(measured) == 1 else _pooled(measured)
@@ -111,7 +156,7 @@ def _timings(
     return timings
 
 
-def _pooled(drivers: list[tuple[Indices, Floats]]) -> tuple[Indices, Floats]:
+def _pooled(drivers: Sequence[tuple[Indices, Floats]]) -> tuple[Indices, Floats]:
     """One device's drivers as one, at the speed of the one that measured most. NaN spreads."""
     reference, reference_logs = max(drivers, key=lambda driver: len(driver[0]))
     aligned = []

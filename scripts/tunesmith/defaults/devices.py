@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tunesmith.defaults.sources import Source
+from tunesmith.defaults.results_files import ResultsFile
 from tunesmith.devices.identity import Device, Identity, unify_vendor
+from tunesmith.devices.naming import is_shared_name
 from tunesmith.digests import digest
 from tunesmith.settings.imports import Aliases
 
@@ -18,10 +19,10 @@ class MergedDevice:
     device: Device
     details: str | None
     label: str = ""
-    labels_in: dict[Source, list[str]] = field(default_factory=dict)
+    labels_in: dict[ResultsFile, list[str]] = field(default_factory=dict)
 
 
-def merge_devices(sources: Sequence[Source], aliases: Aliases) -> list[MergedDevice]:
+def merge_devices(sources: Sequence[ResultsFile], aliases: Aliases) -> list[MergedDevice]:
     """Sorted by label. Local devices keep their labels; the others are labelled by name."""
     rows = [
         (source, row)
@@ -31,14 +32,14 @@ def merge_devices(sources: Sequence[Source], aliases: Aliases) -> list[MergedDev
     spelt = [_respelt(Device.model_validate_json(row["description"]), aliases) for _, row in rows]
     known: dict[str, set[Identity]] = defaultdict(set)
     for device in spelt:
-        known[device.name].add(device.identity)
+        known[device.identity.name].add(device.identity)
     labelled = {row["device"]: d for (s, row), d in zip(rows, spelt, strict=True) if s.local}
     merged: dict[tuple[str, str], MergedDevice] = {}
     for (source, row), device in zip(rows, spelt, strict=True):
         if not source.local and not device.driver and device.name in labelled:
             device = labelled[device.name]  # the import's entry gave a label from `devices:`
         elif not source.local:
-            device = _completed(device, known[device.name])
+            device = _completed(device, known[device.identity.name])
         key = (device.key, row["details"] or "")
         entry = merged.setdefault(key, MergedDevice(device, row["details"]))
         entry.labels_in.setdefault(source, []).append(row["device"])
@@ -51,9 +52,11 @@ def merge_devices(sources: Sequence[Source], aliases: Aliases) -> list[MergedDev
 def _respelt(device: Device, aliases: Aliases) -> Device:
     vendors = {unify_vendor(old): new for old, new in aliases.vendors.items()}
     vendor = unify_vendor(_aliased(unify_vendor(device.vendor), vendors))
-    return device.model_copy(
-        update={"vendor": vendor, "name": _aliased(device.name, aliases.devices)}
-    )
+    update = {"vendor": vendor}
+    for name in (device.name, device.identity.name):
+        if (alias := _aliased(name, aliases.devices)) != name:
+            update |= {"name": alias, "architecture": device.identity.architecture}
+    return device.model_copy(update=update)
 
 
 def _aliased(name: str, aliases: Mapping[str, str]) -> str:
@@ -62,7 +65,7 @@ def _aliased(name: str, aliases: Mapping[str, str]) -> str:
 
 def _completed(device: Device, namesakes: set[Identity]) -> Device:
     """Take the vendor and architecture that a file lacks from the one device of that name."""
-    if device.architecture or "adreno" in device.name.lower():  # Adreno generations share a name
+    if device.identity.architecture or is_shared_name(device.identity.name):
         return device
     fuller = [each for each in namesakes if each.vendor and device.vendor in ("", each.vendor)]
     fuller = [each for each in fuller if each.architecture] or fuller

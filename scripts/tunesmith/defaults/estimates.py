@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tunesmith.defaults.cases import Case, Timings
+from tunesmith.defaults.cases import CaseResults, Timings
 from tunesmith.defaults.model import embed, predict
 from tunesmith.defaults.parameter_tables import Floats, Indices
 from tunesmith.devices.identity import Identity
@@ -25,7 +25,7 @@ class Estimates:
     """Matrices have a row for each device with times, and a column for each configuration."""
 
     identities: list[Identity]
-    configurations: list[str]  # each passed on some device, and miscomputed on none
+    configurations: list[str]  # each passed on some device, and is not excluded
     points: Floats
     bulk: Floats
     slowdown: Floats  # logarithms; infinite where it failed
@@ -34,13 +34,13 @@ class Estimates:
     barred: dict[Identity, NDArray[np.bool_]]  # what failed, also on devices without times
 
 
-def estimate(case: Case, winners: Mapping[Identity, str]) -> Estimates:
+def estimate(case: CaseResults, winners: Mapping[Identity, str], excluded: set[str]) -> Estimates:
     index = {configuration: number for number, configuration in enumerate(case.configurations)}
     timings = [_led_by(each, index.get(winners.get(i, ""))) for i, each in case.timings.items()]
     pool = _contenders(
         timings,
-        safe=~_among(case.miscomputing, index),
-        unfailing=~_among(case.miscomputing.union(*case.failed.values()), index),
+        safe=~_among(excluded, index),
+        unfailing=~_among(excluded.union(*case.failed.values()), index),
     )
     configurations = [case.configurations[number] for number in pool]
     columns = {configuration: column for column, configuration in enumerate(configurations)}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tunesmith.defaults.cases import Case
+from tunesmith.defaults.cases import CaseResults
 from tunesmith.defaults.estimates import Estimates
 from tunesmith.defaults.parameter_tables import Floats
 from tunesmith.storage.results import LEVELS
@@ -16,13 +16,13 @@ PARENT_VOTES = 2.0  # a group's parent counts for as much as this many of its ow
 Fields = tuple[str, ...]  # the leading fields of an Identity
 
 
-class Group(NamedTuple):
+class DeviceGroup(NamedTuple):
     fields: Fields
     weights: Floats  # one for each row of the estimates; they sum to one
     eligible: NDArray[np.bool_]  # what failed on none of its devices
 
 
-def groups_of(case: Case, estimates: Estimates) -> Iterator[Group]:
+def groups_of(case: CaseResults, estimates: Estimates) -> Iterator[DeviceGroup]:
     """Those with a device that tried this size, parents first."""
     lengths = range(LEVELS["device"])
     rows: dict[Fields, list[int]] = {}
@@ -43,4 +43,4 @@ def groups_of(case: Case, estimates: Estimates) -> Iterator[Group]:
         else:
             votes = inherited * PARENT_VOTES + np.bincount(np.array(members, int), minlength=count)
             weights[fields] = votes / votes.sum()
-        yield Group(fields, weights[fields], ~barred[fields])
+        yield DeviceGroup(fields, weights[fields], ~barred[fields])

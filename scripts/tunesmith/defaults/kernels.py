@@ -1,15 +1,18 @@
 """One description of each kernel version, and what its spec allows today."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tunesmith.defaults.parameter_tables import Floats, ParameterTable
+from tunesmith.defaults.parameter_tables import Floats, ParameterTable, parameter_table
 from tunesmith.digests import canonical_json
+from tunesmith.expressions import Value, code_of
 from tunesmith.specs.problem import Problem
 
 
@@ -51,22 +54,22 @@ class KernelVersion:
             return ~allowed
         for surplus in table.columns.keys() - spec.parameters.keys():
             allowed &= np.array([value is None for value in table.columns[surplus]], dtype=bool)
-        columns, listed, is_baseline = {}, allowed.copy(), allowed.copy()
+        columns = {}
         for name, choices in spec.parameters.items():
-            values = table.columns.get(name, np.full(table.length, None))
-            if values.dtype != np.int64:
-                whole = np.array([_is_integer(value) for value in values], dtype=bool)
-                allowed &= whole
-                values = np.where(whole, values, 0)
-            columns[name] = values.astype(np.int64)
-            listed &= np.isin(columns[name], choices)
-            is_baseline &= columns[name] == spec.baseline.get(name)
-        # Which work-group sizes are listed for a kernel without a spec is a matter of budget.
-        if not self.parsed.inferred:
-            allowed &= listed | is_baseline
-        for constraint in spec.constraints:
+            cells = table.columns.get(name, np.full(table.length, None)).tolist()
+            # Which work-group sizes are listed for a kernel without a spec is a matter of budget.
+            unlisted = filter(_is_integer, cells) if self.parsed.inferred else ()
+            known = [*map(int, unlisted), spec.baseline.get(name, choices[0]), *choices]
+            codes = {value: code_of(value) for value in known}
+            found = [codes.get(cell) if isinstance(cell, Value) else None for cell in cells]
+            allowed &= np.array([code is not None for code in found], dtype=bool)
+            columns[name] = np.array([code or 0 for code in found], np.int64)
+        for constraint in spec.constraints_on(None):
             allowed &= constraint.holds(sizes | columns)
         return allowed
+
+    def allowed(self, size: str, configurations: Sequence[str]) -> list[str]:
+        return [*compress(configurations, self.allows(size, parameter_table(configurations)))]
 
 
 def _is_integer(value: object) -> bool:

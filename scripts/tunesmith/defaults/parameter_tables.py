@@ -1,4 +1,4 @@
-"""Configurations as columns. The report reads them too, and cannot afford to import pandas."""
+"""Configurations as columns."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -7,10 +7,9 @@ device nor a small size dominates.
 import numpy as np
 
 from tunesmith.defaults.estimates import Estimates
-from tunesmith.defaults.groups import Group
+from tunesmith.defaults.groups import DeviceGroup
 from tunesmith.defaults.parameter_tables import Floats
-
-SHORTLIST = 4
+from tunesmith.tuning.verification.complements import LEADERS
 
 CAUTION = 1.0  # a prediction counts as this many standard deviations slower
 NEAR_TIE = 0.04  # within this of the highest worth, the sturdiest configuration comes first
@@ -34,20 +33,25 @@ class Ranking:
         self._sturdiness = blend * np.exp(-BULK_PENALTY * estimates.bulk)
         self._quirks = _quirks(estimates.points)
 
-    def shortlist(self, group: Group) -> list[str]:
+    def shortlist(self, group: DeviceGroup) -> list[str]:
         if not group.eligible.any():
             return []
         chosen = [self._first(group)]
         worth, open_ = self._simulated(group), group.eligible.copy()
         scratch = np.empty_like(worth)  # a fresh one each time would cost more than the sums
-        while len(chosen) < min(SHORTLIST, group.eligible.sum()):
+        while len(chosen) < min(LEADERS, group.eligible.sum()):
             open_[chosen] = False
             covered = worth[:, chosen].max(axis=1, keepdims=True)
             together = np.maximum(worth, covered, out=scratch).mean(axis=0)
             chosen.append(int(np.where(open_, together.round(_DECIMALS), -1).argmax()))
         return [self._configurations[column] for column in chosen]
 
-    def _first(self, group: Group) -> int:
+    def by_worth(self, group: DeviceGroup) -> list[str]:
+        """All that the group may use, the best first."""
+        order = np.argsort(-(group.weights @ self._worth).round(_DECIMALS), kind="stable")
+        return [self._configurations[column] for column in order if group.eligible[column]]
+
+    def _first(self, group: DeviceGroup) -> int:
         worth = np.where(group.eligible, group.weights @ self._worth, -1)
         near = np.flatnonzero(worth >= worth.max() * (1 - NEAR_TIE))
         order = np.argsort(
@@ -56,7 +60,7 @@ class Ranking:
         rivals = self._worth[:, near]
         return next(int(near[i]) for i in order if not _is_dominated(rivals[:, [i]], rivals))
 
-    def _simulated(self, group: Group) -> Floats:
+    def _simulated(self, group: DeviceGroup) -> Floats:
         """Worths on devices that are each like a measured one, with quirks of their own."""
         quantiles = (np.arange(SIMULATED_DEVICES) + 0.5) / SIMULATED_DEVICES
         speeds = self._sturdiness[np.searchsorted(group.weights.cumsum(), quantiles)] * self._quirks

@@ -1,83 +1,140 @@
 """The rows of `defaults`: which configurations each device and each group of devices gets."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, compress
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, takewhile
 
-from tunesmith.defaults.cases import Case
+from tunesmith.defaults.cases import CaseResults
 from tunesmith.defaults.estimates import estimate
+from tunesmith.defaults.evidence import Row
 from tunesmith.defaults.groups import Fields, groups_of
-from tunesmith.defaults.parameter_tables import parameter_table
-from tunesmith.defaults.ranking import SHORTLIST, Ranking
+from tunesmith.defaults.ranking import Ranking
 from tunesmith.devices.identity import Identity
 from tunesmith.logs import logger
 from tunesmith.storage.results import LEVELS
+from tunesmith.tuning.verification.complements import LEADERS, with_complements
+from tunesmith.tuning.verification.rules import admits
 
 _LEVEL_OF_LENGTH = {length: level for level, length in LEVELS.items()}
+_MOST_CONSIDERED = 300  # as complements
+
+_ByDevice = Mapping[Identity, Sequence[str]]
 
 
-def default_rows(
-    case: Case, winners: Mapping[Identity, Sequence[str]], choices: Mapping[Identity, Sequence[str]]
-) -> Iterator[tuple[object, ...]]:
+def default_rows(case: CaseResults, winners: _ByDevice, choices: _ByDevice) -> Iterator[Row]:
     """`winners` are each device's rows of `best`, and `choices` its stated ones, by preference."""
     kernel = case.kernel
     given = sorted({*chain(*winners.values(), *choices.values(), filter(None, [kernel.baseline]))})
-    allowed = set(compress(given, kernel.allows(case.size, parameter_table(given))))
+    allowed = {*kernel.allowed(case.size, given)}
     baseline = kernel.baseline if kernel.baseline in allowed else None
     own_best = {}
     for identity, rows in winners.items():
-        # The lookup gives a winner to sizes that nobody checked, so it may be wrong at none.
-        wrong = case.miscomputing & case.failed.get(identity, set())
-        passed = [c for c in rows if c in allowed and c not in case.failed_here.get(identity, ())]
-        for each in sorted(wrong.intersection(passed)):
-            logger.warning(
-                "%s is not used for `%s` on %s: it wins at %s, but miscomputes at another size;"
-                " add a constraint to the spec that says which sizes it suits",
-                *(each, kernel.kernel, identity.name, case.size),
-            )
-        if standing := [c for c in passed if c not in wrong]:
-            own_best[identity] = standing[0]
+        if best := _standing_winner(case, identity, [c for c in rows if c in allowed]):
+            own_best[identity] = best
 
-    shortlists: list[tuple[Fields, list[str]]] = []
     for identity in sorted({*case.timings, *choices}):
-        stated = [
-            c for c in choices.get(identity, ()) if c in allowed and c not in case.miscomputing
-        ]
-        leading = _own_leaders(case, identity, own_best.get(identity), stated)
-        failing = baseline in case.failed.get(identity, ())
-        shortlists.append((identity, _ended(leading, None if failing else baseline)))
+        stated = (c for c in choices.get(identity, ()) if c in allowed)
+        ranked = _own_ranking(case, identity, own_best.get(identity), stated)
+        last = None if baseline in case.failed.get(identity, ()) else baseline
+        leaders = [*_before(last, ranked)][:LEADERS]
+        yield from _rows(case, identity, _shortlist(case, identity, leaders, ranked, last))
     if case.timings:
-        estimates = estimate(case, own_best)
+        estimates = estimate(case, own_best, case.miscomputing | _unfit_for_groups(case))
         ranking = Ranking(estimates)
         fails_on = [identity for identity, failed in case.failed.items() if baseline in failed]
         for group in groups_of(case, estimates):
             members = (each[: len(group.fields)] == group.fields for each in fails_on)
             last = None if baseline in case.miscomputing or any(members) else baseline
-            shortlists.append((group.fields, _ended(ranking.shortlist(group), last)))
-
-    for named, shortlist in shortlists:
-        fields = (*named, *[""] * (len(Identity._fields) - len(named)))
-        where = (kernel.kernel, kernel.version, case.size, _LEVEL_OF_LENGTH[len(named)], *fields)
-        for rank, parameters in enumerate(shortlist, 1):
-            yield (*where, rank, parameters, case.local_memory.get(parameters), None)
+            leaders, ranked = ranking.shortlist(group), ranking.by_worth(group)
+            yield from _rows(case, group.fields, _shortlist(case, None, leaders, ranked, last))
 
 
-def _own_leaders(case: Case, identity: Identity, best: str | None, stated: list[str]) -> list[str]:
-    """Its winner, then the next fastest down to the baseline, then what it merely stated."""
+def _standing_winner(case: CaseResults, identity: Identity, winners: Sequence[str]) -> str | None:
+    wrong = case.miscomputing & case.failed.get(identity, set())
+    passed = [c for c in winners if c not in case.failed_here.get(identity, ())]
+    for each in sorted(wrong.intersection(passed)):
+        logger.warning(
+            "%s is not used for `%s` on %s: it wins at %s, but miscomputes at another size;"
+            " add a constraint to the spec that says which sizes it suits",
+            *(each, case.kernel.kernel, identity.name, case.size),
+        )
+    return next((c for c in passed if c not in wrong and _may_list(case, c, identity)), None)
+
+
+def _own_ranking(
+    case: CaseResults, identity: Identity, best: str | None, stated: Iterable[str]
+) -> list[str]:
+    """Its winner, then the next fastest, then what it merely stated."""
     timings, failed = case.timings.get(identity), case.failed.get(identity, set())
-    measured = map(case.configurations.__getitem__, timings.configurations if timings else ())
-    leading: dict[str, None] = {}
-    for each in chain(
-        filter(None, [best]), (c for c in chain(measured, stated) if c not in failed)
-    ):
-        leading[each] = None
-        if each == case.kernel.baseline or len(leading) == SHORTLIST:
+    numbers = timings.configurations if timings else ()
+    measured = (case.configurations[number] for number in numbers)
+    others = chain(measured, (c for c in stated if c not in case.miscomputing))
+    ranked = dict.fromkeys(filter(None, [best]))
+    for each in others:
+        if each not in failed and _may_list(case, each, identity):
+            ranked[each] = None
+        if each == case.kernel.baseline or len(ranked) == _MOST_CONSIDERED:
             break
-    return list(leading)
+    return [*ranked]
 
 
-def _ended(leading: list[str], baseline: str | None) -> list[str]:
-    if baseline is None:
-        return leading
-    if leading[:1] == [baseline]:
-        return [baseline]
-    return [*(each for each in leading if each != baseline), baseline]
+def _may_list(case: CaseResults, parameters: str, identity: Identity) -> bool:
+    """A device that checks configurations lists no others. Older and foreign results may."""
+    evidence = case.evidence
+    if identity in evidence.checking_devices and not evidence.is_checked(parameters):
+        return False
+    return parameters not in evidence.barred and _serves_here(case, parameters, identity)
+
+
+def _unfit_for_groups(case: CaseResults) -> set[str]:
+    evidence = case.evidence
+    if not case.kernel.parsed:
+        return set()
+    unchecked = {*case.configurations}
+    for identity, timings in case.timings.items():
+        if identity not in evidence.checking_devices:
+            unchecked -= {case.configurations[number] for number in timings.configurations}
+    return {
+        each
+        for each in case.configurations
+        if (not _serves_here(case, each, None) if evidence.is_checked(each) else each in unchecked)
+    }
+
+
+def _serves_here(case: CaseResults, parameters: str, identity: Identity | None) -> bool:
+    if not case.evidence.is_checked(parameters):
+        return True
+    return admits(case.evidence.serves(parameters, case.size, identity), json.loads(case.size))
+
+
+def _shortlist(
+    case: CaseResults,
+    identity: Identity | None,
+    leaders: Sequence[str],
+    ranked: Sequence[str],
+    baseline: str | None,
+) -> dict[str, str | None]:
+    """Each entry, with the sizes that it serves. The baseline comes last."""
+    problem, evidence = case.kernel.parsed, case.evidence
+    entries = [] if leaders[:1] == [baseline] else [c for c in leaders if c != baseline]
+    if problem and entries:
+        gaining = [*_before(baseline, ranked)][:_MOST_CONSIDERED]
+        entries = with_complements(problem, json.loads(case.size), entries, gaining)
+        if all(evidence.serves(each, case.size, identity) for each in entries):
+            checked = filter(evidence.is_checked, gaining)
+            entries += [c for c in checked if not evidence.serves(c, case.size, identity)][:1]
+    entries += filter(None, [baseline])
+    return {each: evidence.serves(each, case.size, identity) for each in entries}
+
+
+def _before(baseline: str | None, ranked: Iterable[str]) -> Iterator[str]:
+    return takewhile(lambda each: each != baseline, ranked)
+
+
+def _rows(case: CaseResults, group: Fields, shortlist: Mapping[str, str | None]) -> Iterator[Row]:
+    where = {"kernel": case.kernel.kernel, "version": case.kernel.version, "size": case.size}
+    where["level"] = _LEVEL_OF_LENGTH[len(group)]
+    where |= dict.fromkeys(Identity._fields, "") | dict(zip(Identity._fields, group, strict=False))
+    for rank, (parameters, serves) in enumerate(shortlist.items(), 1):
+        entry = {"rank": rank, "parameters": parameters, "serves": serves}
+        yield {**where, **entry, "local_memory": case.local_memory.get(parameters)}

@@ -6,13 +6,13 @@ This is done in SQLite, since passing every cell through Python would be most of
 import json
 import sqlite3
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tunesmith.defaults.adoption import Adoption
+from tunesmith.defaults.cases import Measurements
 from tunesmith.defaults.devices import MergedDevice
 from tunesmith.storage.databases import attached
 
@@ -71,36 +71,35 @@ class Stage:
         sql = f"INSERT INTO main.trials (device, {columns}) SELECT ?, {columns} FROM staged"
         self._connection.execute(sql, [self._label])
 
-    def has_passed(self, *key: str) -> bool:
+    def has_passed(self, row: Mapping[str, Any]) -> bool:
+        key = [row[column] for column in _KEY]
         sql = f"SELECT 1 FROM staged WHERE ({', '.join(_KEY)}) = (?, ?, ?, ?) AND status = 'ok'"
         return bool(self._connection.execute(sql, key).fetchone())
 
-    def fastest(self) -> list[tuple[Any, ...]]:
-        """Device, kernel, version, size, parameters, time and spread, for each case."""
-        return self._connection.execute(
+    def fastest(self) -> list[dict[str, Any]]:
+        """For each case, a row of `best`."""
+        rows = self._connection.execute(
             f"""SELECT ?, {", ".join(_KEY)}, min(time_ms), spread_ms FROM staged
                 WHERE status = 'ok' GROUP BY kernel, version, size""",
             [self._label],
-        ).fetchall()
-
-    def evidence(self) -> pd.DataFrame:
-        """The columns that ranking needs. Equal texts share their memory."""
-        cases = self._connection.execute(
-            "SELECT version, size, count(*) FROM staged GROUP BY kernel, version, size"
-        ).fetchall()
-        rows = self._connection.execute(
-            "SELECT parameters, nullif(status, 'ok'), time_ms, local_memory FROM staged"
-        ).fetchall()
-        named = np.array(cases, object).reshape(-1, 3)
-        version, size = named[:, :2].repeat(named[:, 2].astype(int), axis=0).T
-        texts = {
-            "device": np.array([self._label], object).repeat(len(rows)),
-            "version": version,
-            "size": size,
-            "parameters": np.array([sys.intern(row[0]) for row in rows], object),
-            "status": np.array([row[1] or "ok" for row in rows], object),
-        }
-        return pd.DataFrame(texts, dtype=object).assign(
-            time_ms=np.array([row[2] for row in rows], float),
-            local_memory=np.array([row[3] for row in rows], float),
         )
+        return [dict(zip(("device", *_KEY, "time_ms", "spread_ms"), r, strict=True)) for r in rows]
+
+    def measurements(self) -> Iterator[Measurements]:
+        """What ranking needs. Equal texts share their memory."""
+        cases = "SELECT kernel, version, size FROM staged GROUP BY kernel, version, size"
+        for kernel, version, size in self._connection.execute(cases).fetchall():
+            rows = self._connection.execute(
+                """SELECT parameters, nullif(status, 'ok'), iif(status = 'ok', time_ms, NULL),
+                   local_memory FROM staged WHERE (kernel, version, size) = (?, ?, ?)""",
+                [kernel, version, size],
+            ).fetchall()
+            yield Measurements(
+                self._label,
+                version,
+                size,
+                [sys.intern(row[0]) for row in rows],
+                {row[0]: row[1] for row in rows if row[1]},
+                np.array([row[2] for row in rows], float),
+                np.array([row[3] for row in rows], float),
+            )

@@ -194,4 +194,5 @@ def _record(fields: dict[str, Any]) -> Record:
     kind = _RECORDS[fields.pop("record")]
     if kind is Final:
         fields["trials"] = tuple(Trial(**trial) for trial in fields["trials"])
-    return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+    fields |= {name: tuple(fields[name]) for name in fields.keys() & {"findings", "pinned"}}
+    return kind(**fields)

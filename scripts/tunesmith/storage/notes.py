@@ -9,6 +9,8 @@ from tunesmith.storage.results import NO_SIZE
 
 Kind = Literal["Refused", "Barred", "Restricted", "Baseline", "Not simulated"]
 
+_NAME = "trim(kernels.kernel || ' ' || ifnull(variant, ''))"
+
 
 class Note(NamedTuple):
     kind: Kind
@@ -23,46 +25,53 @@ class Note(NamedTuple):
 
 
 def read_notes(defaults: sqlite3.Connection) -> list[Note]:
-    """The gravest first, and one for each kind, kernel and suggested constraint."""
-    grouped: dict[tuple[str, str, str], list[Note]] = {}
-    for note, suggestion in (*_refusals(defaults), *_evidence(defaults)):
-        grouped.setdefault((note.kind, note.version, suggestion), []).append(note)
+    """The gravest first, and one for each kind and kernel."""
+    grouped: dict[tuple[str, str], list[Note]] = {}
+    for note in (*_refusals(defaults), *_evidence(defaults)):
+        grouped.setdefault((note.kind, note.version), []).append(note)
     notes = (alike[0]._replace(alike=len(set(alike)) - 1) for alike in grouped.values())
     return sorted(notes, key=lambda note: (get_args(Kind).index(note.kind), note.kernel))
 
 
-_NAME = "trim(kernels.kernel || ' ' || ifnull(variant, ''))"
-
-
-def _refusals(defaults: sqlite3.Connection) -> Iterator[tuple[Note, str]]:
+def _refusals(defaults: sqlite3.Connection) -> Iterator[Note]:
     for kernel, version, size, device, reason in defaults.execute(
         f"""SELECT {_NAME}, version, size, name, reason FROM refusals JOIN kernels USING (version)
             WHERE level = 'device' ORDER BY size NOTNULL, size, name"""
     ):
         where = f"at {_spelt(size)}" if size else "at any size"
-        yield Note("Refused", kernel, version, f"no launch {where} on {device}: {reason}"), ""
+        yield Note("Refused", kernel, version, f"no launch {where} on {device}: {_short(reason)}")
 
 
-def _evidence(defaults: sqlite3.Connection) -> Iterator[tuple[Note, str]]:
+def _evidence(defaults: sqlite3.Connection) -> Iterator[Note]:
     rows = defaults.execute(
         f"""SELECT {_NAME}, version, parameters, serves, failing_size, reason, suggestion,
                    simulated, simulation
-            FROM evidence JOIN kernels USING (version) ORDER BY parameters, device"""
+            FROM evidence JOIN kernels USING (version)
+            ORDER BY suggestion ISNULL, length(suggestion), parameters, device"""
     )
     for kernel, version, parameters, serves, size, reason, suggestion, simulated, remark in rows:
-        if size:
-            text = f"{_spelt(parameters) or 'it'} fails at {_spelt(size) or 'its size'}: {reason}"
-            if serves == NO_SIZE:
-                yield Note("Barred", kernel, version, text), ""
-                continue
-            if suggestion:
-                text += f". It serves sizes with `{serves}`; add the constraint `{suggestion}`"
-            else:
-                text += ". It serves only sizes at which it passed; a constraint can allow more"
-            yield Note("Restricted", kernel, version, text), suggestion or ""
+        name = _spelt(parameters) or "it"
+        where = f" at {_spelt(size)}" if size and _spelt(size) else ""
+        failure = f"{name} fails{where} ({_short(reason)})"
+        if size and serves == NO_SIZE:
+            yield Note("Barred", kernel, version, failure)
+        elif suggestion:
+            text = f"{failure}, and serves only `{serves}`; add the constraint `{suggestion}`"
+            yield Note("Restricted", kernel, version, text)
+        elif size:
+            text = f"{failure}, and serves only sizes at which it passed"
+            remedy = "add a constraint that says which sizes it suits"
+            yield Note("Restricted", kernel, version, f"{text}; {remedy}")
+        elif serves:
+            text = f"{name} serves only `{_short(serves)}`, since {reason}"
+            yield Note("Restricted", kernel, version, text)
         if remark:
-            yield Note("Baseline" if simulated else "Not simulated", kernel, version, remark), ""
+            yield Note("Baseline" if simulated else "Not simulated", kernel, version, remark)
 
 
 def _spelt(assignments: str) -> str:
     return " ".join(f"{name}={value}" for name, value in json.loads(assignments).items())
+
+
+def _short(text: str | None) -> str:
+    return f"{' '.join((text or '').split()):.300}"

@@ -82,7 +82,8 @@ CREATE TABLE evidence (  -- what the checks of one configuration come to
     reason TEXT,  -- why it does not serve every size
     suggestion TEXT,  -- a constraint for the spec, if a rule was confirmed
     simulated INTEGER,
-    simulation TEXT  -- findings that the baseline shares, or why it was not simulated
+    simulation TEXT,  -- the baseline's findings, or why it was not simulated
+    constraints TEXT  -- JSON: the spec's at the time, since no size beyond them was checked
 );
 ALTER TABLE defaults ADD COLUMN serves TEXT;
 CREATE TABLE refusals (  -- where the baseline is wrong; `size` is NULL for all sizes

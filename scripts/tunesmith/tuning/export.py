@@ -4,19 +4,23 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tunesmith.devices.identity import Device
+from tunesmith.digests import canonical_json
 from tunesmith.expressions import Expression
 from tunesmith.storage.databases import insert_rows, write_database
-from tunesmith.storage.results import RESULTS
+from tunesmith.storage.results import DEVICE_TABLES, RESULTS
 from tunesmith.tuning.cases import Case, winner_of
+from tunesmith.tuning.verification.check_history import CheckHistory
 from tunesmith.tuning.workload import Workload
 
 _Row = dict[str, object]
+
+_UNTIMED = {"time_ms": None, "spread_ms": None}
 
 
 def export_results(
     target: Path, label: str, device: Device, workload: Workload, cases: Sequence[Case]
 ) -> None:
-    tables: dict[str, list[_Row]] = {"devices": [], "trials": [], "best": [], "skipped": []}
+    tables: dict[str, list[_Row]] = {name: [] for name in DEVICE_TABLES}
     described = {"driver": device.driver, "description": device.model_dump_json()}
     tables["devices"].append({"device": label, **device.identity._asdict(), **described})
     tables["kernels"] = [
@@ -39,6 +43,11 @@ def export_results(
         key = {"device": label, "kernel": problem.name, "version": problem.version}
         for table, row in _rows(case):
             tables[table].append({**key, "size": case.size_key, **row})
+    for checks in {case.problem.version: case.history.checks for case in cases}.values():
+        key = {"device": label, "kernel": checks.problem.name, "version": checks.problem.version}
+        for parameters in checks.configurations():
+            for table, row in _check_rows(checks, parameters):
+                tables[table].append({**key, "parameters": parameters, **row})
     with write_database(target, RESULTS) as database:
         for table, rows in tables.items():
             insert_rows(database, table, rows)
@@ -58,6 +67,8 @@ def _rows(case: Case) -> Iterator[tuple[str, _Row]]:
         trial = settled.get(first.parameters, first)
         columns = ("parameters", "status", "time_ms", "spread_ms", "runs", "local_memory", "detail")
         measured = {column: getattr(trial, column) for column in (*columns, "seed", "tunesmith")}
+        if trial.status == "ok" and (bar := case.history.checks.bar(trial.parameters)):
+            measured |= {"status": bar.status, "detail": bar.detail, **_UNTIMED}
         yield "trials", {**measured, "sequence": sequence}
     baseline, winner = final.trials[0], winner_of(final)
     yield (
@@ -71,6 +82,33 @@ def _rows(case: Case) -> Iterator[tuple[str, _Row]]:
             "baseline_spread_ms": baseline.spread_ms,
             "gflops": _giga_rate(case, case.problem.spec.flops, winner.time_ms),
             "gbps": _giga_rate(case, case.problem.spec.bytes, winner.time_ms),
+        },
+    )
+
+
+def _check_rows(checks: CheckHistory, parameters: str) -> Iterator[tuple[str, _Row]]:
+    for check in checks.checks(parameters):
+        if check.status and (check.method, check.status) != ("trial", "ok"):
+            columns = ("size", "method", "status", "detail")
+            yield "checks", {column: getattr(check, column) for column in columns}
+    if not checks.is_settled(parameters):
+        return
+    evidence, serves = checks.evidence[parameters], checks.serves(parameters)
+    # The simplest failure says most, and a tuned size is the one that the user knows.
+    failures = sorted(checks.failures(parameters), key=lambda each: each.method != "trial")
+    failure = checks.bar(parameters) or next(iter(failures), None)
+    unvaried = f"no other value of {' or '.join(evidence.pinned)} could be checked"
+    simulated, simulation = checks.simulation(parameters)
+    yield (
+        "evidence",
+        {
+            "serves": serves,
+            "failing_size": failure and failure.size,
+            "reason": failure.detail if failure else serves and unvaried,
+            "suggestion": evidence.suggestion or None,
+            "simulated": simulated,
+            "simulation": simulation or None,
+            "constraints": canonical_json([*map(str, checks.problem.spec.constraints)]),
         },
     )
 

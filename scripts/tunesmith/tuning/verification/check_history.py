@@ -4,24 +4,18 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from tunesmith.digests import digest
-from tunesmith.expressions import Expression
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.journal import Check, Evidence, Method, Record, Refusal, Trial
 from tunesmith.storage.results import FAULTS, NO_SIZE
 from tunesmith.tuning.verification import findings
-from tunesmith.tuning.verification.rules import Size, all_of, only_at
+from tunesmith.tuning.verification.rules import Size, admits, all_of, only_at
 
 METHOD = 1  # raise it whenever a change to the checks can change what they come to
-
-_parsed = lru_cache(maxsize=1024)(Expression)
-
-
-def admits(serves: str | None, size: Size) -> bool:
-    return not serves or bool(_parsed(serves).holds(size))
+NO_SIMULATOR = "Oclgrind is not installed"
 
 
 class CheckHistory:
@@ -94,12 +88,33 @@ class CheckHistory:
         same_text = reach_of(json.loads(check.parameters)) == Reach.ANY_LAUNCH
         return findings.new_findings(check.findings, known, same_text)
 
+    def simulation(self, parameters: str) -> tuple[bool, str]:
+        """Whether it was simulated, and the baseline's finding or else why it was not."""
+        checks = [*self._checks[parameters].values()]
+        simulated = [each for each in checks if each.method == "simulator"]
+        if not any(each.status for each in simulated):
+            why = simulated[0].detail if simulated else "no size is small enough"
+            paged = any(each.method == "page" and each.status for each in checks)
+            guard = "an unmapped page after each buffer" if paged else "guard zones"
+            return False, f"{why}; it was checked with {guard} instead"
+        own = sorted({f for c in checks if c.parameters == c.baseline for f in c.findings})
+        if own and not rests_on_guesses(self.problem):
+            return True, f"Oclgrind finds {own[0]}, which bars no configuration that shares it"
+        return True, ""
+
     def serves(self, parameters: str) -> str | None:
         """An expression over the sizes, or None for all. There must be evidence."""
         evidence = self.evidence[parameters]
         if evidence.barred:
             return NO_SIZE
         return all_of([evidence.rule, *self._pinned(evidence)])
+
+    def bar(self, parameters: str) -> Check | None:
+        """The finding for which it is barred, if it is."""
+        if parameters not in self.evidence or not self.evidence[parameters].barred:
+            return None
+        found = (each for each in self.failures(parameters) if each.findings)
+        return min(found, key=lambda each: findings.is_stray(each.detail), default=None)
 
     def rules_out(self, parameters: str, size: Size) -> bool:
         evidence = self.evidence.get(parameters)

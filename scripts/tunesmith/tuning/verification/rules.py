@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations, permutations
 
 from tunesmith.expressions import Expression, Value
@@ -14,6 +15,12 @@ _Condition = tuple[str, Callable[[Size], bool]]
 _MOST_CONDITIONS = 6
 _MOST_LISTED = 60  # comparisons in a list of sizes, which keeps it within an expression's limits
 _LOSS = 2  # a pass that a condition rules out weighs as much as this many failures
+
+parsed = lru_cache(maxsize=4096)(Expression)
+
+
+def admits(serves: str | None, size: Size) -> bool:
+    return not serves or bool(parsed(serves).holds(size))
 
 
 def guess_rule(passes: Sequence[Size], failures: Sequence[Size], steps: Collection[int]) -> str:
@@ -41,7 +48,7 @@ def _conditions(
     """The likeliest first, and of two alike the stricter."""
 
     def condition(text: str) -> _Condition:
-        return text, Expression(text).holds
+        return text, parsed(text).holds
 
     names = [*passes[0]]
     for step in sorted({*steps} - {0, 1}, reverse=True):

@@ -1,7 +1,64 @@
-"""Which configurations of a case need evidence."""
+"""Which configurations of a case need evidence: all that `defaults` may shortlist."""
 
+import json
+import re
+from collections.abc import Sequence
+
+from tunesmith.digests import canonical_json
+from tunesmith.opencl.drivers import simulator_environment
 from tunesmith.tuning.cases import Case
+from tunesmith.tuning.verification.check_history import NO_SIMULATOR, CheckHistory
+from tunesmith.tuning.verification.complements import LEADERS, with_complements
+
+_OFFERS = 8  # of the second round's, which come most promising first
+_MOST_RESTRICTED = LEADERS + 4
 
 
 def is_verified(case: Case) -> bool:
-    return True
+    return not wanted(case)
+
+
+def wanted(case: Case) -> list[str]:
+    """Those that lack it. Once they have it, others may be wanted in their place."""
+    checks = case.history.checks
+    times = {t.parameters: t.time_ms for t in case.trials() if t.status == "ok" and t.time_ms}
+    final = case.final()
+    settled = {t.parameters: t.time_ms for t in (final.trials if final else ()) if t.time_ms}
+    usable = {each for each in times if not case.history.withholds(each)}
+    times |= settled
+    ranked = sorted(usable, key=lambda each: (each not in settled, times[each], each))
+    gaining = [each for each in ranked if times[each] < times.get(case.baseline_key, 0)]
+    offers = [each for each in map(canonical_json, case.offered or ()) if each in usable]
+    shortlist = [
+        case.baseline_key,
+        *with_complements(case.problem, case.size, gaining[:LEADERS], gaining),
+        *_for_other_sizes(case, gaining),
+        *offers[:_OFFERS],
+    ]
+    return [each for each in dict.fromkeys(shortlist) if needs_evidence(checks, each)]
+
+
+def needs_evidence(checks: CheckHistory, parameters: str) -> bool:
+    if not checks.is_settled(parameters):
+        return True
+    lacked_it = checks.simulation(parameters)[1].startswith(NO_SIMULATOR)
+    return lacked_it and simulator_environment() is not None
+
+
+def _for_other_sizes(case: Case, gaining: Sequence[str]) -> list[str]:
+    """Where all the leaders fail at some size: the fastest that lacks what they are blamed for."""
+    checks = case.history.checks
+    failing = [each for each in gaining if each in checks.evidence and checks.failures(each)]
+    is_needed = {*gaining[:LEADERS]} <= {*failing} and not checks.failures(case.baseline_key)
+    if not is_needed or len(failing) >= _MOST_RESTRICTED:
+        return []
+    blamed: set[str] = set()
+    for each in failing:
+        changed = {name for name, value in json.loads(each).items() if value != case.baseline[name]}
+        named = changed & {*re.findall(r"\w+", checks.evidence[each].suggestion)}
+        blamed |= named or changed
+
+    def blame(parameters: str) -> int:
+        return sum(json.loads(parameters)[name] != case.baseline[name] for name in blamed)
+
+    return sorted((each for each in gaining if each not in failing), key=blame)[:1]

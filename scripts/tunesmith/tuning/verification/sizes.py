@@ -1,0 +1,236 @@
+"""Sizes at which a configuration is likely to show a fault, if it has one."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tunesmith.devices.identity import Limits
+from tunesmith.expressions import Expression, ExpressionError, Value
+from tunesmith.specs.problem import Problem
+from tunesmith.tuning.verification.rules import Size, parsed
+
+Parameters = Mapping[str, Value]
+
+_PRIMES = (37, 131, 1031, 8209, 65537)
+_SMALL = 17  # every size up to this is tried, which gives any short tail
+_MOST_TILES = 4
+_LARGEST_TILE = 1 << 20
+_MOST_ELEMENTS = 1 << 20  # in all the buffers of a check
+_SIMULATED_VOLUME = 1 << 14  # the product of a simulated size's extents, where tiles allow
+
+
+def launch_conditions(problem: Problem, limits: Limits | None) -> list[Expression]:
+    """What a configuration and a size must meet to be launched at all."""
+    spec, texts = problem.spec, []
+    for launch in problem.launches:
+        texts += [f"({extent}) > 0" for extent in launch.global_size]
+        group = launch.local_size or ()
+        for whole, part in zip(launch.global_size, group, strict=False):
+            texts += [] if problem.non_uniform else [f"({part}) == 0 or ({whole}) % ({part}) == 0"]
+        if group and limits:
+            texts.append(
+                " * ".join(f"({each})" for each in group) + f" <= {limits.work_group_size}"
+            )
+    if spec.local_memory and limits:
+        texts.append(f"({spec.local_memory}) <= {limits.local_memory}")
+    for argument in spec.arguments.values():
+        texts += [f"({each}) >= 0" for each in filter(None, [argument.count])]
+        texts += [f"({each}) > 0" for each in argument.shape or ()]
+    return [*spec.constraints_on(limits), *map(parsed, texts)]
+
+
+def distinct(sizes: Iterable[Size]) -> list[Size]:
+    return [*{tuple(sorted(size.items())): size for size in sizes}.values()]
+
+
+class DerivedSizes:
+    """Each is the nearest to some aim at which all of `configurations` meet `conditions`.
+
+    The aims follow from the first configuration. `tuned` is where the search for each starts.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        configurations: Sequence[Parameters],
+        conditions: Iterable[Expression],
+        tuned: Size,
+    ) -> None:
+        self._problem, self._configurations, self._tuned = problem, configurations, dict(tuned)
+        self._conditions = [each for each in conditions if each.names & tuned.keys()]
+        whole = {n: v for n, v in configurations[0].items() if isinstance(v, int)}
+        self._values = {name: value for name, value in whole.items() if 1 < value <= _LARGEST_TILE}
+        self._tiles = {name: self._tile_of(name) for name in tuned}
+        self._largest = {n: max(size[n] for size in (tuned, *problem.spec.sizes)) for n in tuned}
+
+    @cached_property
+    def steps(self) -> set[int]:
+        """The numbers of which a size might have to be a multiple."""
+        products = {1}
+        for value in self._values.values():
+            products |= {each * value for each in products if each * value <= _LARGEST_TILE}
+        return products | {*self._tiles.values()} | {2**power for power in range(11)} | {3, 5}
+
+    def for_simulator(self) -> list[Size]:
+        """One whole tile, the smallest size, and a few tiles of which the last is not full."""
+        extents = dict(self._units)
+        loops = [name for name in extents if self._tiles[name] == 1]
+        extents |= {name: 2 * extents[name] for name in loops}  # a race may need a second turn
+        most = {name: 3 * unit for name, unit in self._units.items()}
+        most |= {name: max(3 * self._common_multiple(_SIMULATED_VOLUME), 64) for name in loops}
+        for name in [*extents] * 12:
+            grown = extents[name] + (extents[name] if name in loops else self._units[name])
+            volume = math.prod((extents | {name: grown}).values())
+            if grown <= most[name] and volume <= _SIMULATED_VOLUME:
+                extents[name] = grown
+        ragged = {name: min(extent - 1, self._reach(name)) for name, extent in extents.items()}
+        return self._found([self._units, dict.fromkeys(extents, 1), ragged])
+
+    def around_one_tile(self) -> list[Size]:
+        """A few, which tell what dimension a fault lies in, and what multiples it spares."""
+        return self._found(
+            self._units | {name: extent}
+            for name, unit in self._units.items()
+            for extent in (unit - 1, unit + 1, *self._own_tiles)
+        )
+
+    def for_device(self, failures: Sequence[Size] = ()) -> list[Size]:
+        """Small ones first. A fault that recurs every few tiles is sought beyond `failures`."""
+        aims = [dict.fromkeys(self._tuned, extent) for extent in range(1, _SMALL + 1)]
+        aims.append({name: unit + 1 for name, unit in self._units.items()})
+        for name, unit in self._units.items():
+            largest = max(self._largest[name], unit, *self._values.values())
+            common = self._common_multiple(max(largest, 64))
+            tiles = {*self._own_tiles, unit, common}
+            extents = {1, 2, 3, 2 * unit, 3 * unit, 3 * unit - 1, 2 * common + 1}
+            extents |= {tile + offset for tile in tiles for offset in (-1, 0, 1)}
+            extents |= {prime for prime in _PRIMES if prime <= 2 * largest}
+            extents |= {self._largest[name] - 1, 2 * self._largest[name] + 1}
+            extents |= {size[name] + turns * common for size in failures[:3] for turns in (1, 2)}
+            extents |= {size[name] for size in self._problem.spec.sizes if size[name] < 1}
+            thin = {other: min(extent, 3) for other, extent in self._units.items()}
+            for extent in sorted(extents):
+                aims.append((thin if extent > 4 * max(unit, 64) else self._units) | {name: extent})
+        return distinct([*self.for_simulator(), *self._found(aims)])
+
+    def can_vary(self, name: str) -> bool:
+        """Whether the conditions allow this size any value but the tuned one."""
+        aims = ({**self._tuned, name: extent} for extent in (1, 2 * self._tuned[name] + 1))
+        named = any(
+            name in each.names and len(each.names & self._tuned.keys()) > 1
+            for each in self._conditions
+        )
+        return named or any(self._towards(aim)[name] != self._tuned[name] for aim in aims)
+
+    @cached_property
+    def _own_tiles(self) -> list[int]:
+        return sorted({*self._values.values()})[-_MOST_TILES:]
+
+    @cached_property
+    def _units(self) -> dict[str, int]:
+        """A work-group's share of each size or, of one that it loops over, the likely step."""
+        extents = (e for launch in self._problem.launches for e in launch.global_size)
+        shaping = {name for extent in extents for name in extent.names}
+        step = max([4, *(value for name, value in self._values.items() if name not in shaping)])
+        return {
+            name: tile if tile > 1 else min(step, self._largest[name])
+            for name, tile in self._tiles.items()
+        }
+
+    def _reach(self, name: str) -> int:
+        """A size that is no extent of the grid, such as a radius, may be costly to raise."""
+        return self._largest[name] if self._tiles[name] == 1 else _LARGEST_TILE * 3
+
+    def _common_multiple(self, most: int) -> int:
+        """Of the parameters and, as far as `most` allows, of their products."""
+        multiple = 1
+        for combine in (math.lcm, lambda a, b: a * b):
+            for value in sorted(self._values.values(), reverse=True):
+                if combine(multiple, value) <= min(most, math.prod(self._values.values())):
+                    multiple = combine(multiple, value)
+        return multiple
+
+    def _tile_of(self, name: str) -> int:
+        """By how much this size must grow to need another work-group; 1 if nothing tells."""
+        launch = self._problem.launches[0]
+
+        def groups(extent: int) -> int:
+            values = {**self._configurations[0], **self._tuned, name: extent}
+            parts = [each.value(values) for each in launch.local_size or ()] + [1, 1, 1]
+            grid = zip(launch.global_size, parts, strict=False)
+            return math.prod(-(-whole.value(values) // (part or 1)) for whole, part in grid)
+
+        if not any(name in extent.names for extent in launch.global_size):
+            return 1
+        extents = range(3 * _LARGEST_TILE)
+        try:
+            first = bisect_right(extents, max(groups(1), 1), 1, key=groups)
+            second = bisect_right(extents, groups(first), first, key=groups)
+        except ExpressionError:
+            return 1
+        return (
+            second - first
+            if 0 < second - first <= _LARGEST_TILE
+            else max(1, (first - 1) % extents[-1])
+        )
+
+    def _found(self, aims: Iterable[Size]) -> list[Size]:
+        sizes = distinct(map(self._towards, distinct(aims)))
+        return [size for size in sizes if self.allows(size) and self._is_affordable(size)]
+
+    def allows(self, size: Size) -> bool:
+        return bool(self._meets(size))
+
+    def _meets(self, size: Mapping[str, object]) -> Any:
+        valid: Any = True
+        for parameters in self._configurations:
+            for condition in self._conditions:
+                valid &= condition.holds({**parameters, **size})
+        return valid
+
+    def _is_affordable(self, size: Size) -> bool:
+        values = {**self._configurations[0], **size}
+        shapes = (each.shape or [each.count] for each in self._problem.spec.arguments.values())
+        counts = (math.prod(e.value(values) for e in shape if e) for shape in shapes)
+        return self._problem.has_inputs_at(size) and sum(counts) <= _MOST_ELEMENTS
+
+    def _towards(self, aim: Size) -> Size:
+        """One size at a time or, where they must stay equal, several together."""
+        if self.allows(aim):
+            return aim
+        size = dict(self._start)
+        for name in [*size] * 2:
+            for names in ([name], [other for other in size if size[other] == size[name]]):
+                before = size[name]
+                size |= dict.fromkeys(names, self._nearest(size, names, aim[name]))
+                if size[name] != before or before == aim[name]:
+                    break
+        return size
+
+    @cached_property
+    def _start(self) -> Size:
+        """The tuned size may break a rule in several places, and then no single move mends it."""
+        equal = (
+            dict.fromkeys(self._tuned, int(extent))
+            for extent in self._extents[::-1]
+            if extent in self.steps
+        )
+        return next(filter(self.allows, (self._tuned, self._units, *equal)), self._tuned)
+
+    def _nearest(self, size: Size, names: Sequence[str], aim: int) -> int:
+        """The least allowed value from `aim` on, or else the greatest."""
+        rounded = [-(-aim // step) * step for step in self.steps]
+        extents = np.concatenate([self._extents, rounded, [size[names[0]]]])
+        valid = np.broadcast_to(
+            self._meets({**size, **dict.fromkeys(names, extents)}), extents.shape
+        )
+        above = extents[valid & (extents >= aim)]
+        return int(above.min() if len(above) else extents[valid].max(initial=size[names[0]]))
+
+    @cached_property
+    def _extents(self) -> np.ndarray[tuple[int], np.dtype[np.int64]]:
+        return np.unique(np.array([*range(1, 300), *self.steps], np.int64))
