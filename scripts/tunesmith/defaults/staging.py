@@ -18,7 +18,7 @@ from tunesmith.storage.databases import attached
 
 _KEY = ("kernel", "version", "size", "parameters")
 _OUTCOME = ("status", "time_ms", "spread_ms", "runs", "local_memory", "detail")
-_REST = (*_OUTCOME, "sequence", "seed", "tunesmith")
+_REST = (*_OUTCOME, "sequence", "seed", "tunesmith", "in_final")
 _GRAVITY = "wrong out_of_bounds crash launch_error compile_error timeout ok"
 
 

@@ -85,6 +85,7 @@ CREATE TABLE evidence (  -- what the checks of one configuration come to
     simulation TEXT,  -- the baseline's findings, or why it was not simulated
     constraints TEXT  -- JSON: the spec's at the time, since no size beyond them was checked
 );
+ALTER TABLE trials ADD COLUMN in_final INTEGER;
 ALTER TABLE defaults ADD COLUMN serves TEXT;
 CREATE TABLE refusals (  -- where the baseline is wrong; `size` is NULL for all sizes
     kernel TEXT, version TEXT, size TEXT,

@@ -8,7 +8,8 @@ from tunesmith.digests import canonical_json
 from tunesmith.expressions import Expression
 from tunesmith.storage.databases import insert_rows, write_database
 from tunesmith.storage.results import DEVICE_TABLES, RESULTS
-from tunesmith.tuning.cases import Case, winner_of
+from tunesmith.tuning.cases import Case
+from tunesmith.tuning.choosing import winner_of
 from tunesmith.tuning.verification.check_history import CheckHistory
 from tunesmith.tuning.workload import Workload
 
@@ -62,14 +63,14 @@ def _rows(case: Case) -> Iterator[tuple[str, _Row]]:
         reason = unfit.reason if unfit else "`only` names other kernels"
         yield "skipped", {"kernel_id": case.problem.id, "verdict": verdict, "reason": reason}
         return
-    settled = {trial.parameters: trial for trial in final.trials}
+    retimed = case.retimed()
     for sequence, first in enumerate(case.trials(), 1):
-        trial = settled.get(first.parameters, first)
+        trial = retimed.get(first.parameters, first)
         columns = ("parameters", "status", "time_ms", "spread_ms", "runs", "local_memory", "detail")
         measured = {column: getattr(trial, column) for column in (*columns, "seed", "tunesmith")}
         if trial.status == "ok" and (bar := case.history.checks.bar(trial.parameters)):
             measured |= {"status": bar.status, "detail": bar.detail, **_UNTIMED}
-        yield "trials", {**measured, "sequence": sequence}
+        yield "trials", {**measured, "sequence": sequence, "in_final": first.parameters in retimed}
     baseline, winner = final.trials[0], winner_of(final)
     yield (
         "best",

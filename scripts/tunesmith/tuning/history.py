@@ -24,8 +24,8 @@ _FATAL_LAUNCHES = 3
 
 @dataclass
 class History:
-    size: str = "{}"
-    checks: CheckHistory = None  # type: ignore[assignment]  # shared by all the sizes of a kernel
+    size: str
+    checks: CheckHistory  # shared by all the sizes of a kernel
     trials: dict[str, Trial] = field(default_factory=dict)  # by parameters, in order of arrival
     finals: dict[str, Final] = field(default_factory=dict)
     refusals: dict[str, Refusal] = field(default_factory=dict)  # by baseline
@@ -34,8 +34,7 @@ class History:
     _unfinished: Counter[str] = field(default_factory=Counter)
 
     def add(self, record: Record) -> None:
-        if self.checks:
-            self.checks.add(record)
+        self.checks.add(record)
         match record:
             case Launching():
                 self._unfinished[record.parameters] += 1

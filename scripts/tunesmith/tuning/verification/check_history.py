@@ -97,6 +97,8 @@ class CheckHistory:
             paged = any(each.method == "page" and each.status for each in checks)
             guard = "an unmapped page after each buffer" if paged else "guard zones"
             return False, f"{why}; it was checked with {guard} instead"
+        if all(each.detail for each in simulated) and not any(each.findings for each in simulated):
+            return False, next(each.detail for each in simulated if each.status)
         own = sorted({f for c in checks if c.parameters == c.baseline for f in c.findings})
         if own and not rests_on_guesses(self.problem):
             return True, f"Oclgrind finds {own[0]}, which bars no configuration that shares it"

@@ -4,13 +4,16 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tunesmith.devices.identity import Limits
 from tunesmith.expressions import Expression, ExpressionError, Value
+from tunesmith.specs.bindings import bindings_of
 from tunesmith.specs.problem import Problem
+from tunesmith.specs.user_files import UserFile
 from tunesmith.tuning.verification.rules import Size, parsed
 
 Parameters = Mapping[str, Value]
@@ -19,7 +22,7 @@ _PRIMES = (37, 131, 1031, 8209, 65537)
 _SMALL = 17  # every size up to this is tried, which gives any short tail
 _MOST_TILES = 4
 _LARGEST_TILE = 1 << 20
-_MOST_ELEMENTS = 1 << 20  # in all the buffers of a check
+MOST_BYTES = 1 << 22  # in all the buffers of a check
 _SIMULATED_VOLUME = 1 << 14  # the product of a simulated size's extents, where tiles allow
 
 
@@ -41,6 +44,36 @@ def launch_conditions(problem: Problem, limits: Limits | None) -> list[Expressio
         texts += [f"({each}) >= 0" for each in filter(None, [argument.count])]
         texts += [f"({each}) > 0" for each in argument.shape or ()]
     return [*spec.constraints_on(limits), *map(parsed, texts)]
+
+
+def is_launchable(
+    problem: Problem, parameters: Parameters, size: Size, limits: Limits | None
+) -> bool:
+    return all(each.holds({**parameters, **size}) for each in launch_conditions(problem, limits))
+
+
+def work_items_at(problem: Problem, parameters: Parameters, size: Size) -> int:
+    values = {**parameters, **size}
+    grids = (launch.global_size for launch in problem.launches)
+    return max(math.prod(extent.value(values) for extent in grid) for grid in grids)
+
+
+def bytes_at(problem: Problem, parameters: Parameters, size: Size) -> int:
+    """Of all buffers and images, roughly."""
+    if problem.spec.recorded and (recorded := problem.spec.recorded.launch_at(size)):
+        return sum(allocation.size for allocation in recorded.allocations)
+    values, sizes = {**parameters, **size}, {}
+    for binding in (b for launch in problem.launches for b in bindings_of(problem, launch)):
+        argument = binding.argument
+        if not binding.is_memory:
+            continue
+        if argument.shape:
+            sizes[binding.name] = 16 * math.prod(each.value(values) for each in argument.shape)
+        elif argument.count:
+            sizes[binding.name] = argument.count.value(values) * (binding.parameter.type.size or 4)
+        elif isinstance(argument.fill, UserFile) and not argument.fill.function:
+            sizes[binding.name] = Path(argument.fill.path).stat().st_size
+    return sum(sizes.values())
 
 
 def distinct(sizes: Iterable[Size]) -> list[Size]:
@@ -115,6 +148,14 @@ class DerivedSizes:
             thin = {other: min(extent, 3) for other, extent in self._units.items()}
             for extent in sorted(extents):
                 aims.append((thin if extent > 4 * max(unit, 64) else self._units) | {name: extent})
+        return distinct([*self.for_simulator(), *self._found(aims)])
+
+    def a_few_for_device(self, failures: Sequence[Size] = ()) -> list[Size]:
+        """Where each size costs a build, or much memory."""
+        aims = [self._units | {name: unit + 1} for name, unit in self._units.items()]
+        aims += [{n: size[n] + unit for n, unit in self._units.items()} for size in failures[:1]]
+        aims += [{name: turns * unit for name, unit in self._units.items()} for turns in (2, 3)]
+        aims.append(dict.fromkeys(self._tuned, 7))
         return distinct([*self.for_simulator(), *self._found(aims)])
 
     def can_vary(self, name: str) -> bool:
@@ -193,10 +234,15 @@ class DerivedSizes:
         return valid
 
     def _is_affordable(self, size: Size) -> bool:
-        values = {**self._configurations[0], **size}
-        shapes = (each.shape or [each.count] for each in self._problem.spec.arguments.values())
-        counts = (math.prod(e.value(values) for e in shape if e) for shape in shapes)
-        return self._problem.has_inputs_at(size) and sum(counts) <= _MOST_ELEMENTS
+        problem = self._problem
+        needed = bytes_at(problem, self._configurations[0], size) - self.least_bytes
+        return problem.has_inputs_at(size) and needed <= MOST_BYTES
+
+    @cached_property
+    def least_bytes(self) -> int:
+        """What the buffers take even at the smallest size."""
+        smallest = self._towards(dict.fromkeys(self._tuned, 1))
+        return bytes_at(self._problem, self._configurations[0], smallest)
 
     def _towards(self, aim: Size) -> Size:
         """One size at a time or, where they must stay equal, several together."""

@@ -1,20 +1,71 @@
-"""Check the configurations that a case may shortlist."""
+"""Check the configurations that a case may shortlist, beside its search and its final."""
 
-from collections.abc import Mapping, Sequence
+import asyncio
+import json
+from collections.abc import Sequence
 
+from tunesmith.digests import canonical_json
+from tunesmith.logs import logger
+from tunesmith.storage.journal import Journal
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.device_workers import DeviceWorkers
+from tunesmith.tuning.programs import Parameters
+from tunesmith.tuning.verification.checker import Checker
+from tunesmith.tuning.verification.examination import Examination
+from tunesmith.tuning.verification.simulator import Simulators
+from tunesmith.tuning.verification.wanted import needs_evidence, wanted
+
+_MOST_AHEAD = 4  # a leader may soon be overtaken, and its checks then delay the new one's
 
 
 class Verifier:
     def __init__(self, workers: DeviceWorkers) -> None:
         self._workers = workers
+        self._simulators = Simulators(workers.server, workers.cores)
+        self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
+        self._journals: dict[str, Journal] = {}
 
-    def look_ahead(self, case: Case, parameters: Mapping[str, object]) -> None:
-        """Start on a configuration that will probably be asked for."""
+    def look_ahead(self, case: Case, parameters: Parameters) -> None:
+        """Start on one that will probably be wanted. On a CPU device that would gain nothing."""
+        key = canonical_json(parameters)
+        has_passed = case.history.checks.known(key, case.size_key, "trial")
+        busy = sum(not task.done() for task in self._running.values())
+        if has_passed and busy < _MOST_AHEAD and not self._workers.cpu_exclusion.alternate:
+            self._start(case, key)
 
-    async def verify(self, case: Case, entrants: Sequence[Mapping[str, object]]) -> None:
-        """Afterwards, the case's finalists may be others."""
+    async def verify(self, case: Case, entrants: Sequence[Parameters]) -> None:
+        """Until all that the case may shortlist have evidence. Some finalists may then be out."""
+        if not (self._workers.cpu_exclusion.alternate or case.final()):
+            for parameters in entrants:  # the final is under way, and any of them may win it
+                self._start(case, canonical_json(parameters))
+        while keys := wanted(case):
+            tasks = [self._start(case, key) for key in keys]
+            await asyncio.gather(*map(asyncio.shield, filter(None, tasks)))
 
     def close(self) -> None:
-        """Stop its workers."""
+        for task in self._running.values():
+            task.cancel()
+        self._simulators.close()
+        for journal in self._journals.values():
+            journal.close()
+
+    def _start(self, case: Case, key: str) -> asyncio.Task[None] | None:
+        """A configuration is examined once, whichever of its kernel's sizes ask for it."""
+        task = self._running.get((case.problem.version, key))
+        if task and not (task.done() and not task.exception()):
+            return task
+        if not needs_evidence(case.history.checks, key):
+            return None
+        self._journals[case.problem.version] = case.journal
+        task = asyncio.create_task(self._examine(case, key))
+        self._running[case.problem.version, key] = task
+        return task
+
+    async def _examine(self, case: Case, key: str) -> None:
+        if key != case.baseline_key and (baseline := self._start(case, case.baseline_key)):
+            await asyncio.shield(baseline)
+        checker = Checker(case, self._workers, self._simulators)
+        evidence = await Examination(case, json.loads(key), checker).evidence()
+        case.record(evidence)
+        serves = case.history.checks.serves(key) or "every size"
+        logger.info("%s: %s %s", case, key, "is barred" if evidence.barred else f"serves {serves}")

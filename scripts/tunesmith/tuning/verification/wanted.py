@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tunesmith.digests import canonical_json
 from tunesmith.opencl.drivers import simulator_environment
 from tunesmith.tuning.cases import Case
+from tunesmith.tuning.choosing import time_of, winner_of
 from tunesmith.tuning.verification.check_history import NO_SIMULATOR, CheckHistory
 from tunesmith.tuning.verification.complements import LEADERS, with_complements
 
@@ -21,16 +22,20 @@ def is_verified(case: Case) -> bool:
 def wanted(case: Case) -> list[str]:
     """Those that lack it. Once they have it, others may be wanted in their place."""
     checks = case.history.checks
-    times = {t.parameters: t.time_ms for t in case.trials() if t.status == "ok" and t.time_ms}
+    retimed = case.retimed()
+    times = {
+        t.parameters: time_of(retimed.get(t.parameters, t)) for t in case.trials() if t.time_ms
+    }
+    usable = {trial.parameters for trial in case.contenders()}
+    ranked = sorted(usable, key=lambda each: (times[each], each))
     final = case.final()
-    settled = {t.parameters: t.time_ms for t in (final.trials if final else ()) if t.time_ms}
-    usable = {each for each in times if not case.history.withholds(each)}
-    times |= settled
-    ranked = sorted(usable, key=lambda each: (each not in settled, times[each], each))
+    winner = [winner_of(final).parameters] if final else []
     gaining = [each for each in ranked if times[each] < times.get(case.baseline_key, 0)]
-    offers = [each for each in map(canonical_json, case.offered or ()) if each in usable]
+    offers = [each for each in map(canonical_json, case.offered or ()) if each in times]
+    offers = [each for each in offers if not case.history.withholds(each)]
     shortlist = [
         case.baseline_key,
+        *winner,
         *with_complements(case.problem, case.size, gaining[:LEADERS], gaining),
         *_for_other_sizes(case, gaining),
         *offers[:_OFFERS],

@@ -1,0 +1,149 @@
+"""Decide which sizes one configuration serves.
+
+It meets the simulator first, so that a size at which it strays never reaches the device. If it
+fails somewhere, a rule is guessed that explains the failures, and the checks are repeated among the
+sizes that the rule allows, until none fails.
+"""
+
+import json
+from dataclasses import replace
+
+from tunesmith.digests import canonical_json
+from tunesmith.opencl.drivers import compiles_at_launch
+from tunesmith.specs.rewriting import Reach, reach_of
+from tunesmith.storage.journal import Check, Evidence
+from tunesmith.tuning.cases import Case
+from tunesmith.tuning.programs import Parameters
+from tunesmith.tuning.verification.checker import Checker
+from tunesmith.tuning.verification.findings import is_stray
+from tunesmith.tuning.verification.rules import (
+    Size,
+    admits,
+    guess_rule,
+    parsed,
+    suggest_constraint,
+)
+from tunesmith.tuning.verification.safety import is_safe_by_construction
+from tunesmith.tuning.verification.sizes import (
+    MOST_BYTES,
+    DerivedSizes,
+    distinct,
+    launch_conditions,
+)
+
+_MOST_RULES = 8
+_FEWEST_CONFIRMATIONS = 3
+# For one simulation. What is safe by construction is not worth a long wait at a full size.
+_SECONDS, _BRIEF_SECONDS = 20.0, 1.0
+
+
+class Examination:
+    def __init__(self, case: Case, parameters: Parameters, checker: Checker) -> None:
+        self._case, self._parameters, self._checker = case, parameters, checker
+        self._problem, self._checks = case.problem, case.history.checks
+        self._key, self._baseline = canonical_json(parameters), case.baseline
+        self._is_baseline = parameters == case.baseline
+        self._is_safe = is_safe_by_construction(case.problem, parameters)
+        self._evidence = Evidence(self._key, self._checks.basis, round=case.round)
+
+    async def evidence(self) -> Evidence:
+        problem, rule = self._problem, ""
+        small = [] if problem.spec.recorded else self._sizes().for_simulator()
+        is_built_in = reach_of(self._parameters) == Reach.THESE_VALUES
+        if problem.inferred or is_built_in or all(size in problem.spec.sizes for size in small):
+            return await self._without_other_sizes(small)
+        for _ in range(_MOST_RULES):
+            sizes = self._sizes(rule)
+            await self._check(sizes, rule)
+            if self._has_a_finding_at_any_size():
+                break
+            if not self._failures(rule):
+                return self._confirmed(sizes, rule)
+            if not (rule := guess_rule(self._passes(), _sizes_of(self._failures()), sizes.steps)):
+                break
+        return self._without_a_rule()
+
+    async def _without_other_sizes(self, small: list[Size]) -> Evidence:
+        """Its inputs are guessed, or exist only at the tuned sizes."""
+        is_full_size = not small or self._case.size in small
+        seconds = _BRIEF_SECONDS if is_full_size and self._is_safe else _SECONDS
+        await self._checker.simulate(self._parameters, small or [self._case.size], seconds)
+        return self._evidence if self._is_safe and not self._failures() else self._without_a_rule()
+
+    async def _check(self, sizes: DerivedSizes, rule: str) -> None:
+        await self._checker.simulate(self._parameters, sizes.for_simulator(), _SECONDS)
+        if self._has_a_finding_at_any_size():
+            return
+        if any(each.findings for each in self._failures(rule)):
+            await self._checker.simulate(self._parameters, sizes.around_one_tile(), _SECONDS)
+            return
+        families = [sizes]
+        if not (self._is_baseline or self._problem.spec.reference):
+            families.append(self._sizes(rule, beside_baseline=True))
+        derive = (
+            DerivedSizes.a_few_for_device if self._is_costly(sizes) else DerivedSizes.for_device
+        )
+        failures = _sizes_of(self._failures())
+        wanted = distinct(size for family in families for size in derive(family, failures))
+        await self._checker.run(self._parameters, wanted)
+
+    def _is_costly(self, sizes: DerivedSizes) -> bool:
+        """PoCL compiles for each work-group size, which may be a new one at every size."""
+        groups = (launch.local_size for launch in self._problem.launches)
+        varies = any(not g or any(e.names & self._case.size.keys() for e in g) for g in groups)
+        builds_again = varies and compiles_at_launch(self._case.journal.device)
+        return (
+            builds_again or bool(self._problem.spec.size_macros) or sizes.least_bytes > MOST_BYTES
+        )
+
+    def _sizes(self, rule: str = "", beside_baseline: bool = False) -> DerivedSizes:
+        rules, baseline = [rule], canonical_json(self._baseline)
+        if baseline in self._checks.evidence and not (
+            self._is_baseline or self._problem.spec.reference
+        ):
+            rules.append(self._checks.serves(baseline) or "")  # beyond it, nothing has an answer
+        conditions = launch_conditions(self._problem, self._case.journal.device.limits)
+        conditions += map(parsed, filter(None, rules))
+        configurations = [self._parameters, *[self._baseline] * beside_baseline]
+        return DerivedSizes(self._problem, configurations, conditions, self._case.size)
+
+    def _failures(self, rule: str = "") -> list[Check]:
+        """Those that `rule` does not explain."""
+        failures = self._checks.failures(self._key)
+        return [each for each in failures if admits(rule, json.loads(each.size))]
+
+    def _passes(self) -> list[Size]:
+        """A device cannot tell that a stray read is gone."""
+        if not any(each.findings for each in self._failures()):
+            return self._checks.passes(self._key)
+        checks = self._checks.checks(self._key)
+        clean = [c for c in checks if c.status == "ok" and c.method in ("simulator", "page")]
+        failed = _sizes_of(self._failures())
+        return [size for size in _sizes_of(clean) if size not in failed]
+
+    def _has_a_finding_at_any_size(self) -> bool:
+        return any(not is_stray(found) for each in self._failures() for found in each.findings)
+
+    def _confirmed(self, sizes: DerivedSizes, rule: str) -> Evidence:
+        passes = [size for size in self._checks.passes(self._key) if admits(rule, size)]
+        tuned = self._problem.spec.sizes
+        unvaried = (n for n in self._case.size if {s[n] for s in passes} <= {s[n] for s in tuned})
+        pinned = () if self._is_safe else tuple(filter(sizes.can_vary, unvaried))
+        if not rule:
+            return replace(self._evidence, pinned=pinned)
+        is_seen = any(admits(rule, size) for size in self._passes())
+        if len(passes) < _FEWEST_CONFIRMATIONS or not is_seen:
+            return self._without_a_rule()
+        failing = _sizes_of(self._failures())[0]
+        suggestion = suggest_constraint(rule, self._parameters, self._baseline, failing)
+        return replace(self._evidence, rule=rule, pinned=pinned, suggestion=suggestion)
+
+    def _without_a_rule(self) -> Evidence:
+        has_findings = any(each.findings for each in self._failures())
+        if (has_findings and not self._is_baseline) or (self._failures() and not self._case.size):
+            return replace(self._evidence, barred=True)
+        return replace(self._evidence, pinned=tuple(self._case.size))
+
+
+def _sizes_of(checks: list[Check]) -> list[Size]:
+    return [json.loads(each.size) for each in checks]
