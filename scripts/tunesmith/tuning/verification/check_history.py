@@ -93,7 +93,8 @@ class CheckHistory:
         checks = [*self._checks[parameters].values()]
         simulated = [each for each in checks if each.method == "simulator"]
         if not any(each.status for each in simulated):
-            why = simulated[0].detail if simulated else "no size is small enough"
+            causes = (each.detail for each in simulated if each.detail != NO_SIMULATOR)
+            why = next(causes, NO_SIMULATOR if simulated else "no size is small enough")
             paged = any(each.method == "page" and each.status for each in checks)
             guard = "an unmapped page after each buffer" if paged else "guard zones"
             return False, f"{why}; it was checked with {guard} instead"

@@ -15,10 +15,10 @@ from tunesmith.tuning.programs import Candidate, Parameters
 from tunesmith.tuning.running.kernel_runner import KernelRunner, Patience
 from tunesmith.tuning.running.launcher import run_once
 from tunesmith.tuning.running.services import Compiler
-from tunesmith.tuning.verification.check_history import rests_on_guesses
+from tunesmith.tuning.verification.check_history import NO_SIMULATOR, rests_on_guesses
 from tunesmith.tuning.verification.findings import STRAY_ACCESS
 from tunesmith.tuning.verification.rules import Size, admits
-from tunesmith.tuning.verification.simulator import Simulators
+from tunesmith.tuning.verification.simulator import TOO_SLOW, Simulation, Simulators
 from tunesmith.tuning.verification.sizes import is_launchable
 from tunesmith.workers.worker import Worker, WorkerLost
 
@@ -41,7 +41,7 @@ class Checker:
 
         async def simulate_at(size: Size) -> None:
             known = self._known(parameters, size, "simulator")
-            if not (known and known.status and known.baseline == self._baseline_key):
+            if not known or known.baseline != self._baseline_key or known.detail == NO_SIMULATOR:
                 await self._simulate(parameters, size, seconds, size is sizes[0])
 
         await asyncio.gather(*map(simulate_at, sizes))
@@ -79,7 +79,11 @@ class Checker:
     ) -> None:
         order = (self._problem, parameters, size, seconds)
         async with self._workers.cpu_exclusion.compiling():
-            result = await self._simulators.simulate(*order, literally=False)
+            known = self._known(self._baseline, size, "simulator")
+            if known and known.detail == TOO_SLOW:  # the others do the same work
+                result = Simulation(obstacle=TOO_SLOW, ran=False)
+            else:
+                result = await self._simulators.simulate(*order, literally=False)
             found, was_literal = result.findings, thoroughly and (result.is_quick or again)
             if was_literal:
                 found |= (await self._simulators.simulate(*order, literally=True)).findings
@@ -116,6 +120,8 @@ class Checker:
         own, baseline = build(self._case, parameters, at), None
         checks, key = self._checks, self._baseline_key
         is_right = key not in checks.evidence or admits(checks.evidence[key].rule, size)
+        known = self._known(self._baseline, size, "device")
+        is_right &= not known or known.status == "ok"
         if parameters != self._baseline and is_right and self._launches_baseline(size):
             baseline = await build(self._case, self._baseline, at)
         return await own, baseline if isinstance(baseline, Candidate) else None
@@ -128,7 +134,7 @@ class Checker:
         baseline: Candidate | None,
     ) -> tuple[Status | None, str]:
         if isinstance(own, Outcome):
-            return own.status, own.detail
+            return own.status if self._problem.spec.size_macros else None, own.detail
         if baseline:
             status, detail = await self._attempt(worker, size, baseline, own)
             if status == "ok":

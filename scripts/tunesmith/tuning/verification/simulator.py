@@ -19,6 +19,8 @@ from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import Worker, WorkerLost, deadline
 
+TOO_SLOW = "Oclgrind is too slow for it"
+
 _MOST_WORKERS, _MOST_FOR_LARGE_BUFFERS = 12, 2
 _MOST_BYTES = 1 << 28
 # To find races, Oclgrind keeps about 50 bytes for each byte of a buffer.
@@ -37,10 +39,7 @@ _SETTINGS = {
     "OCLGRIND_LOCAL_MEM_SIZE": 1 << 24,
     "OCLGRIND_MAX_WGSIZE": 1 << 16,
 }
-_UNROLLING = re.compile(
-    r"""^[ \t]*\#[ \t]*pragma[ \t]+(?:unroll|clang[ \t]+loop)\b.*|_Pragma\s*\(\s*"unroll[^"]*"\s*\)""",
-    re.MULTILINE,
-)
+_UNROLLING = re.compile(r'#[ \t]*pragma[ \t]+unroll\b.*|_Pragma\s*\(\s*"unroll[^"]*"\s*\)')
 
 
 @dataclass(frozen=True)
@@ -82,15 +81,15 @@ class Simulators:
                     _Oclgrind.run, problem, parameters, size, seconds, literally
                 )
             except WorkerLost as lost:
-                cause = "is too slow for it" if lost.status == "timeout" else "crashes on it"
-                return Simulation(obstacle=f"Oclgrind {cause}", ran=False)
+                cause = TOO_SLOW if lost.status == "timeout" else "Oclgrind crashes on it"
+                return Simulation(obstacle=cause, ran=False)
             except (Failure, Unfit, DeviceError) as error:
                 return _unable(worker, str(error.args[-1]))
             log = worker.stderr()
             if "OCLGRIND FATAL ERROR" in log:
                 return _unable(worker, "")
             if log or needed > _LARGE_BYTES:
-                worker.stop()  # it counts its reports for as long as it lives, and then falls silent
+                worker.stop()  # it falls silent after so many reports in its life
         # The optimiser may turn a sound pointer into an index beyond an inner dimension.
         findings = frozenset(f for f in findings_in(log) if literally or kind_of(f) != BAD_INDEX)
         obstacle = ""

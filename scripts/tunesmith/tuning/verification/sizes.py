@@ -134,7 +134,8 @@ class DerivedSizes:
     def for_device(self, failures: Sequence[Size] = ()) -> list[Size]:
         """Small ones first. A fault that recurs every few tiles is sought beyond `failures`."""
         aims = [dict.fromkeys(self._tuned, extent) for extent in range(1, _SMALL + 1)]
-        aims.append({name: unit + 1 for name, unit in self._units.items()})
+        for turns in (1, 3):  # with three, some work-group touches no edge
+            aims.append({name: turns * unit + 1 for name, unit in self._units.items()})
         for name, unit in self._units.items():
             largest = max(self._largest[name], unit, *self._values.values())
             common = self._common_multiple(max(largest, 64))
