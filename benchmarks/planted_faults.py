@@ -1,0 +1,243 @@
+"""Plant faults behind a parameter value, tune, and launch what the lookup gives at random sizes.
+
+    python benchmarks/planted_faults.py [POLYBENCH_FOLDER] [--faults 200] [--seed 0]
+
+Each kernel gets one fault and three configurations: the baseline, a faster sound one, and the
+faulty one, which is fastest. An edit counts as a fault only if it makes one of the random launches
+wrong in Oclgrind. A launch is wrong if it is so there, or if its output on the CPU device is.
+Kernel Tuner gets the same kernels, with the sound output as its `answer`.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import random
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+from planted_edits import KINDS
+from planted_judge import (
+    LAUNCHES,
+    Launches,
+    is_wrong_in_simulator,
+    is_wrong_on_device,
+    random_sizes,
+)
+from planted_kernels import bundled_kernels, polybench_kernels, write_candidates
+from tabulate import tabulate
+
+from tunesmith.devices.slots import Slot
+from tunesmith.expressions import Expression
+from tunesmith.headers.catalog import read_catalog
+from tunesmith.headers.lookup import lookup
+from tunesmith.opencl.discovery import full_name, listed_slots, slots_of, working_devices
+from tunesmith.opencl.drivers import driver_environment
+from tunesmith.outcomes import Failure
+from tunesmith.settings.tuning import TuneSettings
+from tunesmith.specs.bindings import bindings_of, extents_of
+from tunesmith.specs.problem import Problem
+from tunesmith.specs.signature import SCALAR_TYPES
+from tunesmith.tuning.driver_server import start_driver_server
+from tunesmith.tuning.workload import workload_of
+from tunesmith.workers.fork_server import ForkServer
+from tunesmith.workers.pool import WorkerPool
+from tunesmith.workers.worker import WorkerLost
+
+CORPUS = "results/corpus/planted.db"
+COLUMNS = {
+    "faults": "faults",
+    "passed": "right at the\ntuned size",
+    "wrong": "tunesmith:\nwrong launches",
+    "refused": "refused\nlaunches",
+    "barred": "sound ones\nbarred",
+    "kept": "launches of\nthe faulty one",
+    "peer_wrong": "Kernel Tuner:\nwrong launches",
+    "peer_barred": "sound ones\nbarred",
+}
+
+Harm = dict[str, list[bool]]  # by kernel: whether the fault makes each random launch wrong
+
+
+def run_workflow(folder: Path, slot: Slot, cores: int, *targets: str) -> list[Problem]:
+    config = {
+        "sources": {"planted": {"path": "kernels", "only_with_specs": True}},
+        "devices": {"cpu": {"match": full_name(slot.device)}},
+    }
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    command = [sys.executable, "-m", "tunesmith", "--cores", str(cores), *targets]
+    with (folder / "output.txt").open("w") as log:
+        subprocess.run(command, cwd=folder, stdout=log, stderr=log, check=True)
+    return workload_of(folder / CORPUS, TuneSettings()).problems
+
+
+async def find_harm(problems: list[Problem], server: ForkServer, asked: argparse.Namespace) -> Harm:
+    """Of the first `asked.faults` edits that do any."""
+    harm: Harm = {}
+    waiting = iter(problems)
+
+    async def lane(pool: WorkerPool[Launches]) -> None:
+        async with pool.borrow() as worker:
+            while len(harm) < asked.faults and (problem := next(waiting, None)):
+                sizes = random_sizes(problem, asked.seed)
+                try:
+                    wrong = [await is_wrong_in_simulator(worker, problem, size) for size in sizes]
+                except (Failure, WorkerLost):  # it does not compile, or never ends
+                    continue
+                if any(wrong):
+                    harm[problem.name] = wrong
+
+    with WorkerPool(server, asked.cores, Launches, None) as pool:
+        await asyncio.gather(*(lane(pool) for _ in range(asked.cores)))
+    return {
+        each.name: harm[each.name]
+        for each in [p for p in problems if p.name in harm][: asked.faults]
+    }
+
+
+async def count_ours(
+    folder: Path,
+    problems: list[Problem],
+    harm: Harm,
+    server: ForkServer,
+    slot: Slot,
+    asked: argparse.Namespace,
+) -> dict[str, Counter[str]]:
+    defaults = folder / "results/defaults.db"
+    catalog = read_catalog(defaults, [folder / CORPUS])
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    with closing(sqlite3.connect(defaults)) as database:
+        passed = """SELECT kernel FROM trials WHERE parameters ->> 'FAULT' AND status = 'ok'
+                    UNION SELECT kernel FROM evidence WHERE parameters ->> 'FAULT'"""
+        for (name,) in database.execute(passed):
+            counts[name]["passed"] = 1
+        barred = """SELECT kernel, parameters FROM evidence WHERE serves NOTNULL
+                    UNION SELECT kernel, parameters FROM trials WHERE status != 'ok'"""
+        for name, parameters in database.execute(barred):
+            counts[name]["barred"] += not json.loads(parameters)["FAULT"]
+
+    async def launch(pool: WorkerPool[Launches], problem: Problem) -> None:
+        count = counts[problem.name]
+        async with pool.borrow() as worker:
+            for size, is_harmful in zip(
+                random_sizes(problem, asked.seed), harm[problem.name], strict=True
+            ):
+                choice = lookup(catalog[problem.name], slot.device, size)
+                if isinstance(choice, str):
+                    count["refused"] += 1
+                    continue
+                chosen = choice.parameters
+                count["kept"] += chosen["FAULT"]
+                if (chosen["FAULT"] and is_harmful) or await is_wrong_on_device(
+                    worker, problem, chosen, size
+                ):
+                    count["wrong"] += 1
+                    print(f"wrong: {problem.name} at {size}", file=sys.stderr)
+
+    with WorkerPool(server, asked.cores, Launches, slot) as pool:
+        await asyncio.gather(*(launch(pool, problem) for problem in problems))
+    return counts
+
+
+def accepted_by_peer(slot: Slot, problem: Problem) -> list[int]:
+    """The values of FAULT that pass. A crash is a fault that its user notices."""
+    launch, values = problem.launches[0], problem.spec.baseline | {"DELAY": 0}
+    known = values | problem.spec.sizes[0]
+    arguments = []
+    for binding in bindings_of(problem, launch):
+        count, value, parameter = binding.argument.count, binding.argument.value, binding.parameter
+        if count:
+            arguments.append({"count": count.value(known), "written": parameter.writable})
+        else:
+            number = value.value(known) if isinstance(value, Expression) else value
+            arguments.append({"type": SCALAR_TYPES[parameter.type.scalar or ""], "value": number})
+    grid, group = extents_of(launch, known)
+    task = {"kernel": problem.name, "code": problem.code, "parameters": values, "global": grid}
+    task |= {"local": group, "arguments": arguments, "platform": slot.device.platform}
+    command = [sys.executable, str(Path(__file__).with_name("planted_peer.py"))]
+    with tempfile.TemporaryDirectory() as folder:
+        run = subprocess.run(
+            command, input=json.dumps(task), capture_output=True, text=True,
+            env=driver_environment(), cwd=folder,
+        )  # fmt: skip
+    if run.returncode > 0:
+        raise SystemExit(f"Kernel Tuner fails on {problem.name}:\n{run.stderr}")
+    return [0] if run.returncode else [*json.loads(run.stdout.rpartition("accepted")[2])]
+
+
+def plant(
+    folder: Path, server: ForkServer, slot: Slot, asked: argparse.Namespace
+) -> dict[str, Any]:
+    """Leaves the kernels with harmful edits in `folder`, and returns their kinds and their harm."""
+    originals = [
+        *bundled_kernels(),
+        *(polybench_kernels(asked.polybench) if asked.polybench else ()),
+    ]
+    pool = folder / "candidates"
+    chance = random.Random(asked.seed)
+    kinds = write_candidates(originals, 2 * asked.faults + 10, pool / "kernels", chance)
+    problems = run_workflow(pool, slot, asked.cores, CORPUS)
+    problems.sort(key=lambda each: [*kinds].index(each.name))
+    harm = asyncio.run(find_harm(problems, server, asked))
+    shutil.copytree(pool / "kernels", folder / "kernels")
+    for name in kinds.keys() - harm.keys():
+        for path in (folder / "kernels").glob(f"{name}.*"):
+            path.unlink()
+    return {"kinds": kinds, "harm": harm}
+
+
+def measure(folder: Path, asked: argparse.Namespace) -> None:
+    cpus = working_devices([slot for slot in listed_slots() if slot.device.type == "cpu"])
+    slot = slots_of(cpus[0])[0]  # kernels that misbehave on purpose must never reach a GPU
+    note = folder / "planted.json"
+    with start_driver_server() as server:
+        if not note.exists():
+            note.write_text(json.dumps(plant(folder, server, slot, asked)))
+        planted = json.loads(note.read_text())
+        problems, harm = run_workflow(folder, slot, asked.cores), planted["harm"]
+        counts = asyncio.run(count_ours(folder, problems, harm, server, slot, asked))
+    compared = [] if asked.alone else problems
+    with ThreadPoolExecutor(asked.cores) as threads:
+        verdicts = threads.map(partial(accepted_by_peer, slot), compared)
+        for problem, accepted in zip(compared, verdicts, strict=True):
+            counts[problem.name]["peer_wrong"] = sum(harm[problem.name]) * (1 in accepted)
+            counts[problem.name]["peer_barred"] = 2 * (0 not in accepted)
+    totals: dict[str, Counter[str]] = {kind: Counter() for kind in (*KINDS, "all")}
+    for name in harm:
+        for kind in (planted["kinds"][name], "all"):
+            totals[kind].update(counts[name], faults=1)
+    shown = [key for key in COLUMNS if not (asked.alone and key.startswith("peer"))]
+    rows = [[kind, *(total[key] for key in shown)] for kind, total in totals.items()]
+    print(tabulate(rows, ["", *map(COLUMNS.__getitem__, shown)]))
+    print(
+        f"{len(harm) * LAUNCHES} launches and {2 * len(harm)} sound configurations on {slot.device.name}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("polybench", type=Path, nargs="?", help="PolyBench/GPU's OpenCL folder")
+    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cores", type=int, default=os.cpu_count())
+    parser.add_argument("--alone", action="store_true", help="without Kernel Tuner")
+    parser.add_argument("--keep", type=Path, help="work here; faults planted there are used again")
+    asked = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        measure((asked.keep or Path(scratch)).resolve(), asked)
+
+
+if __name__ == "__main__":
+    main()
