@@ -9,7 +9,7 @@ from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json
 from tunesmith.settings.imports import Aliases
 from tunesmith.specs.problem import Problem
-from tunesmith.storage.databases import create_database
+from tunesmith.storage.databases import insert_rows, write_database
 from tunesmith.storage.results import RESULTS
 
 SIZE = {"n": 64}
@@ -32,33 +32,49 @@ def without_spec(size):
     return problem(inferred=True, sizes=[size], **spec)
 
 
-def tuning_database(path, device, outcomes, kernel=None, best=None, size=SIZE, other_sizes=()):
-    """`outcomes` maps values of W to a time or a status. The label is the file's name."""
+def tuning_database(
+    path, device, outcomes, kernel=None, best=None, size=SIZE, other_sizes=(), serves=None
+):
+    """`outcomes` maps values of W to a time or a status. The label is the file's name.
+
+    `serves` is the evidence, by value. Without it, all that never failed serve every size.
+    """
     kernel = kernel or problem()
     case = {"device": path.stem, "kernel": kernel.name, "version": kernel.version}
-    with create_database(path, RESULTS) as database:
-        database["devices"].insert(
+    tried = [(at, *each) for at, some in [(size, outcomes), *other_sizes] for each in some.items()]
+    if serves is None:
+        failing = {key for _, key, outcome in tried if isinstance(outcome, str)}
+        serves = {key: None for _, key, _ in tried if key not in failing}
+    constraints = canonical_json([*map(str, kernel.spec.constraints)])
+    tables = {
+        "devices": [
             {"device": path.stem, **device.identity._asdict(), "driver": device.driver}
             | {"description": device.model_dump_json()}
-        )
-        database["kernels"].insert(
+        ],
+        "kernels": [
             {"version": kernel.version, "kernel": kernel.name, "variant": kernel.variant}
             | {"problem": kernel.model_dump_json()}
-        )
-        database["trials"].insert_all(
+        ],
+        "trials": [
             case
             | {"size": canonical_json(at), "parameters": _parameters(kernel, key), "runs": 3}
             | {"status": outcome if isinstance(outcome, str) else "ok", "local_memory": 16}
             | {"time_ms": None if isinstance(outcome, str) else outcome}
-            for at, results in [(size, outcomes), *other_sizes]
-            for key, outcome in results.items()
-        )
-        if best is not None:
-            database["best"].insert(
-                case
-                | {"size": canonical_json(size), "parameters": _parameters(kernel, best)}
-                | {"time_ms": outcomes[best], "baseline_ms": 9.0}
-            )
+            for at, key, outcome in tried
+        ],
+        "evidence": [
+            case
+            | {"parameters": _parameters(kernel, key), "serves": sizes, "simulated": 1}
+            | {"constraints": constraints}
+            for key, sizes in serves.items()
+        ],
+    }
+    if best is not None:
+        winner = {"size": canonical_json(size), "parameters": _parameters(kernel, best)}
+        tables["best"] = [case | winner | {"time_ms": outcomes[best], "baseline_ms": 9.0}]
+    with write_database(path, RESULTS) as database:
+        for table, rows in tables.items():
+            insert_rows(database, table, rows)
     return path
 
 

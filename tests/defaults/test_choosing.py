@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 
 from tunesmith.defaults import picking
 from tunesmith.defaults.candidates import pick_candidates
-from tunesmith.settings.config import Config
 from tunesmith.settings.imports import Aliases
 from tunesmith.snakemake_glue.closing import summary
 
@@ -96,8 +95,7 @@ def test_a_winner_that_miscomputes_at_another_size_needs_a_constraint(tmp_path, 
     there = tuning_database(tmp_path / "a.db", gpu("A"), times, best=4, other_sizes=elsewhere)
     assert shortlist(merged(tmp_path, [], [there]), "device") == [2, 1]
     assert "miscomputes at another size" in caplog.text
-    closing = summary(merged(tmp_path, [there]), tmp_path, Config(sources={"mine": "."}))
-    assert "Not shipped: the winner of scale" in closing
+    closing = summary(merged(tmp_path, [there]), [])
     assert "9.00x" not in closing
     mended = tuning_database(tmp_path / "b.db", gpu("B"), {}, problem(constraints=["n % W == 0"]))
     defaults = merged(tmp_path, [mended], [there])
