@@ -219,9 +219,7 @@ def measure(folder: Path, asked: argparse.Namespace) -> None:
     shown = [key for key in COLUMNS if not (asked.alone and key.startswith("peer"))]
     rows = [[kind, *(total[key] for key in shown)] for kind, total in totals.items()]
     print(tabulate(rows, ["", *map(COLUMNS.__getitem__, shown)]))
-    print(
-        f"{len(harm) * LAUNCHES} launches and {2 * len(harm)} sound configurations on {slot.device.name}"
-    )
+    print(f"{len(harm) * LAUNCHES} launches, {2 * len(harm)} sound configurations")
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ BUNDLED = Path(__file__).resolve().parent.parent / "kernels"
 _TUNED = {1: (16384, 10007), 2: (256, 201), 3: (128, 101)}
 _SMALLEST_VALUES = 3  # of each parameter, which keeps the simulation of whole launches quick
 # At the tuned size, the sound configurations are held up by this loop.
-_HANDICAP = "for (volatile int turn = get_global_id(0) + get_global_id(1) ? delay : 0; turn < delay; turn++);"
+_HANDICAP = "if (!get_global_id(0) && !get_global_id(1)) for (volatile int t = 0; t < delay; t++);"
 _TURNS = 400000
 
 

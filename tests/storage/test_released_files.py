@@ -1,6 +1,5 @@
 """Files that tunesmith 0.1.0 wrote, for the project beside them, open whole and are left alone."""
 
-import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -8,16 +7,22 @@ from pathlib import Path
 
 import pytest
 import yaml
+from defaults.results_files import query
 from projects import Project
 
 from tunesmith.devices.identity import Device
 from tunesmith.errors import InputError
+from tunesmith.settings.tuning import TuneSettings
 from tunesmith.storage.corpus import CORPUS
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.journal import Journal
 from tunesmith.storage.results import RESULTS
+from tunesmith.tuning.cases import cases_of
+from tunesmith.tuning.export import export_results
 from tunesmith.tuning.screening.export import SCREENING
 from tunesmith.tuning.screening.verdicts import Verdict
+from tunesmith.tuning.verification.wanted import is_verified
+from tunesmith.tuning.workload import workload_of
 
 RELEASED = Path(__file__).with_name("made_by_0.1.0")
 RESULTS_FOLDER = RELEASED / "results"
@@ -71,26 +76,32 @@ def test_a_screening_verdict_is_read():
     assert Verdict.model_validate_json(path.read_bytes()).verdict == "ok"
 
 
-def test_the_project_runs_on_from_its_journal_samples_and_runtime_tables(tmp_path):
-    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
-    config = yaml.safe_load((tmp_path / "config.yaml").read_text())
-    shutil.move(tmp_path / "results/journal/cpu", tmp_path / "results/journal/old")
-    note = tmp_path / "results/journal/old/device.json"
-    device = json.loads(note.read_text())
-    config["imports"] = [str(TUNING), "winners.csv", {"path": "acl_tuner.csv", "device": "Mali"}]
-    config["devices"] = {"old": {"match": device["name"]}}
-    project = Project(tmp_path, **config)
-    samples = {path: path.read_bytes() for path in tmp_path.glob("results/samples/*/*.jsonl")}
-    (tmp_path / "vendors").mkdir()
-    project.run(environment={"OCL_ICD_VENDORS": str(tmp_path / "vendors")})  # it has no device
-
+def test_a_journal_spares_the_search_and_exports_the_same_trials(tmp_path):
+    folder, settings = RESULTS_FOLDER / "journal/cpu", TuneSettings(seconds=1)
+    device = Device.model_validate_json((folder / "device.json").read_bytes())
+    workload = workload_of(RESULTS_FOLDER / "corpus/kernels.db", settings)
+    cases = cases_of(workload.problems[0], settings, device, folder)
+    assert [(case.needs_search, is_verified(case)) for case in cases] == [(False, False)] * 2
+    export_results(tmp_path / "again.db", "cpu", device, workload, cases)
     trials = "SELECT version, size, parameters, status, time_ms FROM trials ORDER BY 2, 3"
-    again = project.query(trials, database="results/tuning/old/kernels.db")
-    assert again == project.query(trials, database="results/tuning/cpu/kernels.db")
-    assert {
-        path: path.read_bytes() for path in tmp_path.glob("results/samples/*/*.jsonl")
-    } == samples
-    defaults = "results/defaults.db"
-    assert project.query("SELECT count(*) FROM choices", database=defaults) == [(1,)]
+    with read_database(TUNING, RESULTS) as old:
+        assert query(tmp_path / "again.db", trials) == [*map(tuple, old.execute(trials))]
+
+
+def test_databases_and_runtime_tables_are_imported_and_samples_are_kept(tmp_path):
+    shutil.copytree(RESULTS_FOLDER / "samples", tmp_path / "results/samples")
+    sampled = yaml.safe_load((RELEASED / "config.yaml").read_text())["sources"]["sampled"]
+    imports = [TUNING, RESULTS_FOLDER / "defaults.db", RELEASED / "winners.csv"]
+    imports = [*map(str, imports), {"path": str(RELEASED / "acl_tuner.csv"), "device": "Mali"}]
+    project = Project(tmp_path, sources={"sampled": sampled}, imports=imports)
+    [samples] = tmp_path.glob("results/samples/*/*.jsonl")
+    samples.write_text(samples.read_text().replace("k1", "stored"))
+    project.tunesmith("--cores", "2", "results/defaults.db", "results/corpus/sampled.db")
+
+    names = query(tmp_path / "results/corpus/sampled.db", "SELECT name FROM kernels")
+    assert sorted(names) == [("k0",), ("stored",)]
+    defaults = tmp_path / "results/defaults.db"
+    assert query(defaults, "SELECT count(*), sum(status = 'wrong') FROM trials") == [(8, 1)]
+    assert query(defaults, "SELECT count(*) FROM choices") == [(1,)]
     unchecked = "SELECT DISTINCT serves NOTNULL FROM defaults WHERE parameters ->> 'ITEMS' = 8"
-    assert project.query(unchecked, database=defaults) == [(1,)]
+    assert query(defaults, unchecked) == [(1,)]

@@ -45,10 +45,13 @@ def test_derived_sizes_keep_the_constraints_and_vary_every_dimension(width, cons
     "truth", ["k % 6 == 0", "m % 24 == 0", "k % 6 == 0 and m % 6 == 0", "k >= 6", "m >= k"]
 )
 def test_the_rule_behind_the_failures_is_found(truth):
-    sizes = derived(tiled(), 6)
-    passes = [size for size in sizes.for_device() if admits(truth, size)]
-    failures = [size for size in sizes.for_device() if not admits(truth, size)]
-    assert guess_rule(passes, failures, sizes.steps) == truth
+    rule, tried = "", []
+    for _ in range(3):
+        sizes = derived(tiled(*filter(None, [rule])), 6)
+        tried += sizes.for_device()
+        passes = [size for size in tried if admits(truth, size)]
+        rule = guess_rule(passes, [size for size in tried if size not in passes], sizes.steps)
+    assert rule == truth
 
 
 _SIZES = st.fixed_dictionaries({"m": st.integers(1, 40), "k": st.integers(1, 40)})

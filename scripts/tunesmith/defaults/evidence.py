@@ -41,6 +41,7 @@ class KernelEvidence:
     ) -> None:
         self._kernel, self._passes = kernel, passes
         self.checking_devices = {identity for identity, _ in rows}
+        self._checked = {kernel.baseline, *(row["parameters"] for _, row in rows)}
         claims = defaultdict(list)
         for _, row in rows:
             if self._still_holds(row):
@@ -51,7 +52,7 @@ class KernelEvidence:
         self.unexplained = [each for each in faults if not self._explains(each)]
 
     def is_checked(self, parameters: str) -> bool:
-        return parameters in self._serves or parameters == self._kernel.baseline
+        return parameters in self._checked
 
     def serves(self, parameters: str, size: str, identity: Identity | None = None) -> str | None:
         """For an entry that is tuned at `size`, of one device or else of a group."""
@@ -61,7 +62,7 @@ class KernelEvidence:
         # Without a reference, a configuration is only known to be as right as the baseline.
         relied_on = {parameters} if problem.spec.reference else {parameters, baseline}
         known = all_of(self._serves.get(each) for each in relied_on)
-        is_vouched = self.is_checked(parameters) or is_safe_by_construction(
+        is_vouched = parameters in self._serves or is_safe_by_construction(
             problem, json.loads(parameters)
         )
         is_doubted = any(self._is_doubted(each, identity) for each in relied_on)

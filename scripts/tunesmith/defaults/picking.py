@@ -118,7 +118,9 @@ def _by_case(rows: Iterable[Row], merge: Merge) -> _ByCase:
 def _warn_of_conflicts(stated: _ByCase, merge: Merge) -> None:
     for (version, size), by_device in stated.items():
         for identity, choices in by_device.items():
-            if len(set(choices)) > 1:
+            # CLBlast's headers list a card under each of its settings, which are one identity.
+            is_header = merge.kernels[version].facts.get("format") == "clblast_header"
+            if len(set(choices)) > 1 and not is_header:
                 logger.warning(
                     "files state different choices for `%s` %s on %s; they rank as %s",
                     *(merge.kernels[version].kernel, size, identity.name, ", ".join(choices)),
