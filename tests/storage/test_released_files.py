@@ -73,7 +73,7 @@ def test_every_line_of_a_journal_is_read():
 
 def test_a_screening_verdict_is_read():
     [path] = RESULTS_FOLDER.glob("journal/@screening/*/*.json")
-    assert Verdict.model_validate_json(path.read_bytes()).verdict == "ok"
+    assert Verdict.model_validate_json(path.read_bytes()).verdict == "clean"
 
 
 def test_a_journal_spares_the_search_and_exports_the_same_trials(tmp_path):

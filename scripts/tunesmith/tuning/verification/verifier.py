@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Sequence
 
 from tunesmith.digests import canonical_json
@@ -24,6 +25,7 @@ class Verifier:
         self._simulators = Simulators(workers.server, workers.cores)
         self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._journals: dict[str, Journal] = {}
+        self._waited = 0.0
 
     def look_ahead(self, case: Case, parameters: Parameters) -> None:
         """Start on one that will probably be wanted. On a CPU device that would gain nothing."""
@@ -38,11 +40,14 @@ class Verifier:
         if not (self._workers.cpu_exclusion.alternate or case.final()):
             for parameters in entrants:  # the final is under way, and any of them may win it
                 self._start(case, canonical_json(parameters))
+        start = time.monotonic()
         while keys := wanted(case):
             tasks = [self._start(case, key) for key in keys]
             await asyncio.gather(*map(asyncio.shield, filter(None, tasks)))
+        self._waited += time.monotonic() - start
 
     def close(self) -> None:
+        logger.info("waited %.2f s for the checks of %d configurations", self._waited, len(self._running))
         for task in self._running.values():
             task.cancel()
         self._simulators.close()
