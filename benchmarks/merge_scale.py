@@ -20,7 +20,7 @@ from costs import TUNESMITH, cost_of
 from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json
 from tunesmith.specs.problem import Problem
-from tunesmith.storage.databases import create_database
+from tunesmith.storage.databases import insert_rows, write_database
 from tunesmith.storage.results import RESULTS
 
 VENDORS = ("NVIDIA", "AMD", "Intel", "ARM", "Qualcomm")
@@ -71,18 +71,14 @@ class Contributions:
             driver="1",
         )
         random = np.random.default_rng(number)
-        with create_database(folder / f"{number}.db", RESULTS) as database:
-            database.table("devices").insert(
-                {
-                    "device": "gpu",
-                    **device.identity._asdict(),
-                    "description": device.model_dump_json(),
-                }
-            )
-            database.table("kernels").insert_all(
+        with write_database(folder / f"{number}.db", RESULTS) as database:
+            described = {**device.identity._asdict(), "description": device.model_dump_json()}
+            insert_rows(database, "devices", [{"device": "gpu", **described}])
+            kernels = (
                 {"version": each.version, "kernel": each.name, "problem": each.model_dump_json()}
                 for each in self._problems
             )
+            insert_rows(database, "kernels", kernels)
             for index, problem in enumerate(self._problems):
                 shared = [np.random.default_rng([index, n]) for n in (len(VENDORS), vendor)]
                 slopes = sum(each.normal(0, 0.1, len(VALUES)) for each in (*shared, random))
@@ -93,7 +89,7 @@ class Contributions:
                     for t in times * (random.random(len(tried)) > 0.02)
                 ]
                 case = ("gpu", problem.name, problem.version, canonical_json(SIZE))
-                database.conn.executemany(
+                database.executemany(
                     INSERT,
                     (
                         (*case, self._texts[i], *each)

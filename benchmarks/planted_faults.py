@@ -153,7 +153,7 @@ def accepted_by_peer(slot: Slot, problem: Problem) -> list[int]:
     """The values of FAULT that pass. A crash is a fault that its user notices."""
     launch, values = problem.launches[0], problem.spec.baseline | {"DELAY": 0}
     known = values | problem.spec.sizes[0]
-    arguments = []
+    arguments: list[dict[str, Any]] = []
     for binding in bindings_of(problem, launch):
         count, value, parameter = binding.argument.count, binding.argument.value, binding.parameter
         if count:
@@ -162,7 +162,12 @@ def accepted_by_peer(slot: Slot, problem: Problem) -> list[int]:
             number = value.value(known) if isinstance(value, Expression) else value
             arguments.append({"type": SCALAR_TYPES[parameter.type.scalar or ""], "value": number})
     grid, group = extents_of(launch, known)
-    task = {"kernel": problem.name, "code": problem.code, "parameters": values, "global": grid}
+    task: dict[str, Any] = {
+        "kernel": problem.name,
+        "code": problem.code,
+        "parameters": values,
+        "global": grid,
+    }
     task |= {"local": group, "arguments": arguments, "platform": slot.device.platform}
     command = [sys.executable, str(Path(__file__).with_name("planted_peer.py"))]
     with tempfile.TemporaryDirectory() as folder:

@@ -14,6 +14,7 @@ from tunesmith.outcomes import Failure
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.programs import Candidate, Parameters, Program
 from tunesmith.tuning.running.launcher import run_once
+from tunesmith.tuning.running.memory import Guards
 from tunesmith.workers.worker import Worker, WorkerLost
 
 Size = Mapping[str, int]
@@ -59,7 +60,7 @@ class Launches:
     ) -> Outputs:
         assert self._queue
         program = Program(problem.code, f"{problem.build_options(parameters)} {option}")
-        guards = "none" if self._queue.device.platform == "Oclgrind" else "zones"
+        guards: Guards = "none" if self._queue.device.platform == "Oclgrind" else "zones"
         return run_once(
             self._queue, problem, size, Candidate(parameters, program), _SECONDS, guards
         )

@@ -9,7 +9,7 @@ from tunesmith.specs.loading import load_spec
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.signature import Parameter, Signature, ValueType
 from tunesmith.specs.space import Space
-from tunesmith.storage.databases import create_database
+from tunesmith.storage.databases import insert_rows, write_database
 from tunesmith.storage.results import LEVELS, RESULTS
 
 BUNDLED = Path(__file__).parent.parent / "kernels"
@@ -56,22 +56,21 @@ def write_fleet(target: Path, kernels: int, devices: int) -> None:
         for level, length in LEVELS.items()
         for group in sorted({identity(number)[:length] for number in range(devices)})
     ]
-    with create_database(target, RESULTS) as database:
+    with write_database(target, RESULTS) as database:
         for number in range(kernels):
             name = f"gemm_{number}" if number else "gemm"
             code = "".join(f"{line} // {name}\n" for line in gemm.code.splitlines())
             problem = gemm.model_copy(update={"name": name, "code": code if number else gemm.code})
             described = problem.model_dump_json(by_alias=True)
-            database.table("kernels").insert(
-                {"version": name, "kernel": name, "problem": described, "local": 1}
-            )
+            about = {"version": name, "kernel": name, "problem": described, "local": 1}
+            insert_rows(database, "kernels", [about])
             contenders = rng.sample(pool, CONTENDERS)
             rows = (
-                (name, name, size, *group, rank, parameters, 0)
+                (name, name, size, *group, rank, parameters, 0, None)
                 for size in map(canonical_json, gemm.spec.sizes)
                 for group in groups
                 for rank, parameters in enumerate(
                     [*rng.sample(contenders, SHORTLIST - 1), baseline], 1
                 )
             )
-            database.conn.executemany(f"INSERT INTO defaults VALUES ({','.join('?' * 11)})", rows)
+            database.executemany(f"INSERT INTO defaults VALUES ({','.join('?' * 12)})", rows)

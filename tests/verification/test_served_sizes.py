@@ -34,12 +34,12 @@ BODIES = {
       for (int j = 0; j < 4; j++) r[j] = t[min(l & ~1, 14)];
       if (i < n) y[i] = r[0] + r[2];""",
     "racy": """
-      local int unread;
+      local int unread, more;
       *(volatile local int*)&unread = l;
-      if (MODE == 1) { local int more; *(volatile local int*)&more = -l; }
+      if (MODE == 1) *(volatile local int*)&more = -l;
       if (i < n) y[i] = x[i];""",
-    "modern": """
-      if (get_global_linear_id() >= n) return;
+    "exotic": """
+      if (i >= n || __builtin_bitreverse32(n) == i + 1) return;  // Oclgrind lacks that instruction
       y[i] = x[i] + (MODE == 1 && i == n - 1 ? ((volatile global int*)x)[n + 40] & 0 : 0);""",
     "given": "if (i < n) y[i] = 2 * x[i];",
 }
@@ -71,7 +71,7 @@ def project(tmp_path_factory):
         add(project, name, (0, 1, 2) if name == "tail" else (0, 1))
     add(project, "racy")
     add(project, "hidden", range(6))
-    add(project, "modern", options=["-cl-std=CL2.0"])
+    add(project, "exotic")
     np.save(project.folder / "kernels/x.npy", np.ones(4096, np.float32))
     given = {"x": {"count": "n", "fill": "x.npy"}, "y": {"count": "n"}}
     add(project, "given", (0, 1), arguments=given)
@@ -108,7 +108,7 @@ def served(project, kernel):
 
 
 def line_about(project, start):
-    [line] = [line for line in project.output.splitlines() if line.startswith(start)]
+    [line] = [line for line in project.output.splitlines() if line.lstrip().startswith(start)]
     return line
 
 
@@ -152,8 +152,8 @@ def test_a_finding_of_the_baseline_is_reported_and_only_a_new_one_bars(project):
 
 
 def test_without_the_simulator_an_unmapped_page_catches_a_stray_read(project):
-    assert served(project, "modern") == {0: None, 2: None}
-    sql = "SELECT DISTINCT simulated, simulation FROM evidence WHERE kernel = 'modern'"
+    assert served(project, "exotic") == {0: None, 2: None}
+    sql = "SELECT DISTINCT simulated, simulation FROM evidence WHERE kernel = 'exotic'"
     [(simulated, remark)] = project.query(sql)
     assert not simulated
     assert "an unmapped page" in remark

@@ -12,7 +12,7 @@ from tunesmith.defaults.evidence import REFUSED, Fault, KernelEvidence, Row
 from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.defaults.parameter_tables import Floats, Indices, ParameterTable, parameter_table
 from tunesmith.devices.identity import Identity
-from tunesmith.storage.results import MISCOMPUTED
+from tunesmith.outcomes import MISCOMPUTED
 
 
 class Measurements(NamedTuple):

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.devices.identity import Identity
 from tunesmith.expressions import ExpressionError
-from tunesmith.storage.results import FAULTS, NO_SIZE
+from tunesmith.outcomes import FAULTS
+from tunesmith.storage.results import NO_SIZE
 from tunesmith.tuning.verification.check_history import rests_on_guesses
 from tunesmith.tuning.verification.rules import admits, all_of, only_at, parsed
 from tunesmith.tuning.verification.safety import is_safe_by_construction

@@ -11,9 +11,10 @@ from pydantic import AfterValidator, TypeAdapter, ValidationError
 from tunesmith.devices.identity import Device
 from tunesmith.errors import InputError
 from tunesmith.formats.records import IMPOSSIBLE_TIME, MAX_TIME_MS, MIN_TIME_MS, KernelDetails
+from tunesmith.outcomes import Status
 from tunesmith.specs.problem import Problem
 from tunesmith.storage.databases import attached, file_of, read_database
-from tunesmith.storage.results import RESULTS, Status
+from tunesmith.storage.results import RESULTS
 
 HEADER_BYTES = 100
 

@@ -19,7 +19,7 @@ from tunesmith.devices.identity import Device
 from tunesmith.digests import digest
 from tunesmith.errors import InputError, TunesmithError
 from tunesmith.logs import logger
-from tunesmith.storage.results import Status
+from tunesmith.outcomes import Status
 
 FORMAT = 2  # it adds the records `Check` and `Evidence` to format 1
 _SYNC_SECONDS = 1.0

@@ -74,4 +74,4 @@ def _spelt(assignments: str) -> str:
 
 
 def _short(text: str | None) -> str:
-    return f"{' '.join((text or '').split()):.300}"
+    return (text or "").strip().partition("\n")[0][:300]

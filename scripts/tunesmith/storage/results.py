@@ -5,16 +5,12 @@ from its own earlier texts: times are comparable only within one `version` and `
 """
 
 import sqlite3
-from typing import Literal
 
+from tunesmith.outcomes import FAULTS, MISCOMPUTED, Status
 from tunesmith.storage.databases import Format
 
-Status = Literal[
-    "ok", "wrong", "out_of_bounds", "compile_error", "launch_error", "crash", "timeout"
-]
-MISCOMPUTED: tuple[Status, ...] = ("wrong", "out_of_bounds")
-# A configuration that ends so at one size is in doubt at every other.
-FAULTS: tuple[Status, ...] = (*MISCOMPUTED, "crash")
+__all__ = ["MISCOMPUTED", "Status"]
+
 # Narrowest first. A level's group is named by that many leading fields of an `Identity`.
 LEVELS = {"device": 4, "architecture": 3, "vendor": 2, "type": 1, "global": 0}
 NO_SIZE = "0"  # what a barred configuration serves

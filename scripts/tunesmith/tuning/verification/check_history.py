@@ -7,10 +7,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from tunesmith.digests import digest
+from tunesmith.outcomes import FAULTS
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.journal import Check, Evidence, Method, Record, Refusal, Trial
-from tunesmith.storage.results import FAULTS, NO_SIZE
+from tunesmith.storage.results import NO_SIZE
 from tunesmith.tuning.verification import findings
 from tunesmith.tuning.verification.rules import Size, admits, all_of, only_at
 
@@ -24,6 +25,7 @@ class CheckHistory:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.evidence: dict[str, Evidence] = {}
+        self.troublesome: dict[str, None] = {}  # the tuned sizes at which any has failed
         self._checks: defaultdict[str, dict[tuple[str, Method], Check]] = defaultdict(dict)
 
     @cached_property
@@ -38,6 +40,7 @@ class CheckHistory:
             case Evidence() if record.basis == self.basis:
                 self.evidence[record.parameters] = record
             case Trial() if record.status in FAULTS:
+                self.troublesome[record.size] = None
                 self.add(
                     Check(record.size, record.parameters, "trial", record.status, record.detail)
                 )

@@ -14,7 +14,7 @@ from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.journal import Check, Evidence
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.programs import Parameters
-from tunesmith.tuning.verification.checker import Checker
+from tunesmith.tuning.verification.check_runner import CheckRunner
 from tunesmith.tuning.verification.findings import is_stray
 from tunesmith.tuning.verification.rules import (
     Size,
@@ -33,13 +33,14 @@ from tunesmith.tuning.verification.sizes import (
 
 _MOST_RULES = 8
 _FEWEST_CONFIRMATIONS = 3
+_WEIGHT_OF_TUNED = 5  # a rule should rather keep a tuned size than this many others
 # For one simulation. What is safe by construction is not worth a long wait at a full size.
 _SECONDS, _BRIEF_SECONDS = 20.0, 1.0
 
 
 class Examination:
-    def __init__(self, case: Case, parameters: Parameters, checker: Checker) -> None:
-        self._case, self._parameters, self._checker = case, parameters, checker
+    def __init__(self, case: Case, parameters: Parameters, runner: CheckRunner) -> None:
+        self._case, self._parameters, self._runner = case, parameters, runner
         self._problem, self._checks = case.problem, case.history.checks
         self._key, self._baseline = canonical_json(parameters), case.baseline
         self._is_baseline = parameters == case.baseline
@@ -59,7 +60,9 @@ class Examination:
                 break
             if not self._failures(rule):
                 return self._confirmed(sizes, rule)
-            if not (rule := guess_rule(self._passes(), _sizes_of(self._failures()), sizes.steps)):
+            tuned = [size for size in self._passes() if size in problem.spec.sizes]
+            passes = self._passes() + tuned * _WEIGHT_OF_TUNED
+            if not (rule := guess_rule(passes, _sizes_of(self._failures()), sizes.steps)):
                 break
         return self._without_a_rule()
 
@@ -67,15 +70,15 @@ class Examination:
         """Its inputs are guessed, or exist only at the tuned sizes."""
         is_full_size = not small or self._case.size in small
         seconds = _BRIEF_SECONDS if is_full_size and self._is_safe else _SECONDS
-        await self._checker.simulate(self._parameters, small or [self._case.size], seconds)
+        await self._runner.simulate(self._parameters, small or [self._case.size], seconds)
         return self._evidence if self._is_safe and not self._failures() else self._without_a_rule()
 
     async def _check(self, sizes: DerivedSizes, rule: str) -> None:
-        await self._checker.simulate(self._parameters, sizes.for_simulator(), _SECONDS)
+        await self._runner.simulate(self._parameters, sizes.for_simulator(), _SECONDS)
         if self._has_a_finding_at_any_size():
             return
         if any(each.findings for each in self._failures(rule)):
-            await self._checker.simulate(self._parameters, sizes.around_one_tile(), _SECONDS)
+            await self._runner.simulate(self._parameters, sizes.around_one_tile(), _SECONDS)
             return
         families = [sizes]
         if not (self._is_baseline or self._problem.spec.reference):
@@ -85,7 +88,15 @@ class Examination:
         )
         failures = _sizes_of(self._failures())
         wanted = distinct(size for family in families for size in derive(family, failures))
-        await self._checker.run(self._parameters, wanted)
+        await self._runner.run(self._parameters, distinct([*wanted, *self._troublesome(sizes)]))
+
+    def _troublesome(self, sizes: DerivedSizes) -> list[Size]:
+        """Tuned sizes, past or present, at which others have failed and this one was not tried."""
+        known = (
+            s for s in self._checks.troublesome if not self._checks.known(self._key, s, "trial")
+        )
+        named = (size for size in map(json.loads, known) if size.keys() == self._case.size.keys())
+        return [*filter(sizes.is_fit, named)]
 
     def _is_costly(self, sizes: DerivedSizes) -> bool:
         """PoCL compiles for each work-group size, which may be a new one at every size."""
@@ -132,7 +143,10 @@ class Examination:
         if not rule:
             return replace(self._evidence, pinned=pinned)
         is_seen = any(admits(rule, size) for size in self._passes())
-        if len(passes) < _FEWEST_CONFIRMATIONS or not is_seen:
+        # A tuned size that passed against the rule is distrusted, unless many others did too.
+        exceptions = [size for size in self._passes() if not admits(rule, size)]
+        is_poor = len(exceptions) > _FEWEST_CONFIRMATIONS and self._case.size in exceptions
+        if len(passes) < _FEWEST_CONFIRMATIONS or not is_seen or is_poor:
             return self._without_a_rule()
         failing = _sizes_of(self._failures())[0]
         suggestion = suggest_constraint(rule, self._parameters, self._baseline, failing)

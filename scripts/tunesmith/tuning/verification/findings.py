@@ -7,7 +7,7 @@ which would differ between configurations, and could come from a user's data.
 import re
 from collections.abc import Collection, Iterable
 
-from tunesmith.storage.results import Status
+from tunesmith.outcomes import Status
 
 STRAY_READ = "a read outside a buffer"
 STRAY_WRITE = "a write outside a buffer"

@@ -222,9 +222,12 @@ class DerivedSizes:
 
     def _found(self, aims: Iterable[Size]) -> list[Size]:
         sizes = distinct(map(self._towards, distinct(aims)))
-        return [size for size in sizes if self.allows(size) and self._is_affordable(size)]
+        return [*filter(self.is_fit, sizes)]
 
-    def allows(self, size: Size) -> bool:
+    def is_fit(self, size: Size) -> bool:
+        return self._allows(size) and self._is_affordable(size)
+
+    def _allows(self, size: Size) -> bool:
         return bool(self._meets(size))
 
     def _meets(self, size: Mapping[str, object]) -> Any:
@@ -247,7 +250,7 @@ class DerivedSizes:
 
     def _towards(self, aim: Size) -> Size:
         """One size at a time or, where they must stay equal, several together."""
-        if self.allows(aim):
+        if self._allows(aim):
             return aim
         size = dict(self._start)
         for name in [*size] * 2:
@@ -266,7 +269,7 @@ class DerivedSizes:
             for extent in self._extents[::-1]
             if extent in self.steps
         )
-        return next(filter(self.allows, (self._tuned, self._units, *equal)), self._tuned)
+        return next(filter(self._allows, (self._tuned, self._units, *equal)), self._tuned)
 
     def _nearest(self, size: Size, names: Sequence[str], aim: int) -> int:
         """The least allowed value from `aim` on, or else the greatest."""

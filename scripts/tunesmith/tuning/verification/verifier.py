@@ -11,7 +11,7 @@ from tunesmith.storage.journal import Journal
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.device_workers import DeviceWorkers
 from tunesmith.tuning.programs import Parameters
-from tunesmith.tuning.verification.checker import Checker
+from tunesmith.tuning.verification.check_runner import CheckRunner
 from tunesmith.tuning.verification.examination import Examination
 from tunesmith.tuning.verification.simulator import Simulators
 from tunesmith.tuning.verification.wanted import needs_evidence, wanted
@@ -47,7 +47,9 @@ class Verifier:
         self._waited += time.monotonic() - start
 
     def close(self) -> None:
-        logger.info("waited %.2f s for the checks of %d configurations", self._waited, len(self._running))
+        logger.info(
+            "waited %.2f s for the checks of %d configurations", self._waited, len(self._running)
+        )
         for task in self._running.values():
             task.cancel()
         self._simulators.close()
@@ -69,8 +71,8 @@ class Verifier:
     async def _examine(self, case: Case, key: str) -> None:
         if key != case.baseline_key and (baseline := self._start(case, case.baseline_key)):
             await asyncio.shield(baseline)
-        checker = Checker(case, self._workers, self._simulators)
-        evidence = await Examination(case, json.loads(key), checker).evidence()
+        runner = CheckRunner(case, self._workers, self._simulators)
+        evidence = await Examination(case, json.loads(key), runner).evidence()
         case.record(evidence)
         serves = case.history.checks.serves(key) or "every size"
         logger.info("%s: %s %s", case, key, "is barred" if evidence.barred else f"serves {serves}")

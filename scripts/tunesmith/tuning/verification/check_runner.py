@@ -5,10 +5,9 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from tunesmith.digests import canonical_json
-from tunesmith.outcomes import Failure, Outcome, Unfit
+from tunesmith.outcomes import FAULTS, Failure, Outcome, Status, Unfit
 from tunesmith.specs.problem import Problem
 from tunesmith.storage.journal import Check, Method
-from tunesmith.storage.results import FAULTS, Status
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.device_workers import DeviceWorkers
 from tunesmith.tuning.programs import Candidate, Parameters
@@ -27,7 +26,7 @@ _MOST_LANES = 4
 _MOST_LOST_WORKERS = 3  # each costs a new process, and a rule can be guessed from these
 
 
-class Checker:
+class CheckRunner:
     """For one case. The journal's knowledge is that of all the kernel's sizes."""
 
     def __init__(self, case: Case, workers: DeviceWorkers, simulators: Simulators) -> None:
@@ -50,7 +49,7 @@ class Checker:
         """On the device, and compared with the reference or else with the baseline."""
         fresh = [size for size in sizes if not self._known(parameters, size, "device")]
         built = await asyncio.gather(*(self._programs(parameters, size) for size in fresh))
-        waiting, losses = zip(fresh, built, strict=True), []
+        waiting, losses = zip(fresh, built, strict=True), list[Status]()
 
         async def lane() -> None:
             async with self._workers.compile_pool.workers.borrow() as worker:
