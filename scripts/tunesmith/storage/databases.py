@@ -3,19 +3,15 @@
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from tunesmith.errors import InputError, TunesmithError
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database
 
 
 @dataclass(frozen=True)
@@ -27,7 +23,7 @@ class Format:
 
     name: str
     application_id: int
-    migrations: tuple[str | Callable[["Database"], None], ...]
+    migrations: tuple[str, ...]
 
 
 @contextmanager
@@ -46,14 +42,6 @@ def write_database(path: Path, kind: Format) -> Iterator[sqlite3.Connection]:
         raise TunesmithError(f"cannot write {path}: {error}") from error
     finally:
         draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def create_database(path: Path, kind: Format) -> Iterator["Database"]:
-    from sqlite_utils import Database
-
-    with write_database(path, kind) as connection:
-        yield Database(connection)
 
 
 def insert_rows(
@@ -119,12 +107,7 @@ def _migrate(draft: Path, kind: Format, version: int) -> sqlite3.Connection:
     connection = sqlite3.connect(f"{draft.resolve().as_uri()}?nolock=1", uri=True)
     connection.executescript("PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF;")
     for migration in kind.migrations[version:]:
-        if isinstance(migration, str):
-            connection.executescript(migration)
-        else:
-            from sqlite_utils import Database
-
-            migration(Database(connection))
+        connection.executescript(migration)
     connection.execute(f"PRAGMA application_id={kind.application_id}")
     connection.execute(f"PRAGMA user_version={len(kind.migrations)}")
     return connection
