@@ -16,12 +16,24 @@ from tunesmith.opencl.discovery import full_name, listed_slots, working_devices
 
 ROOT = Path(__file__).parent.parent
 TUNING = "results/tuning/cpu/mine.db"
+NEWER_DRIVER = """
+import sys
+if any(word in " ".join(sys.orig_argv) for word in ("inquiry", "forking")):
+    import pyopencl
+    pyopencl.Device.driver_version = "newer"
+"""
 
 
 @cache
 def cpu_device():
     """Kernels that misbehave on purpose must never reach a GPU."""
     return working_devices([slot for slot in listed_slots() if slot.device.type == "cpu"])[0]
+
+
+def newer_driver(folder):
+    """Variables under which every driver reports another version."""
+    (folder / "sitecustomize.py").write_text(NEWER_DRIVER)
+    return {"PYTHONPATH": f"{folder}:{ROOT / 'scripts'}"}
 
 
 def start_snakemake(folder, *arguments, **options):

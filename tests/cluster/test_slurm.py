@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from projects import ROOT, Project, finish, wait_until
+from projects import ROOT, Project, finish, newer_driver, wait_until
 
 from tunesmith.devices.slots import Slot
 from tunesmith.opencl.discovery import full_name
@@ -60,7 +60,9 @@ def submit(vendors, tmp_path_factory):
     nothing = str(tmp_path_factory.mktemp("no-vendors"))
     environment = {"OCL_ICD_VENDORS": nothing, "NODE_VENDORS": str(vendors)}
     profile = ["--profile", ROOT / "profiles/slurm", "--slurm-init-seconds-before-status-checks=1"]
-    return lambda project, *more: project.start(*profile, *more, environment=environment)
+    return lambda project, *more, **variables: project.start(
+        *profile, *more, environment=environment | variables
+    )
 
 
 def slurm_jobs():
@@ -169,13 +171,15 @@ def test_each_device_measures_the_leaders_of_the_other(run):
 def test_reruns_measure_nothing(run, submit, tmp_path):
     project, before = run.project, headers(run.project)
     launches = project.journal(record="Launching")
-    assert "Nothing to be done" in finish(submit(project))
+    finish(submit(project))
+    assert len(slurm_jobs()) == len(run.jobs) + 2, "each device's driver is looked at"
+    assert headers(project) == before
 
     deleted = ["results/tuning/pocl/mine.db", "results/tuning/intel/mine.db"]
     for name in deleted:
         (project.folder / name).unlink()
     finish(submit(project, "--", *deleted))
-    assert len(slurm_jobs()) == len(run.jobs) + 1, "gathering is local"
+    assert len(slurm_jobs()) == len(run.jobs) + 3, "gathering is local"
     assert project.journal(record="Launching") == launches
 
     # The journal alone is enough, in another folder and with neither device.
@@ -187,6 +191,19 @@ def test_reruns_measure_nothing(run, submit, tmp_path):
     moved.run(environment={"OCL_ICD_VENDORS": str(tmp_path / "none")})
     assert headers(moved) == before
     assert moved.journal(record="Launching") == launches
+
+
+def test_a_new_driver_on_a_node_is_noticed(run, submit, tmp_path):
+    project = Project(tmp_path, devices={"intel": INTEL}, tune=TUNE | {"evaluations": 3})
+    shutil.copytree(run.project.folder / "kernels", tmp_path / "kernels", dirs_exist_ok=True)
+    finish(submit(project))
+    before = len(project.journal())
+    finish(submit(project, **newer_driver(tmp_path)))
+    assert len(project.journal()) == 2 * before
+    assert project.query("SELECT driver FROM devices", database="results/defaults.db") == [
+        ("newer",)
+    ]
+    assert "tune_kernels" in finish(submit(project, "--dry-run")), "its own export follows"
 
 
 def test_a_job_on_the_wrong_hardware_fails_clearly_and_files_nothing(run, submit, tmp_path):

@@ -6,18 +6,12 @@ import shlex
 import subprocess
 
 import pytest
-from projects import ROOT, TUNING, Project
+from projects import TUNING, Project, newer_driver
 
 DOUBLE = """
 kernel void KERNEL(global const float* x, global float* y, int unused) {
     y[get_global_id(0)] = 2 * x[get_global_id(0)];
 }
-"""
-NEWER_DRIVER = """
-import sys
-if any(word in " ".join(sys.orig_argv) for word in ("inquiry", "forkserver", "forking")):
-    import pyopencl
-    pyopencl.Device.driver_version = "newer"
 """
 
 
@@ -46,8 +40,7 @@ def test_twins_on_hosts_that_share_no_lock_corrupt_nothing(project, tmp_path_fac
 
 
 def test_a_new_driver_measures_everything_again(project, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(NEWER_DRIVER)
     before = len(project.journal())
-    project.run(TUNING, environment={"PYTHONPATH": f"{tmp_path}:{ROOT / 'scripts'}"})
+    project.run(TUNING, environment=newer_driver(tmp_path))
     assert len(project.journal()) == before + 3
     assert project.query("SELECT driver, count(*) FROM devices, trials") == [("newer", 3)]
