@@ -193,12 +193,12 @@ def test_reruns_measure_nothing(run, submit, tmp_path):
     assert moved.journal(record="Launching") == launches
 
 
-def test_a_new_driver_on_a_node_is_noticed(run, submit, tmp_path):
+def test_a_new_driver_on_a_node_is_noticed(run, submit, tmp_path, tmp_path_factory):
     project = Project(tmp_path, devices={"intel": INTEL}, tune=TUNE | {"evaluations": 3})
     shutil.copytree(run.project.folder / "kernels", tmp_path / "kernels", dirs_exist_ok=True)
     finish(submit(project))
     before = len(project.journal())
-    finish(submit(project, **newer_driver(tmp_path)))
+    finish(submit(project, **newer_driver(tmp_path_factory.mktemp("hook"))))
     assert len(project.journal()) == 2 * before
     assert project.query("SELECT driver FROM devices", database="results/defaults.db") == [
         ("newer",)

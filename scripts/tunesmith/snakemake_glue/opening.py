@@ -6,6 +6,7 @@ from typing import Any
 
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import TunesmithError
+from tunesmith.opencl.claims import is_free
 from tunesmith.opencl.discovery import fits, listed_slots
 from tunesmith.settings.config import Config, load_config
 from tunesmith.snakemake_glue.fleet import Fleet
@@ -50,4 +51,5 @@ def _open_when_listed(config: Config, cores: int) -> None:
 def _open(slot: Slot, cores: int) -> None:
     if slot.hardware not in _opened:
         _opened.add(slot.hardware)
-        open_ahead(shared_driver_server(), slot, cores)
+        if is_free(slot):  # or it would disturb another run's timing
+            open_ahead(shared_driver_server(), slot, cores)
