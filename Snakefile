@@ -22,6 +22,7 @@ rule all:
         tuning=TUNING_DATABASES,
         defaults=rules.pick_defaults.output.defaults,
         headers=HEADERS,
+        python=rules.write_headers.output.python,
         interposer=INTERPOSER,
         rewrites=rules.write_rewrites.output.folder,
         exports=CORPUS_EXPORTS + DEFAULTS_EXPORTS + HEADER_EXPORTS,

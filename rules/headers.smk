@@ -10,12 +10,13 @@ HEADER_EXPORTS = [CLDNN_EXPORT] if "cldnn" in SETTINGS.exports else []
 
 
 rule write_headers:
-    """Embed the kernels, and write the lookup, the runtime and a CMake package."""
+    """Embed the kernels, and write the lookup, the runtime, a CMake package and a Python module."""
     input:
         defaults=rules.pick_defaults.output.defaults,
         corpora=CORPORA,
     output:
         headers=HEADERS,
+        python=f"results/python/{NAMESPACE}.py",
     log:
         "results/logs/write_headers.log",
     conda:

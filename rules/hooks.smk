@@ -23,9 +23,11 @@ onstart:
 
 onsuccess:
     defaults, page = Path(rules.pick_defaults.output.defaults), rules.write_report.output.page
+    module = rules.write_headers.output.python
     corpora = [Path(corpus) for corpus in CORPORA if Path(corpus).exists()]
     places = {
         HEADERS[0]: f"The headers are in {Path(HEADERS[0]).parent}/",
+        module: f"The Python module is {module}",
         page: f"The report is {page}",
         **dict.fromkeys(INTERPOSER, "To use the tuned kernels: tunesmith run -- PROGRAM"),
     }

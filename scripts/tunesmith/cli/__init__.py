@@ -27,7 +27,7 @@ def main() -> None:
         sys.exit("tunesmith runs only on Linux (on Windows, under WSL).")
     arguments = sys.argv[1:]
     is_completing = "_TUNESMITH_COMPLETE" in os.environ
-    if is_completing or not arguments or arguments[0] in (*COMMANDS, *_OWN_OPTIONS):
+    if is_completing or not arguments or _is_ours(arguments[0]):
         from tunesmith.cli.application import run_command
 
         run_command(arguments)
@@ -35,3 +35,8 @@ def main() -> None:
         from tunesmith.cli.workflow import run_workflow
 
         run_workflow(arguments)
+
+
+def _is_ours(word: str) -> bool:
+    """Also a misspelt command, which Snakemake would take for a target. Rules have a `_`."""
+    return word in _OWN_OPTIONS or (word.isalpha() and word != "all")
