@@ -34,9 +34,12 @@ def main() -> None:
     else:
         from tunesmith.cli.workflow import run_workflow
 
-        run_workflow(arguments)
+        try:
+            run_workflow(arguments)
+        except KeyboardInterrupt:  # before Snakemake's scheduler handles it
+            sys.exit(130)
 
 
 def _is_ours(word: str) -> bool:
-    """Also a misspelt command, which Snakemake would take for a target. Rules have a `_`."""
-    return word in _OWN_OPTIONS or (word.isalpha() and word != "all")
+    """Any bare word counts, so that a misspelt command is not taken for a target."""
+    return word in _OWN_OPTIONS or (word.isalpha() and word != "all")  # other rules have a `_`

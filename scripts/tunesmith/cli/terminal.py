@@ -40,6 +40,8 @@ class LogHandler(LogHandlerBase):
                 title = self._jobs.get(fields["jobid"], fields["rule_name"])
                 _say(f"Failed: {title}. Its log is {', '.join(fields['log'])}")
             case _ if record.levelno >= logging.WARNING:
+                if self._answer and record.levelno >= logging.ERROR:
+                    self._answer.clear()
                 if not any(echo in text for echo in _ECHOES):
                     _say(text.strip())
             case _ if self._answer is not None:
