@@ -46,7 +46,7 @@ FOR_THESE_VALUES = _LOADS | {rw.CONSTANTS: 1, rw.UNROLL: 4, _X: 4, rw.MERGE: 1}
 
 def forms_of(problem: Problem) -> Iterator[tuple[Problem, Parameters]]:
     """Guesses are never built in, so for the last form they count as stated."""
-    stated = Problem(**dict(problem) | {"inferred": False, "guessed": ()})
+    stated = problem.model_copy(update={"inferred": False, "guessed": ()}).amended()
     size, texts = problem.spec.sizes[0], {problem.code}
     for plain, wishes in ((problem, FOR_ANY_SIZE), (stated, [FOR_THESE_VALUES])):
         offered = rewrites.offer(plain, is_indifferent(plain))
