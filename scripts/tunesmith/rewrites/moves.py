@@ -104,12 +104,16 @@ class Moves:
         yield tuple(undone)
 
     def _beside(self, name: str, value: int, distance: int) -> tuple[str, int] | None:
-        listed = sorted(each for each in self._space.parameters[name] if each or name in NEUTRAL)
+        listed = self._listed(name)
         place = (listed.index(value) if value in listed else 0) + distance
         return (name, listed[place]) if 0 <= place < len(listed) else None
 
     def _nearest(self, name: str, wish: int) -> int:
-        return min(self._space.parameters[name], key=lambda value: abs(value - wish))
+        return min(self._listed(name), key=lambda value: abs(value - wish))
+
+    def _listed(self, name: str) -> list[int]:
+        """A work-group's side of 0 is no size, and near to none."""
+        return sorted(each for each in self._space.parameters[name] if each or name in NEUTRAL)
 
     def _usual_group(self) -> _Values:
         return {name: self._nearest(name, _USUAL_GROUP[name]) for name in self._sides}

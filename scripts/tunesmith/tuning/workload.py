@@ -1,6 +1,7 @@
 """Turn a corpus into the problems that can be tuned, and the reasons why the rest cannot."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 # A work-group size is worth a few seconds at most. Most kernels finish their list well before.
 _WORK_GROUP_SECONDS = {"rapid": 0.5, "normal": 2.0}
 _LEAST_SECONDS, _LEAST_TRIALS = 0.5, 8  # for a recorded launch, however small its share
+_MINOR_SHARE = 0.02  # of a program's device time, for all its quickest kernels together
 
 
 @dataclass
@@ -40,12 +42,15 @@ def workload_of(corpus: Path, settings: TuneSettings) -> Workload:
 
 
 def workload_from(kernels: Iterable[Kernel], settings: TuneSettings) -> Workload:
-    workload = Workload()
+    workload, kernels = Workload(), list(kernels)
+    minor, plain = _minor_kernels(kernels), settings.model_copy(update={"rewrites": False})
     for kernel in kernels:
         own = settings.kernels.get(kernel.name)
         sizes = own.sizes if own else None
         if kernel.spec and kernel.spec.recorded:
-            workload.problems.append(with_options(_recorded_problem(kernel, settings), settings))
+            recorded = _recorded_problem(kernel, settings)
+            is_minor = (kernel.spec.recorded.folder, kernel.name, kernel.variant) in minor
+            workload.problems.append(with_options(recorded, plain if is_minor else settings))
             continue
         if problem := _stated_problem(kernel, sizes):
             workload.problems.append(with_options(problem, settings))
@@ -105,6 +110,27 @@ def settings_for(
     if spec.parameters.keys() == {*WORK_GROUP} and (problem.inferred or spec.recorded):
         changes["strategy"] = "random"  # a short list needs no model
     return settings.model_copy(update=changes).for_kernel(problem.name)
+
+
+def _minor_kernels(kernels: Sequence[Kernel]) -> set[tuple[str, str, str]]:
+    """Of each recording, those too quick to repay the loading of a rewritten program."""
+    shares = sorted(
+        (
+            sum(launch.share for launch in recorded.launches),
+            recorded.folder,
+            each.name,
+            each.variant,
+        )
+        for each in kernels
+        if (recorded := each.spec and each.spec.recorded)
+    )
+    totals: defaultdict[str, float] = defaultdict(float)
+    minor = set()
+    for share, folder, name, variant in shares:
+        totals[folder] += share
+        if 0 < totals[folder] <= _MINOR_SHARE:
+            minor.add((folder, name, variant))
+    return minor
 
 
 def _recorded_problem(kernel: Kernel, settings: TuneSettings) -> Problem:
