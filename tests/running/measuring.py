@@ -8,10 +8,12 @@ from projects import cpu_device
 
 from tunesmith.extract.single import extract_kernel
 from tunesmith.opencl.discovery import listed_slots
+from tunesmith.opencl.platforms import open_queue
 from tunesmith.specs.loading import spec_from
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.programs import Candidate, program_alone
 from tunesmith.tuning.running.kernel_runner import Patience
+from tunesmith.tuning.running.launcher import run_once
 from tunesmith.tuning.running.services import Measurer
 from tunesmith.workers.worker import Worker
 
@@ -62,3 +64,14 @@ class Device:
     def outputs(self, problem, **changes):
         size, candidate = problem.spec.sizes[0], candidate_of(problem, **changes)
         return self.call(Measurer.outputs, problem, size, candidate, 60)
+
+
+def like_a_gpu(slot):
+    """The CPU device, treated as one that has memory of its own."""
+    queue = open_queue(slot)
+    queue.device = queue.device.model_copy(update={"type": "gpu"})
+    return Measurer(slot, lambda _: queue)
+
+
+def run_before_a_page(measurer, problem, candidate):
+    return run_once(measurer.queue, problem, problem.spec.sizes[0], candidate, 60, guards="page")

@@ -156,14 +156,14 @@ class _Program(BuiltProgram):
         # PyOpenCL files generated code for each kernel object here, and searches it all each time.
         linecache.clearcache()
         try:
-            return _Kernel(self._queue, cl.Kernel(self._program, name))
+            return _DriverKernel(self._queue, cl.Kernel(self._program, name))
         except cl.Error as error:
             if error.code != cl.status_code.INVALID_KERNEL_NAME:
                 raise
             return None
 
 
-class _Kernel(BuiltKernel):
+class _DriverKernel(BuiltKernel):
     def __init__(self, queue: cl.CommandQueue, kernel: cl.Kernel) -> None:
         self._queue, self._kernel = queue, kernel
         self._arguments: dict[int, Any] = {}  # OpenCL does not keep them alive

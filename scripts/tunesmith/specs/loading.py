@@ -6,7 +6,7 @@ from tunesmith.documents import read_yaml, validate
 from tunesmith.errors import InputError
 from tunesmith.specs.space import EmptySpaceError, Space
 from tunesmith.specs.spec import Spec
-from tunesmith.specs.user_files import UserFile
+from tunesmith.specs.user_files import ArraysBySize, UserFile
 
 SPEC_SUFFIXES = (".tune.yaml", ".tune.yml")
 
@@ -37,7 +37,8 @@ def spec_from(data: object, path: Path) -> Spec:
 
 
 def files_named_by(spec: Spec) -> list[Path]:
-    """The Python and `.npy` files whose content is part of the spec."""
+    """The Python, `.npy` and data files whose content is part of the spec."""
     named = [spec.reference, spec.compare, *(each.fill for each in spec.arguments.values())]
+    named += [file for each in named if isinstance(each, ArraysBySize) for file in each.files]
     files = (file for file in named if isinstance(file, UserFile))
     return [Path(path) for file in files for path in (file.path, *file.depends_on)]

@@ -11,6 +11,7 @@ from tunesmith.expressions import Value
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
 from tunesmith.specs.spec import Launch, Size, Spec
+from tunesmith.specs.user_files import UserFile
 from tunesmith.specs.values import macro_text
 
 # These choose which configurations are measured or shown, and change no measurement.
@@ -67,6 +68,20 @@ class Problem(Kernel):
         options = " ".join(self.spec.options)
         is_modern = re.search(r"-cl-std=(CL[23]\.|CLC\+\+)", options, re.IGNORECASE)
         return bool(is_modern) and "-cl-uniform-work-group-size" not in options
+
+    @cached_property
+    def input_parameters(self) -> frozenset[str]:
+        """Those that may change the length or layout of the caller's buffers, or the results."""
+        spec, named = self.spec, set[str]()
+        signatures = self.signatures.values()
+        local = {p.name for each in signatures for p in each.parameters if p.kind == "local"}
+        local |= {str(e) for each in self.launches for k, e in each.arguments.items() if k in local}
+        shared = [a for name, a in spec.arguments.items() if not a.scratch and name not in local]
+        named.update(*(each.count.names for each in shared if each.count))
+        for file in (spec.reference, *(each.fill for each in shared)):
+            if isinstance(file, UserFile) and file.function:
+                named.update(spec.parameters if file.takes is None else file.takes)
+        return frozenset(named & spec.parameters.keys())
 
     def has_inputs_at(self, size: Mapping[str, int]) -> bool:
         """Recordings and arrays give inputs only for the sizes that they were made for."""

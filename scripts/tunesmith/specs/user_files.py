@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from tunesmith.digests import digest, file_digest
 from tunesmith.documents import Model, suggestion
+from tunesmith.specs.data_files import data_files
 
 _FILLS = ("random", "zeros", "ones", "index")
 
@@ -19,7 +20,10 @@ class UserFile(Model):
     path: str  # from the working directory, so that the folder can move
     function: str | None = None
     digest: str
-    depends_on: tuple[str, ...] = ()  # modules beside it that it imports
+    depends_on: tuple[
+        str, ...
+    ] = ()  # the modules beside it that it imports, and the data that they read
+    takes: tuple[str, ...] | None = None  # the function's parameters, where its text shows them
     pickled: bytes | None = Field(None, exclude=True, repr=False)  # a function that is in no file
 
 
@@ -36,29 +40,33 @@ def user_file(value: object, info: ValidationInfo) -> object:
     path = Path(os.path.relpath((info.context or {}).get("folder", Path()) / name))
     if not path.is_file():
         raise ValueError(f"there is no file {path}; the path starts at the spec's folder")
-    files = [path]
+    files, takes = [path], None
     if function:
-        nodes = _nodes(path)
-        files = _with_imported_siblings(path, nodes)
-        _check_defined(path, nodes, function.strip())
+        modules = _with_imported_siblings(path)
+        _check_defined(path, modules[path], function.strip())
+        takes = _parameters_of(modules[path], function.strip())
+        data = (file for module, nodes in modules.items() for file in data_files(module, nodes))
+        files = [*dict.fromkeys([*modules, *data])]
     return UserFile(
         path=str(path),
         function=function.strip() or None,
+        takes=takes,
         digest=digest([*map(file_digest, files)]),
         depends_on=tuple(map(str, files[1:])),
     )
 
 
-def _with_imported_siblings(path: Path, own_nodes: list[ast.AST]) -> list[Path]:
-    files = [path]
+def _with_imported_siblings(path: Path) -> dict[Path, list[ast.AST]]:
+    files, modules = [path], {}
     for file in files:
-        for node in own_nodes if file == path else _nodes(file):
+        modules[file] = _nodes(file)
+        for node in modules[file]:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 level = getattr(node, "level", 0)
                 start = Path(os.path.normpath(file / ("../" * level))) if level else path.parent
                 siblings = _files_imported(node, start)
                 files.extend(each for each in siblings if each.is_file() and each not in files)
-    return files
+    return modules
 
 
 def _files_imported(node: ast.Import | ast.ImportFrom, start: Path) -> Iterator[Path]:
@@ -68,6 +76,13 @@ def _files_imported(node: ast.Import | ast.ImportFrom, start: Path) -> Iterator[
         for part in f"{getattr(node, 'module', None) or ''} {alias.name}".replace(".", " ").split():
             yield from (place / f"{part}.py", place / part / "__init__.py")
             place /= part
+
+
+def _parameters_of(nodes: list[ast.AST], function: str) -> tuple[str, ...] | None:
+    found = [node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == function]
+    if len(found) != 1 or found[0].decorator_list:
+        return None
+    return tuple(each.arg for each in (*found[0].args.args, *found[0].args.kwonlyargs))
 
 
 def _check_defined(path: Path, nodes: list[ast.AST], function: str) -> None:

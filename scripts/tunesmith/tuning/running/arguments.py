@@ -24,11 +24,11 @@ from tunesmith.tuning.running.inputs import (
 )
 from tunesmith.tuning.running.memory import (
     GUARD_BYTES,
+    Contents,
     GuardedBuffer,
     Guards,
     Image,
     Memory,
-    Snapshot,
 )
 from tunesmith.tuning.running.user_functions import names_taken
 
@@ -55,7 +55,7 @@ class Arguments:
         self.shared: dict[str, Binding] = {}  # the inputs and results
         self.memory: dict[str, Memory] = {}
         self.writable: list[str] = []
-        self._initial: WeakValueDictionary[str, Snapshot] = WeakValueDictionary()
+        self._initial: WeakValueDictionary[str, Contents] = WeakValueDictionary()
         self._allocate_shared()
 
     def fill(self) -> None:
@@ -63,10 +63,10 @@ class Arguments:
             memory.start = self.initial(name)
             memory.restore()
 
-    def initial(self, name: str) -> Snapshot:
+    def initial(self, name: str) -> Contents:
         """Made again if nothing holds it any more."""
         if not (contents := self._initial.get(name)):
-            contents = self._initial[name] = Snapshot(self._contents(name))
+            contents = self._initial[name] = Contents(self._contents(name))
         return contents
 
     def layout_of(self, parameters: Values) -> tuple[object, ...]:
@@ -156,7 +156,7 @@ class Arguments:
         if binding.argument.fill == "random":  # nothing may be read that was not written
             for view in real_fields(contents):
                 view[...] = np.nan
-        memory.start = Snapshot(contents)
+        memory.start = Contents(contents)
         memory.restore()
         return memory
 

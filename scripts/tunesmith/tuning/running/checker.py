@@ -14,7 +14,7 @@ from tunesmith.tuning.running.arrays import Array, clone, real_fields
 from tunesmith.tuning.running.expectation import BitForBit, Expectation
 from tunesmith.tuning.running.launcher import BoundLaunches, bind
 from tunesmith.tuning.running.long_sums import Witness, witnesses
-from tunesmith.tuning.running.memory import Image, Snapshot
+from tunesmith.tuning.running.memory import Contents, Image
 from tunesmith.tuning.running.poison import poison
 from tunesmith.tuning.running.timers import Timer, Timing
 from tunesmith.tuning.running.tolerance import allowances, note_movement, nudged
@@ -69,7 +69,7 @@ class Checker:
         self._poison_outputs()
 
     @cached_property
-    def answers(self) -> dict[str, Snapshot]:
+    def answers(self) -> dict[str, Contents]:
         """For each writable buffer. The baseline answers wherever nothing else does."""
         answers = dict(self.outputs)
         for name, given in (
@@ -79,7 +79,7 @@ class Checker:
             if len(given) < len(whole):
                 whole = clone(whole)
                 whole[: len(given)] = given
-            answers[name] = Snapshot(given if len(given) == len(whole) else whole)
+            answers[name] = Contents(given if len(given) == len(whole) else whole)
         return answers
 
     def disagreement_with_answers(self) -> str | None:
@@ -142,7 +142,7 @@ class Checker:
             memory.restore()
 
     def _expectation(
-        self, name: str, want: Snapshot, allowance: Array | None = None
+        self, name: str, want: Contents, allowance: Array | None = None
     ) -> Expectation:
         kind = BitForBit if self._spec.is_bit_for_bit else Expectation
         return kind(self._memory[name], want, allowance, is_private=bool(self._spec.recorded))
@@ -157,7 +157,7 @@ class Checker:
         }
         self._changed = [name for name in writable if not self._expected[name].is_met()]
         for name in self._changed:
-            self.outputs[name] = Snapshot(self._memory[name].read())
+            self.outputs[name] = Contents(self._memory[name].read())
             self._expected[name] = self._expectation(name, self.outputs[name])
         self.results = [*self._changed]
 
@@ -235,7 +235,7 @@ class Checker:
         inputs = {
             k: v.array
             for k, v in starts.items()
-            if isinstance(v, Snapshot) and real_fields(v.array)
+            if isinstance(v, Contents) and real_fields(v.array)
         }
         tolerance = self._spec.tolerance
         for run in range(_NUDGED_RUNS if inputs and tolerance.absolute is None else 0):

@@ -7,7 +7,7 @@ import numpy as np
 
 from tunesmith.opencl.interface import Buffer, BuiltKernel, KernelArgument, Queue
 from tunesmith.tuning.running.arrays import Array, bits, fields, pieces, same_bits
-from tunesmith.tuning.running.memory import GuardedBuffer, Memory, Snapshot
+from tunesmith.tuning.running.memory import Contents, GuardedBuffer, Memory
 from tunesmith.tuning.running.tolerance import outside
 
 _REALS = {"float16": "half", "float32": "float", "float64": "double"}
@@ -18,10 +18,10 @@ class Expectation:
     """Without an allowance, equal numbers. A recording's values are never shown."""
 
     def __init__(
-        self, memory: Memory, want: Snapshot, allowance: Array | None, is_private: bool
+        self, memory: Memory, want: Contents, allowance: Array | None, is_private: bool
     ) -> None:
         self._memory, self._want, self._is_private = memory, want, is_private
-        self._allowance = None if allowance is None else Snapshot(allowance)
+        self._allowance = None if allowance is None else Contents(allowance)
 
     def violation(self) -> str | None:
         if self._holds_on_device():

@@ -12,7 +12,7 @@ import numpy as np
 
 from tunesmith.tuning.running.arguments import Arguments
 from tunesmith.tuning.running.arrays import Array, bits
-from tunesmith.tuning.running.memory import GuardedBuffer, Snapshot
+from tunesmith.tuning.running.memory import Contents, GuardedBuffer
 
 _LONG = 256  # inputs for each output; `half` hides a term of far shorter sums
 _FAINT = {2: 2.0**-20, 4: 2.0**-40, 8: 2.0**-60}  # by the bytes of a real
@@ -76,7 +76,7 @@ def _last_terms(arguments: Arguments, results: Sequence[str], outputs: int) -> I
             continue
         if memory.items < _LONG * (1 if memory.dtype.itemsize == 2 else outputs):
             continue
-        assert isinstance(memory.start, Snapshot)
+        assert isinstance(memory.start, Contents)
         sample = memory.start.array[-_SAMPLE:]
         magnitudes = np.abs(sample)
         if magnitudes.min() < 0.01 * magnitudes.max():  # else faint values are no valid input

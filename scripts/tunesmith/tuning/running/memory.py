@@ -24,8 +24,8 @@ _LARGE_BYTES = 1 << 19  # below it, a transfer costs no more than any other comm
 NAN_WORDS = {"float16": 0x7C40, "float32": 0x7FA5A500, "float64": 0x7FF5A5A5A5A5A500}
 
 
-class Snapshot:
-    """Contents that are needed again and again. A device with memory of its own keeps a copy."""
+class Contents:
+    """An array that is needed again and again. A device with memory of its own keeps a copy."""
 
     def __init__(self, array: Array) -> None:
         self.array = array
@@ -48,7 +48,7 @@ class Uniform:
 class Memory:
     """An argument on the device, and the contents that it has before each run."""
 
-    start: Snapshot | Uniform
+    start: Contents | Uniform
 
     def __init__(self, queue: Queue, handle: DeviceMemory, dtype: np.dtype[Any], items: int):
         self.queue, self.handle, self.dtype, self.items = queue, handle, dtype, items
@@ -65,21 +65,21 @@ class Memory:
     def restore(self) -> None:
         self.write(self.start)
 
-    def write(self, contents: Array | Snapshot | Uniform) -> None:
+    def write(self, contents: Array | Contents | Uniform) -> None:
         if not self.nbytes:
             return
         if isinstance(contents, Uniform):
             self._fill(contents.item.view(np.uint8))
-        elif not isinstance(contents, Snapshot):
+        elif not isinstance(contents, Contents):
             self.handle.write(contents.view(np.uint8))
         elif self.is_on_host:
             self.handle.write(contents.array.view(np.uint8))
         else:
             self.handle.copy_from(contents.on_device(self.queue))
 
-    def uniform(self, item: Array) -> Snapshot | Uniform:
+    def uniform(self, item: Array) -> Contents | Uniform:
         """The cheapest way to hold this item everywhere."""
-        return Snapshot(np.tile(item.view(np.uint8), self.items).view(self.dtype))
+        return Contents(np.tile(item.view(np.uint8), self.items).view(self.dtype))
 
     def read(self) -> Array:
         contents = np.empty(self.nbytes, np.uint8)
@@ -130,7 +130,7 @@ class GuardedBuffer(Memory):
             return self.handle
         return self._whole.region(self._margin + offset, size)
 
-    def uniform(self, item: Array) -> Snapshot | Uniform:
+    def uniform(self, item: Array) -> Contents | Uniform:
         is_a_pattern = item.nbytes.bit_count() == 1 and item.nbytes <= 128
         return Uniform(clone(item)) if is_a_pattern else super().uniform(item)
 

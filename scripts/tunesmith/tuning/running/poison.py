@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from tunesmith.tuning.running.arrays import Array, bits, clone, field_pieces, fields, has_nan
-from tunesmith.tuning.running.memory import NAN_WORDS, Memory, Snapshot
+from tunesmith.tuning.running.memory import NAN_WORDS, Contents, Memory
 
 _INTEGER_BYTE = 0xA5
 
@@ -19,8 +19,8 @@ def poison(
     Returns how much of it the baseline was found to overwrite.
     """
     original = memory.start
-    assert isinstance(original, Snapshot)
-    memory.start = other = Snapshot(_harmless(original.array))  # and only then real poison
+    assert isinstance(original, Contents)
+    memory.start = other = Contents(_harmless(original.array))  # and only then real poison
     if gives_same_results():
         memory.start = memory.uniform(_poisonous_item(want))
         if not gives_same_results():
@@ -33,7 +33,7 @@ def poison(
             hidden = (bits(after) == bits(right)) & (bits(before) == bits(right))
             hides_a_write = hides_a_write or bool(hidden.any())
             np.copyto(start, before, where=~hidden)
-    memory.start = Snapshot(other.array)
+    memory.start = Contents(other.array)
     if hides_a_write and gives_same_results():
         return "part"
     memory.start = original

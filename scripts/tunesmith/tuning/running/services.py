@@ -38,7 +38,7 @@ def _open_queue(slot: Slot) -> Queue:
     return open_queue(slot)
 
 
-class Compiler:
+class ProgramBuilder:
     def __init__(self, slot: Slot) -> None:
         if slot.device.type != "cpu":
             os.nice(5)  # the measuring process must never wait for a core
@@ -77,6 +77,9 @@ class Compiler:
                     launches.steps = [step for step in launches.steps if step.local_size]
                     if launches.steps:
                         launches.run(_REHEARSAL_SECONDS, seconds)
+
+
+Compiler = ProgramBuilder
 
 
 def _corner(grid: tuple[int, ...], group: tuple[int, ...] | None) -> tuple[int, ...]:

@@ -15,13 +15,13 @@ from tunesmith.tuning.running.arguments import Arguments
 from tunesmith.tuning.running.arrays import Array, bits, clone, fields
 from tunesmith.tuning.running.kernel_runner import Patience
 from tunesmith.tuning.running.launcher import bind
-from tunesmith.tuning.running.services import Compiler, Measurer
+from tunesmith.tuning.running.services import Measurer, ProgramBuilder
 from tunesmith.tuning.running.timers import Timer
 
 _BUILD_SECONDS = 180.0
 
 
-class Screener(Compiler, Measurer):
+class Screener(ProgramBuilder, Measurer):
     """It builds on the queue that it launches on, so each program is built once."""
 
     def __init__(self, slot: Slot) -> None:

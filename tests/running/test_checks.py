@@ -1,0 +1,97 @@
+"""What a wrong configuration could hide behind."""
+
+import numpy as np
+import pyopencl as cl
+import pytest
+from running.measuring import Device, candidate_of, like_a_gpu, problem_of, run_before_a_page
+
+from tunesmith.outcomes import Unfit
+from tunesmith.tuning.running.image_formats import ORDER_CODES, TYPE_CODES
+from tunesmith.workers.worker import WorkerLost
+
+X_AND_Y = {"x": {"count": "n"}, "y": {"count": "n"}}
+MASKED = """
+kernel void k(global const float* x, global float* y, int mode) {
+    const int i = get_global_id(0);
+    if (x[i] >= 0) y[i] = x[i] * (mode == 2 ? 1.00001f : mode == 3 && i < 9 ? 1.1f : 1);
+    else if (mode != 1) y[i] = NAN;
+    if (mode == 4 && i == 9) ((global float*)x)[i] = 2;
+}"""
+ROW_SUMS = """
+kernel void k(global const REAL* x, global REAL* y, int length, int mode) {
+    const int row = get_global_id(0);
+    float sum = 0;
+    for (int i = 0; i < length - (mode == 2) * 3; i++) sum += LOAD(row * length + i, x);
+    STORE(sum * (mode ? 1.00001f : 1), row, y);
+}"""
+ACCESS = {
+    "half": "#define LOAD vload_half\n#define STORE vstore_half",
+    "float": "#define LOAD(i, x) x[i]\n#define STORE(value, i, y) y[i] = value",
+}
+
+
+def test_a_nan_that_was_not_written_is_no_nan(device):
+    problem = problem_of(MASKED, modes=5, arguments=X_AND_Y)
+    assert device.statuses(problem) == ["ok", "wrong", "ok", "wrong", "wrong"]
+
+
+def test_large_buffers_get_the_same_verdicts_where_they_are_compared_on_the_device(server, device):
+    problem = problem_of(MASKED, modes=5, arguments=X_AND_Y, sizes=[{"n": 1 << 17}])
+    verdicts = [
+        [(outcome.status, outcome.detail) for outcome in each.outcomes(problem)]
+        for each in (device, Device(server, like_a_gpu))
+    ]
+    assert [status for status, _ in verdicts[0]] == ["ok", "wrong", "ok", "wrong", "wrong"]
+    assert verdicts[0] == verdicts[1]
+
+
+@pytest.mark.parametrize(("real", "length"), [("half", 1003), ("float", 100_003)])
+def test_a_dropped_tail_does_not_hide_in_the_tolerance(device, real, length):
+    arguments = {"x": {"count": "n * length", "range": [0, 1]}, "y": {"count": "n"}}
+    code = f"{ACCESS[real]}\n{ROW_SUMS.replace('REAL', real)}"
+    problem = problem_of(code, modes=3, arguments=arguments, sizes=[{"n": 4, "length": length}])
+    outcomes = device.outcomes(problem)
+    assert [outcome.detail for outcome in outcomes[:2]] == ["", ""]
+    assert outcomes[2].detail == "y: [3] does not depend on the last value of `x`"
+
+
+def test_a_skipped_write_shows_in_an_output_that_is_written_in_part(device):
+    code = """
+    kernel void k(global const int* x, global int* y, int mode) {
+        const int i = get_global_id(0);
+        if (i > 0 && (!mode || x[i] > 50)) y[i] = x[i] > 50;
+    }"""
+    arguments = X_AND_Y | {"y": {"count": "n", "fill": "zeros"}}
+    assert device.statuses(problem_of(code, modes=2, arguments=arguments)) == ["ok", "wrong"]
+
+
+def test_a_baseline_that_does_nothing_is_an_answer_only_on_request(device):
+    code = "kernel void k(global float* y, int mode) { if (mode) y[0] = 1; }"
+    problem = problem_of(code, modes=2, arguments={"y": {"count": "n"}})
+    with pytest.raises(Unfit, match="changes none"):
+        device.prepare(problem)
+    device.prepare(problem, lenient=True)
+    assert device.measure(problem, MODE=1).status == "wrong"
+
+
+def test_a_read_just_past_a_buffer_crashes_at_an_unmapped_page(server):
+    code = """
+    kernel void k(global const int* x, global int* y, int mode) {
+        y[get_global_id(0)] = x[get_global_id(0) + mode];
+    }"""
+    arguments = X_AND_Y | {"x": {"count": "n", "fill": "index"}}
+    problem = problem_of(code, modes=2, arguments=arguments, sizes=[{"n": 7}], local=1)
+    own = Device(server)
+    outputs = own.call(run_before_a_page, problem, candidate_of(problem))
+    assert np.array_equal(outputs["y"], range(7))
+    with pytest.raises(WorkerLost, match="Segmentation"):
+        own.call(run_before_a_page, problem, candidate_of(problem, MODE=1))
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [(ORDER_CODES, cl.channel_order), (TYPE_CODES, cl.channel_type)]
+)
+def test_image_formats_have_opencls_codes(ours, theirs):
+    known = {name.upper(): code for name, code in vars(theirs).items() if name.upper() in ours}
+    assert len(known) > 12
+    assert known.items() <= ours.items()
