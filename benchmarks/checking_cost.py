@@ -32,7 +32,7 @@ def measure(config: Path, folder: Path) -> None:
     checks = checks_in(folder)
     print(f"{checks} checks of {configurations} configurations: {waited:.1f} s of {whole:.1f} s")
     print(f"they add {waited / (whole - waited):.0%}")
-    shutil.rmtree(folder / "results/tuning")
+
     cost_of(*TUNESMITH, "--cores", "all", "--forcerun", "tune_kernels", folder=folder)
     print(f"a rerun makes {checks_in(folder) - checks} more")
 

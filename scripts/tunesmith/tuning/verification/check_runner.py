@@ -13,7 +13,7 @@ from tunesmith.tuning.device_workers import DeviceWorkers
 from tunesmith.tuning.programs import Candidate, Parameters
 from tunesmith.tuning.running.kernel_runner import KernelRunner, Patience
 from tunesmith.tuning.running.launcher import run_once
-from tunesmith.tuning.running.services import Compiler
+from tunesmith.tuning.running.services import ProgramBuilder
 from tunesmith.tuning.verification.check_history import NO_SIMULATOR, rests_on_guesses
 from tunesmith.tuning.verification.findings import STRAY_ACCESS
 from tunesmith.tuning.verification.rules import Size, admits
@@ -127,7 +127,7 @@ class CheckRunner:
 
     async def _compare(
         self,
-        worker: Worker[Compiler],
+        worker: Worker[ProgramBuilder],
         size: Size,
         own: Candidate | Outcome,
         baseline: Candidate | None,
@@ -150,14 +150,14 @@ class CheckRunner:
         return status, detail
 
     async def _alone(
-        self, worker: Worker[Compiler], size: Size, candidate: Candidate
+        self, worker: Worker[ProgramBuilder], size: Size, candidate: Candidate
     ) -> tuple[Status | None, str]:
         status, detail = await self._attempt(worker, size, candidate, None)
         is_telling = status == "ok" or (status in FAULTS and not rests_on_guesses(self._problem))
         return status if is_telling else None, detail
 
     async def _attempt(
-        self, worker: Worker[Compiler], size: Size, first: Candidate, second: Candidate | None
+        self, worker: Worker[ProgramBuilder], size: Size, first: Candidate, second: Candidate | None
     ) -> tuple[Status | None, str]:
         for last_chance in (False, True):
             try:
@@ -203,7 +203,7 @@ def _is_a_crash(lost: WorkerLost) -> bool:
 
 
 def _compare(
-    compiler: Compiler,
+    builder: ProgramBuilder,
     problem: Problem,
     size: Size,
     first: Candidate,
@@ -212,19 +212,19 @@ def _compare(
 ) -> None:
     """In a worker. `first` is held against the reference, and `second` against both."""
     try:
-        runner = KernelRunner(compiler.queue, problem, size, first, patience, lenient=True)
+        runner = KernelRunner(builder.queue, problem, size, first, patience, lenient=True)
     except Unfit as unfit:
         is_baseline = second or first.parameters == problem.spec.baseline
         if not (unfit.verdict == "bad_function" and problem.spec.reference and is_baseline):
             raise
         plain = problem.amended(reference=None)  # the reference was written for other sizes
-        runner = KernelRunner(compiler.queue, plain, size, first, patience, lenient=True)
+        runner = KernelRunner(builder.queue, plain, size, first, patience, lenient=True)
     if second:
         runner.run_checked(runner.plan(second))
 
 
 def _run_before_a_page(
-    compiler: Compiler, problem: Problem, size: Size, candidate: Candidate, patience: Patience
+    builder: ProgramBuilder, problem: Problem, size: Size, candidate: Candidate, patience: Patience
 ) -> None:
     seconds = patience.baseline_seconds
-    run_once(compiler.queue, problem, size, candidate, seconds, "page", patience.compile_seconds)
+    run_once(builder.queue, problem, size, candidate, seconds, "page", patience.compile_seconds)
