@@ -1,11 +1,12 @@
-"""A small Gaussian process over configurations, fitted to one device's slowdowns."""
+"""Predict one device's slowdowns at configurations that it has not measured."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tunesmith.defaults.parameter_tables import Floats, ParameterTable
+from tunesmith.search.gaussian_process import GaussianProcess, Relevance
 
-LENGTH_SCALE = 3.0
+LENGTH_SCALE = 1.5
+TREND = 0.01  # the variance of a slope over the whole space
 ROUGHNESS = 0.2  # the variance that belongs to a configuration alone, and not to its neighbours
 WORST_SLOWDOWN = 3.0  # as a logarithm; how bad the bad ones are says little about the good ones
 
@@ -38,22 +39,6 @@ def embed(table: ParameterTable) -> tuple[Floats, Floats]:
 
 def predict(points: Floats, slowdowns: Floats, wanted: Floats) -> tuple[Floats, Floats]:
     """The mean and standard deviation of the slowdown at each wanted point."""
-    observed = np.minimum(slowdowns, WORST_SLOWDOWN)
-    inverse = np.linalg.inv(_likeness(points, points) + ROUGHNESS * np.eye(len(points)))
-    level = inverse.sum(axis=0) @ observed / inverse.sum()
-    weights = inverse @ (observed - level)
-    # One made-up observation keeps a device with few, equal times from seeming certain.
-    variance = ((observed - level) @ weights + 1) / (len(points) + 1)
-    across = _likeness(wanted, points)
-    explained = np.einsum("ij,ij->i", across @ inverse, across)
-    return np.maximum(level + across @ weights, 0), np.sqrt(variance * (1 + ROUGHNESS - explained))
-
-
-def _likeness(these: Floats, those: Floats) -> NDArray[np.float64]:
-    # In place, since this is much of the cost of ranking for many devices.
-    values: Floats = (-2 * these) @ those.T
-    values += np.einsum("ij,ij->i", these, these)[:, None]
-    values += np.einsum("ij,ij->i", those, those)
-    np.sqrt(np.abs(values, out=values), out=values)
-    values *= -1 / LENGTH_SCALE
-    return np.exp(values, out=values)
+    process = GaussianProcess([Relevance(points.shape[1], LENGTH_SCALE**-2, TREND)], ROUGHNESS)
+    mean, deviation = process.predict(points, np.minimum(slowdowns, WORST_SLOWDOWN), wanted)
+    return np.maximum(mean, 0, dtype=float), deviation.astype(float)

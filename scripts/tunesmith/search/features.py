@@ -11,6 +11,7 @@ from tunesmith.specs.space import Space
 
 _MOST_CATEGORIES = 32  # with more values, a parameter is taken for a quantity alone
 _SIZE_LIKE = 16  # a parameter that reaches this is likely to count work-items or elements
+_LEAST_CODE, _LEAST_REAL_CODE = 1 << 40, 1 << 52  # see `expressions.code_of`
 _POWER_OF_TWO_BONUS = 0.5  # standard deviations
 _USUAL_PARAMETERS = 6  # the relevances below suit this many, and are shared out among more
 
@@ -54,6 +55,10 @@ class Encoder:
 def _aspects(values: Rows) -> list[_Aspect]:
     """The ways in which a value may matter: its rank, itself, as a power of two, its alignment."""
     count = len(values)
+    if _are_codes(values):  # of reals, which keep their order, or of text, which has none
+        if np.abs(values).max() < _LEAST_REAL_CODE and count <= _MOST_CATEGORIES:
+            return [(np.eye(count) * 0.5**0.5, 0.5, 0.1)]
+        return [(np.linspace(0, 1, count)[:, None], 1.0, 0.1)]
     aspects: list[_Aspect] = [(np.linspace(0, 1, count)[:, None], 1.0 if count > 2 else 0.5, 0.1)]
     if 2 < count <= _MOST_CATEGORIES:
         aspects.append((np.eye(count) * 0.5**0.5, 0.08, 0.02))
@@ -66,8 +71,13 @@ def _aspects(values: Rows) -> list[_Aspect]:
     return aspects
 
 
+def _are_codes(values: Rows) -> bool:
+    return bool(np.abs(values).max() >= _LEAST_CODE)
+
+
 def _bonus(values: Rows) -> Vector:
-    return _is_power_of_two(values) * (_POWER_OF_TWO_BONUS if values[-1] >= _SIZE_LIKE else 0.0)
+    is_size_like = values[-1] >= _SIZE_LIKE and not _are_codes(values)
+    return _is_power_of_two(values) * (_POWER_OF_TWO_BONUS if is_size_like else 0.0)
 
 
 def _is_power_of_two(values: Rows) -> NDArray[np.bool_]:

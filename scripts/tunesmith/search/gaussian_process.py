@@ -28,10 +28,10 @@ class Relevance(NamedTuple):
 
 
 class GaussianProcess:
-    def __init__(self, relevances: Sequence[Relevance]) -> None:
+    def __init__(self, relevances: Sequence[Relevance], noise: float = _NOISE) -> None:
         columns, local, trend = zip(*relevances, strict=True)
         self._groups = np.repeat(np.arange(len(columns)), columns)
-        self._prior = np.log([*local, *trend, 1.0, _NOISE])
+        self._prior = np.log([*local, *trend, 1.0, noise])
         self._adopt(self._prior)
 
     def _adopt(self, logarithms: Vector) -> None:
@@ -47,6 +47,20 @@ class GaussianProcess:
             slope = self._likelihood_slope(points.astype(np.float64), targets)
             slope -= (self._logarithms - self._prior) / _PRIOR_SPREAD**2
             self._adopt(self._logarithms + _STEP * slope / np.sqrt(1 + slope**2 / 4))
+
+    def predict(self, points: Points, targets: Vector, wanted: Points) -> tuple[Vector, Vector]:
+        """The mean and standard deviation of a new measurement at each wanted point.
+
+        The targets may have any level and any scale, which are estimated from them.
+        """
+        inverse = np.linalg.inv(self.noisy_covariance(points))
+        level = inverse.sum(axis=0) @ targets / inverse.sum()
+        weights = inverse @ (targets - level)
+        # One made-up observation keeps a few equal targets from seeming certain.
+        scale = ((targets - level) @ weights + 1) / (len(points) + 1)
+        across = self.covariance(wanted, points)
+        unexplained = self.variance(wanted) - np.einsum("ij,ij->i", across @ inverse, across)
+        return level + across @ weights, np.sqrt(scale * (unexplained + self.noise))
 
     def covariance(self, a: Points, b: Points) -> Points:
         result = self._amplitude * _matern(self._distances(a, b))

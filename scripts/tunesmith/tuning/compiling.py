@@ -28,7 +28,7 @@ from tunesmith.tuning.programs import (
     combine,
     compilation_of,
 )
-from tunesmith.tuning.running.services import Compiler
+from tunesmith.tuning.running.services import ProgramBuilder
 from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import Worker, WorkerLost
 
@@ -65,7 +65,7 @@ class _Job:
 
 class CompilePool:
     def __init__(
-        self, workers: WorkerPool[Compiler], cpu_exclusion: CpuExclusion, rehearses: bool
+        self, workers: WorkerPool[ProgramBuilder], cpu_exclusion: CpuExclusion, rehearses: bool
     ) -> None:
         self.workers, self.size, self.rehearses = workers, len(workers), rehearses
         self._cpu_exclusion = cpu_exclusion
@@ -167,7 +167,7 @@ class CompilePool:
         return task
 
     async def _work(
-        self, worker: Worker[Compiler], problem: Problem, size: Mapping[str, int], job: _Job
+        self, worker: Worker[ProgramBuilder], problem: Problem, size: Mapping[str, int], job: _Job
     ) -> dict[str, Built]:
         if problem.version not in self._combines:
             self._combines[problem.version] = can_combine(problem)
@@ -186,7 +186,7 @@ class CompilePool:
         return found
 
     async def _compile(
-        self, worker: Worker[Compiler], problem: Problem, orders: list[_Order]
+        self, worker: Worker[ProgramBuilder], problem: Problem, orders: list[_Order]
     ) -> dict[str, Built]:
         program, suffixes = combine(problem, [order.compilation for order in orders])
         seconds = self.build_seconds(problem) * (1 + (len(orders) - 1) / 4)
@@ -209,13 +209,13 @@ class CompilePool:
         return found
 
     async def _attempt(
-        self, worker: Worker[Compiler], problem: Problem, program: Program, seconds: float
+        self, worker: Worker[ProgramBuilder], problem: Problem, program: Program, seconds: float
     ) -> Program | Outcome:
         for last_chance in (False, True):
             await worker.open()
             start = time.monotonic()
             try:
-                built = await worker.call(Compiler.build, program, seconds)
+                built = await worker.call(ProgramBuilder.build, program, seconds)
             except Failure as failure:
                 return failure.outcome
             except WorkerLost as lost:
@@ -236,7 +236,7 @@ class CompilePool:
 
     async def _rehearse(
         self,
-        worker: Worker[Compiler],
+        worker: Worker[ProgramBuilder],
         problem: Problem,
         size: Mapping[str, int],
         built: Sequence[Built],
@@ -244,7 +244,7 @@ class CompilePool:
         candidates = [each for each in built if isinstance(each, Candidate)]
         seconds = self.build_seconds(problem)
         with suppress(WorkerLost):  # the measuring worker finds out who did it
-            await worker.call(Compiler.rehearse, problem, size, candidates, seconds)
+            await worker.call(ProgramBuilder.rehearse, problem, size, candidates, seconds)
 
 
 def _order(problem: Problem, parameters: Parameters, size: Mapping[str, int]) -> _Order:

@@ -12,7 +12,7 @@ from tunesmith.workers.worker import Worker
 
 if TYPE_CHECKING:
     from tunesmith.devices.slots import Slot
-    from tunesmith.tuning.running.services import Compiler, Measurer
+    from tunesmith.tuning.running.services import Measurer, ProgramBuilder
 
 _MOST_COMPILERS = 32
 _CONTEXT_BYTES = 1 << 30  # of a GPU's memory for each worker: its context, and room to spare
@@ -63,7 +63,7 @@ def measurer_for(server: ForkServer, slot: "Slot") -> "Worker[Measurer]":
     return Worker(server, _open_measurer, slot)
 
 
-def compilers_for(server: ForkServer, slot: "Slot", cores: int) -> "WorkerPool[Compiler]":
+def compilers_for(server: ForkServer, slot: "Slot", cores: int) -> "WorkerPool[ProgramBuilder]":
     limits = slot.device.limits
     assert limits
     room = cores if slot.device.type == "cpu" else limits.global_memory // _CONTEXT_BYTES
@@ -76,7 +76,7 @@ def _open_measurer(slot: "Slot") -> "Measurer":
     return Measurer(slot)
 
 
-def _open_compiler(slot: "Slot") -> "Compiler":
-    from tunesmith.tuning.running.services import Compiler
+def _open_compiler(slot: "Slot") -> "ProgramBuilder":
+    from tunesmith.tuning.running.services import ProgramBuilder
 
-    return Compiler(slot)
+    return ProgramBuilder(slot)

@@ -4,20 +4,17 @@ from collections.abc import Hashable, Mapping
 
 from tunesmith.specs.bindings import bindings_of, extents_of, offset_of
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.user_files import UserFile
 from tunesmith.tuning.programs import Parameters
 
 
 class LaunchKeys:
     def __init__(self, problem: Problem, size: Mapping[str, int]) -> None:
         self._launches, self._size = problem.launches, size
-        named: set[str] = set()
+        named = {*problem.input_parameters}
         for binding in (b for launch in problem.launches for b in bindings_of(problem, launch)):
             argument = binding.argument
             for given in (argument.count, argument.value, *(argument.shape or ())):
                 named |= getattr(given, "names", set())
-            if isinstance(argument.fill, UserFile) and argument.fill.function:
-                named |= problem.spec.parameters.keys()
         self._in_arguments = sorted(named & problem.spec.parameters.keys())
 
     def of(self, parameters: Parameters) -> Hashable:
