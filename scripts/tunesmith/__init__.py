@@ -1,3 +1,41 @@
-"""From OpenCL sources to tuned C++ headers."""
+"""Tune OpenCL kernels: from Python with `tune` and `run`, or as a Snakemake workflow."""
 
 __version__ = "0.1.0"
+
+TYPE_CHECKING = False  # every process of the workflow runs this file, so it imports nothing
+if TYPE_CHECKING:
+    from tunesmith.api import run, tune
+    from tunesmith.api.results import Result
+    from tunesmith.errors import (
+        ArgumentError,
+        CompileError,
+        DeviceError,
+        KernelError,
+        SpecError,
+        TunesmithError,
+    )
+
+__all__ = [
+    "ArgumentError",
+    "CompileError",
+    "DeviceError",
+    "KernelError",
+    "Result",
+    "SpecError",
+    "TunesmithError",
+    "run",
+    "tune",
+]
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    if name not in __all__:
+        raise AttributeError(f"module 'tunesmith' has no attribute '{name}'")
+    module = "errors" if name.endswith("Error") else "api.results" if name == "Result" else "api"
+    return getattr(import_module(f"tunesmith.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

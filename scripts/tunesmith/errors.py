@@ -21,3 +21,26 @@ class InputError(TunesmithError):
 
 class DeviceError(TunesmithError):
     """The device itself does not work, so no kernel or configuration is to blame."""
+
+
+class SpecError(TunesmithError):
+    """A spec or a setting that was passed from Python is not valid."""
+
+
+class ArgumentError(TunesmithError):
+    """A kernel argument or a function that was passed from Python is missing or does not fit."""
+
+
+class CompileError(TunesmithError):
+    """The kernel does not compile. The message holds the compiler's own words."""
+
+
+class KernelError(TunesmithError):
+    """The kernel compiles, but fails or cannot be tuned. `status` names how, such as `crash`."""
+
+    def __init__(self, status: str, reason: str) -> None:
+        super().__init__(status, reason)
+        self.status, self.reason = status, reason
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.reason}"

@@ -1,0 +1,91 @@
+"""Tune and run kernels from Python.
+
+Each function starts the drivers first, so that they load while the rest of the library does.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from tunesmith.api.session import shared_server
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from tunesmith.api.results import Result
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Code: TypeAlias = PathLike | Callable[..., str]
+SpecLike: TypeAlias = Mapping[str, Any] | PathLike
+
+
+def tune(
+    code: Code,
+    spec: SpecLike,
+    *,
+    arguments: Mapping[str, Any] | None = None,
+    device: object = None,
+    seconds: float | None = None,
+    evaluations: int | None = None,
+    strategy: Literal["auto", "random", "exhaustive"] = "auto",
+    seed: int = 0,
+    variant: str | None = None,
+    include: Sequence[PathLike] = (),
+    journal: PathLike | None = None,
+    cores: int | None = None,
+    progress: bool = True,
+) -> Result:
+    """Find the fastest configuration of a kernel that gives the right results.
+
+    Args:
+        code: OpenCL text, the path of a file, or a function of parameters that returns text.
+        spec: the keys of a `.tune.yaml` file, or the path of one. Functions may be callables.
+        arguments: by name. An array gives a buffer's count and contents, and an integer gives
+            the size of its name. They are copied, and never changed.
+        device: part of a device's name, or a PyOpenCL device. By default the device of the
+            PyOpenCL arrays, or else a GPU, or else any device that works.
+        seconds, evaluations: the budget for each size, whichever ends first (20 s, 200).
+        strategy, seed: how configurations are chosen.
+        variant: which of the spec's variants to tune.
+        include: folders in which to look for `#include` files.
+        journal: the folder that keeps every measurement. By default it is in the user's cache.
+        cores: how many processes compile. By default one for each core.
+        progress: whether to show a progress bar.
+
+    Raises:
+        SpecError, ArgumentError, CompileError, KernelError, DeviceError.
+    """
+    server = shared_server()
+    from tunesmith.api import calls, problems
+
+    budget = {"seconds": seconds, "evaluations": evaluations, "strategy": strategy, "seed": seed}
+    settings = calls.settings_from(budget)
+    with problems.request_from(server, code, spec, arguments or {}, variant, include) as request:
+        return calls.tune(server, request, device, settings, journal, cores, progress)
+
+
+def run(
+    code: Code,
+    spec: SpecLike,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    arguments: Mapping[str, Any] | None = None,
+    device: object = None,
+    seconds: float = 60,
+    variant: str | None = None,
+    include: Sequence[PathLike] = (),
+) -> dict[str, NDArray[Any]]:
+    """Launch one configuration once, and return what its writable buffers then hold, by name.
+
+    Parameters that are left out have their baseline values. A launch that takes longer than
+    `seconds`, crashes or writes outside a buffer raises KernelError. The rest is as for `tune`.
+    """
+    server = shared_server()
+    from tunesmith.api import calls, problems
+
+    with problems.request_from(
+        server, code, spec, arguments or {}, variant, include, parameters or {}
+    ) as request:
+        return calls.run(server, request, device, seconds)

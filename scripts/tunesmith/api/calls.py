@@ -1,0 +1,157 @@
+"""What `tune` and `run` do with a request: choose a device, and hand the work to the engine."""
+
+import os
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from tunesmith.api import PathLike
+from tunesmith.api.arguments import Array
+from tunesmith.api.problems import Request
+from tunesmith.api.results import Result
+from tunesmith.api.session import wait_for
+from tunesmith.devices.identity import Device
+from tunesmith.devices.slots import Slot
+from tunesmith.documents import validate
+from tunesmith.errors import (
+    ArgumentError,
+    CompileError,
+    DeviceError,
+    KernelError,
+    SpecError,
+    TunesmithError,
+)
+from tunesmith.opencl import discovery
+from tunesmith.opencl.claims import claim
+from tunesmith.outcomes import Failure, Unfit
+from tunesmith.settings.tuning import TuneSettings
+from tunesmith.specs.problem import Problem
+from tunesmith.tuning.cases import Case, cases_of
+from tunesmith.tuning.device_workers import workers_for
+from tunesmith.tuning.driver_server import measurer_for
+from tunesmith.tuning.engine import needs_device, tune_cases
+from tunesmith.tuning.programs import Candidate, program_alone
+from tunesmith.tuning.running.services import Measurer
+from tunesmith.tuning.workload import workload_from
+from tunesmith.workers.fork_server import ForkServer
+from tunesmith.workers.worker import WorkerLost
+
+
+def settings_from(given: Mapping[str, object]) -> TuneSettings:
+    try:
+        stated = {key: value for key, value in given.items() if value is not None}
+        return validate(TuneSettings, stated, Path("tune"))
+    except TunesmithError as error:
+        raise SpecError(str(error)) from None
+
+
+def tune(
+    server: ForkServer,
+    request: Request,
+    wanted: object,
+    settings: TuneSettings,
+    journal: PathLike | None,
+    cores: int | None,
+    progress: bool,
+) -> Result:
+    _import_thread_limits()
+    workload = workload_from([request.kernel], settings)
+    if workload.guesses or not workload.problems:
+        raise SpecError("spec: screen: only the workflow screens guesses; remove this key")
+    [problem], device = workload.problems, _device(wanted or request.device)
+    journals = Path(journal or user_cache_path("tunesmith") / "journal").resolve()
+
+    def read_cases() -> list[Case]:
+        return cases_of(problem, settings, device, journals / discovery.label_of(device))
+
+    async def finish(slot: Slot, cases: Sequence[Case]) -> None:
+        async with workers_for(server, slot, cores or _cores()) as workers:
+            await tune_cases([*filter(needs_device, cases)], workers, show_progress=progress)
+
+    if any(map(needs_device, cases := read_cases())):
+        with claim(discovery.slots_of(device)) as slot:
+            cases = read_cases()  # the run that we waited for may have been this one's twin
+            try:
+                wait_for(finish(slot, cases))
+            except KeyboardInterrupt as interrupt:
+                kept = sum(len(case.history.trials) for case in cases)
+                interrupt.add_note(f"{kept} trials are kept; the same call goes on from there")
+                raise
+    for case in cases:
+        if case.unfit:
+            raise _error(case.unfit.verdict, f"{case}: {case.unfit.reason}")
+    return Result(cases[-1], cases, workload)
+
+
+def run(server: ForkServer, request: Request, wanted: object, seconds: float) -> dict[str, Array]:
+    problem = Problem(**dict(request.kernel))
+    if len(problem.spec.sizes) > 1 and any(s != problem.spec.sizes[0] for s in problem.spec.sizes):
+        names = ", ".join(problem.spec.size_names)
+        raise ArgumentError(f"the spec has several sizes; choose one by passing {names}")
+    size, parameters = problem.spec.sizes[0], problem.spec.baseline
+    candidate = Candidate(parameters, program_alone(problem, parameters, size))
+
+    async def launch(slot: Slot) -> dict[str, Array]:
+        worker = measurer_for(server, slot)
+        try:
+            outputs = await worker.call(Measurer.outputs, problem, size, candidate, seconds)
+            worker.release()
+            return outputs
+        except Failure as failure:
+            raise _error(failure.outcome.status, failure.outcome.detail) from None
+        except Unfit as unfit:
+            raise _error(unfit.verdict, unfit.reason) from None
+        except WorkerLost as lost:
+            raise KernelError(lost.status, str(lost)) from None
+        finally:
+            worker.stop()  # a kernel that failed may have damaged it
+
+    with claim(discovery.slots_of(_device(wanted or request.device))) as slot:
+        outputs = wait_for(launch(slot))
+    layouts = request.layouts
+    return {k: layouts[k].apply(flat) if k in layouts else flat for k, flat in outputs.items()}
+
+
+def _import_thread_limits() -> None:
+    """The search needs this module, which sets a variable in the caller's environment."""
+    is_callers = "KMP_DUPLICATE_LIB_OK" in os.environ
+    import_module("threadpoolctl")
+    if not is_callers:
+        os.environ.pop("KMP_DUPLICATE_LIB_OK", None)
+
+
+def _error(verdict: str, reason: str) -> TunesmithError:
+    if verdict == "compile_error":
+        return CompileError(reason)
+    if verdict in ("bad_arguments", "bad_function"):
+        return ArgumentError(reason)
+    if verdict in ("empty_space", "invalid_baseline"):
+        return SpecError(reason)
+    return KernelError(verdict, reason)
+
+
+def _device(wanted: Any) -> Device:
+    listed = [slot.device for slot in discovery.listed_slots()]
+    if wanted is None:
+        gpus = {each.key: each for each in listed if each.type == "gpu"}
+        # A choice of one needs no proof: the call itself is the proof.
+        devices = gpus if len(gpus) == 1 else discovery.every_device()
+        return min(devices.values(), key=lambda each: each.type != "gpu")
+    wanted = getattr(wanted, "device", wanted)  # of a queue
+    if hasattr(wanted, "platform"):
+        wanted = f"{wanted.platform.name.strip()}: {wanted.name.strip()}"
+    if not isinstance(wanted, str):
+        raise DeviceError("device: give part of its name, or a PyOpenCL device or queue")
+    exact = (each for each in listed if discovery.full_name(each) == wanted)
+    if device := next(exact, None) or discovery.device_matching(wanted):
+        return device
+    names = "; ".join(dict.fromkeys(map(discovery.full_name, listed))) or "none"
+    raise DeviceError(f"device: no working device matches `{wanted}`; this machine has {names}")
+
+
+def _cores() -> int:
+    may_be_confined = hasattr(os, "sched_getaffinity")
+    return len(os.sched_getaffinity(0)) if may_be_confined else os.cpu_count() or 1

@@ -1,0 +1,116 @@
+"""Send a user's callable to the workers, and tell when it has changed."""
+
+import dis
+import functools
+import hashlib
+import inspect
+import io
+import pickle
+import sys
+import sysconfig
+import types
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from tunesmith.digests import file_digest
+from tunesmith.errors import ArgumentError
+from tunesmith.specs.user_files import UserFile
+
+_GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME")
+_INSTALLED = tuple(sysconfig.get_path(each) for each in ("stdlib", "purelib", "platlib"))
+
+
+def as_user_file(key: str, function: Callable[..., object], original: object) -> UserFile:
+    """`function` is what the workers call, and `original` is the user's part of it."""
+    name = getattr(original, "__name__", type(original).__name__)
+    try:
+        fingerprint = _Fingerprint(function)
+        with ExitStack() as stack:
+            # By value, since a worker may be unable to import them, or may hold an older text.
+            for module in fingerprint.modules - {*cloudpickle.list_registry_pickle_by_value()}:
+                cloudpickle.register_pickle_by_value(sys.modules[module])
+                stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[module])
+            pickled = cloudpickle.dumps(function)
+    except (pickle.PicklingError, TypeError, ValueError, RuntimeError) as error:
+        raise ArgumentError(
+            f"{key}: `{name}` runs in another process, and uses something that cannot be sent "
+            f"there ({error}); let it use only NumPy arrays and plain values"
+        ) from None
+    digest, takes = fingerprint.digest, names_taken_by(function)
+    return UserFile(path=key, function=name, digest=digest, pickled=pickled, takes=takes)
+
+
+def names_taken_by(function: Callable[..., object]) -> tuple[str, ...] | None:
+    """None if it takes any."""
+    wanted = inspect.signature(function).parameters
+    return None if any(p.kind is p.VAR_KEYWORD for p in wanted.values()) else tuple(wanted)
+
+
+class _Fingerprint(pickle.Pickler):
+    """Covers a function's code and all that it refers to, but not where it was written.
+
+    Its pickle would not do: that changes with a notebook's cell number, and from run to run.
+    """
+
+    def __init__(self, function: object) -> None:
+        data = io.BytesIO()
+        super().__init__(data)
+        self.modules: set[str] = set()  # the user's own, which define what it calls
+        self._seen: dict[int, object] = {}
+        self.dump(function)
+        self.digest = hashlib.sha256(data.getvalue()).hexdigest()[:20]
+
+    def persistent_id(self, value: Any) -> object:
+        """What is pickled in place of `value`, or None."""
+        if isinstance(value, set | frozenset):
+            return "set", sorted(value, key=repr)
+        if isinstance(value, types.ModuleType):
+            file = _users_file(value.__name__)
+            return "module", value.__name__, file and file_digest(file)
+        if isinstance(value, types.CodeType):
+            return "code", value.co_code, value.co_consts, value.co_names, value.co_varnames
+        if isinstance(value, property):
+            return "property", value.fget
+        if isinstance(value, staticmethod | classmethod):
+            return "method", value.__func__
+        if isinstance(value, functools._lru_cache_wrapper):
+            return "cached", value.__wrapped__
+        if not isinstance(value, types.FunctionType | type):
+            return None
+        if id(value) in self._seen or _is_installed(value):
+            return "name", value.__module__, value.__qualname__
+        self._seen[id(value)] = value
+        if _users_file(value.__module__):
+            self.modules.add(value.__module__)
+        if isinstance(value, type):
+            members = vars(value).items()
+            own = [(k, v) for k, v in members if callable(v) or not k.startswith("_")]
+            return "class", value.__bases__, own
+        names = sorted(_global_names(value.__code__) & value.__globals__.keys())
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        used = [value.__globals__[name] for name in names]
+        return "function", value.__code__, value.__defaults__, value.__kwdefaults__, cells, used
+
+
+def _global_names(code: types.CodeType) -> set[str]:
+    loads = (each for each in dis.get_instructions(code) if each.opname in _GLOBAL_LOADS)
+    inner = (_global_names(each) for each in code.co_consts if isinstance(each, types.CodeType))
+    return {each.argval for each in loads}.union(*inner)
+
+
+def _is_installed(value: types.FunctionType | type) -> bool:
+    is_local = "<" in value.__qualname__  # such as a lambda, or what a decorator returns
+    is_users = value.__module__ == "__main__" or value.__module__ not in sys.modules
+    return not (is_local or is_users or _users_file(value.__module__))
+
+
+def _users_file(module: str) -> Path | None:
+    file = getattr(sys.modules.get(module), "__file__", None)
+    if not file or module.partition(".")[0] in ("__main__", "tunesmith"):
+        return None
+    is_installed = file.startswith(_INSTALLED) or "-packages" in file
+    return Path(file) if not is_installed and file.endswith(".py") else None
