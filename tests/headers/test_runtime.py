@@ -198,3 +198,17 @@ def test_any_table_is_refused_whole_or_survives_saving(scenario, tmp_path):
     assert outputs[0].startswith("lws\n" + findings[0])
     accepted = sum(output.startswith("lws\n") for output in outputs)
     assert 200 < accepted < 1300
+
+
+def test_tables_of_the_first_release_still_load(scenario, tmp_path):
+    groups, winners = (path.read_text() for path in sorted(PROGRAMS.parent.glob("data/*.csv")))
+    assert loaded(scenario, tmp_path, [groups, winners]) == [groups + NO_WINNERS, "lws\n" + winners]
+    (batch,) = read_winners("winners.csv", winners)
+    assert (batch.kernel.version, batch.trials[0].parameters) == (ADD.version, {"MODE": 3})
+
+
+def test_a_winner_keeps_values_that_are_no_integers():
+    text = WINNERS.replace("A=1 B=-2", "A=1e-30 B=unsigned/**/int C= D=0x9E3779B9 E=0.5f F=2.0")
+    (batch,) = read_winners("w.csv", text)
+    values = [1e-30, "unsigned int", "", "0x9E3779B9", "0.5f", 2.0]
+    assert [*map(repr, batch.trials[0].parameters.values())] == [*map(repr, values)]
