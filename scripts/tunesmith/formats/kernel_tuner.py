@@ -14,7 +14,7 @@ from tunesmith.formats.records import (
     plain_values,
     timed,
 )
-from tunesmith.storage.results import Status
+from tunesmith.outcomes import Status
 
 _FAILURES: dict[str, Status] = {
     "InvalidConfig": "launch_error",  # past the device's limits, or against the restrictions

@@ -15,7 +15,7 @@ from tunesmith.formats.records import (
     plain_values,
     timed,
 )
-from tunesmith.storage.results import Status
+from tunesmith.outcomes import Status
 
 _Outcome = Literal[
     "Ok", "ValidationFailed", "CompilationFailed", "ComputationFailed", "DeviceLimitsExceeded"

@@ -11,8 +11,8 @@ from pydantic import AfterValidator
 from tunesmith.devices.identity import Device, DeviceType
 from tunesmith.digests import digest
 from tunesmith.logs import logger
+from tunesmith.outcomes import Status
 from tunesmith.settings.imports import Import
-from tunesmith.storage.results import Status
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 

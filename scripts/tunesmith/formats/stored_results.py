@@ -11,9 +11,10 @@ from tunesmith.devices.identity import Device
 from tunesmith.expressions import Expression
 from tunesmith.formats.export_folders import Folder
 from tunesmith.formats.records import Batch, ForeignKernel, ForeignTrial
+from tunesmith.outcomes import MISCOMPUTED
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import NEUTRAL, reach_of
-from tunesmith.storage.results import LEVELS, MISCOMPUTED
+from tunesmith.storage.results import LEVELS
 
 _NOT_OF_THE_WINNER = ("device", "kernel", "version", "size")
 

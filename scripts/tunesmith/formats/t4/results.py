@@ -23,7 +23,7 @@ from tunesmith.formats.records import (
     timed,
 )
 from tunesmith.logs import logger
-from tunesmith.storage.results import Status
+from tunesmith.outcomes import Status
 
 _TIME_NAMES = ("time", "totalduration", "kernelduration", "runtime", "duration")
 

@@ -1,5 +1,0 @@
-"""Moved to documents.py."""
-
-from tunesmith.extract.sources.documents import read_file
-
-__all__ = ["read_file"]
