@@ -21,7 +21,6 @@ dependencies:
   - pip:
       - libclang-ng>=22,<23
       - pydantic>=2.14
-      - sqlite-utils>=4
       # conda-forge's PyOpenCL sees neither the system's drivers nor the embedded device.
       - pyopencl>=2025.1
       - pocl-binary-distribution==3.0; sys_platform == 'linux' and platform_machine == 'x86_64'
