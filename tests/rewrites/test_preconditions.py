@@ -125,6 +125,11 @@ def test_only_an_element_that_nothing_else_can_reach_is_kept_in_a_register(loop,
     assert (rw.REGISTERS in problem.spec.parameters) == is_kept
 
 
+@pytest.mark.parametrize("head", ["while (b[i] < 5)", "for (int j = b[i]; j < n; j++)"])
+def test_an_element_that_the_loop_s_head_reads_stays_in_memory(head):
+    assert rw.REGISTERS not in kernel(f"{head} b[i] += 1;").spec.parameters
+
+
 def test_a_load_passes_only_the_stores_to_other_elements():
     found = text(kernel("b[i] = 1; s = b[i + 1]; s += b[n]; s -= b[i]; a[0] = s;"), AHEAD)
     assert found.index("b[i + 1]") < found.index("b[i] = 1") < found.index("b[n]")

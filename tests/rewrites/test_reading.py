@@ -34,6 +34,7 @@ def test_laying_out_neither_joins_nor_loses_tokens(tokens):
         ("", "int x = 1, *p = &x, m[2][3];", "int x = 1;\n    int *p = &x;\n    int m[2][3];"),
         ("", "int x = 1; { int x = 2; a[x] = 0; } a[x] = 1;", "a[x_2] = 0;\n    }\n    a[x] = 1"),
         ("", "a[0] = (1 - (int2)(0)).x + '(';", "a[0] = (1 - (int2)(0)).x + '(';"),
+        ("constant int c = 1;", "a[0] = c; int c = 2;", "a[0] = c;\n    int c_2 = 2;"),
         ("", "for (int i = 0, j = 1; ; i++) a[i] = j;", "int j = 1;\n        for (; ; i++)"),
     ],
 )

@@ -72,7 +72,7 @@ def certain(node: Node) -> Iterator[Node]:
     yield node
     is_lazy = node.kind == "choice" or (node.kind == "binary" and node.label in ("&&", "||"))
     if node.kind != "sizeof":
-        for child in node.children[: 1 if is_lazy or node.label == "?:" else None]:
+        for child in node.children[: 1 if is_lazy else None]:
             yield from certain(child)
 
 

@@ -60,7 +60,7 @@ def _read(code: str, options: Sequence[str], name: str) -> Function:
     before, after = text[len(prelude) : start], text[kernel.end :]
     if re.search(rf"\b{name}\s*\(", before + after):
         raise NotRewritable("it is declared twice, or called")
-    reader = TreeReader(text)
+    reader = TreeReader(text, (name for each in parsed.declarations for name in each.names))
     parameters, body = reader.function(kernel.cursor)
     return Function(
         before=before,

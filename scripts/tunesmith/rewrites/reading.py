@@ -1,7 +1,7 @@
 """Turn libclang's syntax tree of a kernel into ours. What ours cannot hold is refused."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -72,11 +72,11 @@ def _type_of(cursor: Any) -> Type:
 
 
 class TreeReader:
-    def __init__(self, text: str, depth: int = 0) -> None:
+    def __init__(self, text: str, at_file_scope: Iterable[str] = (), depth: int = 0) -> None:
         self._text, self._depth = text, depth
         self._names = Names(WORD.findall(text))
         self._variables: dict[int, Node] = {}  # by where they are declared
-        self._declared: set[str] = set()
+        self._declared = set(at_file_scope)
         self._helper_kinds: dict[str, str] = {}
 
     def function(self, cursor: Any) -> tuple[tuple[Node, ...], Node]:
@@ -84,6 +84,9 @@ class TreeReader:
         if re.search(r"#pragma (?!(?:no)?unroll)", self._text[slice(*self._span(body))]):
             raise NotRewritable("it has a pragma in its body")
         parameters = tuple(self._declarator(p, *self._span(p)) for p in cursor.get_arguments())
+        head = self._text[cursor.location.offset : self._span(body)[0]]
+        if head.count("__attribute") > "".join(map(str, parameters)).count("__attribute"):
+            raise NotRewritable("it has an attribute after a parameter")
         return parameters, self._block(body)
 
     def _span(self, cursor: Any) -> tuple[int, int]:
@@ -252,7 +255,7 @@ class TreeReader:
         key = definition.get_usr()
         if key not in self._helper_kinds:
             self._helper_kinds[key] = "effect"
-            helper = TreeReader(self._text, self._depth + 2)
+            helper = TreeReader(self._text, depth=self._depth + 2)
             helper._helper_kinds = self._helper_kinds
             try:
                 if not has_effects(helper.function(definition)[1]):

@@ -51,7 +51,8 @@ def with_registers(kernel: Function, buffers: Buffers, names: Names) -> Function
             uses = [node for node in loop.nodes if buffers.buffer_of(node) == buffer]
             same = [node for node in uses if indices.of(node[1]) == index]
             apart = [node for node in uses if indices.of(node[1]).is_apart_from(index)]
-            if len(same) + len(apart) == len(uses):
+            is_in_head = not {*same}.isdisjoint(loop[0].nodes + loop[1].nodes)
+            if len(same) + len(apart) == len(uses) and not is_in_head:
                 kept = variable(names.fresh(f"{buffer}_kept"), element.type)
                 loop = loop.changed(dict.fromkeys(same, kept).get)
                 loads.append(assignment(kept, element))
