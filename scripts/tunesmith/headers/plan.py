@@ -10,7 +10,6 @@ from tunesmith.specs.bindings import Binding, bindings_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.specs.spec import Launch
-from tunesmith.specs.user_files import UserFile
 
 # What tuning fills a buffer with, unless the spec gives a range.
 _REAL_RANGE, _INTEGER_RANGE = (-1.0, 1.0), (0.0, 100.0)
@@ -56,7 +55,7 @@ def plan_of(problem: Problem, sizes: Sequence[dict[str, int]]) -> LookupPlan:
         any_work_group=problem.inferred,
         non_uniform=problem.non_uniform,
         tests_device=tests_device(problem.code),
-        shapes_inputs=_shapes_inputs(problem),
+        shapes_inputs=bool(problem.input_parameters),
     )
 
 
@@ -93,21 +92,6 @@ def _is_product(node: Node) -> bool:
 def _local_bytes(launch: PlannedLaunch, arguments: Sequence[PlannedArgument]) -> Node:
     arrays = (each for each in map(arguments.__getitem__, launch.arguments) if each.role == "local")
     return fold("+", [Call("*", (each.amount or 0, each.element_bytes)) for each in arrays], 0)
-
-
-def _shapes_inputs(problem: Problem) -> bool:
-    spec = problem.spec
-    buffers = [
-        binding.argument
-        for launch in problem.launches
-        for binding in bindings_of(problem, launch)
-        if binding.is_memory and not binding.argument.scratch
-    ]
-    return any(
-        (each.count and each.count.names & spec.parameters.keys())
-        or (isinstance(each.fill, UserFile) and each.fill.function)
-        for each in buffers
-    )
 
 
 def _launch(

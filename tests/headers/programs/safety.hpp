@@ -14,6 +14,11 @@ static void defines(const fs::path&) {
   EXPECT(result_with({{"EXTRA", "5"}, {"FACTOR", "2"}}) == 7);
   EXPECT(throws("`V` names a tuned parameter", [&] { result_with({{"V", "1"}}); }));
   EXPECT(throws<BuildError>("its spec sets FACTOR", [&] { result_with({{"FACTOR", "3"}}); }));
+  for (const char* options : {"-DV=16", "-w -D V"}) {
+    EXPECT(throws("`V` is in the build options", [&] {
+      machine.runtime().create_kernel("twice", "twice", options, {{"V", "1"}});
+    }));
+  }
 }
 
 static void comparisons(const fs::path&) {
@@ -56,7 +61,7 @@ static void outputs(const fs::path&) {
     std::string text;
     while (random() % 20) text += "a[]{}(),=#/*\"'\\\n "[random() % 17];
     never_read(text);
-    detail::with_defines("#define " + text, {{"a", "1"}});
+    detail::with_defines("#define " + text, "-" + text, {{"a", "1"}});
   }
 }
 

@@ -50,7 +50,15 @@ inline std::string refusing_overrides(std::string_view source, const Defines& de
 }
 
 /// Text in the source needs no quoting, which drivers' option parsers disagree about.
-inline std::string with_defines(std::string_view source, const Defines& defines) {
+inline std::string with_defines(std::string_view source, std::string_view options,
+                                const Defines& defines) {
+  const std::vector<std::string_view> words = tokens_of(options);
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    if (words[i - 1] != "-" || words[i][0] != 'D') continue;
+    const auto name = words[i] == "D" && i + 1 < words.size() ? words[i + 1] : words[i].substr(1);
+    if (!find_define(defines, name)) continue;
+    throw Error("the define `" + std::string(name) + "` is in the build options too; give it once");
+  }
   std::string text;
   for (const auto& [name, value] : defines) {
     const std::string line = "#define " + name + ' ' + value;

@@ -30,7 +30,7 @@ class ProgramCache {
   ProgramHandle build(cl_context context, cl_device_id device, std::string_view source,
                       std::string_view options = {}, const Defines& defines = {}) {
     std::string amended;
-    if (!defines.empty()) source = amended = detail::with_defines(source, defines);
+    if (!defines.empty()) source = amended = detail::with_defines(source, options, defines);
     const std::shared_ptr<Entry> entry = entry_for({context, device, options, source});
     const std::lock_guard<std::mutex> building(entry->mutex);
     if (!entry->program.get() && !entry->failure) {
