@@ -9,6 +9,7 @@ from itertools import chain
 
 from tunesmith.digests import canonical_json
 from tunesmith.expressions import ExpressionError
+from tunesmith.logs import logger
 from tunesmith.outcomes import Outcome
 from tunesmith.storage.journal import Launching, Searched
 from tunesmith.tuning.cases import Case
@@ -72,6 +73,7 @@ class Searching:
                 async with self._workers.cpu_exclusion.measuring():
                     await self._measure(case.baseline, baseline)
             self._prepared.set()
+            logger.info("%s: the baseline is measured", case)
             await asyncio.gather(*lanes)
         finally:
             for lane in lanes:
