@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -33,7 +34,8 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--kernels", nargs="+", choices=["clblast", "bundled"])
     parser.add_argument("--size", type=int, default=2048, help="of each dimension")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--alone", action="store_true", help="our side only, with a timeline")
+    parser.add_argument("--alone", action="store_true", help="our side only")
+    parser.add_argument("--timeline", action="store_true", help="of each of our runs")
     parser.add_argument("--keep", type=Path, help="work here, and keep the results")
     return parser
 
@@ -76,9 +78,9 @@ def run_ours(folder: Path, kernel: str, asked: argparse.Namespace, **tune: objec
     cost = run_cold([*TUNESMITH, "--cores", "all"], folder)
     if not query(folder, "SELECT 1 FROM best"):
         sys.exit(cost.output)
-    if asked.alone:
+    if asked.timeline:
         for moment, event in sorted([*_events(folder), (start + cost.seconds, "exit")]):
-            print(f"  {moment - start:6.2f} s  {event:.150}")
+            print(f"  {moment - start:6.2f} s  {_brief(event)}", flush=True)
     return cost.seconds
 
 
@@ -130,10 +132,13 @@ def _as_python(node: Node, size: dict[str, int]) -> str:
     if not rest:
         return f"({node.operator} {a})"
     b = rest[0]
-    # Kernel Tuner's parser of restrictions fails on calls.
-    special = {"min": f"({a} if {a} < {b} else {b})", "max": f"({b} if {a} < {b} else {a})"}
+    special = {name: f"{name}({a}, {b})" for name in ("min", "max")}
     special |= {"/": f"({a} // {b})", "ceil_div": f"(({a} + {b} - 1) // {b})"}
     return special.get(node.operator, f"({a} {node.operator} {b})")
+
+
+def _brief(event: str) -> str:
+    return re.sub(r"\{.*\}", "{...}", event)[:150]
 
 
 def _events(folder: Path) -> Iterator[tuple[float, str]]:

@@ -52,9 +52,11 @@ def main(task: dict[str, Any]) -> None:
     if not listed:
         limit = cl.get_platforms()[platform].get_devices()[device].local_mem_size
         fits = [f"{task['local_memory']} <= {limit}"] if task["local_memory"] else []
+        # A second comparison keeps its parser from rewriting one with a call, on which it fails.
+        restrictions = [f"{r} or 0 == 1" if "," in r else r for r in task["restrictions"] + fits]
         search = {
             "tune_params": task["parameters"],
-            "restrictions": task["restrictions"] + fits,
+            "restrictions": restrictions,
             "strategy": task["strategy"],
             "strategy_options": {"max_fevals": task["evaluations"]},
         }

@@ -9,6 +9,7 @@ Afterwards Kernel Tuner times all the winners again, in turns, so one clock judg
 
 import argparse
 import json
+import sys
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -26,6 +27,7 @@ def compare(root: Path, kernel: str, asked: argparse.Namespace) -> list[dict[str
         run: dict[str, Any] = {"seed": seed, "seconds": run_ours(folder, kernel, asked, seed=seed)}
         [(run["trials"],)] = query(folder, "SELECT count(*) FROM trials")
         [(winner, run["winner_ms"])] = query(folder, "SELECT parameters, time_ms FROM best")
+        print(f"{kernel}, seed {seed}: {run['seconds']:.2f} s", file=sys.stderr)
         if not asked.alone:
             search = {"strategy": asked.strategy, "evaluations": asked.evaluations, "seed": seed}
             run["peer_seconds"], trials = run_peer(folder, asked.match, **search)

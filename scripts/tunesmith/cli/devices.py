@@ -12,13 +12,17 @@ from tunesmith.opencl.drivers import how_to_get_a_device, program_environment
 
 def devices() -> None:
     """List this machine's devices, and prove each by a launch."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from tunesmith.opencl.discovery import full_name, label_of, listed_slots, prove
 
     working = 0
-    for slot in {slot.device.key: slot for slot in reversed(listed_slots())}.values():
-        device = slot.device
+    slots = {slot.device.key: slot for slot in reversed(listed_slots())}.values()
+    with ThreadPoolExecutor() as threads:
+        proofs = [(slot.device, threads.submit(prove, slot)) for slot in slots]
+    for device, proof in proofs:
         try:
-            prove(slot)
+            proof.result()
         except DeviceError as error:
             print(f"{full_name(device)}\n  does not work: {' '.join(str(error).split())}")
             continue

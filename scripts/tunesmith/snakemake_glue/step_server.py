@@ -22,6 +22,10 @@ from typing import NoReturn
 
 from tunesmith.snakemake_glue.step_client import is_same_user
 
+# The first steps follow each other quickly. The others' imports wait until a job takes longer.
+_PREPARED_AT_ONCE = 3
+_LULL_SECONDS = 0.5
+
 
 def serve(listener: socket.socket, expected: list[str]) -> NoReturn:
     jobs: set[int] = set()
@@ -34,17 +38,20 @@ def serve(listener: socket.socket, expected: list[str]) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, reap)
     gc.disable()  # imports make no garbage
-    preparations, is_preparing = _prepare_for(expected), True
+    later = _prepare_for(expected[_PREPARED_AT_ONCE:])
+    preparations = _prepare_for(expected[:_PREPARED_AT_ONCE])
+    pause: float | None = 0
     while True:
-        ready, _, _ = select.select([sys.stdin, listener], [], [], 0 if is_preparing else None)
+        ready, _, _ = select.select([sys.stdin, listener], [], [], pause)
         if sys.stdin in ready:
             break
         if not ready:
-            is_preparing = next(preparations, False)
+            pause = 0 if next(preparations, False) else None
             continue
         with listener.accept()[0] as client, suppress(ConnectionError, EOFError):
             if is_same_user(client):
                 jobs.add(_start_job(client, listener))
+        preparations, pause = later, _LULL_SECONDS
     for job in [*jobs]:
         with suppress(ProcessLookupError):
             os.kill(job, signal.SIGKILL)
