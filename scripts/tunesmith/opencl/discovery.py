@@ -6,7 +6,9 @@ import re
 import subprocess
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import compress
 
 from platformdirs import user_cache_path
 
@@ -50,9 +52,10 @@ def _works(slot: Slot) -> bool:
 def working_devices(slots: Sequence[Slot]) -> list[Device]:
     """One for each identity: a device may be listed twice, or under two drivers."""
     found: dict[Identity, Device] = {}
-    for slot in slots:
-        if slot.device.identity not in found and _works(slot):
-            found[slot.device.identity] = slot.device
+    distinct = [*{slot.device.key: slot for slot in slots}.values()]
+    with ThreadPoolExecutor() as proofs:  # each waits for a process that compiles
+        for slot in compress(distinct, proofs.map(_works, distinct)):
+            found.setdefault(slot.device.identity, slot.device)
     return list(found.values())
 
 
