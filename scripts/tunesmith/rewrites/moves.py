@@ -20,9 +20,9 @@ _AHEAD = _FACTS | {rw.PREFETCH: 1, rw.VECTORS: 1}
 _MERGED = _AHEAD | {rw.MERGE: 1}
 # Each suits a kind of kernel or device. Values that a kernel lacks become the nearest that it has.
 _OPENINGS: tuple[_Values, ...] = (
-    _FACTS,
-    _MERGED | {_ITEMS_Y: 4, rw.UNROLL: 4, _X: 64, _Y: 2},  # rows share loads; x stays contiguous
     _AHEAD | {rw.UNROLL: 32, _X: 32, _Y: 4},  # few items with long loops wait for memory
+    _MERGED | {_ITEMS_Y: 4, rw.UNROLL: 4, _X: 128, _Y: 2},  # rows share loads; x stays contiguous
+    _FACTS,
     _MERGED | {_ITEMS_X: 4, rw.STRIDED: 1, rw.UNROLL: 4, _X: 64, _Y: 4},
     _MERGED | {_ITEMS_X: 2, _ITEMS_Y: 8, rw.STRIDED: 1, rw.UNROLL: 4, _X: 16, _Y: 8},
     _FACTS | {_X: 256, _Y: 1},
@@ -35,6 +35,8 @@ _OPENINGS: tuple[_Values, ...] = (
     _MERGED | {_ITEMS_Y: 2, rw.UNROLL: 16, _X: 128, _Y: 1},
 )
 _ORDER = (_X, rw.UNROLL, _ITEMS_Y, _ITEMS_X, _Y, rw.STRIDED, rw.PREFETCH, rw.VECTORS, rw.RELAXED)
+_SLOW_MS = 200
+_KEPT_WHEN_SLOW = (rw.RESTRICT, rw.REGISTERS, rw.PREFETCH)
 _USUAL_GROUP = {_X: 64, _Y: 4, _Z: 1}
 
 
@@ -44,12 +46,15 @@ class Moves:
         self._space, self._size, self._rewriting = space, size, problem.spec.rewriting
         self._is_guessed = problem.inferred  # then a plain work-group need fit only this size
         self._start = {name: int(problem.spec.baseline[name]) for name in space.names}
+        launch = problem.spec.recorded and problem.spec.recorded.launch_at(size)
+        self._is_slow = bool(launch and launch.device_ms > _SLOW_MS * launch.launches)
         self.baseline = space.configuration_of(self._start)
         self._grid = [extent.value(size) for extent in self._rewriting.grid]
         self._sides = rw.WORK_GROUP[: len(self._grid)] if _X in space.names else ()
 
     def openings(self) -> list[Configuration]:
-        return [each for each in dict.fromkeys(map(self.nearest_to, _OPENINGS)) if each]
+        wishes = (each for each in _OPENINGS if self._is_affordable(each))
+        return [each for each in dict.fromkeys(map(self.nearest_to, wishes)) if each]
 
     def nearest_to(self, wish: _Values) -> Configuration | None:
         values = {name: self._nearest(name, n) for name, n in wish.items() if name in self._start}
@@ -65,7 +70,7 @@ class Moves:
                     new[rw.NEEDS[name]] = 1
             if rw.MERGE in new and _items(values) == 1:
                 new[rw.MERGE] = 1
-            if found := self._mended(new):
+            if self._is_affordable(new) and (found := self._mended(new)):
                 yield change, found
 
     def ablations(self, origin: Configuration) -> dict[tuple[str, ...], Configuration]:
@@ -77,6 +82,10 @@ class Moves:
             for names, _ in rewrites_in(values)
         }
         return {names: each for names, each in without.items() if each}
+
+    def _is_affordable(self, values: _Values) -> bool:
+        """A trial of a slow kernel may take much of the budget, so only the hopeful ones run."""
+        return not self._is_slow or all(values.get(n) for n in _KEPT_WHEN_SLOW if n in self._start)
 
     def _changes(self, values: _Values) -> Iterator[Change]:
         names = [
@@ -131,7 +140,7 @@ class Moves:
         if self._sides and (is_reshaped or any(values[name] for name in rw.WORK_GROUP)):
             self._fit_group(values)
         for pad in dict.fromkeys((values[rw.PAD], 0, 1)):
-            for unroll in (n for n in (64, 32, 16, 8, 4, 2, 1) if n <= values[rw.UNROLL]):
+            for unroll in (values[rw.UNROLL] >> n for n in range(values[rw.UNROLL].bit_length())):
                 found = self._space.configuration_of(values | {rw.UNROLL: unroll, rw.PAD: pad})
                 if found in self._space:
                     return found

@@ -7,15 +7,13 @@ configuration is taken as a guess of what it will do to the next.
 import math
 
 from tunesmith.rewrites.moves import Change, Moves
-from tunesmith.specs.rewriting import CONSTANTS, NEUTRAL
+from tunesmith.specs.rewriting import CONSTANTS
 from tunesmith.specs.space import Configuration
 
 _LEADERS = 4  # from which steps are taken
 _LARGE_GAIN = 1.25
 _WORTH_TRYING = 1.08  # times the best time, as expected
 _UNTRIED, _EACH_LATER = 0.9, 0.004  # the time expected after a change, by its place in the order
-_UNDOING = 1.0  # at most: these show what each rewrite gained
-_WITHOUT_CONSTANTS = 0.95  # at most: other sizes depend on this one
 
 
 class RewriteSearch:
@@ -60,8 +58,8 @@ class RewriteSearch:
         leaders = sorted(self._times, key=self._times.__getitem__)[:_LEADERS]
         best = self._times[leaders[0]] if leaders else math.inf
         options = [
-            (self._times[origin] / best * self._expected(change, place, rank), origin, change, step)
-            for rank, origin in enumerate(leaders if best < math.inf else ())
+            (self._times[origin] / best * self._expected(change, place), origin, change, step)
+            for origin in (leaders if best < math.inf else ())
             for place, (change, step) in enumerate(self._steps_from(origin))
             if step not in self._seen
         ]
@@ -75,8 +73,5 @@ class RewriteSearch:
             self._steps[origin] = list(self._moves.steps(origin))
         return self._steps[origin]
 
-    def _expected(self, change: Change, place: int, rank: int) -> float:
-        ratio = self._ratios.get(change, _UNTRIED + _EACH_LATER * place)
-        if rank == 0 and all(NEUTRAL.get(name) == value for name, value in change):
-            return min(ratio, _WITHOUT_CONSTANTS if change == ((CONSTANTS, 0),) else _UNDOING)
-        return ratio
+    def _expected(self, change: Change, place: int) -> float:
+        return self._ratios.get(change, _UNTRIED + _EACH_LATER * place)

@@ -23,7 +23,7 @@ from tunesmith.specs.rewriting import NEUTRAL, Rewriting
 
 _SWITCH = (0, 1)
 _ITEMS = ((1, 2, 4, 8, 16), (1, 2, 4, 8), (1, 2, 4))
-_UNROLL = (1, 2, 4, 8, 16, 32, 64)
+_UNROLL = (1, 2, 4, 8, 16, 32, 64, 128)
 _MOST_ITEMS = 32
 _MOST_NODES = 5000  # of a body or a loop with all its copies: it bounds the time of a build
 # Few items want small work-groups, which spread them over more of the device.
