@@ -16,7 +16,7 @@ sources:
       gpu and (amd or qualcomm): {USE_CL_MAD: 1}
       gpu and (arm or qualcomm): {GLOBAL_MEM_FENCE: 1}
       gpu and amd: {USE_STAGGERED_INDICES: 1}
-      gpu and cl_intel_subgroups and PRECISION <= 32: {USE_SUBGROUP_SHUFFLING: 1, SUBGROUP_SHUFFLING_INTEL: 1}
+      gpu and intel and cl_intel_subgroups and PRECISION <= 32: {USE_SUBGROUP_SHUFFLING: 1, SUBGROUP_SHUFFLING_INTEL: 1}
       gpu and nvidia and PRECISION == 32: {USE_SUBGROUP_SHUFFLING: 1}
       gpu and nvidia and PRECISION == 32 and compute_capability >= 70: {SUBGROUP_SHUFFLING_NVIDIA_POST_VOLTA: 1}
       gpu and nvidia and PRECISION == 32 and compute_capability < 70: {SUBGROUP_SHUFFLING_NVIDIA_PRE_VOLTA: 1}
