@@ -20,7 +20,8 @@ from tunesmith.tuning.running.timers import Timer, Timing
 from tunesmith.tuning.running.tolerance import allowances, note_movement, nudged
 
 _NUDGED_RUNS = 4
-_SLOWDOWN_LIMIT = 30  # times the baseline
+_SLOWDOWN_LIMIT, _SLOWDOWN_LIMIT_WHEN_LONG = 30, 4  # times the baseline
+_LONG_SECONDS = 3.0
 _GRACE_SECONDS = 2.0
 
 
@@ -28,6 +29,11 @@ _GRACE_SECONDS = 2.0
 class Patience:
     baseline_seconds: float
     compile_seconds: float  # for a driver that compiles at a first launch; otherwise 0
+
+
+def _deadline_after(baseline_seconds: float) -> float:
+    long_run = _LONG_SECONDS + _SLOWDOWN_LIMIT_WHEN_LONG * baseline_seconds
+    return _GRACE_SECONDS + min(_SLOWDOWN_LIMIT * baseline_seconds, long_run)
 
 
 class Checker:
@@ -51,22 +57,19 @@ class Checker:
         self.results: list[str] = []  # the other writable buffers are inputs that lack a `const`
         self.overwritten: set[str] = set()  # the results that start as poison
         self._witnesses: list[Witness] = []
-        self._is_widened = False
+        self._is_widened = self._has_repeated = False
         arguments.fill()
         self.baseline = bind(arguments, baseline)
         self._seconds = patience.baseline_seconds
-        self.first_timing = first = self.run(self.baseline, is_first=True)
+        self.first_timing = self.last_timing = first = self.run(self.baseline, is_first=True)
         self.baseline.check_guards()
         # The wall clock includes what a driver compiles in secret at a first launch.
         first_ns = first.device_ns if patience.compile_seconds else first.wall_ns
-        self._seconds = _GRACE_SECONDS + _SLOWDOWN_LIMIT * min(first_ns, first.wall_ns) / 1e9
+        self._seconds = _deadline_after(min(first_ns, first.wall_ns) / 1e9)
         self._note_outputs()
-        try:
-            self.last_timing = self.run_checked(self.baseline)
-        except Failure as failure:
-            reason = f"two runs of the baseline differ: {failure.outcome.detail}"
-            raise Unfit("non_deterministic", reason) from None
         self._poison_outputs()
+        if not self._has_repeated:  # the baseline may be slow, so it is run no more than it must be
+            self._require_repetition()
 
     @cached_property
     def answers(self) -> dict[str, Contents]:
@@ -90,12 +93,16 @@ class Checker:
                 return f"{name}: {found}"
         return None
 
-    def run(self, launches: BoundLaunches, is_first: bool = False) -> Timing:
+    def run(
+        self, launches: BoundLaunches, is_first: bool = False, extra_seconds: float = 0
+    ) -> Timing:
         """Every run starts from the same contents, or a kernel could find its work done."""
         self._restore(launches, self.results)
         if self._timer.needs_idle_device:
             self.arguments.queue.finish()
-        return launches.run(self._seconds, self._patience.compile_seconds * is_first)
+        return launches.run(
+            self._seconds + extra_seconds, self._patience.compile_seconds * is_first
+        )
 
     def run_checked(self, launches: BoundLaunches) -> Timing:
         """Raises Failure unless the results are right."""
@@ -123,12 +130,11 @@ class Checker:
             if found := witness.violation(partial(self._output_of, launches, witness.output)):
                 raise Failure("wrong", f"{witness.output}: {found}")
 
-    def run_baseline_on(self, inputs: Iterable[tuple[str, Array]]) -> None:
-        """The caller reads the outputs, and then calls `recover`."""
+    def run_baseline_on(self, inputs: Mapping[str, Iterable[Array]]) -> None:
+        """Each input comes in pieces. The caller reads the outputs, and then calls `recover`."""
         self._restore(self.baseline, self.results)
-        for name, contents in inputs:
-            self._memory[name].write(contents)
-            del contents  # before the next is made
+        for name, pieces in inputs.items():
+            self._memory[name].write_pieces(pieces)
         self.baseline.run(self._seconds + self._patience.baseline_seconds)
 
     def recover(self) -> None:
@@ -161,6 +167,15 @@ class Checker:
             self._expected[name] = self._expectation(name, self.outputs[name])
         self.results = [*self._changed]
 
+    def _require_repetition(self) -> None:
+        try:
+            self.last_timing = self.run_checked(self.baseline)
+        except Failure as failure:
+            reason = f"two runs of the baseline differ: {failure.outcome.detail}"
+            raise Unfit("non_deterministic", reason) from None
+        if self._is_widened:  # it repeats itself only roughly, which spoilt the first try
+            self._poison_outputs()
+
     def _poison_outputs(self) -> None:
         arguments = self.arguments
         for name in arguments.writable:
@@ -179,14 +194,18 @@ class Checker:
                 self.recover()
 
     def _repeats(self) -> bool:
-        self.run_baseline_on(())
+        timing = self.run(self.baseline, extra_seconds=self._patience.baseline_seconds)
         try:
             self.baseline.check_guards()
         except Failure:
             return False
         if self._spec.compare and self._is_widened:
-            return not self._violation()
-        return all(each.is_met() for each in self._expected.values())
+            is_same = not self._violation()
+        else:
+            is_same = all(each.is_met() for each in self._expected.values())
+        if is_same:
+            self.last_timing, self._has_repeated = timing, True
+        return is_same
 
     def _violation(self) -> tuple[str, str] | None:
         for name, expectation in self._expected.items():
@@ -240,8 +259,10 @@ class Checker:
         tolerance = self._spec.tolerance
         for run in range(_NUDGED_RUNS if inputs and tolerance.absolute is None else 0):
             self.run_baseline_on(
-                (name, nudged(contents, tolerance, index * _NUDGED_RUNS + run))
-                for index, (name, contents) in enumerate(inputs.items())
+                {
+                    name: nudged(contents, tolerance, index * _NUDGED_RUNS + run)
+                    for index, (name, contents) in enumerate(inputs.items())
+                }
             )
             for name, movement in movements.items():
                 with self._memory[name].viewed() as moved:

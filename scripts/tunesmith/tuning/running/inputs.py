@@ -13,7 +13,7 @@ from tunesmith.outcomes import Unfit
 from tunesmith.specs.bindings import Binding
 from tunesmith.specs.signature import SCALAR_TYPES, ValueType
 from tunesmith.specs.user_files import UserFile
-from tunesmith.tuning.running.arrays import Array, fields, pieces
+from tunesmith.tuning.running.arrays import Array, clone, fields, pieces
 from tunesmith.tuning.running.user_functions import call
 
 _FLOAT_RANGE = (-1.0, 1.0)
@@ -110,7 +110,8 @@ def filled(
             given = call(fill, {**values, "count": items, "dtype": dtype, "rng": generator})
         else:
             given = load_array(fill)
-        return as_buffer(given, dtype, items, f"the fill of `{binding.name}` ({fill.path})")
+        # A copy, since the file or the function's own array may change later.
+        return clone(as_buffer(given, dtype, items, f"the fill of `{binding.name}` ({fill.path})"))
     array = np.zeros(items, dtype)
     try:
         for view in fields(array):
@@ -164,7 +165,7 @@ def as_buffer(given: object, dtype: np.dtype[Any], items: int | None, what: str)
 
 def _in_layout(flat: Array, dtype: np.dtype[Any], items: int | None) -> Array:
     if not dtype.names:
-        return np.array(flat, dtype)
+        return np.ascontiguousarray(flat, dtype)
     if flat.dtype.names and flat.itemsize == dtype.itemsize and _is_other_struct(flat.dtype, dtype):
         return np.ascontiguousarray(flat).view(np.uint8).copy().view(dtype)
     if flat.dtype.names:

@@ -2,7 +2,7 @@
 
 import ctypes
 import mmap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
@@ -77,6 +77,9 @@ class Memory:
         else:
             self.handle.copy_from(contents.on_device(self.queue))
 
+    def write_pieces(self, pieces: Iterable[Array]) -> None:
+        self.write(np.concatenate([piece.view(np.uint8) for piece in pieces]))
+
     def uniform(self, item: Array) -> Contents | Uniform:
         """The cheapest way to hold this item everywhere."""
         return Contents(np.tile(item.view(np.uint8), self.items).view(self.dtype))
@@ -129,6 +132,13 @@ class GuardedBuffer(Memory):
         if (offset, size) == (0, self.nbytes):
             return self.handle
         return self._whole.region(self._margin + offset, size)
+
+    def write_pieces(self, pieces: Iterable[Array]) -> None:
+        offset = 0
+        for piece in pieces:
+            if piece.nbytes:
+                self.handle.write(piece.view(np.uint8), offset)
+            offset += piece.nbytes
 
     def uniform(self, item: Array) -> Contents | Uniform:
         is_a_pattern = item.nbytes.bit_count() == 1 and item.nbytes <= 128

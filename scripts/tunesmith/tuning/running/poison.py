@@ -20,32 +20,32 @@ def poison(
     """
     original = memory.start
     assert isinstance(original, Contents)
-    memory.start = other = Contents(_harmless(original.array))  # and only then real poison
+    one = np.zeros(1, want.dtype)
+    for view in fields(one):
+        view[...] = 1  # does no harm as an index, a bound or a step; only then is poison tried
+    memory.start = memory.uniform(one)
     if gives_same_results():
         memory.start = memory.uniform(_poisonous_item(want))
         if not gives_same_results():
-            memory.start = other
+            memory.start = memory.uniform(one)
         return "all"
-    # It may overwrite a part. That matters where the right value is there from the start.
-    hides_a_write = False
-    with memory.viewed() as left:
-        for start, before, after, right in field_pieces(other.array, original.array, left, want):
-            hidden = (bits(after) == bits(right)) & (bits(before) == bits(right))
-            hides_a_write = hides_a_write or bool(hidden.any())
-            np.copyto(start, before, where=~hidden)
-    memory.start = Contents(other.array)
-    if hides_a_write and gives_same_results():
-        return "part"
+    if (start := _with_hidden_writes_shown(memory, original.array, want)) is not None:
+        memory.start = Contents(start)
+        if gives_same_results():
+            return "part"
     memory.start = original
     return None
 
 
-def _harmless(contents: Array) -> Array:
-    """Differs everywhere, and does no harm as an index, a bound or a step."""
-    other = clone(contents)
-    for [piece] in field_pieces(other):
-        piece[...] = (piece == 1).view(np.uint8) + 1
-    return other
+def _with_hidden_writes_shown(memory: Memory, original: Array, want: Array) -> Array | None:
+    """After a run from ones: a one wherever that run wrote what the original holds already."""
+    start, has_hidden_writes = clone(original), False
+    with memory.viewed() as left:
+        for before, after, right in field_pieces(start, left, want):
+            hidden = (bits(before) == bits(right)) & (bits(after) == bits(right)) & (right != 1)
+            if hidden.any():
+                before[hidden], has_hidden_writes = 1, True
+    return start if has_hidden_writes else None
 
 
 def _poisonous_item(want: Array) -> Array:

@@ -43,13 +43,8 @@ class RecordedArguments(Arguments):
     """Each allocation is one memory, under the name of the first argument that lies in it."""
 
     def could_hide_a_write(self, name: str) -> bool:
-        """An output may hold its result already, from the program's last launch.
-
-        Other integers may be indices or links, which other contents could send anywhere.
-        """
+        """Only a buffer of one value all over. Others may be indices or links."""
         contents = self.initial(name).array
-        if real_fields(contents) and not contents.dtype.names:
-            return True
         return all((piece == contents[:1]).all() for [piece] in pieces(contents))
 
     def offset(self, launch: Launch, values: Values) -> Grid | None:

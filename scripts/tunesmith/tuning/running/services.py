@@ -27,6 +27,7 @@ _REHEARSAL_SECONDS = 0.5
 _POCL_SMALL_GRID = 1 << 16  # PoCL compiles another version for grids at least this wide
 _CONTENDER = 1.25  # times the best so far
 _MOST_RUNS = 5
+_LONG_MS = 50.0  # a run so long is timed well enough by itself
 _WARMING_RUNS, _WARMING_MS = 12, 8.0
 _COLD_SLOWDOWN = 3
 
@@ -79,9 +80,6 @@ class ProgramBuilder:
                         launches.run(_REHEARSAL_SECONDS, seconds)
 
 
-Compiler = ProgramBuilder
-
-
 def _corner(grid: tuple[int, ...], group: tuple[int, ...] | None) -> tuple[int, ...]:
     return tuple(
         min(extent, -(-_POCL_SMALL_GRID // step) * step if extent >= _POCL_SMALL_GRID - 1 else step)
@@ -113,6 +111,7 @@ class Measurer:
         lenient: bool = False,
     ) -> None:
         self.free_buffers()
+        self._launched: set[int] = set()
         self.runner = KernelRunner(
             self.queue, problem, size, baseline, patience, lenient, self._timer
         )
@@ -131,6 +130,7 @@ class Measurer:
         try:
             plan = runner.plan(candidate)
             times = [runner.run_checked(plan)]
+            self._has_run(candidate)
             while _worth_repeating(times, best_ms) or (self._is_cpu and _is_cold(times, best_ms)):
                 times.append(runner.run_again(plan))
         except Failure as failure:
@@ -142,7 +142,9 @@ class Measurer:
         runner = self.runner
         try:
             plan = runner.plan(candidate)
-            runner.run_checked(plan, thoroughly=False)
+            first = runner.run_checked(plan, thoroughly=False)
+            if self._has_run(candidate) and first > _LONG_MS:
+                return self._timed([first], plan.launches.local_memory)
             end = time.perf_counter() + seconds
             times = [runner.run_again(plan)]
             while time.perf_counter() < end:
@@ -151,6 +153,13 @@ class Measurer:
         except Failure as failure:
             return self._blame(failure)
         return self._timed([statistics.median(times)], plan.launches.local_memory)
+
+    def _has_run(self, candidate: Candidate) -> bool:
+        """Whether it had before now. Some drivers compile within a kernel's first launch."""
+        key = hash((candidate.program, *candidate.parameters.items()))
+        had_run = key in self._launched
+        self._launched.add(key)
+        return had_run
 
     def _timed(self, times: Sequence[float], local_memory: int) -> Outcome:
         detail = "timed by the wall clock" if self._timer.uses_wall_clock else ""
@@ -167,8 +176,8 @@ class Measurer:
 
 def _worth_repeating(times: Sequence[float], best_ms: float) -> bool:
     """A first run condemns nothing: it is cold, and some drivers compile in it."""
-    is_contender = min(times) <= _CONTENDER * best_ms
-    return len(times) < (_MOST_RUNS if is_contender else 2)
+    needs_precision = min(times) <= min(_CONTENDER * best_ms, _LONG_MS)
+    return len(times) < (_MOST_RUNS if needs_precision else 2)
 
 
 def _is_cold(times: Sequence[float], best_ms: float) -> bool:

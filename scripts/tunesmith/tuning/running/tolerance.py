@@ -6,31 +6,33 @@ second part never exceeds a few shares of a typical value, and tiny values keep 
 """
 
 import math
-from functools import lru_cache
+from collections.abc import Iterator
 
 import numpy as np
 
 from tunesmith.specs.spec import Tolerance
-from tunesmith.tuning.running.arrays import Array, clone, field_pieces, fields, pieces
+from tunesmith.tuning.running.arrays import Array, clone, field_pieces, fields, pieces, real_fields
 
 _RELATIVE = {"float16": 1e-2, "float32": 1e-4, "float64": 1e-10}
 _MARGIN = 4
 _NUDGE_PERIOD = 65521  # prime, so that it lines up with no row length
 
 
-def nudged(inputs: Array, tolerance: Tolerance, seed: int) -> Array:
-    """With each real moved up or down by about the relative tolerance."""
-    moved = clone(inputs)
-    for index, view in enumerate(fields(moved)):
-        if view.dtype.kind == "f":
-            noise = _noise(seed + 1009 * index)[: view.size]
-            factors = (1 + _relative(view, tolerance) * noise).astype(view.dtype)
-            rows = max(1, _NUDGE_PERIOD // math.prod(view.shape[1:]))
-            with np.errstate(all="ignore"):
-                for start in range(0, len(view), rows):
-                    piece = view[start : start + rows]
-                    piece *= np.resize(factors, piece.shape)
-    return moved
+def nudged(inputs: Array, tolerance: Tolerance, seed: int) -> Iterator[Array]:
+    """In pieces, with each real moved up or down by about the relative tolerance."""
+    noise = np.random.default_rng(seed).uniform(-2, 2, min(_NUDGE_PERIOD, inputs.nbytes))
+    factors = [
+        np.resize(1 + _relative(view, tolerance) * np.roll(noise, index), view.shape).astype(
+            view.dtype
+        )
+        for index, view in enumerate(real_fields(inputs[:_NUDGE_PERIOD]))
+    ]
+    for start in range(0, len(inputs), _NUDGE_PERIOD):
+        piece = clone(inputs[start : start + _NUDGE_PERIOD])
+        with np.errstate(all="ignore"):
+            for view, factor in zip(real_fields(piece), factors, strict=True):
+                view *= factor[: len(view)]
+        yield piece
 
 
 def note_movement(movement: Array, first: Array, second: Array) -> None:
@@ -74,11 +76,6 @@ def outside(got: Array, want: Array, allowance: Array | int) -> Array:
             mask &= ~(np.abs(got - want) <= allowance)
         mask &= ~(np.isnan(got) & np.isnan(want))
     return mask
-
-
-@lru_cache(maxsize=16)
-def _noise(seed: int) -> Array:
-    return np.random.default_rng(seed).uniform(-2, 2, _NUDGE_PERIOD)
 
 
 def _relative(values: Array, tolerance: Tolerance) -> float:

@@ -64,7 +64,7 @@ class Screener(ProgramBuilder, Measurer):
             name: _shuffled(contents) if bindings[name].argument.fill == "random" else contents
             for name, contents in self._inputs.items()
         }
-        checker.run_baseline_on(others.items())
+        checker.run_baseline_on({name: [contents] for name, contents in others.items()})
         outputs = {name: self._arguments.memory[name].read() for name in self._outputs}
         checker.recover()
         return self._differs(others, outputs, np.logical_or)
