@@ -143,6 +143,13 @@ def test_results_that_came_without_their_records_are_not_taken_for_current(proje
     assert "extract_kernels" in project.run(HEADER, "--dry-run")
 
 
+def test_a_kernel_that_no_longer_extracts_is_named_at_the_end(project):
+    project.edit("kernels/reduction.cl", "void reduction(", '#include "gone.h"\nvoid reduction(')
+    problems = project.tunesmith("--cores", "2", HEADER).partition("Problems")[2]
+    assert re.search(r"Left out reduction: reduction.cl:\d+: cannot find gone.h", problems)
+    assert "reduction" not in (project.folder / HEADER).read_text()
+
+
 def test_a_failed_extraction_is_tried_again(project):
     project.edit("kernels/transpose.tune.yaml", "  src:", "  source:")
     output = project.tunesmith("--cores", "2", HEADER, ok=False)

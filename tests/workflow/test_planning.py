@@ -49,7 +49,8 @@ def test_a_dry_run_for_a_cluster_lists_every_job(project):
         "tune_shard": 6,
         "gather_shards": 2,
         "measure_candidates": 2,
-        "total": 22,
+        "write_rewrites": 1,
+        "total": 23,
     }
     assert not (project.folder / "results").exists()
 
