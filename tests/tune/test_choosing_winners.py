@@ -1,5 +1,6 @@
 """How searches end and winners are chosen, on a device whose times the test dictates."""
 
+import asyncio
 import json
 import random
 
@@ -8,6 +9,7 @@ from tune.fake_device import case_of, tune
 
 from tunesmith.outcomes import Outcome, Unfit
 from tunesmith.tuning.choosing import is_clear_gain, original_of, winner_of
+from tunesmith.tuning.finals import time_in_rounds
 
 
 def mode_of(trial):
@@ -124,3 +126,12 @@ def test_a_stand_in_replaces_a_first_configuration_that_cannot_launch(tmp_path):
     stated = case(baseline={"MODE": 0, "G": 4})  # its output is the answer, so nothing can stand in
     stated.refuse(refused.value)
     assert stated.unfit.verdict == "launch_error"
+
+
+def test_a_slow_kernel_that_is_far_behind_sits_out_the_final():
+    async def turn(index):
+        return Outcome("ok", ((1000, 60, 61)[index],))
+
+    outcomes = asyncio.run(time_in_rounds(turn, 3, seconds=1e5))
+    assert [len(each.times_ms) for each in outcomes] == [2, 5, 5]
+    assert is_clear_gain(outcomes[0], outcomes[1])

@@ -16,10 +16,12 @@ from tunesmith.tuning.programs import Candidate
 from tunesmith.tuning.running.services import Measurer
 
 _FEWEST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 5, 15, 60
+_FEWEST_LONG_ROUNDS = 3
+_SLOW_MS = 20.0
 _SHARE_OF_BUDGET = 0.05
 _LEAST_SECONDS = 0.25
 _PRECISION = 0.003  # a standard error at which more rounds would change nothing
-_LANDSLIDE = 1.5  # times the leader's worst time
+_LANDSLIDE = 1.3  # times the leader's worst time
 _TURN_SECONDS = 0.001  # a quick kernel runs many times in each turn
 
 
@@ -58,32 +60,41 @@ async def time_in_rounds(
     The first entrant is the baseline. The first failure ends it.
     """
     outcomes = [Outcome("ok")] * entrants
-    end = time.monotonic() + seconds
+    running, end = [*range(entrants)], time.monotonic() + seconds
     for number in range(_MOST_ROUNDS):
-        for place in range(entrants):
-            index = (number + place) % entrants
+        first = number % len(running)
+        for index in running[first:] + running[:first]:
             got = await turn(index)
             if got.status != "ok":
                 outcomes[index] = got
                 return outcomes
             outcomes[index] = replace(got, times_ms=outcomes[index].times_ms + got.times_ms)
-        if _is_settled(outcomes, number + 1, is_overdue=time.monotonic() > end):
+        fastest = min(outcomes, key=time_of)
+        running = [index for index in running if not _is_beaten(outcomes[index], fastest)]
+        is_alone = len(running) <= 1 < entrants
+        if is_alone or _is_settled(outcomes, number + 1, is_overdue=time.monotonic() > end):
             break
     return outcomes
 
 
+def _is_beaten(outcome: Outcome, fastest: Outcome) -> bool:
+    """A slow kernel that is far behind sits out the other rounds, which it would make long."""
+    is_far_behind = min(outcome.times_ms) > max(_SLOW_MS, _LANDSLIDE * max(fastest.times_ms))
+    return is_far_behind and len(outcome.times_ms) > 1 and is_clear_gain(outcome, fastest)
+
+
 def _is_settled(outcomes: Sequence[Outcome], rounds: int, is_overdue: bool) -> bool:
     baseline, fastest = outcomes[0], min(outcomes, key=time_of)
-    if rounds < _FEWEST_ROUNDS:
-        is_landslide = min(baseline.times_ms) > _LANDSLIDE * max(fastest.times_ms)
-        return is_overdue and is_landslide and rounds > 1 and is_clear_gain(baseline, fastest)
+    is_long = is_overdue and time_of(fastest) > _SLOW_MS  # a long run averages its own noise
+    if rounds < (_FEWEST_LONG_ROUNDS if is_long else _FEWEST_ROUNDS):
+        return False
     rivals = [each for each in outcomes if each is fastest or not is_clear_gain(each, fastest)]
     # On a noisy device, a real gain needs more rounds to show.
     is_decided = fastest is baseline or is_clear_gain(baseline, fastest)
     if all(map(_is_precise, rivals)) or (is_decided and len(rivals) == 1):
         return True
     if rounds < _USUAL_ROUNDS:
-        return is_decided and is_overdue
+        return is_long or (is_decided and is_overdue)
     return is_decided or is_overdue
 
 

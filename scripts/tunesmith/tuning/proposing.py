@@ -24,6 +24,7 @@ from tunesmith.tuning.programs import Parameters
 _EARLIER_FILES = 4
 _MOST_IMPORTED_TRIALS = 200_000
 _MOST_OPENERS = 8
+_FEWEST_REWRITES = 6
 _CHOICES = "SELECT version, parameters, count(*) AS devices FROM choices GROUP BY 1, 2"
 _OWN_CHOICES = "SELECT parameters FROM choices JOIN devices USING (device) WHERE name = ?"
 
@@ -37,6 +38,8 @@ class Proposer:
         if self.is_guided:
             self._search = rewrites.search_for(case.problem, case.space, case.size)
         self._uses_model = self.is_guided and not self._search
+        # A slow kernel has the most to gain from rewrites, and its budget may not last for one.
+        self.fewest_trials = _FEWEST_REWRITES if self._search else 0
         self._openers: list[Configuration] = []
         self._apart = {case.space.configuration_of(case.baseline)}  # not the search's to propose
         self._stall = Stall(case.settings.evaluations if self._uses_model else math.inf)

@@ -1,11 +1,13 @@
-"""Spend one case's budget: propose, compile and measure in several lanes at once."""
+"""Spend one case's budget. Several lanes propose and compile, and one loop measures."""
 
 import asyncio
+import heapq
 import math
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from itertools import chain
+from typing import NamedTuple
 
 from tunesmith.digests import canonical_json
 from tunesmith.expressions import ExpressionError
@@ -23,7 +25,17 @@ from tunesmith.tuning.running.services import Measurer
 
 _GUIDED_SPARE_LANES = 4
 _OBSERVED_PER_PENDING = 3  # a model that proposes far ahead of its results chooses badly
+_CPU_OVERTIME = 0.25  # of the budget. A CPU device must wait for its builds, so it uses them
 _FOR_GOOD = 1e300  # seconds that no budget reaches
+
+
+class _Ready(NamedTuple):
+    """A configuration that is built. The earliest proposal is measured first."""
+
+    number: int
+    parameters: Parameters
+    built: Built
+    measured: asyncio.Event
 
 
 class Searching:
@@ -41,11 +53,11 @@ class Searching:
         # Spare lanes keep every compiler busy while other lanes wait for the device.
         spare = _GUIDED_SPARE_LANES if proposer.is_guided else 3 * self._pool.size
         self._lanes = self._pool.size + (0 if self._on_cpu else spare)
+        self._fewest = max(proposer.fewest_trials, self._on_cpu)  # whatever the clock says
         self._compilers = asyncio.Semaphore(self._pool.size + 1)
         self._proposing = asyncio.Lock()
-        self._prepared = asyncio.Event()
-        self._news = asyncio.Event()  # a result has come, or a lane has ended
-        self._building: set[asyncio.Timeout] = set()
+        self._ready: list[_Ready] = []  # a heap
+        self._build_arrived, self._result_arrived = asyncio.Event(), asyncio.Event()
         self._launch_keys = LaunchKeys(case.problem, case.size)
         self._launched: dict[Hashable, tuple[str, Outcome]] = {}
         self._best_ms = min(filter(None, (t.time_ms for t in case.trials())), default=math.inf)
@@ -63,18 +75,10 @@ class Searching:
             raise failed.as_baseline_fault()
         lanes = [asyncio.create_task(self._lane()) for _ in range(self._lanes)]
         for lane in lanes:
-            lane.add_done_callback(lambda _: self._news.set())
+            lane.add_done_callback(lambda _: self._build_arrived.set())
         try:
-            baseline = await building
-            await self._workers.prepare(case, baseline)
-            self._last_trial_at = time.monotonic()
-            self._end_at(self._last_trial_at + case.seconds_left)
-            if self._baseline_is_new:
-                async with self._workers.cpu_exclusion.measuring():
-                    await self._measure(case.baseline, baseline)
-            self._prepared.set()
-            logger.info("%s: the baseline is measured", case)
-            await asyncio.gather(*lanes)
+            await self._measure_baseline(await building)
+            await self._measure_builds(lanes)
         finally:
             for lane in lanes:
                 lane.cancel()
@@ -83,78 +87,53 @@ class Searching:
         if self._has_stalled:
             case.record(Searched(case.size_key, case.stall_key, _FOR_GOOD))
         elif case.evaluations_left > 0:
-            complete = self._is_exhausted and time.monotonic() < self._end
-            seconds = _FOR_GOOD if complete else case.settings.seconds
+            is_complete = self._is_exhausted and not self._pending
+            seconds = _FOR_GOOD if is_complete else case.settings.seconds
             case.record(Searched(case.size_key, case.search_key, seconds))
-
-    async def _close_with(self, last: list[Parameters]) -> None:
-        size = min(self._pool.most_copies(self._case.problem), -(-len(last) // self._pool.size))
-        batches = (last[start : start + size] for start in range(0, len(last), size))
-        builds = await asyncio.gather(*(self._pool.build(self._case, each) for each in batches))
-        async with self._workers.cpu_exclusion.measuring():
-            for parameters, built in zip(last, chain(*builds), strict=True):
-                await self._measure(parameters, built)
-
-    def _end_at(self, moment: float) -> None:
-        self._end = moment
-        for timeout in self._building:
-            if not timeout.expired():
-                timeout.reschedule(self._building_ends())
-
-    def _building_ends(self) -> float | None:
-        """A CPU device must wait for its builds anyway, so it might as well use them."""
-        if self._on_cpu or math.isinf(self._end):
-            return None
-        return asyncio.get_running_loop().time() + self._end - time.monotonic()
 
     async def _lane(self) -> None:
         while True:
-            await asyncio.sleep(
-                0
-            )  # twins wait for no worker, and would keep the loop to themselves
             async with self._compilers:  # so a batch is chosen as late as it can be
                 start = time.monotonic()
-                batch = await self._next_batch()
-                built = await self._build_in_time(batch) if batch else None
-            if not built:
-                return
-            await self._prepared.wait()
-            async with self._workers.cpu_exclusion.measuring():
-                for parameters, each in zip(batch, built, strict=True):
-                    if time.monotonic() > self._end and (each is not built[0] or not self._on_cpu):
-                        return
-                    await self._measure(parameters, each)
+                if not (batch := await self._next_batch()):
+                    return
+                first = self._proposed - len(batch)
+                builds = await self._pool.build(self._case, batch)
+            for number, pair in enumerate(zip(batch, builds, strict=True), first):
+                heapq.heappush(self._ready, last := _Ready(number, *pair, asyncio.Event()))
+            self._build_arrived.set()
+            await last.measured.wait()
             each_took = (time.monotonic() - start) / len(batch)
             self._seconds_each += (each_took - self._seconds_each) / 3
-
-    async def _build_in_time(self, batch: list[Parameters]) -> list[Built] | None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout_at(self._building_ends()) as timeout:
-                self._building.add(timeout)
-                try:
-                    return await self._pool.build(self._case, batch)
-                finally:
-                    self._building.remove(timeout)
-        self._end = min(self._end, time.monotonic())  # the loop's timer may be a little early
-        return None
 
     async def _next_batch(self) -> list[Parameters]:
         async with self._proposing:
             while not self._is_ending():
-                self._news.clear()
+                self._result_arrived.clear()
                 if batch := await self._proposer.propose(self._batch_size()):
                     self._unclaimed -= len(batch)
                     self._proposed += len(batch)
                     self._pending += len(batch)
                     return batch
-                if self._proposer.is_guided and (self._pending or self._news.is_set()):
-                    await self._news.wait()
+                if self._proposer.is_guided and (self._pending or self._result_arrived.is_set()):
+                    await self._result_arrived.wait()
                 else:
                     self._is_exhausted = True
             return []
 
     def _is_ending(self) -> bool:
-        return self._is_exhausted or self._unclaimed <= 0 or time.monotonic() >= self._end
+        """Then nothing more is proposed."""
+        has_enough = len(self._case.history.trials) + self._pending > self._fewest
+        is_late = time.monotonic() >= self._end and has_enough
+        return is_late or self._has_stalled or self._is_exhausted or self._unclaimed <= 0
+
+    def _seconds_to_measure(self) -> float:
+        if self._has_stalled:
+            return 0
+        if len(self._case.history.trials) <= self._fewest:
+            return math.inf
+        overtime = _CPU_OVERTIME * self._case.settings.seconds * self._on_cpu
+        return self._end + overtime - time.monotonic()
 
     def _batch_size(self) -> int:
         """Large batches build faster. Small ones learn sooner, and end together."""
@@ -169,6 +148,45 @@ class Searching:
         ]
         return max(1, int(min(sizes)))
 
+    async def _measure_baseline(self, baseline: Built) -> None:
+        case = self._case
+        await self._workers.prepare(case, baseline)
+        self._last_trial_at = time.monotonic()
+        self._end = self._last_trial_at + case.seconds_left
+        if self._baseline_is_new:
+            async with self._workers.cpu_exclusion.measuring():
+                await self._measure(case.baseline, baseline)
+        logger.info("%s: the baseline is measured", case)
+
+    async def _measure_builds(self, lanes: Sequence[asyncio.Task[None]]) -> None:
+        while (seconds := self._seconds_to_measure()) > 0:
+            self._build_arrived.clear()
+            ended = [lane.result() for lane in lanes if lane.done()]  # raises a lane's error
+            if len(ended) == len(lanes):
+                return
+            if not self._ready:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(None if math.isinf(seconds) else seconds):
+                        await self._build_arrived.wait()
+                continue
+            async with self._workers.cpu_exclusion.measuring():
+                # A GPU's lock is free between trials, for checks that are waiting for it.
+                for _ in range(len(self._ready) if self._on_cpu else 1):
+                    ready = heapq.heappop(self._ready)
+                    await self._measure(ready.parameters, ready.built)
+                    ready.measured.set()
+                    if self._seconds_to_measure() <= 0:
+                        return
+
+    async def _close_with(self, last: list[Parameters]) -> None:
+        size = min(self._pool.most_copies(self._case.problem), -(-len(last) // self._pool.size))
+        batches = (last[start : start + size] for start in range(0, len(last), size))
+        builds = await asyncio.gather(*(self._pool.build(self._case, each) for each in batches))
+        self._pending += len(last)
+        async with self._workers.cpu_exclusion.measuring():
+            for parameters, built in zip(last, chain(*builds), strict=True):
+                await self._measure(parameters, built)
+
     async def _measure(self, parameters: Parameters, built: Built) -> None:
         case, key = self._case, canonical_json(parameters)
         outcome = built if isinstance(built, Outcome) else await self._launch(key, built)
@@ -179,12 +197,10 @@ class Searching:
         case.record(trial)
         self._last_trial_at = now
         self._proposer.observe(trial)
-        if self._proposer.patience_spent >= 1 and now < self._end:
-            self._has_stalled = True
-            self._end_at(now)
+        self._has_stalled |= self._proposer.patience_spent >= 1
         self._best_ms = min(self._best_ms, outcome.time_ms or math.inf)
         self._pending -= 1
-        self._news.set()
+        self._result_arrived.set()
         self._after_trial(self._best_ms, self._is_ending())
 
     async def _launch(self, key: str, candidate: Candidate) -> Outcome:
