@@ -8,6 +8,7 @@ import pytest
 from tune.fake_device import case_of, tune
 
 from tunesmith.outcomes import Outcome, Unfit
+from tunesmith.search import stalling
 from tunesmith.tuning.choosing import is_clear_gain, original_of, winner_of
 from tunesmith.tuning.finals import time_in_rounds
 
@@ -104,14 +105,25 @@ def test_configurations_with_the_same_code_and_launch_are_built_and_launched_onc
     assert len(case.final().trials) == 4
 
 
-def test_a_guided_search_stops_when_it_has_stopped_gaining(tmp_path):
+def test_a_guided_search_stops_when_it_has_stopped_gaining(tmp_path, monkeypatch):
+    monkeypatch.setattr(stalling, "_SHARE_OF_SECONDS", 1e-12)
+
     def case(evaluations):
         return case_of(tmp_path, 1000, tune={"evaluations": evaluations})
 
     tune(case(150), lambda mode, _: 2 if mode else 1)
-    assert 50 < len(case(150).trials()) < 60
+    assert len(case(150).trials()) == 41
     assert not case(150).needs_device
     assert case(1000).needs_search
+
+
+def test_small_gains_add_up_and_a_quick_search_is_not_cut_short():
+    creeping, quick = stalling.Stall(200, seconds=20), stalling.Stall(200, seconds=20)
+    for number in range(100):
+        creeping.count(0.999**number, seconds=0.1)
+        quick.count(1, seconds=0.001)
+    assert creeping.patience_spent < 0.3
+    assert quick.patience_spent == pytest.approx(0.1)
 
 
 def test_a_stand_in_replaces_a_first_configuration_that_cannot_launch(tmp_path):

@@ -73,7 +73,7 @@ class Case:
     @property
     def stall_key(self) -> str:
         """Recorded when a search stops gaining. With a larger budget, it waits longer for gains."""
-        return f"{self.search_key}/{self.settings.evaluations}"
+        return f"{self.search_key}/{self.settings.evaluations}/{self.settings.seconds:g}"
 
     @property
     def evaluations_left(self) -> int:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
@@ -42,14 +41,14 @@ class Proposer:
         self.fewest_trials = _FEWEST_REWRITES if self._search else 0
         self._openers: list[Configuration] = []
         self._apart = {case.space.configuration_of(case.baseline)}  # not the search's to propose
-        self._stall = Stall(case.settings.evaluations if self._uses_model else math.inf)
+        self._stall = Stall(case.settings.evaluations, case.settings.seconds)
         self._unobserved: list[Trial] = [*case.history.trials.values()]
         for trial in case.trials():
             self._count(trial)
 
     @property
     def patience_spent(self) -> float:
-        return self._stall.patience_spent
+        return self._stall.patience_spent if self._uses_model else 0
 
     def observe(self, trial: Trial) -> None:
         self._unobserved.append(trial)
@@ -76,7 +75,7 @@ class Proposer:
 
     def _count(self, trial: Trial) -> None:
         if trial.search == self._case.search_key and original_of(trial) == trial.parameters:
-            self._stall.count(trial.time_ms)
+            self._stall.count(trial.time_ms, trial.seconds)
 
     def _propose(self, trials: list[Trial], count: int) -> list[Configuration]:
         case, settings = self._case, self._case.settings
