@@ -52,7 +52,7 @@ def check_lookup(project: Path, folder: Path, position: tuple[int, int]) -> bool
             filing = library.filing(kernels[version])
             question = f"{filing.family.title().replace('_', '')} {filing.precision}"
             wanted[question] = {f"{k}={v}" for k, v in filing.row(json.loads(parameters)).items()}
-    command = [folder / "lookup", *map(str, position)]
+    command = [str(folder / "lookup"), *map(str, position)]
     answers = subprocess.check_output(command, input="\n".join(wanted), text=True).splitlines()
     wrong = [key for key, row in zip(wanted, answers, strict=True) if {*row.split()} != wanted[key]]
     print(f"its lookup gives our winner for {len(wanted) - len(wrong)} of {len(wanted)}", *wrong)
@@ -60,7 +60,7 @@ def check_lookup(project: Path, folder: Path, position: tuple[int, int]) -> bool
 
 
 def check_test(program: Path, position: tuple[int, int]) -> bool:
-    command = [program, "-platform", str(position[0]), "-device", str(position[1])]
+    command = [str(program), "-platform", str(position[0]), "-device", str(position[1])]
     run = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     passed, skipped, failed = (
         sum(map(int, re.findall(rf"(\d+) test\(s\) {word}", run.stdout)))
