@@ -25,7 +25,8 @@ imports: [CLBlast/src/database/kernels]   # the rows that it ships, which the ex
 exports: [clblast]
 
 tune:
-  evaluations: 40
+  evaluations: 24                # the search starts from the rows of other devices, so few suffice
   kernels:
     Xgemm: {evaluations: 400, seconds: 120}
     XgemmDirectTN: {evaluations: 120}
+    XconvgemmNormal: {evaluations: 48}

@@ -1,6 +1,7 @@
 kernel: TransposePadMatrix
 program: [common.opencl, level3.opencl, transpose_pad.opencl]
 parameters: {PADTRA_TILE: [8, 16, 32, 64], PADTRA_WPT: [1, 2, 4, 8, 16], PADTRA_PAD: [0, 1]}
+local_memory: 4 * PADTRA_TILE * PADTRA_WPT * (PADTRA_TILE * PADTRA_WPT + PADTRA_PAD)
 sizes: [{m: 1024, n: 1024}]
 global: ["round_up(ceil_div(n, PADTRA_WPT), PADTRA_TILE)", "round_up(ceil_div(m, PADTRA_WPT), PADTRA_TILE)"]
 local: [PADTRA_TILE, PADTRA_TILE]

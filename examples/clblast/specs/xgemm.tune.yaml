@@ -12,6 +12,7 @@ constraints:
   - not GEMMK or (KWG == KWI == 1 and KREG % VWN == 0 and MDIMA == MDIMC and NDIMB == NDIMC)
   - not GEMMK or STRM == STRN == SA == SB == 0
   - m % (NWG if GEMMK else MWG) == 0 and n % (MWG if GEMMK else NWG) == 0 and k % (KWG * KREG) == 0
+local_memory: 4 * KWG * (SA * MWG + SB * NWG)
 sizes: [{m: 1024, n: 1024, k: 1024}]
 global: ["(n if GEMMK else m) / MWG * MDIMC", "(m if GEMMK else n) / NWG * NDIMC"]
 local: [MDIMC, NDIMC]
