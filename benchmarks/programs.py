@@ -80,7 +80,7 @@ class Runs:
 def compare(runs: Runs, plain: Environment, asked: argparse.Namespace) -> dict[str, float]:
     """The medians of interleaved runs."""
     tuned = with_interposer(plain, runs.folder / "results" / LIBRARY)
-    first = runs.seconds(tuned | {"TUNESMITH_STATISTICS": "1"})  # it builds the tuned kernels
+    first = runs.seconds(tuned | {"TUNESMITH_STATISTICS": "1"})
     statistics = runs.printed[runs.printed.rfind("tunesmith:") :].rstrip()
     samples = defaultdict(list)
     for _ in range(asked.runs):

@@ -22,9 +22,10 @@ rule build_interposer:
     conda:
         ENVIRONMENT
     localrule: True
+    threads: 8
     params:
         include=lambda wildcards, input: str(Path(input.headers[0]).parent),
         **step("build_interposer"),
     shell:
         "{params.command} --include {params.include:q} --library {output.library:q}"
-        " --digest {output.digest:q} --log {log:q}"
+        " --digest {output.digest:q} --cores {threads} --log {log:q}"

@@ -103,6 +103,7 @@ def test_the_three_commands_speed_up_a_program_in_a_folder_with_a_space(place):
     locks = os.environ | {"TUNESMITH_LOCK_DIR": str(place.folder)}
     tuning = tunesmith(place, "--cores", "2", env=locks)
     assert tuning.returncode == 0, tuning.stdout + tuning.stderr
+    assert "tuned kernels ahead" in (place.folder / "results/logs/build_interposer.log").read_text()
     done = tunesmith(place, "run", "--statistics", "--", place.program, "tiny-groups")
     assert done.stdout == "tiny-groups 5\n" and "1 of 1 launches were tuned" in done.stderr
 

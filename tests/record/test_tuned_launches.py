@@ -1,5 +1,8 @@
 """Which form of a kernel each launch gets. The forms are marked: they add 100 or 1000 more."""
 
+import subprocess
+import sys
+
 import pytest
 from record.shifting import LOADERS, Workplace, build_shift, marked_library
 
@@ -75,3 +78,11 @@ def test_under_the_sanitizers(tmp_path, sanitizers):
     [key] = {it.program.key for it in recording.kernels if it.launches[0].launches > 50}
     results = place.run_tuned(marked_library(tmp_path, key, flags), *scenes, "cached", "steps")
     assert results.items() >= EXPECTED.items()
+
+
+def test_the_cache_is_warm_before_the_first_run(library, place):
+    command = [sys.executable, "-m", "tunesmith.record.warming", library, "0", "1"]
+    assert b"built 2 " in subprocess.check_output(command, env=place.environment)
+    binaries = {path: path.stat().st_mtime_ns for path in place.folder.glob("cache/*/binaries/*")}
+    assert place.run_tuned(library, "plain") == {"plain": 5 + CONSTANTS}
+    assert binaries == {it: it.stat().st_mtime_ns for it in place.folder.glob("cache/*/binaries/*")}

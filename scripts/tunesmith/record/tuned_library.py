@@ -8,14 +8,6 @@ LIBRARY = Path("lib/libtunesmith_run.so")  # under results/
 DIGEST = LIBRARY.with_suffix(".digest")
 
 
-def build_interposer(include: Path, library: Path, digest: Path) -> None:
-    """`include` is the folder of the generated headers, which is named after their namespace."""
-    from tunesmith.record.compiling import build_tuned_library
-
-    build_tuned_library(include / "runtime.hpp", include.name, library)
-    digest.write_text(file_digest(library))
-
-
 def fault_of_library(results: Path) -> str | None:
     """The dynamic linker trusts a library, and a damaged one would crash the program."""
     try:

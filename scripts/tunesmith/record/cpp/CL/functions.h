@@ -5,8 +5,12 @@
 #define CL_EVENTS cl_uint, const cl_event*, cl_event*  // the wait list, and the command's event
 
 #define TUNESMITH_FUNCTIONS(X) \
+  X(0, clGetPlatformIDs, cl_int(cl_uint, cl_platform_id*, cl_uint*)) \
   X(1, clGetPlatformInfo, cl_int(cl_platform_id, CL_QUERY)) \
+  X(2, clGetDeviceIDs, cl_int(cl_platform_id, cl_device_type, cl_uint, cl_device_id*, cl_uint*)) \
   X(3, clGetDeviceInfo, cl_int(cl_device_id, CL_QUERY)) \
+  X(4, clCreateContext, cl_context(const std::intptr_t*, cl_uint, const cl_device_id*, \
+    void (*)(const char*, const void*, size_t, void*), void*, cl_int*)) \
   X(6, clRetainContext, cl_int(cl_context)) \
   X(7, clReleaseContext, cl_int(cl_context)) \
   X(9, clCreateCommandQueue, cl_command_queue(cl_context, cl_device_id, cl_ulong, cl_int*)) \

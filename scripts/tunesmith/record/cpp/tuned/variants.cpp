@@ -33,7 +33,24 @@ int generality(const project::Choice& choice) {
   return has("RW_PAD") || (choice.serves_any_launch() && !has("LOCAL_X")) ? 3 : 2;
 }
 
-/// For each tuned size: the best entry, and each later one that is more general than all before.
+/// The program's own build runs on this thread meanwhile.
+void build_variants(ProgramNotes& notes, cl_context context,
+                    const std::function<void()>& run_build) {
+  std::atomic<std::size_t> next{0};
+  const auto work = [&] {
+    for (std::size_t i; (i = next++) < notes.variants.size();) {
+      build_variant(notes.variants[i], context);
+    }
+  };
+  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1u, 8u);
+  std::vector<std::future<void>> helpers(std::min(cores - 1, notes.variants.size()));
+  for (std::future<void>& each : helpers) each = std::async(work);
+  run_build();
+  work();
+}
+
+}  // namespace
+
 void plan_variants(ProgramNotes& notes, const project::Recording& recorded,
                    const ProgramNotes::Target& target) {
   std::map<std::uint32_t, int> reached;  // by size
@@ -60,24 +77,6 @@ void build_variant(Variant& variant, cl_context context) {
   } catch (const std::exception&) {  // the next entry serves
   }
 }
-
-/// The program's own build runs on this thread meanwhile.
-void build_variants(ProgramNotes& notes, cl_context context,
-                    const std::function<void()>& run_build) {
-  std::atomic<std::size_t> next{0};
-  const auto work = [&] {
-    for (std::size_t i; (i = next++) < notes.variants.size();) {
-      build_variant(notes.variants[i], context);
-    }
-  };
-  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1u, 8u);
-  std::vector<std::future<void>> helpers(std::min(cores - 1, notes.variants.size()));
-  for (std::future<void>& each : helpers) each = std::async(work);
-  run_build();
-  work();
-}
-
-}  // namespace
 
 const project::Device* ProgramNotes::device(cl_device_id id) const {
   for (const Target& each : targets) {

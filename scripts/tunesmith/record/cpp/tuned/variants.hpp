@@ -43,6 +43,13 @@ struct ProgramNotes {
   Variant* variant(const project::Choice& choice, cl_device_id id);
 };
 
+/// For each tuned size: the best entry, and each later one that is more general than all before.
+void plan_variants(ProgramNotes& notes, const project::Recording& recorded,
+                   const ProgramNotes::Target& target);
+
+/// Through the cache of binaries.
+void build_variant(Variant& variant, cl_context context);
+
 /// Another compiler may round a rewritten kernel differently, and another type of device is
 /// likely to be slower with our work-group than with the program's own.
 inline bool is_trusted(const project::Choice& choice) {
