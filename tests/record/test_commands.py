@@ -40,6 +40,8 @@ def test_record_follows_children_and_leaves_input_output_and_status_alone(place)
     for flags, expected in ((["--add"], 4), ([], 1)):
         tunesmith(place, "record", *flags, "--name", "two", "--", place.program, "plain")
         assert launches(folder) == expected
+    assert "launched no" in tunesmith(place, "record", "--name", "two", "true").stderr
+    assert launches(folder) == 1
 
 
 def test_an_interrupted_program_leaves_a_recording(place):

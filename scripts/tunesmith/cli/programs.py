@@ -17,7 +17,8 @@ from tunesmith.record.environment import with_interposer
 
 _Program = Annotated[list[str], typer.Argument(help="The program and its arguments.")]
 _RECORDINGS = Path("recordings")
-_PASSED_ON = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
+_NO_LAUNCH = "tunesmith: the program launched no OpenCL kernel, so nothing was recorded"
+_PASSED_ON = {signal.Signals[f"SIG{it}"] for it in ("INT", "TERM", "HUP", "QUIT", "USR1", "USR2")}
 _IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 
 
@@ -42,9 +43,15 @@ def record(
     library = recorder_library()
     folders.prepare(folder, keep_earlier=add)
     variables = folders.recorder_variables(folder, int(max_gib * 2**30), rebuild=rebuild)
-    status = _run_to_its_end(program, with_interposer(program_environment(), library) | variables)
+    environment = with_interposer(program_environment(), library) | variables
+    earlier_logs = {*folder.glob("processes/*.jsonl")}
     try:
-        print(_closing_words(folder), file=sys.stderr)
+        status = _run_to_its_end(program, environment)
+        has_launched = {*folder.glob("processes/*.jsonl")} != earlier_logs
+    finally:
+        folders.finish(folder)
+    try:
+        print(_closing_words(folder) if has_launched else _NO_LAUNCH, file=sys.stderr)
     except (TunesmithError, OSError) as error:  # the exit status stays the program's
         print(f"error: {error}", file=sys.stderr)
     _end_as(status)
@@ -111,8 +118,6 @@ def _closing_words(folder: Path) -> str:
     from tunesmith.record.summary import summary
 
     recording = read_recording(folder)
-    if not recording.kernels and not recording.unrecorded:
-        return "tunesmith: the program launched no OpenCL kernel"
     lines = [
         "",
         summary(recording),

@@ -10,6 +10,8 @@ from tunesmith.errors import InputError
 from tunesmith.record.process_logs import read_process_log
 from tunesmith.record.recording import FORMAT, MARKER, Recording, check_format, is_recording
 
+_PARTS = ("processes", "data")
+_SET_ASIDE = ".earlier"
 _INTERPRETERS = re.compile(r"python[\d.]*|(?:ba|da|z)?sh")
 
 
@@ -22,18 +24,30 @@ def name_for(command: Sequence[str]) -> str:
 
 
 def prepare(folder: Path, *, keep_earlier: bool) -> None:
-    if is_recording(folder):
-        if keep_earlier:
-            check_format(folder)
-        else:  # specs that the user keeps here stay
-            shutil.rmtree(folder / "processes", ignore_errors=True)
-            shutil.rmtree(folder / "data", ignore_errors=True)
-    elif folder.exists() and any(folder.iterdir()):
+    """Earlier launches that are not kept are set aside until `finish`. The user's specs stay."""
+    if folder.exists() and not is_recording(folder) and any(folder.iterdir()):
         raise InputError(folder, "exists and is no recording; choose another with --name")
-    for part in ("processes", "data"):
-        (folder / part).mkdir(parents=True, exist_ok=True)
+    if keep_earlier and is_recording(folder):
+        check_format(folder)
+    shutil.rmtree(folder / _SET_ASIDE, ignore_errors=True)
+    (folder / _SET_ASIDE).mkdir(parents=True)
+    for name in () if keep_earlier else (*_PARTS, MARKER):
+        if (folder / name).exists():
+            (folder / name).rename(folder / _SET_ASIDE / name)
+    for name in _PARTS:
+        (folder / name).mkdir(exist_ok=True)
     (folder / ".gitignore").write_text("# It holds the program's data.\n*\n")
     (folder / MARKER).write_text(json.dumps({"format": FORMAT}) + "\n")
+
+
+def finish(folder: Path) -> None:
+    """A run that launched nothing, such as one with a wrong argument, replaces nothing."""
+    if not any(folder.glob("processes/*.jsonl")) and is_recording(folder / _SET_ASIDE):
+        for name in _PARTS:
+            shutil.rmtree(folder / name)
+        for path in (folder / _SET_ASIDE).iterdir():
+            path.replace(folder / path.name)
+    shutil.rmtree(folder / _SET_ASIDE, ignore_errors=True)
 
 
 def recorder_variables(folder: Path, max_bytes: int, *, rebuild: bool = False) -> dict[str, str]:

@@ -80,7 +80,7 @@ std::optional<std::size_t> RecordingFolder::take_slot() {
   return slot < slots ? std::optional(slot) : std::nullopt;
 }
 
-const char* RecordingFolder::store(const std::vector<std::string>& contents,
+const char* RecordingFolder::store(const std::vector<std::string>& contents, std::uint64_t limit,
                                    std::vector<std::string>& digests) const {
   for (const std::string& each : contents) digests.push_back(digest(each));
   const OpenFile lock(data_, O_RDONLY | O_DIRECTORY);  // all processes share the limit
@@ -91,7 +91,7 @@ const char* RecordingFolder::store(const std::vector<std::string>& contents,
     if (access((data_ / digests[i]).c_str(), F_OK) == 0) continue;
     if (missing.emplace(digests[i], &contents[i]).second) bytes += contents[i].size();
   }
-  const char* failure = bytes > 0 && bytes_in(data_) + bytes > limit_ ? past_limit : nullptr;
+  const char* failure = bytes > 0 && bytes_in(data_) + bytes > limit ? past_limit : nullptr;
   for (const auto& [name, each] : missing) {
     if (!failure && !tunesmith::detail::replace_file(data_ / name, *each)) {
       failure = "its inputs could not be written";

@@ -28,10 +28,13 @@ class RecordingFolder {
   std::optional<std::size_t> take_slot();
   Counters& counters(std::size_t slot) const { return counters_[slot]; }
 
-  std::uint64_t limit() const { return limit_; }
+  /// Half is kept for first snapshots, or early kernels would leave no room for later ones.
+  std::uint64_t limit(bool is_kernels_first) const {
+    return is_kernels_first ? limit_ : limit_ / 2;
+  }
 
   /// Stores all of the contents under their digests, or else none of them, and says why not.
-  const char* store(const std::vector<std::string>& contents,
+  const char* store(const std::vector<std::string>& contents, std::uint64_t limit,
                     std::vector<std::string>& digests) const;
 
   /// A program's text is stored even past the limit. It returns the digest.

@@ -67,6 +67,7 @@ KernelHistory::Place KernelHistory::place(const KernelObject& kernel, const Laun
     const int grid = grid_magnitude(call);
     slots_.emplace(place.likeness, *place.slot);
     place.is_first = true;
+    place.limit = folder.limit(snapshots_ == 0);
     // Or a program whose launches grow would be known only by its small ones.
     place.deserves_snapshot = snapshots_++ < most_snapshots || grid > largest_grid_;
     largest_grid_ = std::max(largest_grid_, grid);

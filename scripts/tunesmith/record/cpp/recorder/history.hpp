@@ -25,6 +25,7 @@ class KernelHistory {
     std::optional<std::size_t> slot;  // of the class's counters
     bool is_first = false;            // of its class
     bool deserves_snapshot = false;
+    std::uint64_t limit = 0;  // on the recording's bytes, for that snapshot
   };
 
   Place place(const KernelObject& kernel, const LaunchCall& call, RecordingFolder& folder);

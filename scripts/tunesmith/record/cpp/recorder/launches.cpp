@@ -37,10 +37,11 @@ JsonObject launch_line(const KernelObject& kernel, const LaunchCall& call, std::
       .json("offset", listed(call.offset));
 }
 
-void save(JsonObject line, const Snapshot& snapshot, bool was_read, const RecordingFolder& folder) {
+void save(JsonObject line, const Snapshot& snapshot, bool was_read, std::uint64_t limit,
+          const RecordingFolder& folder) {
   std::vector<std::string> digests;
   const char* reason = was_read ? snapshot.obstacle : "an earlier command failed";
-  if (!reason) reason = folder.store(snapshot.allocations, digests);
+  if (!reason) reason = folder.store(snapshot.allocations, limit, digests);
   if (reason) return folder.append(line.text("reason", reason));
   std::size_t index = 0;
   folder.append(line.json("allocations", json_list(digests, [&](const std::string& name) {
@@ -64,14 +65,14 @@ EventHandle keep_launch(const KernelObject& kernel, const LaunchCall& call,
   const char* reason = kernel.doubt() ? kernel.doubt() : snapshot->obstacle;
   if (call.is_task) reason = "it is a task, which has no grid to tune";
   if (!reason && !place.deserves_snapshot) reason = "it had too many kinds of launch";
-  if (!reason && snapshot->bytes() > folder.limit()) reason = RecordingFolder::past_limit;
+  if (!reason && snapshot->bytes() > place.limit) reason = RecordingFolder::past_limit;
   folder.append(
       JsonObject(line).text("reason", reason ? reason : "the program ended before it ran"));
   if (reason) return {};
 
   snapshot->start_reading(call.queue, call.wait_count, call.waits);
   if (snapshot->reads.empty()) {
-    save(line, *snapshot, true, folder);
+    save(line, *snapshot, true, place.limit, folder);
     return {};
   }
   std::vector<cl_event> reads;
@@ -80,9 +81,10 @@ EventHandle keep_launch(const KernelObject& kernel, const LaunchCall& call,
   clEnqueueMarkerWithWaitList(call.queue, static_cast<cl_uint>(reads.size()), reads.data(),
                               &marker);
   const EventHandle all_read = marker ? EventHandle(marker) : snapshot->reads.back();
-  when_finished(call.queue, all_read, [line, snapshot, &folder](cl_event, bool was_read) {
-    save(line, *snapshot, was_read, folder);
-  });
+  when_finished(call.queue, all_read,
+                [line, snapshot, limit = place.limit, &folder](cl_event, bool was_read) {
+                  save(line, *snapshot, was_read, limit, folder);
+                });
   wait_if_safe(all_read.get());
   collect_finished();
   return snapshot->obstacle ? EventHandle() : all_read;
