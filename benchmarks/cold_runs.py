@@ -57,15 +57,18 @@ def run_cold(command: Sequence[object], folder: Path) -> Cost:
         return cost_of(*command, folder=folder, **variables)
 
 
+def files_of(kernel: str, asked: argparse.Namespace) -> list[Path]:
+    """Its sources and its spec."""
+    if kernel == "bundled":
+        return sorted((ROOT / "kernels").glob("gemm.*"))
+    parts = sorted(asked.clblast.rglob("xgemm_part*.opencl"))
+    return [*asked.clblast.rglob("common.opencl"), *parts, HERE / "whole_command_xgemm.tune.yaml"]
+
+
 def run_ours(folder: Path, kernel: str, asked: argparse.Namespace, **tune: object) -> float:
     """Seconds for `tunesmith --cores all`, from the sources to the headers and the report."""
     (kernels := folder / "kernels").mkdir(parents=True)
-    if kernel == "clblast":
-        files = [*asked.clblast.rglob("common.opencl"), *asked.clblast.rglob("xgemm_part*.opencl")]
-        files.append(HERE / "whole_command_xgemm.tune.yaml")
-    else:
-        files = [*(ROOT / "kernels").glob("gemm.*")]
-    for file in files:
+    for file in files_of(kernel, asked):
         shutil.copy(file, kernels)
     name = "Xgemm" if kernel == "clblast" else "gemm"
     config = {

@@ -11,6 +11,7 @@ import argparse
 import json
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -18,13 +19,19 @@ from typing import Any
 from cold_runs import kernels_of, parser_for, query, run_ours, run_peer
 
 _ROUNDS = 5
+_Side = Callable[..., float]  # like `run_ours`
 
 
-def compare(root: Path, kernel: str, asked: argparse.Namespace) -> list[dict[str, Any]]:
+def compare(
+    root: Path, kernel: str, asked: argparse.Namespace, run_our_side: _Side
+) -> list[dict[str, Any]]:
     runs, winners = [], []
     for seed in asked.seeds:
         folder = root / f"{kernel}-{seed}"
-        run: dict[str, Any] = {"seed": seed, "seconds": run_ours(folder, kernel, asked, seed=seed)}
+        run: dict[str, Any] = {
+            "seed": seed,
+            "seconds": run_our_side(folder, kernel, asked, seed=seed),
+        }
         [(run["trials"],)] = query(folder, "SELECT count(*) FROM trials")
         [(winner, run["winner_ms"])] = query(folder, "SELECT parameters, time_ms FROM best")
         print(f"{kernel}, seed {seed}: {run['seconds']:.2f} s", file=sys.stderr)
@@ -45,14 +52,14 @@ def compare(root: Path, kernel: str, asked: argparse.Namespace) -> list[dict[str
     return runs
 
 
-def main() -> None:
-    parser = parser_for(__doc__)
+def main(ours: _Side = run_ours, description: str | None = __doc__) -> None:
+    parser = parser_for(description)
     parser.add_argument("--strategy", default="adaptive_tabu_greywolf", help="the peer's")
     parser.add_argument("--evaluations", type=int, default=200, help="the peer's")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         for kernel in kernels_of(asked):
-            runs = compare((asked.keep or Path(temporary)).resolve(), kernel, asked)
+            runs = compare((asked.keep or Path(temporary)).resolve(), kernel, asked, ours)
             medians = {key: median(run[key] for run in runs) for key in runs[0] if key != "seed"}
             if not asked.alone:
                 medians["times_as_fast"] = medians["peer_seconds"] / medians["seconds"]

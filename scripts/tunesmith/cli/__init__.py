@@ -27,7 +27,11 @@ def main() -> None:
         sys.exit("tunesmith runs only on Linux (on Windows, under WSL).")
     arguments = sys.argv[1:]
     is_completing = "_TUNESMITH_COMPLETE" in os.environ
-    if is_completing or not arguments or _is_ours(arguments[0]):
+    if arguments[:2] == ["run", "--"] and arguments[2:]:  # Typer's import would delay the program
+        from tunesmith.cli.executing import run_tuned
+
+        run_tuned(arguments[2:])
+    elif is_completing or not arguments or _is_ours(arguments[0]):
         from tunesmith.cli.application import run_command
 
         run_command(arguments)

@@ -1,12 +1,11 @@
 """The commands about this machine's devices and drivers."""
 
-import os
-import shutil
 from typing import Annotated
 
 import typer
 
-from tunesmith.errors import DeviceError, TunesmithError
+from tunesmith.cli.executing import become
+from tunesmith.errors import DeviceError
 from tunesmith.opencl.drivers import how_to_get_a_device, program_environment
 
 
@@ -37,6 +36,4 @@ def run_with_drivers(
     program: Annotated[list[str], typer.Argument(help="The program and its arguments.")],
 ) -> None:
     """Run a program with the drivers that tunesmith installed."""
-    if not shutil.which(program[0]):
-        raise TunesmithError(f"there is no program `{program[0]}`; for one here, start with ./")
-    os.execvpe(program[0], program, program_environment())
+    become(program, program_environment())
