@@ -14,7 +14,7 @@ from tunesmith.opencl.discovery import listed_slots
 from tunesmith.settings.imports import Aliases
 from tunesmith.specs.loading import load_spec
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.rewriting import Assumptions
+from tunesmith.specs.rewriting import METHOD, Assumptions
 from tunesmith.specs.signature import Parameter, Signature, ValueType
 from tunesmith.specs.spec import Spec
 from tunesmith.storage.corpus import CORPUS
@@ -123,7 +123,7 @@ SHIFT = """kernel void shift(global int* from, global int* to, int by, ulong see
 
 
 @contextmanager
-def add_recorded(fleet, key):
+def add_recorded(fleet, key, method=METHOD):
     """Its rewrites add 100 and 1000 to the result, so that a test sees which text ran."""
     size = {"global_x": 64, "group_x": 0, "by": 5, "seed": 1}
     spec = {
@@ -134,7 +134,7 @@ def add_recorded(fleet, key):
         "global": ["global_x"],
         "local": ["LOCAL_X if LOCAL_X else group_x"],
         "recorded": {"folder": "", "programs": ["other", key], "launches": []},
-        "rewriting": {"method": 1},
+        "rewriting": {"method": method},
     }
     rows = [(8, 1, 1), (8, 1, 0), (8, 0, 0), (0, 0, 0)]
     entries = (dict(zip(spec["parameters"], row, strict=True)) for row in rows)

@@ -1,6 +1,7 @@
-"""C++ sees each kernel's text exactly, whatever it holds and whatever it is called."""
+"""C++ and Python see each kernel's text exactly, whatever it holds and whatever it is called."""
 
 import random
+import runpy
 import shutil
 
 import pytest
@@ -57,6 +58,8 @@ def test_sources_are_exact_in_two_units_and_namespaces(tmp_path, compiler):
     assert run(program, tmp_path / "source_") == '-Dclass="??/'
     for number, key in enumerate(read_catalog(*one.databases)):
         assert (tmp_path / f"source_{number}").read_bytes() == texts[key].encode()
+    module = runpy.run_path(tmp_path / "python" / "one.py")
+    assert {key: module["source"](key) for key in module["KERNELS"]} == texts
     assert (include / "one" / "kernels.hpp").read_text().count("float shared_17(") == 1
 
 

@@ -367,7 +367,8 @@ def test_an_entry_serves_only_the_sizes_that_it_has_evidence_for(tmp_path):
     fleet.shortlist(COARSE, (), size, {"WORK": 1})
     fleet.refuse(COARSE, (), {"m": 64, "n": 1001})
     fleet.refuse(COARSE, IDENTITIES[1], None)
-    fleet.refuse(TILED, H200, size)
+    fleet.refuse(TILED, H200, size | {"gone": 1})
+    fleet.shortlist(COARSE, H200[:3], size, {"WORK": 2}, serves="gone == 1")
     fleet.write()
     catalog = read_catalog(*fleet.databases)
 

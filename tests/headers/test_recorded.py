@@ -16,3 +16,11 @@ def test_each_launch_gets_the_first_entry_whose_assumptions_hold(tmp_path):
     flags = ("-fsanitize=undefined", "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS")
     sources = [PROGRAMS / "ask_recorded.cpp"]
     run(compile_program(sources, include, tmp_path / "ask", *flags, opencl=False))
+
+
+def test_a_text_that_another_release_rewrote_is_never_chosen(tmp_path):
+    fleet = Fleet(tmp_path)
+    with add_recorded(fleet, "key", method=0):
+        fleet.write()
+        shift = read_catalog(*fleet.databases)["shift"]
+    assert [shift.conditions[row.serves] for row in shift.rows] == [0, 0, 1, 1]

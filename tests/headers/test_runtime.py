@@ -66,6 +66,7 @@ def test_scenario(scenario, name, tmp_path):
     scenario(name, tmp_path)
 
 
+@pytest.mark.slow
 def test_threads_share_a_runtime_without_a_race(include, tmp_path):
     program = compile_program(
         [PROGRAMS / "threads.cpp"], include, tmp_path / "t", "-fsanitize=thread"

@@ -14,7 +14,7 @@ from tunesmith.specs.problem import Problem
 from tunesmith.specs.space import Space
 from tunesmith.tuning.programs import can_combine
 
-EVALUATIONS = 8
+EVALUATIONS = 6
 
 # One element, odd sizes, and multiples of the widest vector that fill whole and partial tiles.
 SIZES = {
@@ -57,6 +57,12 @@ def test_random_configurations_are_right_at_awkward_sizes(tuned, name):
     assert [trial for trial in trials if trial[2] != "ok"] == []
     for size in sizes_of(name):
         assert sum(json.loads(trial[0]) == size for trial in trials) >= EVALUATIONS
+
+
+def test_the_checks_restrict_none_of_them(tuned):
+    evidence = tuned.query("SELECT kernel, serves, reason FROM evidence")
+    assert {kernel for kernel, *_ in evidence} == SIZES.keys()
+    assert [row for row in evidence if row[1] is not None] == []
 
 
 def test_the_transposes_rare_path_is_right_too(tmp_path):

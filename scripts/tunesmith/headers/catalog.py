@@ -12,9 +12,8 @@ from typing import Any, TypeVar, get_args
 
 from tunesmith.cpp_literals import encoded
 from tunesmith.devices.naming import DeviceType
-from tunesmith.expressions import LIMIT, Node
+from tunesmith.expressions import LIMIT, Expression, Node
 from tunesmith.expressions.evaluation import evaluate
-from tunesmith.expressions.parsing import parse
 from tunesmith.headers.entries import ConfigurationRow, KernelEntries, LookupPlan, Recipe, Shortlist
 from tunesmith.headers.groups import DeviceGroup
 from tunesmith.headers.names import Claim, assign_keys, identifier
@@ -26,6 +25,7 @@ from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import LEVELS, RESULTS
 
 _GROUP = "level, type, vendor, architecture, name"
+_PLAIN = Recipe(), 1
 _Item = TypeVar("_Item", bound=Hashable)
 
 
@@ -129,11 +129,9 @@ def _add_entries(kernel: CatalogKernel, ranked: Sequence[Any], refusals: Sequenc
 
     @cache
     def row_of(size: str, text: str, measured: int | None, serves: str | None) -> int:
-        parameters, recipe = parsed[text], Recipe()
-        needs = [parse(serves)] if serves else []
-        if problem:
-            recipe, built_in = recipe_of(problem, plan, parameters, sizes[size])
-            needs += [is_size(built_in)] if built_in else []
+        parameters = parsed[text]
+        recipe, built_in = recipe_of(problem, plan, parameters, sizes[size]) if problem else _PLAIN
+        needs = [each for each in (_served(serves, plan), built_in) if each != 1]
         values = parameters | sizes[size]
         own = tuple(max(0, (measured or 0) - evaluate(n, values)[0]) for n in plan.local_arrays)
         uneven = tuple(evaluate(n, values)[0] != 0 for n in plan.remainders)
@@ -150,13 +148,22 @@ def _add_entries(kernel: CatalogKernel, ranked: Sequence[Any], refusals: Sequenc
             kernel.shortlists.setdefault(each, []).append(Shortlist(index, entries, members))
             entries += len(members)
     for _, size, *group in refusals:
-        condition = _index(conditions, is_size(_size(size or "{}")))
+        known = {name: n for name, n in _size(size or "{}").items() if name in plan.sizes}
+        condition = _index(conditions, is_size(known))
         kernel.refusals.append((DeviceGroup(*group), condition))
     kernel.recipes, kernel.conditions = [*recipes], [*conditions]
     kernel.row_texts = [text for text, *_ in rows]
     kernel.rows = [
         ConfigurationRow([*map(parsed[text].get, plan.parameters)], *rest) for text, *rest in rows
     ]
+
+
+def _served(serves: str | None, plan: LookupPlan) -> Node:
+    """A spec may have lost a size's name since its results were checked."""
+    if serves is None:
+        return 1
+    condition = Expression(serves)
+    return condition.tree if condition.names <= plan.sizes.keys() else 0
 
 
 def _index(numbered: dict[_Item, int], item: _Item) -> int:

@@ -5,6 +5,7 @@ The generated Python module holds this code, so it needs only the standard libra
 
 import json
 import math
+import operator
 import struct
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
@@ -85,7 +86,7 @@ def choose(
         return "not_tuned"
     if size.keys() != plan.sizes.keys():
         return "size_names"
-    size = {name: size[name].__index__() for name in size}  # NumPy's integers would overflow
+    size = {name: operator.index(size[name]) for name in size}  # NumPy's integers would overflow
     if not all(least <= size[name] < LIMIT for name, least in plan.sizes.items()):
         return "size_range"
     if not set(plan.extensions) <= set(device.limits["extensions"]):

@@ -8,24 +8,27 @@ from tunesmith.expressions import Call, Node
 from tunesmith.headers.entries import LaunchAssumption, LookupPlan, Recipe
 from tunesmith.headers.plan import fold
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.rewriting import Assumptions
+from tunesmith.specs.rewriting import METHOD, Assumptions, Reach, reach_of
 
 
 def recipe_of(
     problem: Problem, plan: LookupPlan, parameters: Mapping[str, Any], size: Mapping[str, int]
-) -> tuple[Recipe, dict[str, int]]:
-    """With the sizes that are built into it. `size` is where it was tuned."""
+) -> tuple[Recipe, Node]:
+    """With what it needs of the sizes. `size` is where it was tuned."""
     spec = problem.spec
     options = " ".join(spec.options_with(parameters))
     built_in: dict[str, int] = {}
     if spec.recorded:  # `tunesmith run` builds ahead, before it knows a launch's size
         built_in = {name: size[name] for each in spec.size_macros.values() for name in each.names}
-    if not spec.rewriting:
-        return Recipe(options), built_in
+    if not spec.rewriting or reach_of(parameters) == Reach.ANY_LAUNCH:
+        return Recipe(options), is_size(built_in)
+    if spec.rewriting.method != METHOD:  # we would write another text than the one that was checked
+        return Recipe(options), 0
     text = rewrites.text_of(problem, parameters, size)
     assumed = rewrites.assumptions(problem, parameters, size)
     tests = tuple(_tests(assumed, plan.launches[0].arguments))
-    return Recipe(options, None if text == problem.code else text, tests), built_in | assumed.sizes
+    recipe = Recipe(options, None if text == problem.code else text, tests)
+    return recipe, is_size(built_in | assumed.sizes)
 
 
 def is_size(size: Mapping[str, int]) -> Node:

@@ -144,6 +144,8 @@ class KernelTables:
         stated = (spec.tolerance.relative, spec.tolerance.absolute)
         default = 0 if spec.recorded and stated == (None, None) else -1
         baseline = " ".join(f"{k}={macro_text(v)}" for k, v in sorted(spec.baseline.items()))
+        if spec.compare or self.kernel.plan.shapes_inputs:  # right results need not be its results
+            baseline = ""
         bounds = (_real(default if each is None else each) for each in stated)
         return _braced(view(baseline), *bounds, self.kernel.plan.shapes_inputs)
 

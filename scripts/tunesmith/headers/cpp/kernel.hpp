@@ -136,7 +136,7 @@ struct Recipe {
 
 /// What the runtime's own tuning compares by. A negative tolerance stands for the default.
 struct Checking {
-  std::string_view baseline;  // as in `A=1 B=2`
+  std::string_view baseline;  // as in `A=1 B=2`; empty where the present choice must stand in
   double relative, absolute;
   bool shapes_inputs;  // a configuration may want its buffers laid out in its own way
 };

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "checksum.hpp"
@@ -134,7 +135,7 @@ class IncludeInliner {
   static std::size_t end_of_literal(std::string_view text, std::size_t at) {
     const char quote = text[at++];
     while (at < text.size() && text[at] != quote && text[at] != '\n')
-      at += text[at] == '\\' ? 2 : 1;
+      at += text[at] == '\\' ? 2u : 1u;
     return at < text.size() && text[at] == quote ? at + 1 : at;
   }
 

@@ -30,7 +30,7 @@ inline std::vector<std::string_view> tokens_of(std::string_view text) {
       end = after("*/", at + 2);
     } else if (first == '"' || first == '\'') {
       while (end < text.size() && text[end] != first && text[end] != '\n') {
-        end += text[end] == '\\' ? 2 : 1;
+        end += text[end] == '\\' ? 2u : 1u;
       }
       ++end;
     } else if (first != '\\' && blanks.find(first) == std::string_view::npos) {

@@ -87,9 +87,8 @@ class TunedKernels {
   }
 
   static std::size_t reference_among(const std::vector<Choice>& choices) {
-    const Checking& checking = choices[0].kernel->checking;
-    for (std::size_t i = 0; i < choices.size() && !checking.shapes_inputs; ++i) {
-      if (spell(choices[i]) == checking.baseline) return i;
+    for (std::size_t i = 0; i < choices.size(); ++i) {
+      if (spell(choices[i]) == choices[i].kernel->checking.baseline) return i;
     }
     return 0;
   }
