@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from tunesmith.logs import BRIEF_VARIABLE, log_to
 from tunesmith.opencl.asking import start_listing
-from tunesmith.snakemake_glue.head_start import has_spare_cores, start_servers
+from tunesmith.snakemake_glue.head_start import driver_server, has_spare_cores, start_step_server
 from tunesmith.snakemake_glue.locations import JOURNALS, snakefile, workflow_folder
 
 
@@ -63,12 +63,14 @@ def _start_early(arguments: list[str]) -> None:
     parser.add_argument("--configfile", nargs="*")
     parser.add_argument("targets", nargs="*")
     asked, others = parser.parse_known_args(arguments)
-    if any(word.startswith("-") for word in others):
+    if any(word.startswith("-") for word in others) or "SNAKEMAKE_PROFILE" in os.environ:
         return
     start_listing()
-    start_servers(devices_are_here=True)
-    is_plain = not (asked.config or asked.configfile or asked.targets or others)
-    if is_plain and has_spare_cores() and not JOURNALS.exists():
+    start_step_server()
+    if not has_spare_cores():
+        return
+    driver_server()
+    if not (asked.config or asked.configfile or asked.targets or others or JOURNALS.exists()):
         from tunesmith.snakemake_glue.opening import open_the_only_gpu
 
         every_core = len(os.sched_getaffinity(0))

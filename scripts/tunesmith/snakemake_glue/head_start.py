@@ -36,24 +36,28 @@ def has_spare_cores() -> bool:
 
 
 def start_servers(devices_are_here: bool) -> None:
-    _start_step_server()
+    start_step_server()
     if devices_are_here and has_spare_cores():
-        shared_driver_server()
+        share_driver_server()
+
+
+def share_driver_server() -> None:
+    """Only with jobs on this machine: a cluster's would inherit the variable too."""
+    os.environ[DRIVER_SERVER_VARIABLE] = str(driver_server().folder)
 
 
 @cache
-def shared_driver_server() -> "ForkServer":
+def driver_server() -> "ForkServer":
     """One for all of a run's jobs, so that they open each device once."""
     from tunesmith.tuning.driver_server import start_driver_server
 
     server = start_driver_server()
-    os.environ[DRIVER_SERVER_VARIABLE] = str(server.folder)
     atexit.register(server.close)
     return server
 
 
 @cache
-def _start_step_server() -> None:
+def start_step_server() -> None:
     name = f"tunesmith-{uuid4().hex}"
     expected = map(script_of, _USUAL_STEPS if has_spare_cores() else ())
     with socket.socket(socket.AF_UNIX) as listener:

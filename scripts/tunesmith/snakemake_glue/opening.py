@@ -10,7 +10,7 @@ from tunesmith.opencl.claims import is_free
 from tunesmith.opencl.discovery import fits, listed_slots
 from tunesmith.settings.config import Config, load_config
 from tunesmith.snakemake_glue.fleet import Fleet
-from tunesmith.snakemake_glue.head_start import has_spare_cores, shared_driver_server
+from tunesmith.snakemake_glue.head_start import driver_server, has_spare_cores, share_driver_server
 from tunesmith.tuning.driver_server import open_ahead
 
 _opened: set[str] = set()
@@ -21,7 +21,7 @@ def open_planned_devices(fleet: Fleet, workflow: Any) -> None:
     planned = {job.wildcards.get("device") for job in workflow.dag.needrun_jobs()}
     for label, assignment in fleet.assignments.items():
         if label in planned and assignment.found:
-            shared_driver_server()
+            share_driver_server()
             for slot in assignment.found[: fleet.settings[label].shards]:
                 if slot.device.type != "cpu" or has_spare_cores():
                     _open(slot, fleet.compilers(label, fleet.threads(label)))
@@ -52,4 +52,4 @@ def _open(slot: Slot, cores: int) -> None:
     if slot.hardware not in _opened:
         _opened.add(slot.hardware)
         if is_free(slot):  # or it would disturb another run's timing
-            open_ahead(shared_driver_server(), slot, cores)
+            open_ahead(driver_server(), slot, cores)
