@@ -30,7 +30,10 @@ _OWN_LEADERS = 3
 def pick_candidates(
     tuning: list[Path], imported: list[Path], target: Path, aliases: Aliases
 ) -> None:
-    """List the configurations of the local kernels that may become defaults."""
+    """List the configurations of the local kernels that may become defaults.
+
+    A kernel with results from one device alone has nothing to gain.
+    """
     with open_results(tuning, imported) as sources, threadpool_limits(1):
         merge = Merge(sources, aliases)
         entries = [
@@ -40,6 +43,7 @@ def pick_candidates(
                 "parameters": [*map(json.loads, candidates_for(case))],
             }
             for results in merge.results(_local_measurements(merge))
+            if len({each.device for each in results.measurements}) > 1
             for case in cases_of(results, merge.identities)
             if case.timings
         ]

@@ -15,6 +15,7 @@ from tunesmith.settings.imports import Aliases
 class Merge:
     def __init__(self, sources: Sequence[ResultsFile], aliases: Aliases) -> None:
         self._sources = sources
+        self._rows: dict[tuple[str, bool | None], list[Row]] = {}
         self.devices = merge_devices(sources, aliases)
         self.identities = {entry.label: entry.device.identity for entry in self.devices}
         kernels = _merged_kernels(sources)
@@ -23,9 +24,11 @@ class Merge:
 
     def rows(self, table: str, local: bool | None = None) -> list[Row]:
         """The distinct rows of a small table, in a fixed order: all, or local or imported ones."""
-        sources = (each for each in self._sources if local in (None, each.local))
-        rows = {repr([*row.values()]): row for each in sources for row in self._read(each, table)}
-        return [rows[key] for key in sorted(rows)]
+        if (table, local) not in self._rows:
+            sources = (each for each in self._sources if local in (None, each.local))
+            rows = {repr([*row.values()]): row for s in sources for row in self._read(s, table)}
+            self._rows[table, local] = [rows[key] for key in sorted(rows)]
+        return self._rows[table, local]
 
     def results(self, measurements: Iterable[Measurements]) -> list[KernelResults]:
         """For each kernel version."""

@@ -9,7 +9,8 @@ import numpy as np
 from tunesmith.defaults.estimates import Estimates
 from tunesmith.defaults.groups import DeviceGroup
 from tunesmith.defaults.parameter_tables import Floats
-from tunesmith.tuning.verification.complements import LEADERS
+
+LEADERS = 4
 
 CAUTION = 1.0  # a prediction counts as this many standard deviations slower
 NEAR_TIE = 0.04  # within this of the highest worth, the sturdiest configuration comes first

@@ -8,11 +8,11 @@ from tunesmith.defaults.cases import CaseResults
 from tunesmith.defaults.estimates import estimate
 from tunesmith.defaults.evidence import Row
 from tunesmith.defaults.groups import Fields, groups_of
-from tunesmith.defaults.ranking import Ranking
+from tunesmith.defaults.ranking import LEADERS, Ranking
 from tunesmith.devices.identity import Identity
 from tunesmith.logs import logger
 from tunesmith.storage.results import LEVELS
-from tunesmith.tuning.verification.complements import LEADERS, with_complements
+from tunesmith.tuning.verification.complements import with_complements
 from tunesmith.tuning.verification.rules import admits
 
 _LEVEL_OF_LENGTH = {length: level for level, length in LEVELS.items()}

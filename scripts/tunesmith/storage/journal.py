@@ -25,8 +25,9 @@ FORMAT = 2  # it adds the records `Check` and `Evidence` to format 1
 _SYNC_SECONDS = 1.0
 
 Round: TypeAlias = Literal["search", "exchange"]
-# `page` has an unmapped page after each buffer. `trial` stands for a timed run.
-Method: TypeAlias = Literal["device", "simulator", "page", "trial"]
+# `sample` simulates a few work-items. `page` has an unmapped page after each buffer. `trial` stands
+# for a timed run.
+Method: TypeAlias = Literal["device", "simulator", "sample", "page", "trial"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,11 +45,11 @@ def _refusals(defaults: sqlite3.Connection) -> Iterator[Note]:
 def _evidence(defaults: sqlite3.Connection) -> Iterator[Note]:
     rows = defaults.execute(
         f"""SELECT {_NAME}, version, parameters, serves, failing_size, reason, suggestion,
-                   simulated, simulation
+                   iif(simulated, NULL, simulation), finding
             FROM evidence JOIN kernels USING (version)
             ORDER BY suggestion ISNULL, length(suggestion), parameters, device"""
     )
-    for kernel, version, parameters, serves, size, reason, suggestion, simulated, remark in rows:
+    for kernel, version, parameters, serves, size, reason, suggestion, obstacle, finding in rows:
         name = _spelt(parameters) or "it"
         where = f" at {_spelt(size)}" if size and _spelt(size) else ""
         failure = f"{name} fails{where} ({_short(reason)})"
@@ -65,8 +65,11 @@ def _evidence(defaults: sqlite3.Connection) -> Iterator[Note]:
         elif serves:
             text = f"{name} serves only `{_short(serves)}`, since {reason}"
             yield Note("Restricted", kernel, version, text)
-        if remark:
-            yield Note("Baseline" if simulated else "Not simulated", kernel, version, remark)
+        if finding:
+            text = f"its checks show {finding}, which bars no configuration that shares it"
+            yield Note("Baseline", kernel, version, text)
+        if obstacle:
+            yield Note("Not simulated", kernel, version, obstacle)
 
 
 def _spelt(assignments: str) -> str:

@@ -6,10 +6,8 @@ from its own earlier texts: times are comparable only within one `version` and `
 
 import sqlite3
 
-from tunesmith.outcomes import FAULTS, MISCOMPUTED, Status
+from tunesmith.outcomes import FAULTS
 from tunesmith.storage.databases import Format
-
-__all__ = ["MISCOMPUTED", "Status"]
 
 # Narrowest first. A level's group is named by that many leading fields of an `Identity`.
 LEVELS = {"device": 4, "architecture": 3, "vendor": 2, "type": 1, "global": 0}
@@ -68,7 +66,7 @@ CREATE TABLE defaults (  -- a shortlist for each group of devices, from rank 1
 _VERSION_2 = f"""
 CREATE TABLE checks (  -- untimed runs, mostly at sizes that were not tuned
     {_CASE}, parameters TEXT,
-    method TEXT,  -- device, simulator, or trial: a failure at a size that was once tuned
+    method TEXT,  -- see `journal.Method`
     status TEXT, detail TEXT
 );
 CREATE TABLE evidence (  -- what the checks of one configuration come to
@@ -78,7 +76,8 @@ CREATE TABLE evidence (  -- what the checks of one configuration come to
     reason TEXT,  -- why it does not serve every size
     suggestion TEXT,  -- a constraint for the spec, if a rule was confirmed
     simulated INTEGER,
-    simulation TEXT,  -- the baseline's findings, or why it was not simulated
+    simulation TEXT,  -- why it was not simulated, or what the simulation left out
+    finding TEXT,  -- of the baseline's, which bars nothing
     constraints TEXT  -- JSON: the spec's at the time, since no size beyond them was checked
 );
 ALTER TABLE trials ADD COLUMN in_final INTEGER;

@@ -10,7 +10,7 @@ from tunesmith.storage.databases import insert_rows, write_database
 from tunesmith.storage.results import DEVICE_TABLES, RESULTS
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.choosing import winner_of
-from tunesmith.tuning.verification.check_history import CheckHistory
+from tunesmith.tuning.verification.check_history import CheckHistory, rests_on_guesses
 from tunesmith.tuning.workload import Workload
 
 _Row = dict[str, object]
@@ -100,6 +100,7 @@ def _check_rows(checks: CheckHistory, parameters: str) -> Iterator[tuple[str, _R
     failure = checks.bar(parameters) or next(iter(failures), None)
     unvaried = f"no other value of {' or '.join(evidence.pinned)} could be checked"
     simulated, simulation = checks.simulation(parameters)
+    found = checks.findings_as_baseline(parameters)
     yield (
         "evidence",
         {
@@ -109,6 +110,7 @@ def _check_rows(checks: CheckHistory, parameters: str) -> Iterator[tuple[str, _R
             "suggestion": evidence.suggestion or None,
             "simulated": simulated,
             "simulation": simulation or None,
+            "finding": None if rests_on_guesses(checks.problem) else min(found, default=None),
             "constraints": canonical_json([*map(str, checks.problem.spec.constraints)]),
         },
     )

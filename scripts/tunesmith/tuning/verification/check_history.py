@@ -92,21 +92,20 @@ class CheckHistory:
         return findings.new_findings(check.findings, known, same_text)
 
     def simulation(self, parameters: str) -> tuple[bool, str]:
-        """Whether it was simulated, and the baseline's finding or else why it was not."""
+        """Whether it was simulated, and what was amiss if anything was."""
         checks = [*self._checks[parameters].values()]
-        simulated = [each for each in checks if each.method == "simulator"]
-        if not any(each.status for each in simulated):
-            causes = (each.detail for each in simulated if each.detail != NO_SIMULATOR)
-            why = next(causes, NO_SIMULATOR if simulated else "no size is small enough")
-            paged = any(each.method == "page" and each.status for each in checks)
-            guard = "an unmapped page after each buffer" if paged else "guard zones"
-            return False, f"{why}; it was checked with {guard} instead"
-        if all(each.detail for each in simulated) and not any(each.findings for each in simulated):
-            return False, next(each.detail for each in simulated if each.status)
-        own = sorted({f for c in checks if c.parameters == c.baseline for f in c.findings})
-        if own and not rests_on_guesses(self.problem):
-            return True, f"Oclgrind finds {own[0]}, which bars no configuration that shares it"
-        return True, ""
+        simulated = [each for each in checks if each.method in ("simulator", "sample")]
+        if ran := [each for each in simulated if each.status]:
+            return True, min(ran, key=lambda each: (each.method == "sample", each.detail)).detail
+        causes = (each.detail for each in simulated if each.detail != NO_SIMULATOR)
+        why = next(causes, NO_SIMULATOR if simulated else "no size is small enough")
+        paged = any(each.method == "page" and each.status for each in checks)
+        guard = "an unmapped page after each buffer" if paged else "guard zones"
+        return False, f"{why}; it was checked with {guard} instead"
+
+    def findings_as_baseline(self, parameters: str) -> set[str]:
+        checks = self._checks[parameters].values()
+        return {found for each in checks if each.baseline == parameters for found in each.findings}
 
     def serves(self, parameters: str) -> str | None:
         """An expression over the sizes, or None for all. There must be evidence."""

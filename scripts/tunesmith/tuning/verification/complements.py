@@ -12,7 +12,6 @@ from tunesmith.specs.rewriting import WORK_GROUP, reach_of
 from tunesmith.tuning.verification.rules import Size
 from tunesmith.tuning.verification.sizes import launch_conditions
 
-LEADERS = 4
 _MOST_FOR_OTHER_GRIDS = 6
 
 

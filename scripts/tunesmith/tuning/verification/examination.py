@@ -5,17 +5,22 @@ fails somewhere, a rule is guessed that explains the failures, and the checks ar
 sizes that the rule allows, until none fails.
 """
 
+import asyncio
 import json
+from collections.abc import Coroutine
 from dataclasses import replace
+from functools import partial
 
 from tunesmith.digests import canonical_json
 from tunesmith.opencl.drivers import compiles_at_launch
+from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.journal import Check, Evidence
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.programs import Parameters
-from tunesmith.tuning.verification.check_runner import CheckRunner
+from tunesmith.tuning.verification.device_checks import DeviceChecks
 from tunesmith.tuning.verification.findings import is_stray
+from tunesmith.tuning.verification.miniatures import with_short_arrays
 from tunesmith.tuning.verification.rules import (
     Size,
     admits,
@@ -24,6 +29,8 @@ from tunesmith.tuning.verification.rules import (
     suggest_constraint,
 )
 from tunesmith.tuning.verification.safety import is_safe_by_construction
+from tunesmith.tuning.verification.simulated_checks import SimulatedChecks
+from tunesmith.tuning.verification.simulator import Manner
 from tunesmith.tuning.verification.sizes import (
     MOST_BYTES,
     DerivedSizes,
@@ -34,13 +41,18 @@ from tunesmith.tuning.verification.sizes import (
 _MOST_RULES = 8
 _FEWEST_CONFIRMATIONS = 3
 _WEIGHT_OF_TUNED = 5  # a rule should rather keep a tuned size than this many others
-# For one simulation. What is safe by construction is not worth a long wait at a full size.
-_SECONDS, _BRIEF_SECONDS = 20.0, 1.0
+_SAMPLED = Manner(seconds=20, literally=True, items=4, races=False)
+_WHOLE = Manner(seconds=20)
+# At a full size. What is safe by construction is not worth a long wait.
+_BRIEFLY_SAMPLED, _BRIEFLY_WHOLE = Manner(seconds=1, items=1, races=False), Manner(seconds=1)
 
 
 class Examination:
-    def __init__(self, case: Case, parameters: Parameters, runner: CheckRunner) -> None:
-        self._case, self._parameters, self._runner = case, parameters, runner
+    def __init__(
+        self, case: Case, parameters: Parameters, simulated: SimulatedChecks, real: DeviceChecks
+    ) -> None:
+        self._case, self._parameters = case, parameters
+        self._simulated, self._real = simulated, real
         self._problem, self._checks = case.problem, case.history.checks
         self._key, self._baseline = canonical_json(parameters), case.baseline
         self._is_baseline = parameters == case.baseline
@@ -68,18 +80,60 @@ class Examination:
 
     async def _without_other_sizes(self, small: list[Size]) -> Evidence:
         """Its inputs are guessed, or exist only at the tuned sizes."""
-        is_full_size = not small or self._case.size in small
-        seconds = _BRIEF_SECONDS if is_full_size and self._is_safe else _SECONDS
-        await self._runner.simulate(self._parameters, small or [self._case.size], seconds)
+        if not small or self._case.size in small:
+            await self._simulate_given_inputs()
+        elif self._is_safe:
+            await self._simulated.run(self._parameters, small[:1], _WHOLE)
+        else:
+            await asyncio.gather(*self._simulations(self._sizes()))
+        await self._fall_back(small or [self._case.size])
         return self._evidence if self._is_safe and not self._failures() else self._without_a_rule()
 
+    async def _simulate_given_inputs(self) -> None:
+        tuned, runs = self._case.size, []
+        short = with_short_arrays(self._problem, tuned)
+        sizes = None if short.spec.recorded else self._sizes(problem=short)
+        if sizes and any(size != tuned for size in sizes.for_simulator()):
+            runs += self._simulations(sizes, short)
+        elif self._is_baseline or not self._is_safe:
+            is_brief = self._is_safe and self._problem.spec.recorded
+            manner = _BRIEFLY_WHOLE if is_brief else _WHOLE
+            runs.append(self._simulated.run(self._parameters, [tuned], manner))
+        await asyncio.gather(
+            *runs, self._simulated.run(self._parameters, [tuned], _BRIEFLY_SAMPLED)
+        )
+
+    def _simulations(
+        self, sizes: DerivedSizes, stand_in: Problem | None = None
+    ) -> list[Coroutine[None, None, None]]:
+        """The quick one first."""
+        run = partial(self._simulated.run, self._parameters, stand_in=stand_in)
+        thorough = replace(_WHOLE, items=sizes.affordable_items())
+        return [run(sizes.for_simulator(), _SAMPLED), run(sizes.for_whole_simulation(), thorough)]
+
+    async def _fall_back(self, sizes: list[Size]) -> None:
+        if self._case.journal.device.type == "cpu" and not self._checks.simulation(self._key)[0]:
+            await self._real.run_before_a_page(self._parameters, sizes)
+
     async def _check(self, sizes: DerivedSizes, rule: str) -> None:
-        await self._runner.simulate(self._parameters, sizes.for_simulator(), _SECONDS)
-        if self._has_a_finding_at_any_size():
-            return
-        if any(each.findings for each in self._failures(rule)):
-            await self._runner.simulate(self._parameters, sizes.around_one_tile(), _SECONDS)
-            return
+        """A GPU waits only for the quick simulation. On a CPU an overrun could spoil its worker."""
+        sampled, whole = map(asyncio.create_task, self._simulations(sizes))
+        try:
+            await sampled
+            if self._case.journal.device.type == "cpu":
+                await whole
+                await self._fall_back(sizes.for_simulator())
+            if not any(each.findings for each in self._failures(rule)):
+                await self._check_on_device(sizes, rule)
+            await whole
+        finally:
+            whole.cancel()
+        strays = any(each.findings for each in self._failures(rule))
+        if strays and not self._has_a_finding_at_any_size():
+            await self._simulated.run(self._parameters, sizes.around_one_tile(), _WHOLE)
+            await self._fall_back(sizes.around_one_tile())
+
+    async def _check_on_device(self, sizes: DerivedSizes, rule: str) -> None:
         families = [sizes]
         if not (self._is_baseline or self._problem.spec.reference):
             families.append(self._sizes(rule, beside_baseline=True))
@@ -88,7 +142,7 @@ class Examination:
         )
         failures = _sizes_of(self._failures())
         wanted = distinct(size for family in families for size in derive(family, failures))
-        await self._runner.run(self._parameters, distinct([*wanted, *self._troublesome(sizes)]))
+        await self._real.run(self._parameters, distinct([*wanted, *self._troublesome(sizes)]))
 
     def _troublesome(self, sizes: DerivedSizes) -> list[Size]:
         """Tuned sizes, past or present, at which others have failed and this one was not tried."""
@@ -96,7 +150,7 @@ class Examination:
             s for s in self._checks.troublesome if not self._checks.known(self._key, s, "trial")
         )
         named = (size for size in map(json.loads, known) if size.keys() == self._case.size.keys())
-        return [*filter(sizes.is_fit, named)]
+        return [size for size in named if sizes.is_fit(size, 16 * MOST_BYTES)]
 
     def _is_costly(self, sizes: DerivedSizes) -> bool:
         """PoCL compiles for each work-group size, which may be a new one at every size."""
@@ -107,7 +161,9 @@ class Examination:
             builds_again or bool(self._problem.spec.size_macros) or sizes.least_bytes > MOST_BYTES
         )
 
-    def _sizes(self, rule: str = "", beside_baseline: bool = False) -> DerivedSizes:
+    def _sizes(
+        self, rule: str = "", beside_baseline: bool = False, problem: Problem | None = None
+    ) -> DerivedSizes:
         rules, baseline = [rule], canonical_json(self._baseline)
         if baseline in self._checks.evidence and not (
             self._is_baseline or self._problem.spec.reference
@@ -116,7 +172,7 @@ class Examination:
         conditions = launch_conditions(self._problem, self._case.journal.device.limits)
         conditions += map(parsed, filter(None, rules))
         configurations = [self._parameters, *[self._baseline] * beside_baseline]
-        return DerivedSizes(self._problem, configurations, conditions, self._case.size)
+        return DerivedSizes(problem or self._problem, configurations, conditions, self._case.size)
 
     def _failures(self, rule: str = "") -> list[Check]:
         """Those that `rule` does not explain."""
@@ -128,7 +184,7 @@ class Examination:
         if not any(each.findings for each in self._failures()):
             return self._checks.passes(self._key)
         checks = self._checks.checks(self._key)
-        clean = [c for c in checks if c.status == "ok" and c.method in ("simulator", "page")]
+        clean = [c for c in checks if c.status == "ok" and c.method not in ("device", "trial")]
         failed = _sizes_of(self._failures())
         return [size for size in _sizes_of(clean) if size not in failed]
 

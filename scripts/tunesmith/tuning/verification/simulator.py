@@ -2,8 +2,8 @@
 
 import os
 import re
-import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from tunesmith.errors import DeviceError
 from tunesmith.opencl.drivers import simulator_environment
@@ -13,6 +13,7 @@ from tunesmith.tuning.programs import Candidate, Parameters, Program, program_al
 from tunesmith.tuning.running.launcher import load, run_once
 from tunesmith.tuning.verification.check_history import NO_SIMULATOR
 from tunesmith.tuning.verification.findings import BAD_INDEX, findings_in, kind_of
+from tunesmith.tuning.verification.miniatures import sample_of
 from tunesmith.tuning.verification.rules import Size
 from tunesmith.tuning.verification.sizes import bytes_at, work_items_at
 from tunesmith.workers.fork_server import ForkServer
@@ -21,14 +22,13 @@ from tunesmith.workers.worker import Worker, WorkerLost, deadline
 
 TOO_SLOW = "Oclgrind is too slow for it"
 
-_MOST_WORKERS, _MOST_FOR_LARGE_BUFFERS = 12, 2
+_MOST_WORKERS, _MOST_FOR_LARGE_BUFFERS = 6, 2
 _MOST_BYTES = 1 << 28
 # To find races, Oclgrind keeps about 50 bytes for each byte of a buffer.
 _MOST_BYTES_WITH_RACES = 1 << 24
 _LARGE_BYTES = 1 << 21
 _MOST_WORK_ITEMS = 1 << 14  # of a larger grid, only the first and last work-groups run
 _BUILD_SECONDS = 60
-_QUICK_SECONDS = 0.04  # a run that is this quick is worth repeating five times slower
 
 _SETTINGS = {
     "OCLGRIND_NUM_THREADS": 1,
@@ -43,61 +43,81 @@ _UNROLLING = re.compile(r'#[ \t]*pragma[ \t]+unroll\b.*|_Pragma\s*\(\s*"unroll[^
 
 
 @dataclass(frozen=True)
+class Manner:
+    """How a launch is simulated."""
+
+    seconds: float
+    # Without the optimiser, which deletes an overrun that it can foresee. Five times slower.
+    literally: bool = False
+    items: int = 0  # only so many work-items of two work-groups run; 0: all
+    races: bool = True
+
+
+@dataclass(frozen=True)
 class Simulation:
     findings: frozenset[str] = frozenset()
     obstacle: str = ""  # why it did not run, or not with all its checks
     ran: bool = True
-    is_quick: bool = False
 
 
 class Simulators:
     """Their workers start when they are first needed."""
 
     def __init__(self, server: ForkServer, cores: int) -> None:
-        few = min(cores, _MOST_FOR_LARGE_BUFFERS)
-        self._pools = {
-            _LARGE_BYTES: WorkerPool(server, min(cores, _MOST_WORKERS), _Oclgrind, True),
-            _MOST_BYTES_WITH_RACES: WorkerPool(server, few, _Oclgrind, True),
-            _MOST_BYTES: WorkerPool(server, few, _Oclgrind, False),
-        }
+        many, few = min(cores, _MOST_WORKERS), min(cores, _MOST_FOR_LARGE_BUFFERS)
+        self._for_races = WorkerPool(server, many, _Oclgrind, True)
+        self._for_large_buffers = WorkerPool(server, few, _Oclgrind, True)
+        self._without_races = WorkerPool(server, many, _Oclgrind, False)
         self._is_installed = simulator_environment() is not None
 
     def close(self) -> None:
-        for pool in self._pools.values():
+        for pool in (self._for_races, self._for_large_buffers, self._without_races):
             pool.release()
 
     async def simulate(
-        self, problem: Problem, parameters: Parameters, size: Size, seconds: float, literally: bool
-    ) -> Simulation:
-        """`literally`: without the optimiser, which deletes an overrun that it can foresee."""
-        needed = bytes_at(problem, parameters, size)
-        pool = next((pool for most, pool in self._pools.items() if needed <= most), None)
-        if not (self._is_installed and pool):
+        self, problem: Problem, parameters: Parameters, sizes: Sequence[Size], manner: Manner
+    ) -> list[Simulation]:
+        """One after the other, so that they share a build."""
+        needed = max((bytes_at(problem, parameters, size) for size in sizes), default=0)
+        if needed > _MOST_BYTES or not self._is_installed or not sizes:
             why = "its buffers are too large for Oclgrind" if self._is_installed else NO_SIMULATOR
-            return Simulation(obstacle=why, ran=False)
+            return [Simulation(obstacle=why, ran=False)] * len(sizes)
+        pool = self._for_races if needed <= _LARGE_BYTES else self._for_large_buffers
+        remark = f"only {manner.items} work-items of a group ran" if manner.items else ""
+        if not manner.races or needed > _MOST_BYTES_WITH_RACES:
+            pool, remark = self._without_races, "data races were not looked for"
         async with pool.borrow() as worker:
-            try:
-                took = await worker.call(
-                    _Oclgrind.run, problem, parameters, size, seconds, literally
-                )
-            except WorkerLost as lost:
-                cause = TOO_SLOW if lost.status == "timeout" else "Oclgrind crashes on it"
-                return Simulation(obstacle=cause, ran=False)
-            except (Failure, Unfit, DeviceError) as error:
-                return _unable(worker, str(error.args[-1]))
-            log = worker.stderr()
-            if "OCLGRIND FATAL ERROR" in log:
-                return _unable(worker, "")
-            if log or needed > _LARGE_BYTES:
-                worker.stop()  # it falls silent after so many reports in its life
-        # The optimiser may turn a sound pointer into an index beyond an inner dimension.
-        findings = frozenset(f for f in findings_in(log) if literally or kind_of(f) != BAD_INDEX)
-        obstacle = ""
-        if needed > _MOST_BYTES_WITH_RACES:
-            obstacle = "its buffers are too large for Oclgrind to look for data races"
-        elif "suppressing further errors" in log:
-            obstacle = "Oclgrind has too many findings to report them all"
-        return Simulation(findings, obstacle, is_quick=took < _QUICK_SECONDS)
+            results = [await _run(worker, problem, parameters, size, manner) for size in sizes]
+            if pool is self._for_large_buffers:
+                worker.stop()
+        return [replace(each, obstacle=each.obstacle or remark) for each in results]
+
+
+async def _run(
+    worker: Worker["_Oclgrind"],
+    problem: Problem,
+    parameters: Parameters,
+    size: Size,
+    manner: Manner,
+) -> Simulation:
+    try:
+        await worker.call(_Oclgrind.run, problem, parameters, size, manner)
+    except WorkerLost as lost:
+        cause = TOO_SLOW if lost.status == "timeout" else "Oclgrind crashes on it"
+        return Simulation(obstacle=cause, ran=False)
+    except (Failure, Unfit, DeviceError) as error:
+        return _unable(worker, str(error.args[-1]))
+    log = worker.stderr()
+    if "OCLGRIND FATAL ERROR" in log:
+        return _unable(worker, "")
+    if findings := findings_in(log):
+        worker.stop()  # it falls silent after so many reports in its life
+    if not manner.literally:  # the optimiser may turn a sound pointer into such an index
+        findings = {each for each in findings if kind_of(each) != BAD_INDEX}
+    if "suppressing further errors" not in log:
+        return Simulation(frozenset(findings))
+    worker.stop()
+    return Simulation(frozenset(findings), "Oclgrind had too many findings to report them all")
 
 
 def _unable(worker: Worker["_Oclgrind"], message: str) -> Simulation:
@@ -122,19 +142,16 @@ class _Oclgrind:
             raise DeviceError("it does not load")
         self._queue = queue
 
-    def run(
-        self, problem: Problem, parameters: Parameters, size: Size, seconds: float, literally: bool
-    ) -> float:
-        """The processor's seconds, without the build."""
-        shipped = program_alone(problem, parameters, size)
-        # Unrolling makes indices constant, which lets the optimiser drop those out of bounds.
+    def run(self, problem: Problem, parameters: Parameters, size: Size, manner: Manner) -> None:
+        shipped, disguise = program_alone(problem, parameters, size), ""
+        if manner.items:
+            problem, disguise = sample_of(problem, parameters, size, manner.items)
         # Without the optimiser, C99 gives an `inline` function no body.
-        option = "-cl-opt-disable -Dinline=" if literally else "-fno-unroll-loops"
-        program = Program(_UNROLLING.sub("", shipped.source), f"{shipped.options} {option}")
+        option = "-cl-opt-disable -Dinline=" if manner.literally else "-fno-unroll-loops"
+        rolled = _UNROLLING.sub("", shipped.source)  # quicker to build, and it hides less
+        program = Program(disguise + rolled, f"{shipped.options} {option}")
         is_large = work_items_at(problem, parameters, size) > _MOST_WORK_ITEMS
         os.environ["OCLGRIND_QUICK"] = str(int(is_large))
         with deadline(_BUILD_SECONDS):
             load(self._queue, program)
-        start = time.process_time()
-        run_once(self._queue, problem, size, Candidate(parameters, program), seconds, guards="none")
-        return time.process_time() - start
+        run_once(self._queue, problem, size, Candidate(parameters, program), manner.seconds, "none")

@@ -11,7 +11,7 @@ import numpy as np
 
 from tunesmith.devices.identity import Limits
 from tunesmith.expressions import Expression, ExpressionError, Value
-from tunesmith.specs.bindings import bindings_of
+from tunesmith.specs.bindings import bindings_of, extents_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.user_files import UserFile
 from tunesmith.tuning.verification.rules import Size, parsed
@@ -22,8 +22,10 @@ _PRIMES = (37, 131, 1031, 8209, 65537)
 _SMALL = 17  # every size up to this is tried, which gives any short tail
 _MOST_TILES = 4
 _LARGEST_TILE = 1 << 20
-MOST_BYTES = 1 << 22  # in all the buffers of a check
+MOST_BYTES = 1 << 20  # in all the buffers of a check
 _SIMULATED_VOLUME = 1 << 14  # the product of a simulated size's extents, where tiles allow
+_LARGEST_VOLUME = 1 << 16  # of a larger one, only a part of each work-group is simulated
+_FEWEST_ITEMS = 16
 
 
 def launch_conditions(problem: Problem, limits: Limits | None) -> list[Expression]:
@@ -71,8 +73,8 @@ def bytes_at(problem: Problem, parameters: Parameters, size: Size) -> int:
             sizes[binding.name] = 16 * math.prod(each.value(values) for each in argument.shape)
         elif argument.count:
             sizes[binding.name] = argument.count.value(values) * (binding.parameter.type.size or 4)
-        elif isinstance(argument.fill, UserFile) and not argument.fill.function:
-            sizes[binding.name] = Path(argument.fill.path).stat().st_size
+        elif isinstance(file := argument.fill_at(values), UserFile) and not file.function:
+            sizes[binding.name] = Path(file.path).stat().st_size
     return sum(sizes.values())
 
 
@@ -109,7 +111,23 @@ class DerivedSizes:
         return products | {*self._tiles.values()} | {2**power for power in range(11)} | {3, 5}
 
     def for_simulator(self) -> list[Size]:
-        """One whole tile, the smallest size, and a few tiles of which the last is not full."""
+        """A few tiles of which the last is not full, one whole tile, and the smallest size."""
+        return self._found([self._ragged, self._units, dict.fromkeys(self._tuned, 1)])
+
+    def for_whole_simulation(self) -> list[Size]:
+        """Fewer for a large tile, which costs as much at any size."""
+        volume = math.prod(self._units.values())
+        return self.for_simulator()[: 1 + (volume <= 1 << 15) + (volume <= 1 << 12)]
+
+    def affordable_items(self) -> int:
+        """How many work-items of a very large tile's group to simulate; 0 for all."""
+        size = self._towards(self._ragged)
+        parts = math.prod(size.values()) // _LARGEST_VOLUME
+        _, group = extents_of(self._problem.launches[0], {**self._configurations[0], **size})
+        return max(math.prod(group or ()) // (parts + 1), _FEWEST_ITEMS) if parts and group else 0
+
+    @cached_property
+    def _ragged(self) -> Size:
         extents = dict(self._units)
         loops = [name for name in extents if self._tiles[name] == 1]
         extents |= {name: 2 * extents[name] for name in loops}  # a race may need a second turn
@@ -120,8 +138,7 @@ class DerivedSizes:
             volume = math.prod((extents | {name: grown}).values())
             if grown <= most[name] and volume <= _SIMULATED_VOLUME:
                 extents[name] = grown
-        ragged = {name: min(extent - 1, self._reach(name)) for name, extent in extents.items()}
-        return self._found([self._units, dict.fromkeys(extents, 1), ragged])
+        return {name: min(extent - 1, self._reach(name)) for name, extent in extents.items()}
 
     def around_one_tile(self) -> list[Size]:
         """A few, which tell what dimension a fault lies in, and what multiples it spares."""
@@ -224,8 +241,12 @@ class DerivedSizes:
         sizes = distinct(map(self._towards, distinct(aims)))
         return [*filter(self.is_fit, sizes)]
 
-    def is_fit(self, size: Size) -> bool:
-        return self._allows(size) and self._is_affordable(size)
+    def is_fit(self, size: Size, most_bytes: int = MOST_BYTES) -> bool:
+        if not (self._allows(size) and self._problem.has_inputs_at(size)):
+            return False
+        return (
+            bytes_at(self._problem, self._configurations[0], size) - self.least_bytes <= most_bytes
+        )
 
     def _allows(self, size: Size) -> bool:
         return bool(self._meets(size))
@@ -236,11 +257,6 @@ class DerivedSizes:
             for condition in self._conditions:
                 valid &= condition.holds({**parameters, **size})
         return valid
-
-    def _is_affordable(self, size: Size) -> bool:
-        problem = self._problem
-        needed = bytes_at(problem, self._configurations[0], size) - self.least_bytes
-        return problem.has_inputs_at(size) and needed <= MOST_BYTES
 
     @cached_property
     def least_bytes(self) -> int:

@@ -11,18 +11,23 @@ from tunesmith.storage.journal import Journal
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.device_workers import DeviceWorkers
 from tunesmith.tuning.programs import Parameters
-from tunesmith.tuning.verification.check_runner import CheckRunner
+from tunesmith.tuning.verification.comparing import Comparer
+from tunesmith.tuning.verification.device_checks import DeviceChecks
 from tunesmith.tuning.verification.examination import Examination
+from tunesmith.tuning.verification.simulated_checks import SimulatedChecks
 from tunesmith.tuning.verification.simulator import Simulators
 from tunesmith.tuning.verification.wanted import needs_evidence, wanted
+from tunesmith.workers.pool import WorkerPool
 
-_MOST_AHEAD = 4  # a leader may soon be overtaken, and its checks then delay the new one's
+_MOST_AHEAD = 3  # a leader may soon be overtaken, and its checks then delay the new one's
 
 
 class Verifier:
     def __init__(self, workers: DeviceWorkers) -> None:
         self._workers = workers
         self._simulators = Simulators(workers.server, workers.cores)
+        # A single one, since it keeps the baseline's answers. Compilers are busy with the search.
+        self._comparer = WorkerPool(workers.server, 1, Comparer, workers.slot)
         self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._journals: dict[str, Journal] = {}
         self._waited = 0.0
@@ -37,7 +42,9 @@ class Verifier:
 
     async def verify(self, case: Case, entrants: Sequence[Parameters]) -> None:
         """Until all that the case may shortlist have evidence. Some finalists may then be out."""
-        if not (self._workers.cpu_exclusion.alternate or case.final()):
+        if not case.final():
+            if self._workers.cpu_exclusion.alternate:
+                return  # nothing can run beside the final, which will show who really leads
             for parameters in entrants:  # the final is under way, and any of them may win it
                 self._start(case, canonical_json(parameters))
         start = time.monotonic()
@@ -53,6 +60,7 @@ class Verifier:
         for task in self._running.values():
             task.cancel()
         self._simulators.close()
+        self._comparer.release()
         for journal in self._journals.values():
             journal.close()
 
@@ -71,8 +79,9 @@ class Verifier:
     async def _examine(self, case: Case, key: str) -> None:
         if key != case.baseline_key and (baseline := self._start(case, case.baseline_key)):
             await asyncio.shield(baseline)
-        runner = CheckRunner(case, self._workers, self._simulators)
-        evidence = await Examination(case, json.loads(key), runner).evidence()
+        simulated = SimulatedChecks(case, self._simulators, self._workers.cpu_exclusion)
+        real = DeviceChecks(case, self._comparer, self._workers)
+        evidence = await Examination(case, json.loads(key), simulated, real).evidence()
         case.record(evidence)
         serves = case.history.checks.serves(key) or "every size"
         logger.info("%s: %s %s", case, key, "is barred" if evidence.barred else f"serves {serves}")

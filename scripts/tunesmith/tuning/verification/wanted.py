@@ -9,10 +9,11 @@ from tunesmith.opencl.drivers import simulator_environment
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.choosing import time_of, winner_of
 from tunesmith.tuning.verification.check_history import NO_SIMULATOR, CheckHistory
-from tunesmith.tuning.verification.complements import LEADERS, with_complements
+from tunesmith.tuning.verification.complements import with_complements
 
+_LEADERS = 3
 _OFFERS = 8  # of the second round's, which come most promising first
-_MOST_RESTRICTED = LEADERS + 4
+_MOST_RESTRICTED = _LEADERS + 4
 
 
 def is_verified(case: Case) -> bool:
@@ -36,7 +37,7 @@ def wanted(case: Case) -> list[str]:
     shortlist = [
         case.baseline_key,
         *winner,
-        *with_complements(case.problem, case.size, gaining[:LEADERS], gaining),
+        *with_complements(case.problem, case.size, gaining[:_LEADERS], gaining),
         *_for_other_sizes(case, gaining),
         *offers[:_OFFERS],
     ]
@@ -54,7 +55,7 @@ def _for_other_sizes(case: Case, gaining: Sequence[str]) -> list[str]:
     """Where all the leaders fail at some size: the fastest that lacks what they are blamed for."""
     checks = case.history.checks
     failing = [each for each in gaining if each in checks.evidence and checks.failures(each)]
-    is_needed = {*gaining[:LEADERS]} <= {*failing} and not checks.failures(case.baseline_key)
+    is_needed = {*gaining[:_LEADERS]} <= {*failing} and not checks.failures(case.baseline_key)
     if not is_needed or len(failing) >= _MOST_RESTRICTED:
         return []
     blamed: set[str] = set()

@@ -1,0 +1,93 @@
+"""What the worker does that runs configurations on the device at sizes that are not tuned."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from tunesmith.devices.slots import Slot
+from tunesmith.digests import canonical_json
+from tunesmith.outcomes import FAULTS, Failure, Status, Unfit
+from tunesmith.specs.problem import Problem
+from tunesmith.tuning.programs import Candidate
+from tunesmith.tuning.running.kernel_runner import KernelRunner, Patience
+from tunesmith.tuning.running.launcher import run_once
+from tunesmith.tuning.verification.rules import Size
+from tunesmith.tuning.verification.sizes import MOST_BYTES, bytes_at
+
+_MOST_KEPT = 128  # sizes, with their inputs and answers. Making these is most of a check's cost
+_LARGEST_KEPT = MOST_BYTES // 4
+
+
+class Comparison(NamedTuple):
+    size: Size
+    first: Candidate  # held against the reference
+    second: Candidate | None = None  # held against both
+
+
+class Compared(NamedTuple):
+    status: Status | None  # None: it proves nothing
+    detail: str = ""
+    is_about_first: bool = False  # then the second has not run
+
+
+class Comparer:
+    def __init__(self, slot: Slot) -> None:
+        from tunesmith.opencl.platforms import open_queue
+
+        self._queue = open_queue(slot)
+        self._kept: LRUCache[str, KernelRunner] = LRUCache(_MOST_KEPT)
+        self._version = ""
+
+    def compare(
+        self, problem: Problem, comparisons: Sequence[Comparison], patience: Patience
+    ) -> list[Compared]:
+        """It ends early at a launch error, which a GPU's context may not have survived."""
+        if problem.version != self._version:
+            self._version = problem.version
+            self._kept.clear()
+        results: list[Compared] = []
+        for each in comparisons:
+            results.append(self._compared(problem, each, patience))
+            if results[-1].status == "launch_error":
+                break
+        return results
+
+    def run_before_a_page(
+        self, problem: Problem, size: Size, candidate: Candidate, patience: Patience
+    ) -> None:
+        seconds = patience.baseline_seconds
+        run_once(self._queue, problem, size, candidate, seconds, "page", patience.compile_seconds)
+
+    def _compared(self, problem: Problem, comparison: Comparison, patience: Patience) -> Compared:
+        size, first, second = comparison
+        key = canonical_json([size, first.parameters])
+        try:
+            runner = self._kept.pop(key, None) or self._runner(problem, comparison, patience)
+        except Unfit as unfit:
+            status = next((s for s in (*FAULTS, "launch_error") if s == unfit.verdict), None)
+            return Compared(status, unfit.reason.removeprefix("the baseline "), True)
+        try:
+            if second:
+                runner.run_checked(runner.plan(second))
+        except Failure as failure:
+            return Compared(failure.outcome.status, failure.outcome.detail)
+        except Unfit as unfit:
+            return Compared(None, unfit.reason)
+        if bytes_at(problem, first.parameters, size) <= _LARGEST_KEPT:
+            self._kept[key] = runner
+        return Compared("ok", is_about_first=not second)
+
+    def _runner(self, problem: Problem, comparison: Comparison, patience: Patience) -> KernelRunner:
+        size, first, second = comparison
+        try:
+            return KernelRunner(self._queue, problem, size, first, patience, lenient=True)
+        except Unfit as unfit:
+            is_baseline = second or first.parameters == problem.spec.baseline
+            if unfit.verdict == "bad_function" and problem.spec.reference and is_baseline:
+                problem = problem.amended(reference=None)  # it was written for the tuned sizes
+            elif unfit.verdict == "bad_arguments" and self._kept:
+                self._kept.clear()  # they may have used up the memory
+            else:
+                raise
+        return self._runner(problem, comparison, patience)

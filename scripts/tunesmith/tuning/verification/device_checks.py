@@ -1,0 +1,160 @@
+"""Run configurations on the device at sizes that are not tuned, and journal each result, once."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from tunesmith.digests import canonical_json
+from tunesmith.outcomes import FAULTS, Failure, Outcome, Unfit
+from tunesmith.storage.journal import Check, Method
+from tunesmith.tuning.cases import Case
+from tunesmith.tuning.device_workers import DeviceWorkers
+from tunesmith.tuning.programs import Candidate, Parameters
+from tunesmith.tuning.verification.check_history import rests_on_guesses
+from tunesmith.tuning.verification.comparing import Compared, Comparer, Comparison
+from tunesmith.tuning.verification.findings import STRAY_ACCESS
+from tunesmith.tuning.verification.rules import Size, admits
+from tunesmith.tuning.verification.sizes import is_launchable
+from tunesmith.workers.pool import WorkerPool
+from tunesmith.workers.worker import Worker, WorkerLost
+
+_SECONDS = 5.0  # for a launch at a derived size
+_MOST_LOSSES = 3  # each costs a new process, and a rule can be guessed from these
+_LOSSES = ("crash", "timeout", "launch_error")
+
+
+class DeviceChecks:
+    def __init__(self, case: Case, comparer: WorkerPool[Comparer], workers: DeviceWorkers) -> None:
+        self._case, self._comparer, self._workers = case, comparer, workers
+        self._problem, self._checks = case.problem, case.history.checks
+        self._baseline, self._baseline_key = case.baseline, case.baseline_key
+        self._patience = replace(workers.patience(case), baseline_seconds=_SECONDS)
+
+    async def run(self, parameters: Parameters, sizes: Sequence[Size]) -> None:
+        """Compare with the reference, or else with the baseline."""
+        fresh = [size for size in sizes if not self._known(parameters, size, "device")]
+        planned = await asyncio.gather(*(self._comparison(parameters, size) for size in fresh))
+        waiting = [*filter(None, planned)]
+        if not waiting:
+            return
+        async with self._worker() as worker:
+            is_careful, losses = False, 0
+            while waiting and losses < _MOST_LOSSES:
+                batch = waiting[:1] if is_careful else waiting
+                results = await self._compare(worker, batch)
+                is_careful |= not results
+                done, waiting = waiting[: len(results)], waiting[len(results) :]
+                for comparison, result in zip(done, results, strict=True):
+                    losses += result.status in _LOSSES and not (
+                        comparison.second and result.is_about_first
+                    )
+                    waiting += self._settle(comparison, result)
+
+    async def run_before_a_page(self, parameters: Parameters, sizes: Sequence[Size]) -> None:
+        """Without the simulator, a stray read shows only as a crash."""
+        for size in (each for each in sizes if not self._known(parameters, each, "page")):
+            built = await self._workers.compile_pool.build_alone(self._case, parameters, size)
+            if isinstance(built, Outcome):
+                continue
+            result, findings = Compared("ok"), tuple[str, ...]()
+            patience = self._workers.patience(self._case)
+            async with self._worker() as worker:
+                try:
+                    await worker.call(
+                        Comparer.run_before_a_page, self._problem, size, built, patience
+                    )
+                except WorkerLost as lost:
+                    is_a_crash = lost.status == "crash" and not lost.killed_from_outside
+                    result, findings = (
+                        (result, (STRAY_ACCESS,)) if is_a_crash else (Compared(None), ())
+                    )
+                except (Failure, Unfit):
+                    result = Compared(None)
+            if findings and parameters != self._baseline and self._has_baseline_at(size):
+                await self.run_before_a_page(self._baseline, [size])  # it may stray too
+            self._record(parameters, size, "page", result, findings)
+
+    @asynccontextmanager
+    async def _worker(self) -> AsyncIterator[Worker[Comparer]]:
+        """It may run beside compilers, and never beside a timed launch."""
+        exclusion = self._workers.cpu_exclusion
+        async with self._comparer.borrow() as worker:
+            async with exclusion.compiling():
+                await worker.open()
+            async with exclusion.compiling() if exclusion.alternate else exclusion.measuring():
+                yield worker
+
+    async def _comparison(self, parameters: Parameters, size: Size) -> Comparison | None:
+        """Beside the baseline, if that can give answers at this size."""
+        build, has_macros = self._workers.compile_pool.build_alone, self._problem.spec.size_macros
+        at = size if has_macros else None
+        own = await build(self._case, parameters, at)
+        if isinstance(own, Outcome):
+            status = own.status if has_macros else None  # else the final will find out
+            self._record(parameters, size, "device", Compared(status, own.detail))
+            return None
+        evidence, known = (
+            self._checks.evidence.get(self._baseline_key),
+            self._known(self._baseline, size, "device"),
+        )
+        is_right = (not evidence or admits(evidence.rule, size)) and (
+            not known or known.status == "ok"
+        )
+        if parameters != self._baseline and is_right and self._has_baseline_at(size):
+            baseline = await build(self._case, self._baseline, at)
+            if isinstance(baseline, Candidate):
+                return Comparison(size, baseline, own)
+        return Comparison(size, own)
+
+    async def _compare(self, worker: Worker[Comparer], batch: list[Comparison]) -> list[Compared]:
+        """Nothing, if the worker died and one of several is to blame."""
+        try:
+            results = await worker.call(Comparer.compare, self._problem, batch, self._patience)
+        except WorkerLost as lost:
+            if len(batch) > 1:
+                return []
+            [only] = batch
+            if only.second:  # whose fault it is shows when the baseline runs alone
+                [alone] = await self._compare(worker, [Comparison(only.size, only.first)])
+                if alone.status != "ok":
+                    return [alone]
+            status = None if lost.killed_from_outside else lost.status
+            return [Compared(status, str(lost), is_about_first=not only.second)]
+        if results[-1].status == "launch_error":
+            worker.stop()
+        return results
+
+    def _settle(self, comparison: Comparison, result: Compared) -> list[Comparison]:
+        """Record it. Where the baseline has failed, the other must still run alone."""
+        size, first, second = comparison
+        if second and not result.is_about_first:
+            self._record(second.parameters, size, "device", result)
+            return []
+        has_answer = self._problem.spec.reference or first.parameters == self._baseline
+        if result.status == "ok" and not has_answer:
+            result = Compared(None, "the baseline gives no answer at this size")
+        elif result.status != "ok" and (
+            result.status not in FAULTS or rests_on_guesses(self._problem)
+        ):
+            result = Compared(None, result.detail)
+        self._record(first.parameters, size, "device", result)
+        return [Comparison(size, second)] if second else []
+
+    def _has_baseline_at(self, size: Size) -> bool:
+        return is_launchable(self._problem, self._baseline, size, self._case.journal.device.limits)
+
+    def _known(self, parameters: Parameters, size: Size, method: Method) -> Check | None:
+        return self._checks.known(canonical_json(parameters), canonical_json(size), method)
+
+    def _record(
+        self,
+        parameters: Parameters,
+        size: Size,
+        method: Method,
+        result: Compared,
+        findings: tuple[str, ...] = (),
+    ) -> None:
+        where = canonical_json(size), canonical_json(parameters), method
+        outcome = result.status, result.detail, findings
+        self._case.record(Check(*where, *outcome, self._baseline_key, self._case.round))
