@@ -55,6 +55,11 @@ def test_an_interrupted_program_leaves_a_recording(place):
     assert launches(place.folder / "recordings" / "it") == 1
 
 
+def test_a_program_whose_launches_all_fail_is_told_so(place):
+    done = tunesmith(place, "record", place.program, "unset")
+    assert done.returncode == 0 and "accepted none" in done.stderr
+
+
 def test_record_spares_a_folder_that_is_no_recording(place):
     (place.folder / "recordings/true/data").mkdir(parents=True)
     done = tunesmith(place, "record", "true")

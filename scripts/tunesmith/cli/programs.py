@@ -2,7 +2,6 @@
 
 import os
 import resource
-import shutil
 import signal
 import sys
 from collections.abc import Mapping
@@ -11,15 +10,16 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from tunesmith.cli.executing import IGNORED_BY_PYTHON, check_program, run_tuned
 from tunesmith.errors import TunesmithError
 from tunesmith.opencl.drivers import program_environment
 from tunesmith.record.environment import with_interposer
+from tunesmith.snakemake_glue.locations import RESULTS_FOLDER
 
 _Program = Annotated[list[str], typer.Argument(help="The program and its arguments.")]
 _RECORDINGS = Path("recordings")
 _NO_LAUNCH = "tunesmith: the program launched no OpenCL kernel, so nothing was recorded"
 _PASSED_ON = {signal.Signals[f"SIG{it}"] for it in ("INT", "TERM", "HUP", "QUIT", "USR1", "USR2")}
-_IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 
 
 def record(
@@ -36,7 +36,7 @@ def record(
     from tunesmith.record import folders
     from tunesmith.record.compiling import recorder_library
 
-    _check_program(program[0])
+    check_program(program[0])
     if name and name != folders.name_for([f"{name}.suffix"]):
         raise TunesmithError("--name becomes a file name: use letters, digits, `_`, `.`, `+`, `-`")
     folder = _RECORDINGS / (name or folders.name_for(program))
@@ -59,31 +59,13 @@ def record(
 
 def run(
     program: _Program,
-    results: Annotated[Path, typer.Option(help="The workflow's results.")] = Path("results"),
+    results: Annotated[Path, typer.Option(help="The workflow's results.")] = RESULTS_FOLDER,
     statistics: Annotated[
         bool, typer.Option("--statistics", help="Say which launches were tuned, and why not.")
     ] = False,
 ) -> None:
     """Run a program with the tuned forms of its recorded kernels."""
-    from tunesmith.record.tuned_library import LIBRARY, fault_of_library
-
-    _check_program(program[0])
-    environment = program_environment() | ({"TUNESMITH_STATISTICS": "1"} if statistics else {})
-    if fault := fault_of_library(results):
-        remedy = "`tunesmith --cores all` builds it from a recording"
-        print(
-            f"warning: {results / LIBRARY} {fault}, so nothing is tuned; {remedy}", file=sys.stderr
-        )
-    else:
-        environment = with_interposer(environment, results / LIBRARY)
-    for number in _IGNORED_BY_PYTHON:
-        signal.signal(number, signal.SIG_DFL)
-    os.execvpe(program[0], program, environment)
-
-
-def _check_program(name: str) -> None:
-    if not shutil.which(name):
-        raise TunesmithError(f"there is no program `{name}`; for one here, start with ./")
+    run_tuned(program, results, statistics=statistics)
 
 
 def _run_to_its_end(program: list[str], environment: Mapping[str, str]) -> int:
@@ -91,7 +73,7 @@ def _run_to_its_end(program: list[str], environment: Mapping[str, str]) -> int:
     awaited = _PASSED_ON | {signal.SIGCHLD}
     before = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
     child = os.posix_spawnp(
-        program[0], program, environment, setsigmask=before, setsigdef=_IGNORED_BY_PYTHON
+        program[0], program, environment, setsigmask=before, setsigdef=IGNORED_BY_PYTHON
     )
     while not (ended := os.waitpid(child, os.WNOHANG))[0]:
         received = signal.sigwaitinfo(awaited)
@@ -118,6 +100,8 @@ def _closing_words(folder: Path) -> str:
     from tunesmith.record.summary import summary
 
     recording = read_recording(folder)
+    if not recording.kernels and not recording.unrecorded:
+        return "tunesmith: the driver accepted none of the program's launches"
     lines = [
         "",
         summary(recording),

@@ -15,7 +15,7 @@ def summary(recording: Recording) -> str:
             kernel.name,
             sum(each.launches for each in kernel.launches),
             sum(each.device_ms for each in kernel.launches),
-            ", ".join(_grid(each.size) for each in kernel.launches),
+            ", ".join(dict.fromkeys(_grid(each.size) for each in kernel.launches)),
         )
         for kernel in recording.kernels
     ]
