@@ -33,6 +33,7 @@ ACCESS = {
 def test_a_nan_that_was_not_written_is_no_nan(device):
     problem = problem_of(MASKED, modes=5, arguments=X_AND_Y)
     assert device.statuses(problem) == ["ok", "wrong", "ok", "wrong", "wrong"]
+    assert device.measure(problem, MODE=1).detail.endswith(" not written)")
 
 
 def test_large_buffers_get_the_same_verdicts_where_they_are_compared_on_the_device(server, device):

@@ -112,7 +112,7 @@ def test_atomics_booleans_and_nested_structs_get_valid_values(device, folder):
                   global float* y, Own own, float2 complex, float real, float step) {
         const int i = get_global_id(0);
         const uchar bytes = ((global uchar*)flags)[i] | *(global uchar*)(fields + i);
-        atomic_fetch_add_explicit(total + bytes, 1, memory_order_relaxed, memory_scope_device);
+        atomic_inc((volatile global int*)total + bytes);
         y[i] = own.on * own.inner.pull.z + own.inner.id % 10 + complex.y + real + step;
     }"""
     arguments = {name: {"count": "n"} for name in ("flags", "fields", "y")} | {

@@ -122,6 +122,14 @@ def test_random_reals_stand_in_where_the_recorded_ones_prove_nothing(device, rec
     assert device.statuses(recorded(code, [floats(content), floats(5)], [0, 1])) == ["ok", "wrong"]
 
 
+def test_random_reals_stand_in_where_the_result_is_the_same_everywhere(device, recorded):
+    code = """
+    kernel void k(global const float* x, global float* y, int mode) {
+        y[get_global_id(0)] = x[mode ? 0 : get_global_id(0)];
+    }"""
+    assert device.statuses(recorded(code, [floats(3), floats(5)], [0, 1])) == ["ok", "wrong"]
+
+
 def test_a_launch_that_does_nothing_is_left_alone(device, recorded):
     code = "kernel void k(global float* y, int mode) { if (mode) y[0] = 1; }"
     with pytest.raises(Unfit, match="changes none of its arguments, on the recorded inputs and"):

@@ -58,8 +58,8 @@ class Buffer(DeviceMemory, Protocol):
     def region(self, offset: int, size: int) -> "Buffer":
         """A sub-buffer. It cannot have regions of its own."""
 
-    def mapped(self) -> AbstractContextManager[Bytes]:
-        """Its contents for reading, without a copy on a CPU."""
+    def mapped(self, for_writing: bool = False) -> AbstractContextManager[Bytes]:
+        """Its contents, without a copy on a CPU."""
 
 
 KernelArgument: TypeAlias = DeviceMemory | LocalBytes | Sampler | Bytes | None

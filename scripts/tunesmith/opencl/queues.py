@@ -114,10 +114,11 @@ class _Buffer(Buffer):
         return _Buffer(self._queue, self.handle.get_sub_region(offset, size), size)
 
     @contextmanager
-    def mapped(self) -> Iterator[Bytes]:
+    def mapped(self, for_writing: bool = False) -> Iterator[Bytes]:
+        access = cl.map_flags.WRITE if for_writing else cl.map_flags.READ
         with _driver_errors():
             view, _ = cl.enqueue_map_buffer(
-                self._queue, self.handle, cl.map_flags.READ, 0, (self.size,), np.dtype(np.uint8)
+                self._queue, self.handle, access, 0, (self.size,), np.dtype(np.uint8)
             )
             mapping: Any = view.base
             with mapping:

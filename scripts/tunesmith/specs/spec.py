@@ -55,8 +55,10 @@ def _scalar_value(value: Any) -> Expression | float | tuple[int | float, ...]:
         value = value.tolist()
     if isinstance(value, list | tuple):
         return tuple(_numbers(value))
-    if isinstance(value, float) or re.fullmatch(r"[-+]?\d*\.?\d+[eE][-+]?\d+", str(value)):
+    if isinstance(value, float):
         return float(value)
+    if re.fullmatch(r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?[fF]?", str(value)):
+        return float(str(value).rstrip("fF"))
     if isinstance(value, int) and not isinstance(value, bool):
         return Expression(str(int(value))) if abs(value) < LIMIT else (int(value),)
     return value if isinstance(value, Expression) else Expression(str(value))

@@ -142,13 +142,15 @@ class Arguments:
             return Image(self.queue, layout, self.guards, in_buffer="buffer" in spelling)
         return self._buffer(binding, element_layout(binding)[0], _items(binding, values), tag)
 
-    def _buffer(self, binding: Binding, dtype: np.dtype, items: int, tag: int) -> GuardedBuffer:
+    def _buffer(
+        self, binding: Binding, dtype: np.dtype, items: int, tag: int, guards: Guards | None = None
+    ) -> GuardedBuffer:
         limits, nbytes = self.queue.device.limits, items * dtype.itemsize
         assert limits
         if not 0 <= nbytes <= limits.allocation - 2 * GUARD_BYTES:
             cause = f"the device cannot allocate {nbytes} bytes for `{binding.name}`"
             raise Unfit("too_large", cause)
-        return GuardedBuffer(self.queue, dtype, items, self.guards, tag)
+        return GuardedBuffer(self.queue, dtype, items, guards or self.guards, tag)
 
     def _scratch(self, binding: Binding, values: Values, tag: int) -> Memory:
         memory = self._allocate(binding, values, tag)

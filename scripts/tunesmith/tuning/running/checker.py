@@ -15,7 +15,7 @@ from tunesmith.tuning.running.expectation import BitForBit, Expectation
 from tunesmith.tuning.running.launcher import BoundLaunches, bind
 from tunesmith.tuning.running.long_sums import Witness, witnesses
 from tunesmith.tuning.running.memory import Contents, Image
-from tunesmith.tuning.running.poison import poison
+from tunesmith.tuning.running.poison import poison, poison_left
 from tunesmith.tuning.running.timers import Timer, Timing
 from tunesmith.tuning.running.tolerance import allowances, note_movement, nudged
 
@@ -186,7 +186,10 @@ class Checker:
             if is_result or (is_declared and (is_suspect or arguments.could_hide_a_write(name))):
                 memory = self._memory[name]
                 results, self.results = self.results, [*dict.fromkeys([*self.results, name])]
-                extent = memory.items and poison(memory, self.outputs[name].array, self._repeats)
+                # Real code casts bytes to wider integers, which ones would make huge.
+                harmless = 0 if self._spec.recorded and memory.dtype.itemsize == 1 else 1
+                want = self.outputs[name].array
+                extent = memory.items and poison(memory, want, harmless, self._repeats)
                 if not extent:
                     self.results = results
                 elif extent == "all":
@@ -223,7 +226,8 @@ class Checker:
     def _disagreement(self, name: str) -> str | None:
         want = self.answers[name].array
         with self._memory[name].viewed() as got:
-            return disagreement(self._spec, name, got, want)
+            found = disagreement(self._spec, name, got, want)
+            return found and found + poison_left(self._memory[name], got, want)
 
     def _may_be_rounding(self, name: str) -> bool:
         if self._is_widened or self._spec.is_bit_for_bit or name not in self.results:

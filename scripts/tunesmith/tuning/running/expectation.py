@@ -8,6 +8,7 @@ import numpy as np
 from tunesmith.opencl.interface import Buffer, BuiltKernel, KernelArgument, Queue
 from tunesmith.tuning.running.arrays import Array, bits, fields, pieces, same_bits
 from tunesmith.tuning.running.memory import Contents, GuardedBuffer, Memory
+from tunesmith.tuning.running.poison import poison_left
 from tunesmith.tuning.running.tolerance import outside
 
 _REALS = {"float16": "half", "float32": "float", "float64": "double"}
@@ -40,7 +41,8 @@ class Expectation:
 
     def _describe(self, got: Array) -> str | None:
         allowance = self._allowance.array if self._allowance else None
-        return describe_violation(got, self._want.array, allowance, self._is_private)
+        found = describe_violation(got, self._want.array, allowance, self._is_private)
+        return found and found + poison_left(self._memory, got, self._want.array)
 
     def _holds_on_device(self) -> bool | None:
         """None where the host is the cheaper judge."""
@@ -65,7 +67,10 @@ class BitForBit(Expectation):
         word = got.dtype if not got.dtype.names else np.dtype(np.uint8)
         pairs = pieces(bits(got.view(word)), bits(self._want.array.view(word)))
         differing = sum(np.count_nonzero(a != b) for a, b in pairs)
-        return f"{differing} of {got.nbytes // word.itemsize} values differ in their bits"
+        return (
+            f"{differing} of {got.nbytes // word.itemsize} values differ in their bits"
+            + poison_left(self._memory, got, self._want.array)
+        )
 
 
 def describe_violation(
@@ -78,7 +83,7 @@ def describe_violation(
             mask = outside(piece, right, bound[0] if bound else 0)
             if not count and mask.any():
                 first = np.unravel_index(mask.argmax(), mask.shape)
-                example = f"; [{passed + first[0]}] is {piece[first]}, not {right[first]}"
+                example = f"; [{passed + first[0]}] is {piece[first]!s}, not {right[first]!s}"
             count += int(np.count_nonzero(mask))
             passed += len(piece)
         if count:

@@ -1,6 +1,7 @@
 """One kernel at one size, set up so that any configuration can be run and judged."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from tunesmith.outcomes import Failure, Unfit
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.programs import Candidate
 from tunesmith.tuning.running.arguments import Arguments
-from tunesmith.tuning.running.arrays import bits, field_pieces
+from tunesmith.tuning.running.arrays import real_fields
 from tunesmith.tuning.running.checker import Checker, Patience
 from tunesmith.tuning.running.launcher import (
     BoundLaunches,
@@ -20,6 +21,7 @@ from tunesmith.tuning.running.launcher import (
 )
 from tunesmith.tuning.running.recorded_arguments import StandInArguments, arguments_for
 from tunesmith.tuning.running.timers import Timer
+from tunesmith.tuning.running.written import Written
 
 __all__ = ["KernelRunner", "Patience", "ReadyToRun"]
 
@@ -95,18 +97,23 @@ class KernelRunner:
         self._timer.check(*timings, lambda: checker.run(checker.baseline))
 
     def _require_evidence(self, baseline: Candidate) -> None:
-        """A recorded launch is what it is, so random reals stand in where it proves nothing."""
-        if not (lack := _lack_of_evidence(self.checker)):
-            return
-        own = self.checker.arguments
+        own, written = self.checker.arguments, Written.by(self.checker)
         if not own.problem.spec.recorded:
-            raise Unfit(
-                "no_output", lack + "; set the inputs' `range`" * bool(self.checker.results)
-            )
-        arguments = StandInArguments(own.queue, own.problem, own.size, own.parameters)
-        self._stand_in = Checker(arguments, baseline, self._patience, self._timer)
-        if _lack_of_evidence(self._stand_in):
-            raise Unfit("no_output", f"{lack}, on the recorded inputs and on random ones")
+            is_a_fill = written.infinite and len(own.memory) == len(self.checker.results)
+            if not written.finite and not is_a_fill:
+                remedy = "; set the inputs' `range`" if self.checker.results else ""
+                raise Unfit("no_output", f"the baseline {written.lack}{remedy}")
+            return
+        # A recorded launch is what it is, so random reals stand in where it proves little.
+        has_reals = any(real_fields(np.empty(0, each.dtype)) for each in own.memory.values())
+        if has_reals and not written.is_telling:
+            with suppress(Unfit, Failure):
+                arguments = StandInArguments(own.queue, own.problem, own.size, own.parameters)
+                stand_in = Checker(arguments, baseline, self._patience, self._timer)
+                self._stand_in = stand_in if Written.by(stand_in).finite else None
+        if not (written.finite or self._stand_in):
+            inputs = "the recorded inputs" + " and on random ones" * has_reals
+            raise Unfit("no_output", f"the baseline {written.lack}, on {inputs}")
 
     def _checker_for(self, candidate: Candidate) -> Checker:
         with failing_as_launch_error():
@@ -142,25 +149,3 @@ class KernelRunner:
             if arguments.memory[name].items <= own.memory[name].items:
                 raise Failure("wrong", f"{name}: it reads or skips what the baseline overwrites")
         return checker
-
-
-def _lack_of_evidence(checker: Checker) -> str | None:
-    if not checker.results:
-        return "the baseline changes none of its arguments"
-    has_infinity = False
-    for name in checker.results:
-        after = checker.outputs[name].array
-        # A real launch often works on a part of its buffers, and the rest says nothing.
-        is_partial = checker.arguments.problem.spec.recorded and name not in checker.overwritten
-        start = checker.arguments.memory[name].start
-        before = [getattr(start, "array", after)] if is_partial else []
-        for values, *others in field_pieces(after, *before):
-            written = values[bits(values) != bits(others[0])] if others else values
-            if np.isfinite(written).any():
-                return None
-            has_infinity = has_infinity or bool(np.isinf(written).any())
-    if not has_infinity:
-        return "the baseline gives only NaN"
-    fills_a_buffer = len(checker.arguments.memory) == len(checker.results)
-    is_meant = fills_a_buffer and not checker.arguments.problem.spec.recorded
-    return None if is_meant else "the baseline overflows everywhere"

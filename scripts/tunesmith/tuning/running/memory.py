@@ -18,6 +18,7 @@ Guards = Literal["zones", "none", "page"]
 
 GUARD_BYTES = 1 << 16
 _MOAT_BYTES = 1 << 28
+_LIBC = ctypes.CDLL(None)
 _LARGE_BYTES = 1 << 19  # below it, a transfer costs no more than any other command
 
 # Signalling NaNs: a stray read spoils the result, and a stray `x[i] *= 2` changes the bits.
@@ -78,7 +79,9 @@ class Memory:
             self.handle.copy_from(contents.on_device(self.queue))
 
     def write_pieces(self, pieces: Iterable[Array]) -> None:
-        self.write(np.concatenate([piece.view(np.uint8) for piece in pieces]))
+        whole = np.empty(self.nbytes, np.uint8)
+        _join(pieces, whole)
+        self.write(whole)
 
     def uniform(self, item: Array) -> Contents | Uniform:
         """The cheapest way to hold this item everywhere."""
@@ -134,11 +137,11 @@ class GuardedBuffer(Memory):
         return self._whole.region(self._margin + offset, size)
 
     def write_pieces(self, pieces: Iterable[Array]) -> None:
-        offset = 0
-        for piece in pieces:
-            if piece.nbytes:
-                self.handle.write(piece.view(np.uint8), offset)
-            offset += piece.nbytes
+        if not (self.is_on_host and self.is_large):
+            super().write_pieces(pieces)
+            return
+        with self.handle.mapped(for_writing=True) as whole:
+            _join(pieces, whole)
 
     def uniform(self, item: Array) -> Contents | Uniform:
         is_a_pattern = item.nbytes.bit_count() == 1 and item.nbytes <= 128
@@ -172,6 +175,12 @@ class GuardedBuffer(Memory):
         self.handle.fill(pattern)
 
 
+def _join(pieces: Iterable[Array], into: Array) -> None:
+    for piece in pieces:
+        into[: piece.nbytes] = piece.view(np.uint8)
+        into = into[piece.nbytes :]
+
+
 def _island(queue: Queue, nbytes: int, guards: Guards) -> Array | None:
     """On a CPU, a place inside unmapped memory: a write that jumps a guard zone is then a crash."""
     if guards == "none" or queue.device.type != "cpu":
@@ -185,6 +194,3 @@ def _island(queue: Queue, nbytes: int, guards: Guards) -> Array | None:
     # A size is a multiple of its elements' alignment, so the start keeps that alignment.
     start = _MOAT_BYTES + (mapped - nbytes if guards == "page" else 0)
     return whole[start : start + nbytes]
-
-
-_LIBC = ctypes.CDLL(None)

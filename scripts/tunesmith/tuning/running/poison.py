@@ -5,31 +5,40 @@ from typing import Literal
 
 import numpy as np
 
-from tunesmith.tuning.running.arrays import Array, bits, clone, field_pieces, fields, has_nan
-from tunesmith.tuning.running.memory import NAN_WORDS, Contents, Memory
+from tunesmith.tuning.running.arrays import (
+    Array,
+    bits,
+    clone,
+    field_pieces,
+    fields,
+    has_nan,
+    pieces,
+)
+from tunesmith.tuning.running.memory import NAN_WORDS, Contents, Memory, Uniform
 
 _INTEGER_BYTE = 0xA5
 
 
 def poison(
-    memory: Memory, want: Array, gives_same_results: Callable[[], bool]
+    memory: Memory, want: Array, harmless: int, gives_same_results: Callable[[], bool]
 ) -> Literal["all", "part"] | None:
     """Changes `memory.start` as far as the baseline's results do not depend on it.
 
+    A value that is `harmless` as an index, a bound or a step is tried before any real poison.
     Returns how much of it the baseline was found to overwrite.
     """
     original = memory.start
     assert isinstance(original, Contents)
-    one = np.zeros(1, want.dtype)
-    for view in fields(one):
-        view[...] = 1  # does no harm as an index, a bound or a step; only then is poison tried
-    memory.start = memory.uniform(one)
+    plain = np.zeros(1, want.dtype)
+    for view in fields(plain):
+        view[...] = harmless
+    memory.start = memory.uniform(plain)
     if gives_same_results():
         memory.start = memory.uniform(_poisonous_item(want))
         if not gives_same_results():
-            memory.start = memory.uniform(one)
+            memory.start = memory.uniform(plain)
         return "all"
-    if (start := _with_hidden_writes_shown(memory, original.array, want)) is not None:
+    if (start := _with_hidden_writes_shown(memory, original.array, want, harmless)) is not None:
         memory.start = Contents(start)
         if gives_same_results():
             return "part"
@@ -37,14 +46,28 @@ def poison(
     return None
 
 
-def _with_hidden_writes_shown(memory: Memory, original: Array, want: Array) -> Array | None:
-    """After a run from ones: a one wherever that run wrote what the original holds already."""
+def poison_left(memory: Memory, got: Array, want: Array) -> str:
+    """A remark on the values that are still poison."""
+    if not isinstance(memory.start, Uniform) or got.dtype.names:
+        return ""
+    word = bits(memory.start.item)
+    pairs = pieces(bits(got), bits(want))
+    count = sum(np.count_nonzero((values == word) & (wanted != word)) for values, wanted in pairs)
+    return f" ({count} not written)" if count else ""
+
+
+def _with_hidden_writes_shown(
+    memory: Memory, original: Array, want: Array, harmless: int
+) -> Array | None:
+    """After a run from `harmless`: that, wherever the run wrote what the original holds."""
     start, has_hidden_writes = clone(original), False
     with memory.viewed() as left:
         for before, after, right in field_pieces(start, left, want):
-            hidden = (bits(before) == bits(right)) & (bits(after) == bits(right)) & (right != 1)
+            hidden = (
+                (bits(before) == bits(right)) & (bits(after) == bits(right)) & (right != harmless)
+            )
             if hidden.any():
-                before[hidden], has_hidden_writes = 1, True
+                before[hidden], has_hidden_writes = harmless, True
     return start if has_hidden_writes else None
 
 

@@ -116,7 +116,9 @@ class RecordedArguments(Arguments):
             self._handles |= {binding.name: image.handle for binding in users}
             return image
         dtype = _common_type(users, allocation.size, *(each.offset for each in recorded))
-        buffer = self._buffer(users[0], dtype, allocation.size // dtype.itemsize, tag)
+        # Guard zones make it a sub-buffer, of which PoCL makes no image.
+        guards: Guards | None = "none" if any(each.image for each in recorded) else None
+        buffer = self._buffer(users[0], dtype, allocation.size // dtype.itemsize, tag, guards)
         # Arguments that were one object stay one object.
         views = {each: self._view(buffer, each) for each in recorded}
         self._handles |= {binding.name: views[self._recorded[binding.name]] for binding in users}

@@ -7,7 +7,7 @@ import runpy
 import site
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -23,8 +23,9 @@ _CLOCK_TICK = 0.02  # seconds; a file's time lags so far behind
 
 def call(file: UserFile, offered: Mapping[str, object]) -> Any:
     """With those of the offered values that it names."""
+    function, given = _load(file), {name: offered[name] for name in offered if takes(file, name)}
     with _running(file, f" (it may take: {', '.join(offered)})"):
-        return _load(file)(**{name: offered[name] for name in offered if takes(file, name)})
+        return function(**given)
 
 
 def takes(file: UserFile, name: str) -> bool:
@@ -33,19 +34,18 @@ def takes(file: UserFile, name: str) -> bool:
 
 @cache
 def names_taken(file: UserFile) -> frozenset[str]:
+    function = _load(file)
     with _running(file):
-        parameters = inspect.signature(_load(file)).parameters.values()
+        parameters = inspect.signature(function).parameters.values()
     return frozenset(_ANY_NAME if p.kind is p.VAR_KEYWORD else p.name for p in parameters)
 
 
 @cache
-def _load(file: UserFile) -> Callable[..., object]:
-    function: Callable[..., object] = (
-        pickle.loads(file.pickled)
-        if file.pickled
-        else runpy.run_path(file.path)[str(file.function)]
-    )
-    return function
+def _load(file: UserFile) -> Any:
+    with _running(file):
+        if file.pickled:
+            return pickle.loads(file.pickled)
+        return runpy.run_path(file.path)[str(file.function)]
 
 
 @contextmanager
