@@ -18,6 +18,8 @@ from statistics import fmean, geometric_mean, median
 import pandas as pd
 
 from tunesmith.search import Hints, Strategy, create_search
+from tunesmith.search.stalling import Stall
+from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.listed_space import ListedSpace
 from tunesmith.specs.space import Configuration
 
@@ -26,6 +28,7 @@ MARGIN = 1.05
 HINT_EVALUATIONS = 200
 SHARE_EVALUATIONS = 100
 BATCH = 16
+EVALUATION_SECONDS = 0.025
 
 Result = tuple[Configuration, float | None]
 Figures = dict[str, float]
@@ -52,6 +55,16 @@ class Recording:
             if time_ms is not None and time_ms <= MARGIN * self.optimum:
                 return count
         return BUDGET + 1
+
+    def until_stalled(self, results: Iterable[Result]) -> Figures:
+        usual, best = TuneSettings(), math.inf
+        stall, count = Stall(usual.evaluations, usual.seconds), 0
+        for _, time_ms in islice(results, usual.evaluations):
+            stall.count(time_ms, EVALUATION_SECONDS)
+            best, count = min(best, time_ms or math.inf), count + 1
+            if stall.patience_spent >= 1:
+                break
+        return {"stop_evals": count, "share_at_stop": self.optimum / best}
 
 
 def read_kernel(folder: Path) -> dict[str, Recording]:
@@ -86,6 +99,7 @@ def replay_kernel(
             "cold_evals": recording.arrival(chain(start, run)),
             "batch16_evals": recording.arrival(recording.replay(seed, batch=BATCH)),
             "share_at_100": recording.optimum / best,
+            **recording.until_stalled(recording.replay(seed, batch=BATCH)),
         }
         source = start if hints_by == "auto" else recording.replay(seed, strategy=hints_by)
         hints[device] = dict(islice(source, HINT_EVALUATIONS))
