@@ -61,9 +61,10 @@ def tune(
     from tunesmith.api import calls, problems
 
     budget = {"seconds": seconds, "evaluations": evaluations, "strategy": strategy, "seed": seed}
-    settings = calls.settings_from(budget)
-    with problems.request_from(server, code, spec, arguments or {}, variant, include) as request:
-        return calls.tune(server, request, device, settings, journal, cores, progress)
+    call = calls.TuningCall(server, device, calls.settings_from(budget), journal, cores)
+    given = (code, spec, arguments or {}, variant, include)
+    with problems.request_from(server, *given, call.choose_device) as request:
+        return call.tune(request, progress)
 
 
 def run(
@@ -85,7 +86,8 @@ def run(
     server = shared_server()
     from tunesmith.api import calls, problems
 
+    given = (code, spec, arguments or {}, variant, include)
     with problems.request_from(
-        server, code, spec, arguments or {}, variant, include, parameters or {}
+        server, *given, lambda of_arrays, _: calls.device_for(device or of_arrays), parameters
     ) as request:
-        return calls.run(server, request, device, seconds)
+        return calls.run(server, request, seconds)

@@ -31,13 +31,15 @@ from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.cases import Case, cases_of
 from tunesmith.tuning.device_workers import workers_for
-from tunesmith.tuning.driver_server import measurer_for
+from tunesmith.tuning.driver_server import measurer_for, open_ahead
 from tunesmith.tuning.engine import needs_device, tune_cases
 from tunesmith.tuning.programs import Candidate, program_alone
 from tunesmith.tuning.running.services import Measurer
 from tunesmith.tuning.workload import workload_from
 from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.worker import WorkerLost
+
+_opened: set[tuple[Path, str]] = set()  # the servers and devices that have warm workers
 
 
 def settings_from(given: Mapping[str, object]) -> TuneSettings:
@@ -48,45 +50,61 @@ def settings_from(given: Mapping[str, object]) -> TuneSettings:
         raise SpecError(str(error)) from None
 
 
-def tune(
-    server: ForkServer,
-    request: Request,
-    wanted: object,
-    settings: TuneSettings,
-    journal: PathLike | None,
-    cores: int | None,
-    progress: bool,
-) -> Result:
-    _import_thread_limits()
-    workload = workload_from([request.kernel], settings)
-    if workload.guesses or not workload.problems:
-        raise SpecError("spec: screen: only the workflow screens guesses; remove this key")
-    [problem], device = workload.problems, _device(wanted or request.device)
-    journals = Path(journal or user_cache_path("tunesmith") / "journal").resolve()
+class TuningCall:
+    def __init__(
+        self,
+        server: ForkServer,
+        device: object,
+        settings: TuneSettings,
+        journal: PathLike | None,
+        cores: int | None,
+    ) -> None:
+        if cores is not None and not (isinstance(cores, int) and cores > 0):
+            raise SpecError(f"cores: give a positive integer, not {cores!r}")
+        self._server, self._wanted, self._settings = server, device, settings
+        self._journals = Path(journal or user_cache_path("tunesmith") / "journal").resolve()
+        self._cores = cores or _usable_cores()
 
-    def read_cases() -> list[Case]:
-        return cases_of(problem, settings, device, journals / discovery.label_of(device))
+    def choose_device(self, of_arrays: object, kernel: str) -> Device:
+        """Its workers start at once if this kernel is new to it, and so is sure to need them."""
+        device = device_for(self._wanted or of_arrays)
+        is_first = (self._server.folder, device.key) not in _opened
+        if is_first and not (self._journals / discovery.label_of(device) / kernel).exists():
+            _opened.add((self._server.folder, device.key))
+            open_ahead(self._server, discovery.slots_of(device)[0], self._cores)
+        _import_thread_limits()
+        return device
 
-    async def finish(slot: Slot, cases: Sequence[Case]) -> None:
-        async with workers_for(server, slot, cores or _cores()) as workers:
-            await tune_cases([*filter(needs_device, cases)], workers, show_progress=progress)
+    def tune(self, request: Request, progress: bool) -> Result:
+        workload, device = workload_from([request.kernel], self._settings), request.device
+        if workload.guesses or not workload.problems:
+            raise SpecError("spec: screen: only the workflow screens guesses; remove this key")
 
-    if any(map(needs_device, cases := read_cases())):
-        with claim(discovery.slots_of(device)) as slot:
-            cases = read_cases()  # the run that we waited for may have been this one's twin
-            try:
-                wait_for(finish(slot, cases))
-            except KeyboardInterrupt as interrupt:
-                kept = sum(len(case.history.trials) for case in cases)
-                interrupt.add_note(f"{kept} trials are kept; the same call goes on from there")
-                raise
-    for case in cases:
-        if case.unfit:
-            raise _error(case.unfit.verdict, f"{case}: {case.unfit.reason}")
-    return Result(cases[-1], cases, workload)
+        def read_cases() -> list[Case]:
+            journals = self._journals / discovery.label_of(device)
+            return cases_of(workload.problems[0], self._settings, device, journals)
+
+        if any(map(needs_device, cases := read_cases())):
+            with claim(discovery.slots_of(device)) as slot:
+                cases = read_cases()  # the run that we waited for may have been this one's twin
+                _opened.add((self._server.folder, device.key))
+                try:
+                    wait_for(self._finish(slot, [*filter(needs_device, cases)], progress))
+                except KeyboardInterrupt as interrupt:
+                    kept = sum(len(case.history.trials) for case in cases)
+                    interrupt.add_note(f"{kept} trials are kept; the same call goes on from there")
+                    raise
+        for case in cases:
+            if case.unfit:
+                raise _error(case.unfit.verdict, f"{case}: {case.unfit.reason}")
+        return Result(cases[-1], cases, workload)
+
+    async def _finish(self, slot: Slot, cases: Sequence[Case], progress: bool) -> None:
+        async with workers_for(self._server, slot, self._cores) as workers:
+            await tune_cases(cases, workers, show_progress=progress)
 
 
-def run(server: ForkServer, request: Request, wanted: object, seconds: float) -> dict[str, Array]:
+def run(server: ForkServer, request: Request, seconds: float) -> dict[str, Array]:
     problem = Problem(**dict(request.kernel))
     if len(problem.spec.sizes) > 1 and any(s != problem.spec.sizes[0] for s in problem.spec.sizes):
         names = ", ".join(problem.spec.size_names)
@@ -109,7 +127,7 @@ def run(server: ForkServer, request: Request, wanted: object, seconds: float) ->
         finally:
             worker.stop()  # a kernel that failed may have damaged it
 
-    with claim(discovery.slots_of(_device(wanted or request.device))) as slot:
+    with claim(discovery.slots_of(request.device)) as slot:
         outputs = wait_for(launch(slot))
     layouts = request.layouts
     return {k: layouts[k].apply(flat) if k in layouts else flat for k, flat in outputs.items()}
@@ -133,7 +151,7 @@ def _error(verdict: str, reason: str) -> TunesmithError:
     return KernelError(verdict, reason)
 
 
-def _device(wanted: Any) -> Device:
+def device_for(wanted: Any) -> Device:
     listed = [slot.device for slot in discovery.listed_slots()]
     if wanted is None:
         gpus = {each.key: each for each in listed if each.type == "gpu"}
@@ -152,6 +170,6 @@ def _device(wanted: Any) -> Device:
     raise DeviceError(f"device: no working device matches `{wanted}`; this machine has {names}")
 
 
-def _cores() -> int:
+def _usable_cores() -> int:
     may_be_confined = hasattr(os, "sched_getaffinity")
     return len(os.sched_getaffinity(0)) if may_be_confined else os.cpu_count() or 1

@@ -1,7 +1,8 @@
 """Turn a call's code, spec and arguments into a kernel with a complete spec."""
 
+import asyncio
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +15,7 @@ from tunesmith.api.arguments import Arguments, Comparison, Layout, WithLayouts, 
 from tunesmith.api.functions import as_user_file
 from tunesmith.api.generators import generated_text
 from tunesmith.api.session import wait_for
+from tunesmith.devices.identity import Device
 from tunesmith.documents import Model, read_yaml, suggestion, validate
 from tunesmith.errors import ArgumentError, CompileError, InputError, SpecError, TunesmithError
 from tunesmith.specs.bindings import bindings_of, missing_keys
@@ -31,7 +33,7 @@ _PARSE_SECONDS = 60
 class Request:
     kernel: Kernel
     layouts: Mapping[str, Layout]  # of the arrays that were given
-    device: object  # where the PyOpenCL arrays among them lie
+    device: Device
 
 
 class _Outline(Model, extra="ignore"):
@@ -51,9 +53,13 @@ def request_from(
     values: Mapping[str, Any],
     variant: str | None,
     include: Sequence[PathLike],
+    choose_device: Callable[[object, str], Device],
     only: Mapping[str, Any] | None = None,
 ) -> Iterator[Request]:
-    """It names copies of the arrays, which last for the block. `only` fixes parameters."""
+    """It names copies of the arrays, which last for the block. `only` fixes parameters.
+
+    While the code is parsed, `choose_device` is given the arrays' device and the kernel's name.
+    """
     if not isinstance(values, Mapping):
         raise ArgumentError("arguments: give a dict, with the kernel's own names as its keys")
     arguments = Arguments()
@@ -63,9 +69,14 @@ def request_from(
     whole = _whole_spec(spec, arguments, layouts, variant, only)
     text, beside = _text_of(code, whole)
     folders = [*beside, *(Path(each).resolve() for each in include)]
-    kernel = wait_for(_extract(server, text, whole, folders))
+
+    async def parse_and_choose() -> tuple[Kernel, Device]:
+        choosing = asyncio.to_thread(choose_device, arguments.device, whole.kernel)
+        return await asyncio.gather(_extract(server, text, whole, folders), choosing)
+
+    kernel, device = wait_for(parse_and_choose())
     with TemporaryDirectory(dir=server.folder) as folder:
-        yield Request(_with_arrays(kernel, arguments, Path(folder)), layouts, arguments.device)
+        yield Request(_with_arrays(kernel, arguments, Path(folder)), layouts, device)
 
 
 def _whole_spec(

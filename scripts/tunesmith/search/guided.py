@@ -28,6 +28,7 @@ _RECENT = 48  # of those modelled, so that a disappointment is not repeated at o
 _PENDING = 64
 _LEARNING_POINTS = 128
 _STALE_SHARE = 24  # a shortlist is renewed when the results have grown by one part in this many
+_STALE_PENDING = 4  # and by one part in this many of those pending, whose results it lacks anyway
 
 
 @cache
@@ -85,7 +86,8 @@ class GuidedSearch:
     def _next(self) -> Configuration | None:
         if self._openers:
             return self._openers.pop(0)
-        current = self._unranked < max(1, len(self._times) // _STALE_SHARE)
+        stale = max(1, len(self._times) // _STALE_SHARE, len(self._pending) // _STALE_PENDING)
+        current = self._unranked < stale
         current &= self._fastest == self._fastest_ranked
         if self._shortlist and current and (picked := self._shortlist.pick()) is not None:
             return picked

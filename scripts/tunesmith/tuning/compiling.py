@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Coroutine, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Any, TypeVar
 
 from cachetools import LRUCache
@@ -18,15 +17,16 @@ from tunesmith.outcomes import Failure, Outcome
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.cpu_exclusion import CpuExclusion
-from tunesmith.tuning.live_macros import LiveMacros
 from tunesmith.tuning.programs import (
+    BuildOrder,
     Candidate,
     Compilation,
     Parameters,
     Program,
     can_combine,
     combine,
-    compilation_of,
+    order_for,
+    with_static_helpers,
 )
 from tunesmith.tuning.running.services import ProgramBuilder
 from tunesmith.workers.pool import WorkerPool
@@ -41,24 +41,13 @@ _BUILD_SLOWDOWN_LIMIT = 15  # times the first build of that kernel
 _MOST_COPIES = 8
 _CACHE_BYTES = 1 << 27
 
-_live_macros = lru_cache(maxsize=64)(LiveMacros)
-
-
-@dataclass(frozen=True)
-class _Order:
-    """A configuration to build."""
-
-    parameters: Parameters
-    compilation: Compilation
-    code: str  # equal where the preprocessor gives the same text
-    exact: str  # equal where the text and all the options are
-
 
 @dataclass(eq=False)
 class _Job:
     """Orders that one worker builds together."""
 
-    orders: list[_Order]
+    orders: list[BuildOrder]
+    is_exact: bool  # as it will ship. Otherwise in whatever way is quickest
     task: asyncio.Task[dict[str, Built]] = field(init=False)
     waiters: int = 0
 
@@ -76,6 +65,7 @@ class CompilePool:
         self._alone: LRUCache[tuple[str, ...], asyncio.Task[Built]] = LRUCache(4 * self.size + 16)
         self._first_seconds: dict[str, float] = {}
         self._combines: dict[str, bool] = {}
+        self._plain: set[str] = set()  # the versions that do not build with static helpers
         self._building_seconds = 0.0
         self._builds: Counter[str] = Counter()
         self._spoiled: Counter[str] = Counter()  # combined programs that had to be split
@@ -122,13 +112,13 @@ class CompilePool:
     async def _build(
         self, problem: Problem, size: Mapping[str, int], batch: Sequence[Parameters], alone: bool
     ) -> list[Built]:
-        orders = [_order(problem, parameters, size) for parameters in batch]
+        orders = [order_for(problem, parameters, size) for parameters in batch]
         keys = [order.exact if alone else order.code for order in orders]
         found = {key: self._built[key] for key in keys if key in self._built}
         pairs = zip(keys, orders, strict=True)
         fresh = {key: order for key, order in pairs if key not in found and key not in self._jobs}
         if fresh:
-            self._start(_Job([*fresh.values()]), problem, size)
+            self._start(_Job([*fresh.values()], alone), problem, size)
         jobs = {self._jobs[key] for key in keys if key not in found}
         for job in jobs:
             job.waiters += 1
@@ -147,7 +137,8 @@ class CompilePool:
 
     def _start(self, job: _Job, problem: Problem, size: Mapping[str, int]) -> None:
         keys = [order.code for order in job.orders]
-        keys += [job.orders[0].exact] * (len(keys) == 1)
+        if len(keys) == 1 and self._quick_form(problem, job, job.orders[0]) is None:
+            keys.append(job.orders[0].exact)
         keys = [key for key in keys if self._jobs.setdefault(key, job) is job]
 
         async def work() -> dict[str, Built]:
@@ -177,7 +168,7 @@ class CompilePool:
             programs[shared if self._combines[problem.version] else order.code].append(order)
         found: dict[str, Built] = {}
         for orders in programs.values():
-            found |= await self._compile(worker, problem, orders)
+            found |= await self._compile(worker, problem, orders, job)
         for key, built in found.items():
             with suppress(ValueError):  # larger than the whole cache
                 self._built.setdefault(key, built)
@@ -185,17 +176,34 @@ class CompilePool:
             await self._rehearse(worker, problem, size, [found[each.code] for each in job.orders])
         return found
 
+    def _quick_form(self, problem: Problem, job: _Job, order: BuildOrder) -> Compilation | None:
+        """None if it is to be built as it is. A CPU's compilers gain nothing from another form."""
+        if job.is_exact or self._cpu_exclusion.alternate or problem.version in self._plain:
+            return None
+        quick = with_static_helpers(problem, order.compilation)
+        return quick if quick != order.compilation else None
+
     async def _compile(
-        self, worker: Worker[ProgramBuilder], problem: Problem, orders: list[_Order]
+        self,
+        worker: Worker[ProgramBuilder],
+        problem: Problem,
+        orders: list[BuildOrder],
+        job: _Job | None,
     ) -> dict[str, Built]:
-        program, suffixes = combine(problem, [order.compilation for order in orders])
+        """A failure counts only if the configuration fails alone, and as it is."""
+        quick = [self._quick_form(problem, job, order) if job else None for order in orders]
+        copies = [form or order.compilation for form, order in zip(quick, orders, strict=True)]
+        is_exact = len(orders) == 1 and not any(quick)
+        program, suffixes = combine(problem, copies)
         seconds = self.build_seconds(problem) * (1 + (len(orders) - 1) / 4)
         result = await self._attempt(worker, problem, program, seconds)
         found: dict[str, Built] = {}
-        if isinstance(result, Outcome) and len(orders) > 1:
-            self._spoiled[problem.version] += 1
+        if isinstance(result, Outcome) and not is_exact:
+            self._spoiled[problem.version] += len(orders) > 1
             for order in orders:
-                found |= await self._compile(worker, problem, [order])
+                found |= await self._compile(worker, problem, [order], None)
+            if any(quick) and not any(isinstance(each, Outcome) for each in found.values()):
+                self._plain.add(problem.version)
             return found
         self._builds[problem.version] += len(orders)
         for order, suffix in zip(orders, suffixes, strict=True):
@@ -203,9 +211,10 @@ class CompilePool:
             if isinstance(result, Outcome):
                 built = result
             else:
-                code = _digest(result.binary) if result.binary and not suffix else order.code
+                own_binary = None if suffix else result.binary
+                code = hashlib.sha256(own_binary).hexdigest() if own_binary else order.code
                 built = Candidate(order.parameters, result, suffix, code)
-            found |= dict.fromkeys([order.code] if suffix else [order.code, order.exact], built)
+            found |= dict.fromkeys([order.code, order.exact] if is_exact else [order.code], built)
         return found
 
     async def _attempt(
@@ -245,19 +254,6 @@ class CompilePool:
         seconds = self.build_seconds(problem)
         with suppress(WorkerLost):  # the measuring worker finds out who did it
             await worker.call(ProgramBuilder.rehearse, problem, size, candidates, seconds)
-
-
-def _order(problem: Problem, parameters: Parameters, size: Mapping[str, int]) -> _Order:
-    compilation = compilation_of(problem, parameters, size)
-    text, others = compilation.alone.source, compilation.other_options
-    live = _live_macros(text, others).among(compilation.macros) if compilation.macros else {}
-    text_digest = _digest(text.encode(errors="surrogatepass"))
-    code, exact = f"{text_digest} {others} {live}", f"{text_digest}={compilation.alone.options}"
-    return _Order(parameters, compilation, code, exact)
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 def _for(parameters: Parameters, built: Built) -> Built:

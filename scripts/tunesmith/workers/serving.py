@@ -19,7 +19,7 @@ import psutil
 from tunesmith.errors import TunesmithError
 
 _OPENING_SECONDS = 120
-_OPENING_AT_ONCE = 6  # a GPU's driver takes turns among them, and all would be ready last
+_OPENING_AT_ONCE = 3  # a GPU's driver takes turns among them, and all would be ready last
 _LEAK_BYTES = 1 << 27
 
 
