@@ -39,8 +39,8 @@ def compare(
             search = {"strategy": asked.strategy, "evaluations": asked.evaluations, "seed": seed}
             run["peer_seconds"], trials = run_peer(folder, asked.match, **search)
             run["peer_trials"] = len(trials)
-            theirs = min((each for each in trials if each["time_ms"]), key=lambda t: t["time_ms"])
-            winners += [json.loads(winner), theirs["parameters"]]
+            best = min((each for each in trials if each["time_ms"]), key=lambda t: t["time_ms"])
+            winners += [json.loads(winner), best["parameters"]]
         runs.append(run)
     if winners:
         _, trials = run_peer(folder, asked.match, configurations=winners * _ROUNDS, seed=0)

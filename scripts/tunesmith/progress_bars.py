@@ -23,8 +23,8 @@ class _Lines:
 
 def progress_bar(title: str, **options: Any) -> "tqdm[NoReturn]":
     """A terminal gets a moving bar, and a log file a line now and then."""
-    style: dict[str, Any] = {"mininterval": 0.2}
+    style: dict[str, Any] = {"desc": title, "miniters": 0, "mininterval": 0.2, "leave": False}
     if not sys.stderr.isatty():
         pause = _SECONDS_BETWEEN_LINES
-        style = {"mininterval": pause, "delay": pause, "file": _Lines()}
-    return tqdm(**{"desc": title, "miniters": 0, "leave": False} | style | options)
+        style |= {"mininterval": pause, "delay": pause, "file": _Lines()}
+    return tqdm(**style | options)

@@ -58,6 +58,7 @@ def test_a_job_has_its_clients_arguments_folder_and_environment(server, start, t
     [
         ("pass", 0, ""),
         ("sys.exit(3)", 3, ""),
+        ("import atexit; atexit.register(os.write, 2, b'tidied')", 0, "tidied"),
         ("1 / 0", 1, "ZeroDivisionError"),
         ("os.kill(os.getpid(), 9)", 1, "crashed or was killed"),
     ],

@@ -17,14 +17,14 @@ def uses_cluster(workflow: Any) -> bool:
 def _names_remote_executor(first_folder: str) -> bool:
     """A workflow is told its executor only after its rules are read, so ask Snakemake's parser."""
     from snakemake.cli import parse_args
-    from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
+    from snakemake_interface_executor_plugins import registry  # type: ignore[import-untyped]
 
     with chdir(first_folder), redirect_stderr(io.StringIO()):
         try:
             executor = parse_args(sys.argv[1:])[1].executor or "local"
         except SystemExit:  # Snakemake is used as a library
             return False
-    return not ExecutorPluginRegistry().get_plugin(executor).common_settings.local_exec
+    return not registry.ExecutorPluginRegistry().get_plugin(executor).common_settings.local_exec
 
 
 def deployment_methods(workflow: Any) -> set[str]:

@@ -5,6 +5,7 @@
 It imports what the given scripts need while it has nothing else to do, and ends with its input.
 """
 
+import atexit
 import fcntl
 import gc
 import marshal
@@ -16,9 +17,8 @@ import socket
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
-from typing import NoReturn
 
 from tunesmith.snakemake_glue.step_client import is_same_user
 
@@ -27,13 +27,22 @@ _PREPARED_AT_ONCE = 3
 _LULL_SECONDS = 0.5
 
 
-def serve(listener: socket.socket, expected: list[str]) -> NoReturn:
+def main(listener: socket.socket, expected: list[str]) -> None:
+    last_of_all = ExitStack()
+    atexit.register(last_of_all.close)  # so it follows the exit handlers of a job
+    client, command = _serve(listener, expected)
+    last_of_all.callback(_end_job, client, _run(command))
+
+
+def _serve(listener: socket.socket, expected: list[str]) -> tuple[socket.socket, list[str]]:
+    """Returns only in a fork, with the client and the command of its job."""
     jobs: set[int] = set()
 
     def reap(*_: object) -> None:
-        with suppress(ChildProcessError):
-            while ended := os.waitpid(-1, os.WNOHANG)[0]:
-                jobs.discard(ended)
+        for job in [*jobs]:
+            with suppress(ChildProcessError):  # another signal's handler was first
+                if os.waitpid(job, os.WNOHANG)[0]:
+                    jobs.discard(job)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, reap)
@@ -41,16 +50,24 @@ def serve(listener: socket.socket, expected: list[str]) -> NoReturn:
     later = _prepare_for(expected[_PREPARED_AT_ONCE:])
     preparations = _prepare_for(expected[:_PREPARED_AT_ONCE])
     pause: float | None = 0
-    while True:
-        ready, _, _ = select.select([sys.stdin, listener], [], [], pause)
-        if sys.stdin in ready:
-            break
+    while sys.stdin not in (ready := select.select([sys.stdin, listener], [], [], pause)[0]):
         if not ready:
             pause = 0 if next(preparations, False) else None
             continue
         with listener.accept()[0] as client, suppress(ConnectionError, EOFError):
-            if is_same_user(client):
-                jobs.add(_start_job(client, listener))
+            if not is_same_user(client):
+                continue
+            streams = socket.recv_fds(client, 1, 3)[1]
+            with client.makefile("rb") as request:
+                command, folder, environment = marshal.load(request)
+            _import_for(command[0])
+            if not (job := os.fork()):
+                listener.close()
+                _take_over(client, streams, folder, environment)
+                return client.dup(), command
+            jobs.add(job)
+            for stream in streams:
+                os.close(stream)
         preparations, pause = later, _LULL_SECONDS
     for job in [*jobs]:
         with suppress(ProcessLookupError):
@@ -80,23 +97,6 @@ def _import_for(script: str) -> None:
     gc.freeze()  # or a job's collector would copy every page that it shares
 
 
-def _start_job(client: socket.socket, listener: socket.socket) -> int:
-    streams = socket.recv_fds(client, 1, 3)[1]
-    with client.makefile("rb") as request:
-        command, folder, environment = marshal.load(request)
-    _import_for(command[0])
-    if job := os.fork():
-        for stream in streams:
-            os.close(stream)
-        return job
-    try:
-        listener.close()
-        _take_over(client, streams, folder, environment)
-        client.sendall(bytes([_run(command)]))
-    finally:
-        os._exit(0)
-
-
 def _take_over(
     client: socket.socket, streams: list[int], folder: str, environment: dict[str, str]
 ) -> None:
@@ -121,13 +121,21 @@ def _run(command: list[str]) -> int:
         runpy.run_path(command[0], run_name="__main__")
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+    except KeyboardInterrupt:
+        return 130
     except Exception:
         traceback.print_exc()
         return 1
-    finally:
-        sys.stdout.flush()
     return 0
 
 
+def _end_job(client: socket.socket, status: int) -> None:
+    """Without freeing every module, which would take longer than most jobs do."""
+    with suppress(OSError):
+        sys.stdout.flush()
+        client.sendall(bytes([status % 256]))
+    os._exit(0)
+
+
 if __name__ == "__main__":
-    serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2:])
+    main(socket.socket(fileno=int(sys.argv[1])), sys.argv[2:])

@@ -12,6 +12,7 @@ from tunesmith.documents import suggestion
 from tunesmith.errors import InputError, TunesmithError
 from tunesmith.extract.records import KernelRecord
 from tunesmith.extract.sources.inventory import take_inventory, tree_inventory
+from tunesmith.extract.sources.recorded import recordings_of
 from tunesmith.inference.completion import IncompleteError
 from tunesmith.settings.config import CONFIG_FILE, load_config
 from tunesmith.settings.sources import Source
@@ -80,6 +81,12 @@ def _write_config(found: Survey) -> None:
 
 def _write_spec(surveys: list[Survey], name: str, file: str | None) -> None:
     found, kernel = _only_match(surveys, name, file)
+    if recordings_of(found.source):
+        where = found.source.path
+        raise TunesmithError(
+            f"`{name}` is recorded, and needs no spec. To tune its macros too, put one with "
+            f"`kernel` and `parameters` into {where}"
+        )
     if kernel.spec:
         raise TunesmithError(f"`{name}` ({kernel.origin}) has a spec already")
     if kernel.status != "ok":
