@@ -8,7 +8,9 @@ class Remedy(NamedTuple):
     advice: str
 
 
-_REAL_INPUTS = "Record the program, or state the real arguments in a spec (`tunesmith init FILE`)."
+_REAL_INPUTS = (
+    "Record the program, or state the real arguments in a spec (`tunesmith init --kernel`)."
+)
 _BY_VERDICT = {
     # From extraction.
     "needs_defines": ("needs defines", "Add the macros that it names to the source's `defines`."),

@@ -4,11 +4,18 @@ import json
 import math
 
 from tunesmith.rewrites import describe
+from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES
 
 
 def assignments(text: str | None) -> str:
-    """A size or a configuration, from its JSON."""
-    return " ".join(f"{name}={value}" for name, value in json.loads(text or "{}").items())
+    """A size, from its JSON. That of a recorded launch starts with its grid and work-group."""
+    size = json.loads(text or "{}")
+    words = []
+    if size.keys() >= {GLOBAL_SIZES[0], GROUP_SIZES[0]}:
+        for noun, names in (("grid", GLOBAL_SIZES), ("group", GROUP_SIZES)):
+            sides = [size.pop(name) for name in names if name in size]
+            words += [f"{noun} {'x'.join(map(str, sides))}"] if any(sides) else []
+    return " ".join([*words, *(f"{name}={value}" for name, value in size.items())])
 
 
 def configuration(text: str | None, is_recorded: bool = False) -> str:
