@@ -1,0 +1,74 @@
+"""What the command says, and what it starts before its jobs."""
+
+import sys
+from types import SimpleNamespace
+
+import pytest
+from defaults.results_files import SIZE, gpu, merged, tuning_database, without_spec
+
+from tunesmith.cli import main
+from tunesmith.cli.results import show
+from tunesmith.devices.slots import Slot
+from tunesmith.errors import TunesmithError
+from tunesmith.opencl import discovery
+from tunesmith.settings.devices import DeviceSettings
+from tunesmith.snakemake_glue import opening
+from tunesmith.snakemake_glue.fleet import LocalFleet
+
+
+def test_a_guess_is_marked_and_no_work_group_is_the_drivers_choice(tmp_path, capsys):
+    times = {(0, 0, 0): 9.0, (1, 1, 1): 12.0}
+    tuning = tuning_database(tmp_path / "a.db", gpu("A"), times, without_spec(SIZE), (0, 0, 0))
+    merged(tmp_path, [tuning])
+    show(None, tmp_path)
+    show("scale", tmp_path)
+    printed = capsys.readouterr().out
+    assert "1.00x  (guess)" in printed
+    assert "local the driver's choice" in printed
+    assert "its arguments were guessed" in printed
+    assert "LOCAL_X" not in printed
+
+
+def test_show_before_a_run_says_what_to_do(tmp_path):
+    with pytest.raises(TunesmithError, match="run `tunesmith --cores all` first"):
+        show("scale", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("words", "variables", "expected"),
+    [
+        (["devcies"], {}, "Did you mean 'devices'?"),
+        (["show", "--help"], {}, "build options"),
+        ([], {"_TUNESMITH_COMPLETE": "complete_bash", "COMP_WORDS": "tunesmith fo"}, "forget"),
+    ],
+)
+def test_help_and_completion(monkeypatch, capsys, words, variables, expected):
+    monkeypatch.setattr(sys, "argv", ["tunesmith", *words])
+    for name, value in (variables | {"COMP_CWORD": "1"}).items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(SystemExit):
+        main()
+    assert expected in "".join(capsys.readouterr())
+
+
+def test_another_system_is_refused_in_one_line(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(SystemExit, match="runs only on Linux"):
+        main()
+
+
+def test_only_gpus_that_are_planned_and_free_are_opened_ahead_and_only_once(monkeypatch):
+    slots = [Slot(device=gpu(name), position=0, hardware=name) for name in ("A1", "B2", "C3")]
+    opened = []
+    monkeypatch.setattr(discovery, "listed_slots", lambda: slots)
+    monkeypatch.setattr(opening, "_opened", set())
+    monkeypatch.setattr(opening, "is_free", lambda slot: slot.hardware != "B2")
+    monkeypatch.setattr(opening, "open_ahead", lambda _, slot, cores: opened.append((slot, cores)))
+    for name in ("driver_server", "share_driver_server"):
+        monkeypatch.setattr(opening, name, lambda: None)
+    fleet = LocalFleet({slot.hardware: DeviceSettings(match=slot.hardware) for slot in slots}, 12)
+    jobs = [SimpleNamespace(wildcards=each) for each in ({}, {"device": "A1"}, {"device": "B2"})]
+    workflow = SimpleNamespace(dag=SimpleNamespace(needrun_jobs=lambda: jobs))
+    for _ in range(2):
+        opening.open_planned_devices(fleet, workflow)
+    assert opened == [(slots[0], 4)]
