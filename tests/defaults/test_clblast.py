@@ -197,6 +197,11 @@ def test_a_damaged_header_is_refused_with_its_line(old, new, message):
         rows_in((HEADER % {"word": "Half"}).replace(old, new))
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_any_line_ending_reads_the_same(ending):
+    assert rows_in((HEADER % {"word": "Half"}).replace("\n", ending)) == STATED
+
+
 _WORDS = st.text('aZ "\\?/*{},é', min_size=1, max_size=20).filter(lambda text: text == text.strip())
 _SPELLINGS = st.builds(Spelling, st.sampled_from(["CPU", "accelerator"]), _WORDS, _WORDS, _WORDS)
 

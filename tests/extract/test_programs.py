@@ -51,6 +51,12 @@ def test_a_wrong_list_of_files_is_an_error(tmp_path, program, message):
         Corpus(tmp_path, PARTS | {"k.tune.yaml": f"{SPEC}program: {program}"})
 
 
+def test_a_kernel_that_lacks_another_files_macro_is_told_of_program(tmp_path):
+    files = {"a.cl": "#define N 4\n" + kernel("first"), "b.cl": kernel("second", "a[0] = N;")}
+    reason = Corpus(tmp_path, files).rejected["second"]["reason"]
+    assert reason.endswith("joins it with a.cl, list its files under `program`")
+
+
 def test_a_stated_program_borrows_nothing(tmp_path):
     spec = f"{SPEC}program: [types.inc, k_part10.cl]"
     reason = Corpus(tmp_path, PARTS | {"k.tune.yaml": spec}).rejected["k"]["reason"]
@@ -67,14 +73,22 @@ def test_a_stated_program_borrows_nothing(tmp_path):
     ],
 )
 def test_defines_depend_on_the_device(tmp_path, vendor, kind, architecture, width):
-    text = "#ifndef W\n#define W 1\n#endif\n" + kernel("k", "int check[W == WANT ? 1 : -1];")
+    text = "#ifndef W\n#define W 0\n#endif\n" + kernel("k", "int check[W == WANT ? 1 : -1];")
     spec = "kernel: k\nparameters: {WANT: 1}\ndevice_defines: {gpu and (amd or arm): {W: 2}}"
     by_device = {"nvidia and compute_capability >= 70": {"W": 3}}
-    corpus = Corpus(tmp_path, {"k.cl": text, "k.tune.yaml": spec}, device_defines=by_device)
+    corpus = Corpus(
+        tmp_path, {"k.cl": text, "k.tune.yaml": spec}, defines={"W": 1}, device_defines=by_device
+    )
     device = Device(type=kind, vendor=vendor, architecture=architecture, name="Any")
     options = device_options(corpus.kernels["k"].code, device).split()
     macros = dict(option.removeprefix("-D").split("=") for option in options)
     assert [want for want in (1, 2, 3) if not corpus.errors("k", WANT=want, **macros)] == [width]
+
+
+def test_a_devices_define_may_not_name_a_parameter(tmp_path):
+    files = {"k.cl": kernel("k", "a[0] = TILE;"), "k.tune.yaml": SPEC}
+    with pytest.raises(InputError, match=r"parameters\.TILE: is also a define"):
+        Corpus(tmp_path, files, device_defines={"gpu": {"TILE": 8}})
 
 
 def test_a_misspelt_condition_is_an_error():
@@ -98,7 +112,13 @@ def test_a_define_takes_effect_or_is_refused_by_name(tmp_path):
     assert "device.cl:1: the define `W` has no effect" in corpus.rejected["by_device"]["reason"]
 
 
-@pytest.mark.parametrize("path", ["", "k.cu"])
-def test_cuda_gets_a_message(tmp_path, path):
+@pytest.mark.parametrize(
+    ("path", "others"), [("", {}), ("k.cu", {}), ("", {"j.cl": kernel("j"), "k.tune.yaml": SPEC})]
+)
+def test_cuda_gets_a_message(tmp_path, path, others):
     with pytest.raises(TunesmithError, match=r"k\.cu: it is CUDA"):
-        Corpus(tmp_path, {"k.cu": "__global__ void k(int* a) { a[threadIdx.x] = 1; }"}, path=path)
+        Corpus(
+            tmp_path,
+            {"k.cu": "__global__ void k(int* a) { a[threadIdx.x] = 1; }"} | others,
+            path=path,
+        )

@@ -45,7 +45,8 @@ def conditional_defines(by_condition: Mapping[str, Mapping[str, str]]) -> str:
     lines = []
     for condition, defines in by_condition.items():
         lines.append(f"#if {_in_c(Expression(condition).tree)}")
-        lines += [f"#define {name} {value}".rstrip() for name, value in defines.items()]
+        for name, value in defines.items():
+            lines += [f"#undef {name}", f"#define {name} {value}".rstrip()]
         lines.append("#endif")
     return "".join(f"{line}\n" for line in lines)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import takewhile
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from tunesmith.extract.parsing.requests import Answer
 from tunesmith.extract.sources.inventory import kind_of
 from tunesmith.syntax.includes import Document
-from tunesmith.syntax.lexing import WORD
+from tunesmith.syntax.lexing import DEFINE_LINE, WORD
 
 
 class Siblings:
@@ -33,6 +34,19 @@ class Siblings:
         if len({self._provides[index][name] for index in closest}) == 1:
             return [min(closest, key=lambda index: len(self._provides[index]))]
         return closest
+
+    def defining(self, name: str, borrower: int) -> list[str]:
+        """The other files that define a macro, also those from which it may not be borrowed."""
+        own = self._documents[borrower].origin
+        return [origin for origin in self._macros.get(name, ()) if origin != own]
+
+    @cached_property
+    def _macros(self) -> dict[str, list[str]]:
+        origins = defaultdict(list)
+        for document in self._documents:
+            for name, _ in DEFINE_LINE.findall(document.text):
+                origins[name].append(document.origin)
+        return origins
 
     def extended(self, borrowed: Sequence[int], missing: Iterable[str], borrower: int) -> list[int]:
         """`borrowed` and the providers of `missing`, each after those that it uses."""

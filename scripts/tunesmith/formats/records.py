@@ -148,7 +148,7 @@ class Origin:
         )
 
     def kernel_name(self, name: str = "") -> str:
-        return name.strip() or self.entry.kernel or self._unnamed("kernel")
+        return plain_name(name) or self.entry.kernel or self._unnamed("kernel")
 
     def _unnamed(self, key: str) -> str:
         """Named by content, so that it is never taken for another file's."""

@@ -56,9 +56,10 @@ class Failures:
                 yield Error(own.start, f"the define `{own.name}` {cause}; remove one of the two")
 
     def why_disabled(self, unit: Unit) -> str:
+        around = [branch for branch in unit.branches if branch[0] not in unit.groups]
         if not unit.branches:
             return "the compiler does not see it as a kernel"
-        group, index = unit.branches[-1]
+        group, index = (around or unit.branches)[-1]
         first = self._whole.outline.groups[group][0]
         side = "the #else side of " if index else ""
         cause = f"it is under {side}#{first.verb} {first.masked.strip()}"

@@ -48,7 +48,7 @@ def read(origin: str, text: str, kind: Kind, path: Path | None = None) -> Iterat
         if KERNEL_HEAD.search(outside_literals(text)):  # OpenCL C, or a STRINGIFY(...) of it
             whole = Document(origin, text, 1, path)
             yield from [whole] if kind == "header" else _recovered(origin, text, path, False)
-        elif kind == "header" and is_opencl(text):
+        elif kind == "header" and is_opencl(text) and not is_quoted(text):
             yield Document(origin, text, 1, path)
     elif kind == "opencl":
         yield Document(origin, text, 1, path)

@@ -18,7 +18,7 @@ from tunesmith.syntax.lexing import NOT_CUDA, decode, is_opencl
 
 Kind = Literal["opencl", "c", "header", "python", "prose", "archive", "database"]
 _SUFFIXES: dict[Kind, str] = {
-    "opencl": ".cl .ocl .opencl .clc .clh",
+    "opencl": ".cl .ocl .opencl .clc .clh .clcpp",
     "c": ".c .cc .cpp .cxx .hh .hpp .hxx",
     "header": ".h .inc .inl",  # of either language
     "python": ".py",
@@ -56,8 +56,8 @@ def is_spec(path: Path) -> bool:
 def take_inventory(name: str, source: Source) -> Inventory:
     assert source.path is not None
     inventory = _inventory(name, source, source.path.expanduser())
-    candidates = inventory.files or [path for path in walk(inventory.root) if _is_cuda(path)]
-    if candidates and all(map(_is_cuda, candidates)):
+    candidates = inventory.files or [path for path in walk(inventory.root) if is_cuda(path)]
+    if candidates and all(map(is_cuda, candidates)):
         raise TunesmithError(f"sources.{name}.path: {candidates[0]}: {NOT_CUDA}")
     if not inventory.files:
         kinds = f"{_SUFFIXES['opencl']}, or kernels in C, C++, Python or text"
@@ -65,7 +65,7 @@ def take_inventory(name: str, source: Source) -> Inventory:
     return inventory
 
 
-def _is_cuda(path: Path) -> bool:
+def is_cuda(path: Path) -> bool:
     """Unless it also holds OpenCL, as a program for both may."""
     is_named_so = path.suffix.lower() in (".cu", ".cuh", ".hip")
     return is_named_so and not _may_hold_opencl(path, "c", is_beside_kernels=False)

@@ -35,6 +35,10 @@ def open_source(
         return specs, _sampled(name, source, samples)
     trees = _trees(take_inventory(name, source), source, unpacked)
     specs = distinct([*specs, *(spec for tree in trees for spec in found_specs(tree.inventory))])
+    if source.only_with_specs and not specs:
+        raise TunesmithError(
+            f"sources.{name}.only_with_specs: it has no specs; list them under `specs`"
+        )
     return specs, (
         document_set for tree in trees for document_set in _document_sets(name, tree, source)
     )

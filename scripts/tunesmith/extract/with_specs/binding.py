@@ -8,12 +8,13 @@ from pathlib import Path
 from tunesmith.documents import suggestion
 from tunesmith.errors import InputError
 from tunesmith.extract.records import KernelRecord
-from tunesmith.extract.sources.inventory import kind_of
+from tunesmith.extract.sources.inventory import is_cuda, kind_of
 from tunesmith.extract.with_specs.files import SpecFile, is_t1
 from tunesmith.extract.with_specs.macros import named_types
 from tunesmith.specs.signature import SCALAR_TYPES, Signature
 from tunesmith.specs.spec import Spec
 from tunesmith.syntax.includes import Document
+from tunesmith.syntax.lexing import NOT_CUDA
 
 
 class Binder:
@@ -56,7 +57,10 @@ def unbound(file: SpecFile, known: Iterable[str], refused: Sequence[KernelRecord
     """Why a spec matches no kernel."""
     spec, names = file.spec, sorted(set(known))
     key = "launches" if spec.launches else "kernel"
-    if spec.program:
+    beside = file.path.parent.iterdir() if file.path.is_file() else ()
+    if cuda := [each for each in beside if each.stem.lower() == file.stem and is_cuda(each)]:
+        cause = f"{cuda[0].name}: {NOT_CUDA}"
+    elif spec.program:
         cause = (
             f"program: these files do not define {', '.join(spec.entry_points)} under its defines"
         )

@@ -33,7 +33,7 @@ def read_with_specs(
     specified = []
     for file, host in _hosts(document_sets, plain, specs, defines):
         if host:
-            specified.append((file, _variants(file.spec, host)))
+            specified.append((file, _variants(file, host)))
             by_host[host].append(specified[-1])
         elif not file.is_optional:
             raise unbound(file, known, refused)
@@ -112,8 +112,14 @@ def _program(
     return None
 
 
-def _variants(spec: Spec, host: Reading) -> list[Reading]:
-    spec = spec.model_copy(update={"variants": spec.variants or host.document_set.source.variants})
+def _variants(file: SpecFile, host: Reading) -> list[Reading]:
+    source = host.document_set.source
+    spec = file.spec.model_copy(update={"variants": file.spec.variants or source.variants})
+    tables = [*source.device_defines.values(), *spec.device_defines.values()]
+    tables += (variant.defines for variant in spec.variants.values())
+    for name in (name for table in tables for name in table if name in spec.parameters):
+        cause = "is also a define of a variant or of a device; remove one of them"
+        raise InputError(file.path, f"parameters.{name}: {cause}")
     variants = {name: spec.for_variant(name) for name in spec.variants} or {"": spec}
     wanted = {spec.kernel: spec.entry_points}
     return [

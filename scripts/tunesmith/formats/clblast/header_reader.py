@@ -49,6 +49,7 @@ def is_header(text: str) -> bool:
 
 
 def read_header(name: str, text: str) -> Iterator[Batch | ForeignKernel]:
+    text = re.sub(r"\r\n?", "\n", text)
     bare = _COMMENT.sub(lambda found: found[1] or re.sub(r".", " ", found[0]), text)
     for entry in _ENTRY.finditer(bare):
         yield from _HeaderReader(name, bare).entry(entry.end())
