@@ -129,6 +129,7 @@ def main() -> None:
     )
     slot = next(each for each in slots if each.device == working[0])
     with TemporaryDirectory() as scratch:
+        os.environ["TMPDIR"] = scratch  # workers are killed, and cannot tidy up
         work, folder = asked.keep or Path(scratch), asked.folder.resolve()
         sources = {name: source_settings(name, folder) | {"tune": False} for name in asked.packages}
         run_workflow(work, {"sources": sources}, *(f"results/screening/{n}.db" for n in sources))

@@ -43,6 +43,7 @@ kernel void k({SIGNATURE}) {{
     float f = gain, g = 1, t[2] = {{0, 1}};
     uint u = 3, q = 1;
     int i = 0;
+    int2 at = (int2)(x, y + 1);
     float4 v = (float4)(0);
     Pair p = {{0, 0}};
     {random.choice(_GUARDS).format(body=body)}
@@ -71,6 +72,7 @@ kernel void k({SIGNATURE}) {{
             return self._pick([f"({left} - {right})", f"{left} * {right}"], [lazy])
         plain = [f"a[y * 16 + {k}]", f"a[{k} * w + x]", f"a[x * 32 + {k} + 1]", "f", self._slot()]
         wild = ["g", "t[q & 1]", "v.x", "half_of(g)", f"peek(a, {self._integer()})"]
+        wild += [f"a[(({self._pick(['at', 'at.yx', '(int2)(x)'])} - (int2)({k}, -1)) * 2).y]"]
         wild += [f"AT({self._integer()})", "(g-MINUS f)", f"(n < 0 ? a[{INPUTS} + x] : 1)"]
         return self._pick([*plain, "gain"], wild)
 
@@ -86,7 +88,7 @@ kernel void k({SIGNATURE}) {{
             return f"if ({self._test()}) {self._block(depth)} {otherwise}"
         real, slot, integer = self._real(), self._slot(), self._integer()
         plain = [f"{slot} += {real};", f"{slot} = {real};", f"f += {real};", f"q += {integer};"]
-        plain += [f"out[own] -= {real};", f"{{ int at = x + {self._counter()}; g += a[at]; }}"]
+        plain += [f"out[own] -= {real};", f"{{ int to = x + {self._counter()}; g += a[to]; }}"]
         wild = [f"u = u * 3 + {integer};", f"t[u & 1] = {real};", f"v.xy += {real};", "bump(&g);"]
         wild += [f"p.value = {real};", "p.count++;", f"poke(out + own, {real});", "a += 1;"]
         wild += ["atomic_inc(total);", f"if ({self._test()}) return;", "TWICE(f -= a[q++ & 7];)"]
@@ -102,8 +104,9 @@ kernel void k({SIGNATURE}) {{
     def _loop(self, depth):
         k = "i" if not self._counters and self._random.random() < 0.3 else f"k{depth}"
         first = k if k == "i" else self._pick([f"int {k}"], [f"long {k}"])
-        bound = self._pick(["n", "n", "9", "n - 20"], ["x % 5", "(int)(keys[x] & 7)"])
+        bound = self._pick(["n", "n", "min(n, 15)", "9", "n - 20"], ["x % 5", "(int)(keys[x] & 7)"])
         plain = [f"for ({first} = {start}; {k} < {bound}; {k}++)" for start in (0, 0, 1)]
+        plain += [f"for ({first} = n / 4; {k} < 16; {k} += 5)"]
         plain += [f"for ({first} = 0; {k} <= {bound}; {k} += 2)"]
         plain += [f"for ({first} = {bound}; {k} >= 0; --{k})"]
         head = self._pick(plain, [f"{first} = 0; while (++{k} < {bound})"])

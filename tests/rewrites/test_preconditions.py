@@ -151,6 +151,21 @@ def test_merged_items_share_their_loop_and_its_load():
     assert assumed(problem, chosen).no_offset
 
 
+def test_neighbouring_items_read_each_pixel_of_a_stencil_once():
+    code = """kernel void k(read_only image2d_t a, write_only image2d_t b, int n) {
+        const sampler_t s = CLK_ADDRESS_CLAMP;
+        int2 at = (int2)(get_global_id(0), get_global_id(1));
+        float4 sum = 0;
+        for (int y = -(n / 2); y <= n / 2; y++)
+            for (int x = -1; x <= 1; x++) sum += read_imagef(a, s, at + (int2)(x, y));
+        write_imagef(b, at, sum);
+    }"""
+    problem = offered(code, sizes=[{"n": 3}], local=[1, 1], **{"global": [8, 8]})
+    chosen = AHEAD | {rw.CONSTANTS: 1, rw.ITEMS[0]: 4, rw.ITEMS[1]: 2, rw.MERGE: 1}
+    assert text(problem, chosen).count("read_imagef") == (4 + 2) * (2 + 2)
+    assert assumed(problem, chosen).disjoint == ((0, 1),)
+
+
 def test_items_that_may_return_after_a_store_are_not_merged():
     problem = kernel("b[i] = 0; if (a[i] > 0) return; b[i] = 1;")
     assert rw.ITEMS[0] in problem.spec.parameters

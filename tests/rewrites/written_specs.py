@@ -16,8 +16,9 @@ def offered(code, **keys):
     for text in re.search(r"void k\((.*?)\)", code, re.DOTALL)[1].split(","):
         *_, scalar, name = re.findall(r"\w+", text)
         kind = "local" if "local" in text else "global" if "*" in text else "value"
+        kind = "image" if "image" in text else kind
         type = ValueType(spelling=scalar, size=4, scalar=scalar)
-        parameters.append(Parameter(name=name, kind=kind, type=type))
+        parameters.append(Parameter(name=name, kind=kind, type=type, writable="write" in text))
     keys = {"sizes": [{"n": 64}], "global": "n", "local": 8, "rewrites": True} | keys
     problem = Problem(
         id="k",

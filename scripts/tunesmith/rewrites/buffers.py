@@ -13,6 +13,11 @@ _SYNCHRONISING = re.compile(
 )
 
 
+def _is_read_image(parameter: Node) -> bool:
+    words = str(parameter.parts[0])
+    return bool(re.search(r"\bimage[123]d\w*_t\b", words)) and "write" not in words
+
+
 class Buffers:
     """`separate` names the arguments that overlap no other, unless neither is written."""
 
@@ -27,6 +32,9 @@ class Buffers:
         # Work-items may talk through a buffer that they write, and must see each other's stores.
         talks = any(map(_SYNCHRONISING.fullmatch, kernel.words))
         self.exclusive = (self._names & {*separate}) - (self.written if talks else set())
+        self.exclusive |= {each[0].label for each in kernel.parameters if _is_read_image(each)} & {
+            *separate
+        }
         self.indexed = self._only_indexed()
 
     def origins(self, node: Node) -> set[str]:
@@ -45,6 +53,11 @@ class Buffers:
     def never_changes(self, access: Node) -> bool:
         origins = self.origins(access[0])
         return bool(origins) and origins <= self.exclusive - self.written
+
+    def reads_image(self, node: Node) -> bool:
+        """Whether it reads a pixel that nothing can change."""
+        is_read = node.kind == "read" and node.label.startswith("read_image")
+        return is_read and len(node.children) == 2 and node[0].label in self.exclusive
 
     def buffer_of(self, node: Node) -> str | None:
         """For `buffer[index]`, where the kernel reaches that buffer in no other way."""
@@ -73,7 +86,7 @@ class Buffers:
                 pointers += [whole[0]] if is_access(whole) else []
                 if node[0].kind != "variable" or node[0].type.form != "pointer":
                     pointers += node.children[1:]
-            elif node.kind in ("effect", "other", "cast" if node.type.size else "read"):
+            elif node.kind in ("effect", "list", "other", "cast" if node.type.size else "read"):
                 pointers += node.children
             elif node.kind == "address" and node[0].type.form == "pointer":
                 pointers.append(node[0])

@@ -42,7 +42,7 @@ def _deciding(node: Node, kernel: Function) -> list[Node]:
     if is_real and node.kind == "choice":
         return [node[0]] if any(each.bare.label == "*" for each in node.children[1:]) else []
     is_helper = node.kind in CALLS and node.label in kernel.helper_words and node.kind != "math"
-    if is_helper or (is_real and node.kind in ("cast", "math", "assign", "other")):
+    if is_helper or (is_real and node.kind in ("cast", "math", "assign", "list", "other")):
         return [each for each in node.children if each.type.form == "integer"]
     return []
 

@@ -3,16 +3,19 @@
 They hold modulo 2 ** 32, so they need not know which conversions wrap around.
 """
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass
 
 from tunesmith.rewrites.effects import changing, is_pure, reads_memory
-from tunesmith.rewrites.tree import Node
+from tunesmith.rewrites.tree import INT, Node
 
 _MODULUS = 2**32
 _MOST_TERMS = 32
+_WIDE_INTEGER = re.compile(r"u?(?:int|long)[24]?|size_t")
+_LANE_NAMES = {f".{name}": lane for lane, each in enumerate("xyzw") for name in (each, f"s{lane}")}
 
 _Terms = Mapping[tuple[str, ...], int]  # a coefficient for each product of symbols
 
@@ -34,7 +37,7 @@ class Indices:
 
     def __init__(self, body: Node) -> None:
         self.changing = changing(body)
-        self._known: dict[str, _Terms] = {}
+        self._known: dict[tuple[str, int], _Terms] = {}  # by variable and lane
         for node in body.nodes:
             if node.kind == "declare" and node.label and not node.variables & self.changing:
                 self.define(node)
@@ -43,7 +46,8 @@ class Indices:
         """From here on its variable stands for its initial value."""
         name, value = declaration[0], declaration[-1]
         if _is_wide_integer(name) and is_pure(value) and not reads_memory(value):
-            self._known[name.label] = self._terms(value)
+            for lane in _lanes(name):
+                self._known[name.label, lane] = self._terms(value, lane)
 
     def copy(self) -> "Indices":
         """For what holds only in a part of the kernel."""
@@ -52,30 +56,67 @@ class Indices:
         return other
 
     def count(self, name: str, start: int, step: int) -> None:
-        self._known[name] = {(): start, (f"trips of {name}",): step}
+        self._known[name, 0] = {(): start, (f"trips of {name}",): step}
 
-    def of(self, node: Node) -> Index:
-        terms = {symbols: factor % _MODULUS for symbols, factor in self._terms(node).items()}
+    def of(self, node: Node, lane: int = 0) -> Index:
+        terms = {symbols: n % _MODULUS for symbols, n in self._terms(node, lane).items()}
         constant = terms.pop((), 0)
         return Index(frozenset(term for term in terms.items() if term[1]), constant)
 
-    def _terms(self, node: Node) -> _Terms:
+    def of_pixel(self, node: Node) -> object:
+        """Equal for coordinates that are provably the same."""
+        return tuple(self.of(node, lane) for lane in _lanes(node))
+
+    def value_of(self, node: Node) -> int | None:
+        """Of an `int` that is known before the launch."""
+        if node.type != INT or (index := self.of(node)).terms:
+            return None
+        return index.constant - _MODULUS * (2 * index.constant >= _MODULUS)
+
+    def _terms(self, node: Node, lane: int) -> _Terms:
+        """A scalar is the same in every lane."""
+        lane *= node.type.is_vector
         if node.kind == "number":
             return {(): int(node.label)}
-        if node.kind == "variable" and node.label in self._known:
-            return self._known[node.label]
-        if _is_wide_integer(node) and all(map(_is_wide_integer, node.children)):
-            if node.kind in ("brackets", "cast"):
-                return self._terms(node[0])
-            if node.kind == "binary" and node.label in ("+", "-", "*"):
-                left, right = self._terms(node[0]), self._terms(node[1])
-                if len(left) * len(right) <= _MOST_TERMS:
-                    return _combined(left, node.label, right)
-        return {(str(node),): 1}
+        if node.kind == "variable" and (node.label, lane) in self._known:
+            return self._known[node.label, lane]
+        is_integral = all(map(_is_wide_integer, (node, *node.children)))
+        found = self._worked_out(node, lane) if is_integral else None
+        return {(f"{node} lane {lane}",): 1} if found is None else found
+
+    def _worked_out(self, node: Node, lane: int) -> _Terms | None:
+        match node.kind, node.label, node.children:
+            case ("brackets", _, [inner]) | ("unary", "+", [inner]):
+                return self._terms(inner, lane)
+            case "cast" | "list", _, [inner] if _keeps_lanes(node, inner):
+                return self._terms(inner, lane)
+            case "list", _, parts if len(parts) == len(_lanes(node)) > 1:
+                return self._terms(parts[lane], 0)
+            case "member", name, [vector] if name in _LANE_NAMES:
+                return self._terms(vector, _LANE_NAMES[name])
+            case "unary", "-", [inner]:
+                return _combined({}, "-", self._terms(inner, lane))
+            case "binary", "+" | "-" | "*", operands:
+                left, right = (self._terms(each, lane) for each in operands)
+                is_short = len(left) * len(right) <= _MOST_TERMS
+                return _combined(left, node.label, right) if is_short else None
+            case "binary", "/", operands:
+                top, bottom = (self.value_of(each) or 0 for each in operands)
+                return {(): top // bottom} if top > 0 and bottom > 0 else None
+        return None
+
+
+def _lanes(node: Node) -> range:
+    return range(int(re.sub(r"\D", "", node.type.name) or 1))
+
+
+def _keeps_lanes(outer: Node, inner: Node) -> bool:
+    """A scalar in a vector's brackets fills every lane, but in braces only the first."""
+    return outer.type == inner.type or (outer.kind == "cast" and not inner.type.is_vector)
 
 
 def _is_wide_integer(node: Node) -> bool:
-    return node.type.form == "integer" and node.type.size >= 4 and not node.type.is_vector
+    return bool(_WIDE_INTEGER.fullmatch(node.type.name))
 
 
 def _combined(left: _Terms, operator: str, right: _Terms) -> _Terms:

@@ -34,6 +34,7 @@ _OPENINGS: tuple[_Values, ...] = (
     _FACTS | {_ITEMS_X: 8, rw.UNROLL: 4, _X: 16, _Y: 4},
     _MERGED | {_ITEMS_Y: 2, rw.UNROLL: 16, _X: 128, _Y: 1},
 )
+_FOR_IMAGES = _MERGED | {_ITEMS_X: 4, _ITEMS_Y: 4, _X: 32, _Y: 4}  # neighbours share pixels
 _ORDER = (_X, rw.UNROLL, _ITEMS_Y, _ITEMS_X, _Y, rw.STRIDED, rw.PREFETCH, rw.VECTORS, rw.RELAXED)
 _SLOW_MS = 200
 _KEPT_WHEN_SLOW = (rw.RESTRICT, rw.REGISTERS, rw.PREFETCH)
@@ -48,12 +49,14 @@ class Moves:
         self._start = {name: int(problem.spec.baseline[name]) for name in space.names}
         launch = problem.spec.recorded and problem.spec.recorded.launch_at(size)
         self._is_slow = bool(launch and launch.device_ms > _SLOW_MS * launch.launches)
+        arguments = problem.signatures[problem.spec.kernel].parameters
+        self._first = [_FOR_IMAGES] * any(each.kind == "image" for each in arguments)
         self.baseline = space.configuration_of(self._start)
         self._grid = [extent.value(size) for extent in self._rewriting.grid]
         self._sides = rw.WORK_GROUP[: len(self._grid)] if _X in space.names else ()
 
     def openings(self) -> list[Configuration]:
-        wishes = (each for each in _OPENINGS if self._is_affordable(each))
+        wishes = (each for each in (*self._first, *_OPENINGS) if self._is_affordable(each))
         return [each for each in dict.fromkeys(map(self.nearest_to, wishes)) if each]
 
     def nearest_to(self, wish: _Values) -> Configuration | None:

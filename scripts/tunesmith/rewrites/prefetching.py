@@ -2,7 +2,7 @@
 
 Precondition: the load is certain to happen, and its address is known at the start of the run. Its
 buffer overlaps no other, and is either never written, or reached only as `buffer[index]` with every
-earlier store of the run provably to another element.
+earlier store of the run provably to another element. Pixels of read-only images count as loads.
 """
 
 from collections import defaultdict
@@ -48,7 +48,7 @@ class Prefetcher:
 
     def _statements(self, body: Node, indices: Indices) -> Iterator[Node]:
         run = _Run(self, indices)
-        for statement in body.children:
+        for statement in _flat(body):
             if statement.kind in ("declare", "evaluate") or _is_passable(statement):
                 run.add(statement)
             else:
@@ -56,6 +56,15 @@ class Prefetcher:
                 yield self._within(statement, indices)
                 run = _Run(self, indices)
         yield from run.finish()
+
+
+def _flat(body: Node) -> Iterator[Node]:
+    """Each variable has a name of its own, so inner braces need not end a run."""
+    for statement in body.children:
+        if statement.kind == "block" and not statement.has("fixed"):
+            yield from _flat(statement)
+        else:
+            yield statement
 
 
 def _is_passable(statement: Node) -> bool:
@@ -122,6 +131,7 @@ class _Run:
         loaded = {}
         for node in certain(statement):
             is_load = is_access(node) and node not in stores and node not in places
+            is_load |= self._all.buffers.reads_image(node)
             if is_load and (name := self._load(node)):
                 loaded[node] = name
         return statement.changed(loaded.get) if loaded else statement
@@ -130,14 +140,20 @@ class _Run:
         buffers = self._all.buffers
         if not access.type.name or not all(map(self._is_known, access.children)):
             return None
-        if buffer := buffers.buffer_of(access):
+        key: object = str(access)
+        buffer, index = buffers.buffer_of(access), None
+        if buffer:
             index = self._indices.of(access[1])
+            key = buffer, index, access[1].type
             if not all(each and each.is_apart_from(index) for each in self._stored[buffer]):
                 return None
+        elif access.kind == "read":  # its text holds the function and the sampler
+            words = tuple(part for part in access.parts if isinstance(part, str))
+            key = words, access[0].label, access[1].type, self._indices.of_pixel(access[1])
         elif not buffers.never_changes(access):
             return None
-        key = (buffer, index, access[1].type) if buffer else str(access)
         if key not in self._loads:
-            name = variable(self._all.names.fresh(f"{buffer or 'value'}_ahead"), access.type)
-            self._loads[key] = Load(name, access, buffer, index if buffer else None)
+            stem = access[0].label if access[0].kind == "variable" else "value"
+            name = variable(self._all.names.fresh(f"{stem}_ahead"), access.type)
+            self._loads[key] = Load(name, access, buffer, index)
         return self._loads[key].name

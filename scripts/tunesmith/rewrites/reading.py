@@ -40,8 +40,8 @@ _KINDS = {
     "UNARY_OPERATOR": "unary",
     "MEMBER_REF_EXPR": "member",
     "UNEXPOSED_EXPR": "other",
-    "INIT_LIST_EXPR": "other",
-    "COMPOUND_LITERAL_EXPR": "other",
+    "INIT_LIST_EXPR": "list",
+    "COMPOUND_LITERAL_EXPR": "list",
     "STRING_LITERAL": "other",
 }
 _OPERATORS = {
@@ -69,6 +69,12 @@ def _type_of(cursor: Any) -> Type:
     name = "" if whole.is_volatile_qualified() else scalar + lanes
     is_real = scalar in ("half", "float", "double")
     return Type("real" if is_real else "integer", name, whole.get_size(), bool(lanes))
+
+
+def _is_private(declaration: Any) -> bool:
+    if declaration.kind.name != "VAR_DECL" or declaration.type.get_canonical().kind == _SAMPLER:
+        return False
+    return bool(declaration.type.get_address_space() == _PRIVATE)
 
 
 class TreeReader:
@@ -166,9 +172,7 @@ class TreeReader:
         text = self._text[start:end].rstrip(";")
         if len(children) == 2 and re.match(r"(?:struct|union) {", text):  # of a type without a name
             children = children[1:]
-        own = [
-            c.kind.name == "VAR_DECL" and c.type.get_address_space() == _PRIVATE for c in children
-        ]
+        own = [*map(_is_private, children)]
         if not any(own):
             yield Node("fixed", [text])
             return

@@ -184,6 +184,8 @@ def _reshaped(
 def _with_faster_loops(
     kernel: Function, analysis: Analysis, recipe: Recipe, names: Names
 ) -> tuple[Function, dict[str, int]]:
+    if recipe.prefetch:
+        kernel = unrolling.without_short_loops(kernel, analysis.foldable, names)
     if recipe.unroll > 1 and recipe.prefetch:
         kernel = unrolling.written_out(kernel, recipe.unroll, analysis.foldable, names)
     elif recipe.unroll > 1:

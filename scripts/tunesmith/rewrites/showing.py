@@ -13,21 +13,29 @@ from tunesmith.rewrites.gains import Parameters, Timed, gain_of
 from tunesmith.rewrites.wording import describe, file_stem, rewrites_in
 from tunesmith.specs.bindings import extents_of, offset_of
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.rewriting import NEUTRAL, PAD, REGISTERS, RELAXED, Assumptions, reach_of
+from tunesmith.specs.rewriting import (
+    METHOD,
+    NEUTRAL,
+    PAD,
+    REGISTERS,
+    RELAXED,
+    Assumptions,
+    reach_of,
+)
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
 
 _CASE = ("kernel", "variant", "version", "size", "device")
 _WINNERS = """SELECT best.*, variant, origin, problem FROM best JOIN kernels USING (version)
-    WHERE problem NOTNULL AND instr(parameters, '"RW_')"""
+    WHERE json_extract(problem, '$.spec.rewriting.method') = ?"""
 _TRIALS = """SELECT parameters, time_ms FROM trials
-    WHERE version = :version AND size = :size AND device = :device AND status = 'ok'"""
+    WHERE version = :version AND size = :size AND device = :device AND time_ms > 0"""
 
 
 def write_rewrites(defaults: Path, target: Path) -> None:
     target.mkdir(parents=True, exist_ok=True)
     with read_database(defaults, RESULTS) as database:
-        for row in database.execute(_WINNERS).fetchall():
+        for row in database.execute(_WINNERS, [METHOD]).fetchall():
             if reach_of(json.loads(row["parameters"])):
                 rows = database.execute(_TRIALS, dict(row))
                 trials = [(json.loads(parameters), time) for parameters, time in rows]
@@ -57,7 +65,8 @@ def _notes(problem: Problem, row: sqlite3.Row, trials: list[Timed]) -> Iterator[
     winner, size = json.loads(row["parameters"]), json.loads(row["size"])
     yield f"{problem.name} ({row['origin']}), rewritten by tunesmith for {row['device']}"
     yield f"Size: {_listed(size) or 'its only one'}"
-    yield f"Time: {_change(row['baseline_ms'], row['time_ms'])}"
+    if row["baseline_ms"] and row["time_ms"]:  # an imported winner may have neither
+        yield f"Time: {_change(row['baseline_ms'], row['time_ms'])}"
     yield f"Configuration: {describe(winner, bool(problem.spec.recorded))}"
     yield ""
     yield from _launch(problem, winner, size)

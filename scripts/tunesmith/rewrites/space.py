@@ -93,7 +93,7 @@ def _separate(problem: Problem, analysis: Analysis) -> tuple[str, ...]:
             )
             if (first, second) in pairs and one.allocation == other.allocation and not is_apart:
                 overlapping |= {first, second}
-    buffers = {each.name for each in arguments if each.kind in ("global", "constant")}
+    buffers = {each.name for each in arguments if each.kind in ("global", "constant", "image")}
     return tuple(sorted(Buffers(analysis.kernel, buffers - overlapping).exclusive))
 
 
@@ -136,7 +136,9 @@ def _text_choices(problem: Problem, analysis: Analysis, rewriting: Rewriting) ->
         rw.FIXED_GROUP: is_ours or is_group_known,
         rw.REGISTERS: with_registers(kernel, buffers, Names(kernel.words)).body.variables
         - kernel.body.variables,
-        rw.PREFETCH: indexed or any(map(buffers.never_changes, loads)),
+        rw.PREFETCH: indexed
+        or any(map(buffers.never_changes, loads))
+        or any(map(buffers.reads_image, kernel.body.nodes)),
         rw.VECTORS: any(not each.type.is_vector for each in indexed),
         rw.RELAXED: (spec.tolerance.relative or spec.tolerance.absolute)
         and relaxed(kernel).body is not kernel.body,

@@ -3,7 +3,7 @@
 Statements: block, declare, fixed (a declaration that is no work-item's own), evaluate, if, for, do,
 switch, label, jump. Expressions: variable (private to the work-item), memory (any other name),
 number, element, dereference, member, address, assign, binary, unary, choice, cast, brackets,
-sizeof, other, and three kinds of call: math, read and effect.
+sizeof, list, other, and three kinds of call: math, read and effect.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -138,7 +138,9 @@ def variable(name: str, type: Type) -> Node:
 def number(value: int, type: Type = INT) -> Node:
     suffix = {"int": "", "uint": "u", "long": "L", "ulong": "UL"}.get(type.name)
     text = f"{value}{suffix}"
-    if suffix is None or value < 0:  # 2147483648 is a long, even after a minus
+    if type == INT and -(2**31) < value < 0:
+        text = f"({value})"
+    elif suffix is None or value < 0:  # 2147483648 is a long, even after a minus
         text = f"(({type.name}){value}{'L' * (type.size > 4)})"
     return Node("number", [text], str(value), type)
 

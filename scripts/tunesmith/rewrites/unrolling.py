@@ -8,6 +8,7 @@ counter decides a floating-point number is left alone, for the reason given in `
 from collections.abc import Collection
 
 from tunesmith.rewrites.effects import assigned, exposed
+from tunesmith.rewrites.indices import Indices
 from tunesmith.rewrites.loops import Count, count_of
 from tunesmith.rewrites.tree import (
     LOOPS,
@@ -22,10 +23,13 @@ from tunesmith.rewrites.tree import (
     brackets,
     cast,
     declare,
+    evaluate,
     number,
     with_statements,
 )
 
+_FEW_TRIPS = 16
+_MOST_NODES = 8000
 _SHORTER = 4  # a long body is followed by one so many times shorter, to leave few single trips
 
 
@@ -45,12 +49,42 @@ def with_hints(kernel: Function, factor: int, foldable: Collection[str]) -> Func
     return kernel.with_body(with_statements(kernel.body, hinted))
 
 
+def without_short_loops(kernel: Function, foldable: Collection[str], names: Names) -> Function:
+    """Loops with a few known trips, such as a stencil's, become straight code."""
+    indices, unstable = Indices(kernel.body), exposed(kernel.body)
+
+    def straight(loop: Node) -> list[Node]:
+        count = _can_unroll(loop, foldable) and count_of(loop, unstable)
+        if not count or not count.start or loop[1].label == "&&" or loop[3].has("fixed"):
+            return [loop]
+        start, bound = indices.value_of(count.start), indices.value_of(loop[1][1])
+        if start is None or bound is None:
+            return [loop]
+        end = bound + ("=" in loop[1].label) * (1 if count.step > 0 else -1)
+        trips = range(start, end, count.step)
+        if len(trips) > _FEW_TRIPS or len(trips) * len(loop.nodes) > _MOST_NODES:
+            return [loop]
+        copies = [_trip(loop[3], count.counter, number(at), names) for at in trips]
+        last = assignment(count.counter, number(start + len(trips) * count.step))
+        return copies if loop[0].kind == "declare" else [*copies, evaluate(last)]
+
+    return kernel.with_body(with_statements(kernel.body, straight))
+
+
+def _trip(body: Node, counter: Node, value: Node, names: Names) -> Node:
+    declared = [node[0].label for node in body.nodes if node.kind == "declare"]
+    copy = body.renamed({name: names.fresh(name) for name in declared}) if declared else body
+    return copy.substituted({counter.label: value})
+
+
 def written_out(kernel: Function, factor: int, foldable: Collection[str], names: Names) -> Function:
     unstable = exposed(kernel.body)
 
     def unrolled(loop: Node) -> list[Node]:
         count = _can_unroll(loop, foldable) and count_of(loop, unstable)
         if not count or loop[1].label == "&&" or loop[3].has("fixed") or abs(count.step) > 2**20:
+            return [loop]
+        if factor * len(loop.nodes) > 2 * _MOST_NODES:  # short loops in it were made straight
             return [loop]
         first, before = loop[0], []
         if first.kind == "declare":  # the loops that follow go on with its variable
@@ -67,12 +101,8 @@ def written_out(kernel: Function, factor: int, foldable: Collection[str], names:
 def _repeated(loop: Node, first: Node, count: Count, times: int, names: Names) -> Node:
     _, test, _, body = loop.children
     counter, sign, step = count.counter, "+" if count.step > 0 else "-", abs(count.step)
-    declared = [node[0].label for node in body.nodes if node.kind == "declare"]
-    statements = []
-    for trip in range(times):
-        copy = body.renamed({name: names.fresh(name) for name in declared}) if declared else body
-        ahead = brackets(binary(counter, sign, number(trip * step))) if trip else counter
-        statements += copy.substituted({counter.label: ahead}).children
+    later = (brackets(binary(counter, sign, number(trip * step))) for trip in range(1, times))
+    statements = [_trip(body, counter, value, names) for value in (counter, *later)]
     # Unsigned, the distance to the bound cannot overflow.
     unsigned = Type("integer", f"u{counter.type.name.removeprefix('u')}", counter.type.size)
     far, near = (cast(unsigned, each) for each in test.children[:: -1 if sign == "+" else 1])

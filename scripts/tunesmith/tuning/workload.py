@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # A work-group size is worth a few seconds at most. Most kernels finish their list well before.
 _WORK_GROUP_SECONDS = {"rapid": 0.5, "normal": 2.0}
 _LEAST_SECONDS, _LEAST_TRIALS = 0.5, 8  # for a recorded launch, however small its share
-_SLOW_RUNS = 6
+_SLOW_RUNS = 30
 _MINOR_SHARE = 0.02  # of a program's device time, for all its quickest kernels together
 
 
@@ -101,8 +101,10 @@ def settings_for(
     if spec.recorded and (launch := spec.recorded.launch_at(size)):
         # A recording's launches share one budget of time. Returns diminish, hence the root.
         seconds = max(settings.seconds * launch.share, min(_LEAST_SECONDS, settings.seconds))
-        # Timing the baseline alone would use up the budget of a launch that takes seconds.
-        seconds += _SLOW_RUNS * launch.device_ms / max(launch.launches, 1) / 1000
+        # A few trials would use up the budget of a slow launch.
+        seconds += min(
+            _SLOW_RUNS * launch.device_ms / max(launch.launches, 1) / 1000, settings.seconds / 2
+        )
         count = max(
             settings.evaluations * launch.share**0.5, min(_LEAST_TRIALS, settings.evaluations)
         )
