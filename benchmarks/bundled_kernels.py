@@ -2,11 +2,13 @@
 
 Run it where the workflow has run. With `--untuned CONFIG`, it instead compares the lookup's choice
 at sizes that were not tuned with the result of tuning at those sizes, on that config's budget.
+`--seed N` moves those sizes at random, so that nobody has chosen the config with them in view.
 """
 
 import argparse
 import ctypes.util
 import json
+import random
 import sys
 import sysconfig
 import tempfile
@@ -39,6 +41,19 @@ def peer_libraries(device: Device) -> list[str]:
     for name in (name for name, path in found.items() if not path):
         print(f"lib{name} is not installed, so it is left out")
     return [f"{name}={path}" for name, path in found.items() if path]
+
+
+def moved(sizes: Sizes, seed: int) -> Sizes:
+    """Each extent by a factor of up to 1.5 either way. Its remainder by 4 stays."""
+    rng = random.Random(seed)
+
+    def move(extent: int) -> int:
+        return round(extent * 1.5 ** rng.uniform(-1, 1) / 4) * 4 + extent % 4
+
+    return {
+        kernel: [{name: move(extent) for name, extent in size.items()} for size in listed]
+        for kernel, listed in sizes.items()
+    }
 
 
 def tune_at(sizes: Sizes, device: Device, config: Path, folder: Path) -> Path:
@@ -86,6 +101,7 @@ def main() -> None:
     parser.add_argument("match", help="a part of the platform's or the device's name")
     parser.add_argument("--results", type=Path, default=Path("results"))
     parser.add_argument("--untuned", type=Path, metavar="CONFIG")
+    parser.add_argument("--seed", type=int, help="move the sizes of --untuned")
     parser.add_argument("--keep", type=Path, help="a folder for the program and for --untuned")
     options = parser.parse_args()
     slots = [s for s in listed_slots() if options.match.lower() in full_name(s.device).lower()]
@@ -95,6 +111,8 @@ def main() -> None:
     by_type = yaml.safe_load((PROGRAM / "sizes.yaml").read_text())
     sizes = by_type["cpu" if device.type == "cpu" else "gpu"]
     sizes = sizes["untuned" if options.untuned else "peers"]
+    if options.seed is not None:
+        sizes = moved(sizes, options.seed)
     with tempfile.TemporaryDirectory() as temporary:
         folder = (options.keep or Path(temporary)).resolve()
         folder.mkdir(parents=True, exist_ok=True)

@@ -14,8 +14,14 @@ from tunesmith.cpp_literals import encoded
 from tunesmith.devices.naming import DeviceType
 from tunesmith.expressions import LIMIT, Expression, Node
 from tunesmith.expressions.evaluation import evaluate
-from tunesmith.headers.entries import ConfigurationRow, KernelEntries, LookupPlan, Recipe, Shortlist
-from tunesmith.headers.groups import DeviceGroup
+from tunesmith.headers.entries import (
+    BuildRecipe,
+    ConfigurationRow,
+    KernelEntries,
+    LookupPlan,
+    SizeShortlist,
+)
+from tunesmith.headers.groups import ShortlistGroup
 from tunesmith.headers.names import Claim, assign_keys, identifier
 from tunesmith.headers.plan import fold, foreign_plan, plan_of
 from tunesmith.headers.recipes import is_size, recipe_of
@@ -25,7 +31,7 @@ from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import LEVELS, RESULTS
 
 _GROUP = "level, type, vendor, architecture, name"
-_PLAIN = Recipe(), 1
+_PLAIN = BuildRecipe(), 1
 _Item = TypeVar("_Item", bound=Hashable)
 
 
@@ -60,7 +66,7 @@ def read_catalog(defaults: Path, corpora: Iterable[Path]) -> dict[str, CatalogKe
 
 
 @cache
-def group_order(group: DeviceGroup) -> tuple[int, int, list[bytes]]:
+def group_order(group: ShortlistGroup) -> tuple[int, int, list[bytes]]:
     """As `detail::compare` has it."""
     kind = get_args(DeviceType).index(group.type or "other")
     return list(LEVELS).index(group.level), kind, [*map(encoded, group[2:])]
@@ -123,7 +129,7 @@ def _add_entries(kernel: CatalogKernel, ranked: Sequence[Any], refusals: Sequenc
         if problem
         else foreign_plan(kernel.sizes, {name for each in parsed.values() for name in each})
     )
-    recipes: dict[Recipe, int] = {}
+    recipes: dict[BuildRecipe, int] = {}
     conditions: dict[Node, int] = {1: 0}
     rows: dict[tuple[Any, ...], int] = {}
 
@@ -138,19 +144,19 @@ def _add_entries(kernel: CatalogKernel, ranked: Sequence[Any], refusals: Sequenc
         condition = _index(conditions, fold("and", needs, 1))
         return _index(rows, (text, own, uneven, _index(recipes, recipe), condition))
 
-    lists: dict[DeviceGroup, dict[int, list[int]]] = {}
+    lists: dict[ShortlistGroup, dict[int, list[int]]] = {}
     for (size, *group), shortlist in groupby(ranked, itemgetter(1, 2, 3, 4, 5, 6)):
         members = [row_of(size, *row[7:]) for row in shortlist]
-        lists.setdefault(DeviceGroup(*group), {})[size_index[size]] = members
+        lists.setdefault(ShortlistGroup(*group), {})[size_index[size]] = members
     entries = 0
     for each in sorted(lists, key=group_order):
         for index, members in sorted(lists[each].items()):
-            kernel.shortlists.setdefault(each, []).append(Shortlist(index, entries, members))
+            kernel.shortlists.setdefault(each, []).append(SizeShortlist(index, entries, members))
             entries += len(members)
     for _, size, *group in refusals:
         known = {name: n for name, n in _size(size or "{}").items() if name in plan.sizes}
         condition = _index(conditions, is_size(known))
-        kernel.refusals.append((DeviceGroup(*group), condition))
+        kernel.refusals.append((ShortlistGroup(*group), condition))
     kernel.recipes, kernel.conditions = [*recipes], [*conditions]
     kernel.row_texts = [text for text, *_ in rows]
     kernel.rows = [

@@ -20,7 +20,7 @@ from tunesmith.headers.entries import (
     LaunchAssumption,
     PlannedLaunch,
 )
-from tunesmith.headers.groups import DeviceGroup, Spellings, memberships
+from tunesmith.headers.groups import ShortlistGroup, Spellings, memberships
 from tunesmith.specs.device_limits import DEVICE_LIMITS
 from tunesmith.specs.values import macro_text
 
@@ -35,7 +35,7 @@ _UNLIKE_ALIGNMENT = 1 << 32  # as far as a size twice as large
 class PlacedDevice(NamedTuple):
     """A device, among the measured ones."""
 
-    groups: list[DeviceGroup]
+    groups: list[ShortlistGroup]
     limits: Mapping[str, Any]  # the fields of `Limits`
     options: str  # for a text that asks which device it is built for
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from tunesmith.expressions.parsing import Node
-from tunesmith.headers.groups import DeviceGroup
+from tunesmith.headers.groups import ShortlistGroup
 
 Role = Literal["given", "memory", "given_local", "computed", "local", "scratch", "zeroed_scratch"]
 
@@ -59,7 +59,7 @@ class LaunchAssumption(NamedTuple):
     value: bytes = b""
 
 
-class Recipe(NamedTuple):
+class BuildRecipe(NamedTuple):
     """What a configuration builds, less its macros."""
 
     options: str = ""
@@ -75,7 +75,7 @@ class ConfigurationRow(NamedTuple):
     serves: int  # an index into the kernel's conditions
 
 
-class Shortlist(NamedTuple):
+class SizeShortlist(NamedTuple):
     size: int  # an index into the kernel's sizes
     first_entry: int  # entries are numbered through all of a kernel's shortlists
     rows: Sequence[int]
@@ -88,11 +88,11 @@ class KernelEntries:
     version: str  # empty if it has no results
     plan: LookupPlan
     sizes: list[dict[str, int]]
-    recipes: list[Recipe]
+    recipes: list[BuildRecipe]
     conditions: list[Node]  # over the sizes. The first always holds
-    refusals: list[tuple[DeviceGroup, int]]  # who gets no answer, and under which condition
+    refusals: list[tuple[ShortlistGroup, int]]  # who gets no answer, and under which condition
     rows: list[ConfigurationRow]
-    shortlists: dict[DeviceGroup, list[Shortlist]]
+    shortlists: dict[ShortlistGroup, list[SizeShortlist]]
 
     def parameters_of(self, row: ConfigurationRow) -> dict[str, Any]:
         pairs = zip(self.plan.parameters, row.values, strict=True)

@@ -8,7 +8,7 @@ from tunesmith.devices.naming import Identity, canonical, is_shared_name
 Spellings = Mapping[str, Mapping[str, str]]
 
 
-class DeviceGroup(NamedTuple):
+class ShortlistGroup(NamedTuple):
     """Fields that the level does not use are empty."""
 
     level: str
@@ -18,20 +18,20 @@ class DeviceGroup(NamedTuple):
     name: str = ""
 
 
-def memberships(identity: Identity, spellings: Spellings) -> list[DeviceGroup]:
+def memberships(identity: Identity, spellings: Spellings) -> list[ShortlistGroup]:
     """Narrowest first, as in `cpp/device.hpp`."""
     kind, vendor, architecture, name = canonical(identity)
     vendor = _aliased(vendor, spellings["vendor_aliases"])
     name = _aliased(name, spellings["device_aliases"])
     # Imported results often name a device without its architecture, or even its vendor.
-    namesakes = [DeviceGroup("device", kind, each, "", name) for each in (vendor, "")]
+    namesakes = [ShortlistGroup("device", kind, each, "", name) for each in (vendor, "")]
     groups = [
-        DeviceGroup("device", kind, vendor, architecture, name),
+        ShortlistGroup("device", kind, vendor, architecture, name),
         *([] if is_shared_name(name) else namesakes),
-        DeviceGroup("architecture", kind, vendor, architecture),
-        DeviceGroup("vendor", kind, vendor),
-        DeviceGroup("type", kind),
-        DeviceGroup("global"),
+        ShortlistGroup("architecture", kind, vendor, architecture),
+        ShortlistGroup("vendor", kind, vendor),
+        ShortlistGroup("type", kind),
+        ShortlistGroup("global"),
     ]
     return list(dict.fromkeys(groups))
 

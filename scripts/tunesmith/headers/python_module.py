@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from functools import cache
 
 from tunesmith.headers.bundling import bundle
-from tunesmith.headers.entries import KernelEntries, LookupPlan, Recipe
-from tunesmith.headers.groups import DeviceGroup
+from tunesmith.headers.entries import BuildRecipe, KernelEntries, LookupPlan
+from tunesmith.headers.groups import ShortlistGroup
 
 _SHORT_FIELDS = ("code", "version", "plan", "sizes", "recipes", "conditions", "refusals")
 
@@ -14,11 +14,11 @@ _SHORT_FIELDS = ("code", "version", "plan", "sizes", "recipes", "conditions", "r
 @cache
 def module_code() -> str:
     """The same in every project."""
-    tables = (f"{each.__module__}.{each.__name__}" for each in (LookupPlan, Recipe))
+    tables = (f"{each.__module__}.{each.__name__}" for each in (LookupPlan, BuildRecipe))
     return bundle("tunesmith.headers.python.library.KernelLibrary", *tables)
 
 
-def table_of(kernel: KernelEntries, groups: Mapping[DeviceGroup, int]) -> str:
+def table_of(kernel: KernelEntries, groups: Mapping[ShortlistGroup, int]) -> str:
     """As `KernelLibrary` takes it. Nothing of it is evaluated until the kernel is used."""
     fields = {name: getattr(kernel, name) for name in _SHORT_FIELDS}
     shortlists = [(groups[group], own) for group, own in kernel.shortlists.items()]

@@ -5,7 +5,7 @@ from typing import Any
 
 from tunesmith import rewrites
 from tunesmith.expressions import Call, Node
-from tunesmith.headers.entries import LaunchAssumption, LookupPlan, Recipe
+from tunesmith.headers.entries import BuildRecipe, LaunchAssumption, LookupPlan
 from tunesmith.headers.plan import fold
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import METHOD, Assumptions, Reach, reach_of
@@ -13,7 +13,7 @@ from tunesmith.specs.rewriting import METHOD, Assumptions, Reach, reach_of
 
 def recipe_of(
     problem: Problem, plan: LookupPlan, parameters: Mapping[str, Any], size: Mapping[str, int]
-) -> tuple[Recipe, Node]:
+) -> tuple[BuildRecipe, Node]:
     """With what it needs of the sizes. `size` is where it was tuned."""
     spec = problem.spec
     options = " ".join(spec.options_with(parameters))
@@ -21,13 +21,13 @@ def recipe_of(
     if spec.recorded:  # `tunesmith run` builds ahead, before it knows a launch's size
         built_in = {name: size[name] for each in spec.size_macros.values() for name in each.names}
     if not spec.rewriting or reach_of(parameters) == Reach.ANY_LAUNCH:
-        return Recipe(options), is_size(built_in)
+        return BuildRecipe(options), is_size(built_in)
     if spec.rewriting.method != METHOD:  # we would write another text than the one that was checked
-        return Recipe(options), 0
+        return BuildRecipe(options), 0
     text = rewrites.text_of(problem, parameters, size)
     assumed = rewrites.assumptions(problem, parameters, size)
     tests = tuple(_tests(assumed, plan.launches[0].arguments))
-    recipe = Recipe(options, None if text == problem.code else text, tests)
+    recipe = BuildRecipe(options, None if text == problem.code else text, tests)
     return recipe, is_size(built_in | assumed.sizes)
 
 

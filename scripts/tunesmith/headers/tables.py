@@ -9,7 +9,7 @@ from tunesmith.headers.catalog import CatalogKernel, is_integer
 from tunesmith.headers.cells import UNDEFINED, cells_of, condition_of, local_memory_of
 from tunesmith.headers.choosing import spell
 from tunesmith.headers.entries import PlannedArgument
-from tunesmith.headers.groups import DeviceGroup
+from tunesmith.headers.groups import ShortlistGroup
 from tunesmith.headers.registers import compile_trees, uses
 from tunesmith.specs.device_limits import DEVICE_LIMITS
 from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES
@@ -37,7 +37,7 @@ class KernelTables:
     def __init__(
         self,
         kernel: CatalogKernel,
-        groups: Mapping[DeviceGroup, int],
+        groups: Mapping[ShortlistGroup, int],
         extensions: Sequence[str],
         rewritten: Mapping[str, int],
     ) -> None:
@@ -193,7 +193,7 @@ class KernelTables:
             yield _braced(view(options), source, _part("assumptions", start, len(assumptions)))
             start += len(assumptions)
 
-    def _index(self, groups: Iterable[DeviceGroup]) -> list[list[int]]:
+    def _index(self, groups: Iterable[ShortlistGroup]) -> list[list[int]]:
         by_group, rows = self.kernel.shortlists, self.kernel.rows
         cases = [case for each in by_group.values() for case in each]
         entry_row = [row for case in cases for row in case.rows]

@@ -10,8 +10,8 @@ from tabulate import tabulate
 from tunesmith.documents import suggestion
 from tunesmith.errors import TunesmithError
 from tunesmith.headers.catalog import CatalogKernel, read_catalog
-from tunesmith.headers.entries import Shortlist
-from tunesmith.headers.groups import DeviceGroup
+from tunesmith.headers.entries import SizeShortlist
+from tunesmith.headers.groups import ShortlistGroup
 from tunesmith.headers.provenance import pairs
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
@@ -58,7 +58,7 @@ def trace(results: Path, key: str, entry: int | None = None, source: bool = Fals
     return "\n".join(lines) + "\n"
 
 
-def _entries(kernel: CatalogKernel) -> Iterator[tuple[int, DeviceGroup, Shortlist]]:
+def _entries(kernel: CatalogKernel) -> Iterator[tuple[int, ShortlistGroup, SizeShortlist]]:
     for group, shortlists in kernel.shortlists.items():
         for shortlist in shortlists:
             for place in range(len(shortlist.rows)):

@@ -10,8 +10,8 @@ import pyopencl as cl
 
 from tunesmith.devices.naming import reported_identity, reported_limits
 from tunesmith.headers.choosing import Choice, PlacedDevice, Refusal, choose, place
-from tunesmith.headers.entries import ConfigurationRow, KernelEntries, Shortlist
-from tunesmith.headers.groups import DeviceGroup, Spellings
+from tunesmith.headers.entries import ConfigurationRow, KernelEntries, SizeShortlist
+from tunesmith.headers.groups import ShortlistGroup, Spellings
 from tunesmith.headers.python.arguments import LaunchError, meets
 from tunesmith.headers.python.candidates import BuiltKernels, ReadyEntry, UnusableError
 
@@ -30,7 +30,7 @@ class KernelLibrary:
     def __init__(
         self,
         tables: Mapping[str, tuple[Callable[[], dict[str, Any]], str]],
-        groups: Sequence[DeviceGroup],
+        groups: Sequence[ShortlistGroup],
         spellings: Spellings,
     ) -> None:
         """A table has a kernel's short fields, and its rows and shortlists as JSON."""
@@ -97,7 +97,9 @@ class KernelLibrary:
             self._kernels[key] = KernelEntries(
                 key=key,
                 rows=[*map(ConfigurationRow._make, rows)],
-                shortlists={self._groups[n]: [*map(Shortlist._make, own)] for n, own in by_group},
+                shortlists={
+                    self._groups[n]: [*map(SizeShortlist._make, own)] for n, own in by_group
+                },
                 **fields(),
             )
         return self._kernels[key]
