@@ -77,13 +77,24 @@ def test_the_limit_on_disk_holds(place):
     assert sum(path.stat().st_size for path in recording.folder.glob("data/*")) < 60000
 
 
-def test_a_cached_binary_leads_back_to_its_source(place):
+def test_a_cached_binary_leads_back_to_its_source_and_to_no_other(place):
+    source, binary = place.folder / "shift.cl", place.folder / "shift.bin"
     place.run("cached")
+    written = binary.stat().st_mtime_ns
+    source.write_text(SHIFT.replace("+ by", "- by"))
     assert "--rebuild" in place.record("cached").unrecorded[0].reason
-    for rebuild in (True, False):
-        written = (place.folder / "shift.bin").stat().st_mtime_ns
-        assert place.record("cached", rebuild=rebuild).kernels[0].program.source == SHIFT
-        assert ((place.folder / "shift.bin").stat().st_mtime_ns != written) == rebuild
+    (place.folder / "original.cl").write_text(SHIFT)
+    assert place.record("cached").kernels[0].program.source == SHIFT
+    assert binary.stat().st_mtime_ns == written
+
+
+def test_a_refused_binary_is_built_again_and_known_from_then_on(place):
+    source = place.folder / "shift.cl"
+    place.run("cached")
+    source.write_text(edited := SHIFT.replace("+ by", "- by"))
+    assert place.record("cached", rebuild=True).kernels[0].program.source == edited
+    source.unlink()
+    assert place.record("cached", rebuild=True).kernels[0].program.source == edited
 
 
 def test_units_that_were_linked_become_one_text_with_the_same_results(place):

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "hooks.hpp"
@@ -15,12 +16,13 @@ namespace interposer {
 namespace {
 
 constexpr const char* no_source = "it was not built from OpenCL C";
-constexpr const char* unknown_binary =
+constexpr const char* no_origin =
     "it was loaded from a binary; if that is a cache, record with --rebuild";
 
 struct Program {
   std::string source;
   bool is_binary = false;
+  std::string unknown_binary;  // until it is built
   std::shared_ptr<Build> build;
 };
 
@@ -78,13 +80,14 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
     if (!origin && i == 0) state->source = source_in_pyopencl_cache(binary);
   }
   if (!state->build && state->source.empty()) {
-    state->build = doubtful(unknown_binary);
+    state->build = doubtful(no_origin);
     if (std::getenv("TUNESMITH_REBUILD")) {
       clReleaseProgram(program);
       if (statuses) std::fill_n(statuses, count, CL_INVALID_BINARY);
       if (error) *error = CL_INVALID_BINARY;
       return nullptr;
     }
+    if (count == 1) state->unknown_binary.assign(binaries[0], binaries[0] + sizes[0]);
   }
   Programs::instance().add(program, state);
   return program;
@@ -105,7 +108,13 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
   cl_int code = CL_SUCCESS;
   around_build(program, *build,
                [&] { code = clBuildProgram(program, count, devices, options, callback, data); });
-  if (code != CL_SUCCESS) state->build = before;
+  if (code != CL_SUCCESS) {
+    state->build = before;
+  } else if (const std::string binary = std::exchange(state->unknown_binary, {}); !binary.empty()) {
+    const std::string source = search_source(program, binary, options);
+    if (!source.empty()) state->build = from_source(source, options);
+    if (!state->build->doubt) remember_origin(binary, *state->build);
+  }
   return code;
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace interposer {
 
@@ -24,5 +25,8 @@ std::shared_ptr<const Build> build_of(cl_program program);
 
 /// Each library defines this. It calls `run_build` once, which is the program's own call.
 void around_build(cl_program program, Build& build, const std::function<void()>& run_build);
+
+/// Each library defines this too. Empty unless it finds what the built binary was made from.
+std::string search_source(cl_program program, std::string_view binary, const char* options);
 
 }  // namespace interposer

@@ -94,6 +94,9 @@ Variant* ProgramNotes::variant(const project::Choice& choice, cl_device_id id) {
   return nullptr;
 }
 
+// That would cost a build. The recorder has remembered what it found.
+std::string search_source(cl_program, std::string_view, const char*) { return {}; }
+
 void around_build(cl_program program, Build& build, const std::function<void()>& run_build) {
   build.notes = nullptr;
   const auto recordings = project::find_recorded(build.key);
