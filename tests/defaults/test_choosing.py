@@ -90,14 +90,14 @@ def test_a_failure_bars_a_group_and_a_wrong_result_bars_all(tmp_path):
     assert shortlist(defaults, "device", name="B") == []
 
 
-def test_a_winner_that_miscomputes_at_another_size_needs_a_constraint(tmp_path, caplog):
+def test_a_winner_that_miscomputes_at_another_size_needs_a_constraint(tmp_path):
     times, elsewhere = {1: 9.0, 2: 3.0, 4: 1.0}, [({"n": 6}, {1: 1.0, 4: "wrong"})]
     there = tuning_database(
         tmp_path / "a.db", gpu("A"), times, best=4, other_sizes=elsewhere, serves={}
     )
     assert shortlist(merged(tmp_path, [], [there]), "device") == [2, 1]
-    assert "miscomputes at another size" in caplog.text
     closing = summary(merged(tmp_path, [there]), [])
+    assert "Barred: scale: the winner at n=64" in closing
     assert "9.00x" not in closing
     mended = tuning_database(tmp_path / "b.db", gpu("B"), {}, problem(constraints=["n % W == 0"]))
     defaults = merged(tmp_path, [mended], [there])

@@ -29,17 +29,20 @@ def merge_devices(sources: Sequence[ResultsFile], aliases: Aliases) -> list[Merg
         for source in sources
         for row in source.connection.execute("SELECT * FROM devices ORDER BY description, device")
     ]
-    spelt = [_respelt(Device.model_validate_json(row["description"]), aliases) for _, row in rows]
+    texts = {row["description"] for _, row in rows}  # a foreign file repeats each many times
+    spelt = {text: _respelt(Device.model_validate_json(text), aliases) for text in texts}
     known: dict[str, set[Identity]] = defaultdict(set)
-    for device in spelt:
+    for device in spelt.values():
         known[device.identity.name].add(device.identity)
-    labelled = {row["device"]: d for (s, row), d in zip(rows, spelt, strict=True) if s.local}
+    completed = {text: _completed(each, known[each.identity.name]) for text, each in spelt.items()}
+    labelled = {row["device"]: spelt[row["description"]] for source, row in rows if source.local}
     merged: dict[tuple[str, str], MergedDevice] = {}
-    for (source, row), device in zip(rows, spelt, strict=True):
+    for source, row in rows:
+        device = spelt[row["description"]]
         if not source.local and not device.driver and device.name in labelled:
             device = labelled[device.name]  # the import's entry gave a label from `devices:`
         elif not source.local:
-            device = _completed(device, known[device.identity.name])
+            device = completed[row["description"]]
         key = (device.key, row["details"] or "")
         entry = merged.setdefault(key, MergedDevice(device, row["details"]))
         entry.labels_in.setdefault(source, []).append(row["device"])

@@ -1,7 +1,5 @@
 """Write `defaults.db`."""
 
-import multiprocessing
-import signal
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -19,10 +17,14 @@ from tunesmith.defaults.results_files import open_results
 from tunesmith.defaults.shortlists import default_rows
 from tunesmith.defaults.staging import Stage
 from tunesmith.devices.identity import Identity
+from tunesmith.errors import TunesmithError
 from tunesmith.logs import logger
 from tunesmith.settings.imports import Aliases
 from tunesmith.storage.databases import insert_rows, write_database
 from tunesmith.storage.results import RESULTS
+from tunesmith.workers.fork_server import ForkServer
+from tunesmith.workers.pool import WorkerPool
+from tunesmith.workers.worker import WorkerLost
 
 _ByCase = dict[tuple[str, str], dict[Identity, list[str]]]
 _Task = tuple[CaseResults, dict[Identity, list[str]], dict[Identity, list[str]]]
@@ -94,16 +96,18 @@ def _store_trials(
 
 
 def _in_processes(tasks: Iterable[_Task], count: int) -> Iterator[list[Row]]:
+    """In the order of the tasks."""
     if count < 2:
-        yield from map(_ranked, tasks)
+        yield from (_ranked(None, task) for task in tasks)
         return
-    # A fork imports nothing again, and is safe here: this process has started no threads.
-    context = multiprocessing.get_context("fork")
-    with context.Pool(count, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-        yield from pool.imap(_ranked, tasks)
+    with ForkServer.copy_of_this_process() as server, WorkerPool(server, count, object) as pool:
+        for _, rows in sorted(pool.map(_ranked, tasks), key=itemgetter(0)):
+            if isinstance(rows, WorkerLost):
+                raise TunesmithError(f"ranking the defaults ended in: {rows}")
+            yield rows
 
 
-def _ranked(task: _Task) -> list[Row]:
+def _ranked(_: object, task: _Task) -> list[Row]:
     return list(default_rows(*task))
 
 

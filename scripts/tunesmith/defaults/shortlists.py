@@ -10,7 +10,6 @@ from tunesmith.defaults.evidence import Row
 from tunesmith.defaults.groups import Fields, groups_of
 from tunesmith.defaults.ranking import LEADERS, Ranking
 from tunesmith.devices.identity import Identity
-from tunesmith.logs import logger
 from tunesmith.storage.results import LEVELS
 from tunesmith.tuning.verification.complements import with_complements
 from tunesmith.tuning.verification.rules import admits
@@ -51,14 +50,8 @@ def default_rows(case: CaseResults, winners: _ByDevice, choices: _ByDevice) -> I
 
 def _standing_winner(case: CaseResults, identity: Identity, winners: Sequence[str]) -> str | None:
     wrong = case.miscomputing & case.failed.get(identity, set())
-    passed = [c for c in winners if c not in case.failed_here.get(identity, ())]
-    for each in sorted(wrong.intersection(passed)):
-        logger.warning(
-            "%s is not used for `%s` on %s: it wins at %s, but miscomputes at another size;"
-            " add a constraint to the spec that says which sizes it suits",
-            *(each, case.kernel.kernel, identity.name, case.size),
-        )
-    return next((c for c in passed if c not in wrong and _may_list(case, c, identity)), None)
+    passed = (c for c in winners if c not in case.failed_here.get(identity, ()) and c not in wrong)
+    return next((c for c in passed if _may_list(case, c, identity)), None)
 
 
 def _own_ranking(

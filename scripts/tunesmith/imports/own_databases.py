@@ -59,6 +59,7 @@ _CHECKS = {
             f"failing_size ISNULL OR {_OBJECT.format('failing_size')}",
             "has a size that is no JSON object",
         ),
+        ("'blob' NOT IN (typeof(serves), typeof(reason))", "has bytes for text"),
     ),
     "skipped": (
         _HAS_DEVICE,
@@ -144,6 +145,7 @@ def _check(source: sqlite3.Connection, name: str) -> None:
         ("devices", "details", dict[str, str], "details NOTNULL"),
         ("kernels", "problem", _CompleteProblem, "problem NOTNULL"),
         ("kernels", "details", KernelDetails, "details NOTNULL"),
+        ("evidence", "constraints", list[str], "constraints NOTNULL"),
     ]
     for table, column, model, given in described:
         for row, text in source.execute(f"SELECT rowid, {column} FROM {table} WHERE {given}"):

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
 
-from tunesmith.storage.results import NO_SIZE
+from tunesmith.storage.results import NO_SIZE, withheld_winners
 
 Kind = Literal["Refused", "Barred", "Restricted", "Baseline", "Not simulated"]
 
@@ -27,7 +27,7 @@ class Note(NamedTuple):
 def read_notes(defaults: sqlite3.Connection) -> list[Note]:
     """The gravest first, and one for each kind and kernel."""
     grouped: dict[tuple[str, str], list[Note]] = {}
-    for note in (*_refusals(defaults), *_evidence(defaults)):
+    for note in (*_refusals(defaults), *_evidence(defaults), *_withheld(defaults)):
         grouped.setdefault((note.kind, note.version), []).append(note)
     notes = (alike[0]._replace(alike=len(set(alike)) - 1) for alike in grouped.values())
     return sorted(notes, key=lambda note: (get_args(Kind).index(note.kind), note.kernel))
@@ -62,7 +62,7 @@ def _evidence(defaults: sqlite3.Connection) -> Iterator[Note]:
             text = f"{failure}, and serves only sizes at which it passed"
             remedy = "add a constraint that says which sizes it suits"
             yield Note("Restricted", kernel, version, f"{text}; {remedy}")
-        elif serves:
+        elif serves and reason:
             text = f"{name} serves only `{_short(serves)}`, since {reason}"
             yield Note("Restricted", kernel, version, text)
         if finding:
@@ -70,6 +70,17 @@ def _evidence(defaults: sqlite3.Connection) -> Iterator[Note]:
             yield Note("Baseline", kernel, version, text)
         if obstacle:
             yield Note("Not simulated", kernel, version, obstacle)
+
+
+def _withheld(defaults: sqlite3.Connection) -> Iterator[Note]:
+    """Winners of older files, which were not checked, and of devices that others contradict."""
+    for version, size, device in sorted(withheld_winners(defaults)):
+        named = f"SELECT {_NAME} FROM kernels WHERE version = ?"
+        [kernel] = defaults.execute(named, [version]).fetchone()
+        text = (
+            f"the winner at {_spelt(size)} on {device} fails at another size or on another device"
+        )
+        yield Note("Barred", kernel, version, text)
 
 
 def _spelt(assignments: str) -> str:

@@ -1,11 +1,13 @@
 """Write a tuning database. It holds nothing that the journal does not."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json
 from tunesmith.expressions import Expression
+from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.databases import insert_rows, write_database
 from tunesmith.storage.results import DEVICE_TABLES, RESULTS
 from tunesmith.tuning.cases import Case
@@ -99,6 +101,8 @@ def _check_rows(checks: CheckHistory, parameters: str) -> Iterator[tuple[str, _R
     failures = sorted(checks.failures(parameters), key=lambda each: each.method != "trial")
     failure = checks.bar(parameters) or next(iter(failures), None)
     unvaried = f"no other value of {' or '.join(evidence.pinned)} could be checked"
+    if reach_of(json.loads(parameters)) == Reach.THESE_VALUES:
+        unvaried = ""  # it is built for its size anyway
     simulated, simulation = checks.simulation(parameters)
     found = checks.findings_as_baseline(parameters)
     yield (

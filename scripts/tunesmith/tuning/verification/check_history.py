@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -49,6 +49,12 @@ class CheckHistory:
             case Refusal() if not rests_on_guesses(self.problem):
                 for status in {*FAULTS} & {record.verdict}:
                     self.add(Check(record.size, record.baseline, "trial", status, record.reason))
+
+    def recall(self, earlier: Iterable[Record]) -> None:
+        """Where an earlier text, spec or driver failed is worth a check, and proves nothing."""
+        for record in earlier:
+            if isinstance(record, Trial | Refusal) and _is_a_fault(record):
+                self.troublesome[record.size] = None
 
     def known(self, parameters: str, size: str, method: Method) -> Check | None:
         return self._checks[parameters].get((size, method))
@@ -150,6 +156,10 @@ class CheckHistory:
         if not new:
             return check
         return replace(check, status=findings.status_of(new[0]), detail=new[0], findings=tuple(new))
+
+
+def _is_a_fault(record: Trial | Refusal) -> bool:
+    return (record.status if isinstance(record, Trial) else record.verdict) in FAULTS
 
 
 def rests_on_guesses(problem: Problem) -> bool:

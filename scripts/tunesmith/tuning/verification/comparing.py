@@ -84,10 +84,11 @@ class Comparer:
             return KernelRunner(self._queue, problem, size, first, patience, lenient=True)
         except Unfit as unfit:
             is_baseline = second or first.parameters == problem.spec.baseline
-            if unfit.verdict == "bad_function" and problem.spec.reference and is_baseline:
-                problem = problem.amended(reference=None)  # it was written for the tuned sizes
-            elif unfit.verdict == "bad_arguments" and self._kept:
+            may_be_the_reference = unfit.verdict in ("bad_function", "bad_arguments")
+            if unfit.verdict == "bad_arguments" and self._kept:
                 self._kept.clear()  # they may have used up the memory
+            elif may_be_the_reference and problem.spec.reference and is_baseline:
+                problem = problem.amended(reference=None)  # it was written for the tuned sizes
             else:
                 raise
         return self._runner(problem, comparison, patience)

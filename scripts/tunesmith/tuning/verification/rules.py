@@ -52,7 +52,7 @@ def _conditions(
 
     names = [*passes[0]]
     for step in sorted({*steps} - {0, 1}, reverse=True):
-        yield from (condition(f"{name} % {step} == 0") for name in names)
+        yield from (condition(f"{n} % {step} == 0") for n in names if any(s[n] for s in passes))
     for name in names:
         good = {size[name] for size in passes}
         yield condition(f"{name} > 0 and ({name} & ({name} - 1)) == 0")
@@ -69,6 +69,8 @@ def _conditions(
     for first, second in permutations(names, 2):
         yield condition(f"{first} >= {second}")
         yield condition(f"{first} % {second} == 0")
+    for name in names:
+        yield condition(f"{name} == {passes[0][name]}")
 
 
 def suggest_constraint(

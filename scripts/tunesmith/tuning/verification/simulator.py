@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tunesmith.errors import DeviceError
+from tunesmith.expressions import ExpressionError
 from tunesmith.opencl.drivers import simulator_environment
 from tunesmith.outcomes import Failure, Unfit
 from tunesmith.specs.problem import Problem
@@ -105,7 +106,7 @@ async def _run(
     except WorkerLost as lost:
         cause = TOO_SLOW if lost.status == "timeout" else "Oclgrind crashes on it"
         return Simulation(obstacle=cause, ran=False)
-    except (Failure, Unfit, DeviceError) as error:
+    except (Failure, Unfit, DeviceError, ExpressionError) as error:
         return _unable(worker, str(error.args[-1]))
     log = worker.stderr()
     if "OCLGRIND FATAL ERROR" in log:

@@ -96,11 +96,14 @@ class DerivedSizes:
         tuned: Size,
     ) -> None:
         self._problem, self._configurations, self._tuned = problem, configurations, dict(tuned)
-        self._conditions = [each for each in conditions if each.names & tuned.keys()]
+        sizes = (tuned, *problem.spec.sizes)
+        # As in the lookup, a size is positive unless the spec shows that it need not be.
+        floors = [parsed(f"{n} >= {min(1, *(size[n] for size in sizes))}") for n in tuned]
+        self._conditions = [*floors, *(each for each in conditions if each.names & tuned.keys())]
         whole = {n: v for n, v in configurations[0].items() if isinstance(v, int)}
         self._values = {name: value for name, value in whole.items() if 1 < value <= _LARGEST_TILE}
         self._tiles = {name: self._tile_of(name) for name in tuned}
-        self._largest = {n: max(size[n] for size in (tuned, *problem.spec.sizes)) for n in tuned}
+        self._largest = {n: max(size[n] for size in sizes) for n in tuned}
 
     @cached_property
     def steps(self) -> set[int]:

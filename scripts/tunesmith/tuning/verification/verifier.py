@@ -19,6 +19,7 @@ from tunesmith.tuning.verification.simulator import Simulators
 from tunesmith.tuning.verification.wanted import needs_evidence, wanted
 from tunesmith.workers.pool import WorkerPool
 
+_EARLIER_FILES = 8
 _MOST_AHEAD = 3  # a leader may soon be overtaken, and its checks then delay the new one's
 
 
@@ -71,7 +72,10 @@ class Verifier:
             return task
         if not needs_evidence(case.history.checks, key):
             return None
-        self._journals[case.problem.version] = case.journal
+        if case.problem.version not in self._journals:
+            self._journals[case.problem.version] = case.journal
+            earlier = case.journal.earlier_records(_EARLIER_FILES)
+            case.history.checks.recall(record for _, record in earlier)
         task = asyncio.create_task(self._examine(case, key))
         self._running[case.problem.version, key] = task
         return task
