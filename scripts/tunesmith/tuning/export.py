@@ -104,7 +104,12 @@ def _check_rows(checks: CheckHistory, parameters: str) -> Iterator[tuple[str, _R
     if reach_of(json.loads(parameters)) == Reach.THESE_VALUES:
         unvaried = ""  # it is built for its size anyway
     simulated, simulation = checks.simulation(parameters)
-    found = checks.findings_as_baseline(parameters)
+    found = [
+        f"{finding}, with {' '.join(f'{name}={value}' for name, value in size.items())}"
+        if size
+        else finding
+        for finding, size in checks.own_findings(parameters).items()
+    ]
     yield (
         "evidence",
         {

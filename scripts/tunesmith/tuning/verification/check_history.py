@@ -93,7 +93,7 @@ class CheckHistory:
             is_wrong = not (rests_on_guesses(self.problem) or self.problem.spec.recorded)
             writes = (f for f in check.findings if findings.kind_of(f) == findings.STRAY_WRITE)
             return [*writes] if is_wrong else []
-        known = {f for each in self._checks[check.baseline].values() for f in each.findings}
+        known = self.own_findings(check.baseline)
         same_text = reach_of(json.loads(check.parameters)) == Reach.ANY_LAUNCH
         return findings.new_findings(check.findings, known, same_text)
 
@@ -109,9 +109,14 @@ class CheckHistory:
         guard = "an unmapped page after each buffer" if paged else "guard zones"
         return False, f"{why}; it was checked with {guard} instead"
 
-    def findings_as_baseline(self, parameters: str) -> set[str]:
-        checks = self._checks[parameters].values()
-        return {found for each in checks if each.baseline == parameters for found in each.findings}
+    def own_findings(self, baseline: str) -> dict[str, Size]:
+        """Each with a size that shows it. Sizes that the baseline does not serve do not count."""
+        found: dict[str, Size] = {}
+        for check in self._checks[baseline].values():
+            size = json.loads(check.size) if check.findings else {}
+            if check.findings and check.baseline == baseline and not self.rules_out(baseline, size):
+                found = dict.fromkeys(check.findings, size) | found
+        return found
 
     def serves(self, parameters: str) -> str | None:
         """An expression over the sizes, or None for all. There must be evidence."""
