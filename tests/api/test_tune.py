@@ -1,8 +1,10 @@
 """`tunesmith.tune` and `tunesmith.run`, on a real device."""
 
 import asyncio
+import importlib
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -188,6 +190,22 @@ def test_a_function_is_known_by_its_code_and_data_and_not_by_its_place():
     assert digest("\n\n" + text, "cell-7", weights=np.ones(3), unrelated=1) == known
     assert digest(text, weights=np.zeros(3)) != known
     assert digest(text.replace("*", "+"), weights=np.ones(3)) != known
+
+
+def test_a_function_takes_along_what_it_uses_of_a_users_module(tmp_path, monkeypatch):
+    text = "import threading\nLOCK = threading.Lock()\nK = 2\ndef scale(x): return K * x"
+    (tmp_path / "own_helpers.py").write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    helpers = importlib.import_module("own_helpers")
+
+    def function(x):
+        return helpers.scale(x)
+
+    before = as_user_file("reference", function, function)
+    helpers.K = 3
+    after = as_user_file("reference", function, function)
+    assert before.digest != after.digest
+    assert [pickle.loads(each.pickled)(1) for each in (before, after)] == [2, 3]
 
 
 SCRIPT = f"""

@@ -37,7 +37,9 @@ class Arguments:
     def add(self, name: str, value: Any) -> None:
         if hasattr(value, "queue") and hasattr(value, "get"):
             value = self._from_device(name, value)
-        if callable(value):
+        if type(value).__name__ == "LocalMemory":  # PyOpenCL's, which only workers import
+            self.keys[name] = {"count": value.size, "type": "uchar"}
+        elif callable(value):
             self.keys[name] = {"fill": value}
         elif isinstance(value, int | np.integer | np.bool_) and abs(int(value)) < LIMIT:
             self.sizes[name] = int(value)
@@ -117,9 +119,11 @@ class Comparison:
             got, want = layout.apply(got), layout.apply(want)
         offered = {"name": name, "got": got, "want": want}
         wanted = inspect.signature(self.function).parameters
-        if wanted.keys() & offered.keys():
-            return self.function(**{k: v for k, v in offered.items() if k in wanted})
-        return self.function(got, want)
+        named = {key: value for key, value in offered.items() if key in wanted}
+        agrees = self.function(**named) if named else self.function(got, want)
+        # Such as `numpy.testing.assert_allclose`, which raises or else returns nothing.
+        is_assertion = getattr(self.function, "__name__", "").startswith("assert")
+        return True if is_assertion and agrees is None else agrees
 
 
 def with_array(binding: Binding, array: Array, folder: Path) -> Argument:

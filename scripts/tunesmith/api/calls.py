@@ -1,6 +1,7 @@
 """What `tune` and `run` do with a request: choose a device, and hand the work to the engine."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -100,8 +101,11 @@ class TuningCall:
         return Result(cases[-1], cases, workload)
 
     async def _finish(self, slot: Slot, cases: Sequence[Case], progress: bool) -> None:
+        bar: dict[str, object] = {"disable": not progress}
+        if "ipykernel" in sys.modules:  # a notebook is no terminal, and yet redraws a line
+            bar |= {"file": sys.stderr, "mininterval": 0.2, "delay": 0}
         async with workers_for(self._server, slot, self._cores) as workers:
-            await tune_cases(cases, workers, show_progress=progress)
+            await tune_cases(cases, workers, bar_options=bar)
 
 
 def run(server: ForkServer, request: Request, seconds: float) -> dict[str, Array]:

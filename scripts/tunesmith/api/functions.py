@@ -9,7 +9,7 @@ import pickle
 import sys
 import sysconfig
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -34,20 +34,35 @@ def as_user_file(key: str, function: Callable[..., object], original: object) ->
             for module in fingerprint.modules - {*cloudpickle.list_registry_pickle_by_value()}:
                 cloudpickle.register_pickle_by_value(sys.modules[module])
                 stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[module])
-            pickled = cloudpickle.dumps(function)
+            pickled = io.BytesIO()
+            _Sender(pickled, fingerprint.attributes).dump(function)
     except (pickle.PicklingError, TypeError, ValueError, RuntimeError) as error:
         raise ArgumentError(
             f"{key}: `{name}` runs in another process, and uses something that cannot be sent "
             f"there ({error}); let it use only NumPy arrays and plain values"
         ) from None
     digest, takes = fingerprint.digest, names_taken_by(function)
-    return UserFile(path=key, function=name, digest=digest, pickled=pickled, takes=takes)
+    return UserFile(path=key, function=name, digest=digest, pickled=pickled.getvalue(), takes=takes)
 
 
 def names_taken_by(function: Callable[..., object]) -> tuple[str, ...] | None:
     """None if it takes any."""
     wanted = inspect.signature(function).parameters
     return None if any(p.kind is p.VAR_KEYWORD for p in wanted.values()) else tuple(wanted)
+
+
+class _Sender(cloudpickle.Pickler):  # type: ignore[misc]
+    """Of a user's module it sends only what is used. The rest may hold an OpenCL context."""
+
+    def __init__(self, file: io.BytesIO, attributes: Mapping[str, set[str]]) -> None:
+        super().__init__(file)
+        self._attributes = attributes
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, types.ModuleType) and value.__name__ in self._attributes:
+            used = {name: vars(value)[name] for name in self._attributes[value.__name__]}
+            return types.ModuleType, (value.__name__,), used
+        return super().reducer_override(value)
 
 
 class _Fingerprint(pickle.Pickler):
@@ -60,6 +75,7 @@ class _Fingerprint(pickle.Pickler):
         data = io.BytesIO()
         super().__init__(data)
         self.modules: set[str] = set()  # the user's own, which define what it calls
+        self.attributes: dict[str, set[str]] = {}  # of such modules, as in `helpers.blur`
         self._seen: dict[int, object] = {}
         self.dump(function)
         self.digest = hashlib.sha256(data.getvalue()).hexdigest()[:20]
@@ -92,8 +108,22 @@ class _Fingerprint(pickle.Pickler):
             return "class", value.__bases__, own
         names = sorted(_global_names(value.__code__) & value.__globals__.keys())
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        used = [value.__globals__[name] for name in names]
-        return "function", value.__code__, value.__defaults__, value.__kwdefaults__, cells, used
+        used = [*cells, *(value.__globals__[name] for name in names)]
+        used = [self._narrowed(each, _all_names(value.__code__)) for each in used]
+        return "function", value.__code__, value.__defaults__, value.__kwdefaults__, used
+
+    def _narrowed(self, value: object, names: set[str]) -> object:
+        """A user's module counts by the present values of those attributes that are named."""
+        if not (isinstance(value, types.ModuleType) and _users_file(value.__name__)):
+            return value
+        named = sorted(names & vars(value).keys())
+        self.attributes.setdefault(value.__name__, set()).update(named)
+        return {name: self._narrowed(vars(value)[name], names - {name}) for name in named}
+
+
+def _all_names(code: types.CodeType) -> set[str]:
+    inner = (_all_names(each) for each in code.co_consts if isinstance(each, types.CodeType))
+    return {*code.co_names}.union(*inner)
 
 
 def _global_names(code: types.CodeType) -> set[str]:

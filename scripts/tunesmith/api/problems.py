@@ -10,6 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from tunesmith.api import Code, PathLike, SpecLike
 from tunesmith.api.arguments import Arguments, Comparison, Layout, WithLayouts, with_array
 from tunesmith.api.functions import as_user_file
@@ -121,8 +123,8 @@ def _with_arguments(data: dict[str, Any], arguments: Arguments) -> dict[str, Any
 
 def _with_functions(data: dict[str, Any], layouts: Mapping[str, Layout]) -> dict[str, Any]:
     reference, compare = data.get("reference"), data.get("compare")
-    if isinstance(reference, Mapping):
-        reference = partial(_constant, dict(reference))
+    if isinstance(reference, Mapping | np.ndarray):
+        reference = partial(_constant, reference)
     if callable(reference):
         data["reference"] = as_user_file("reference", WithLayouts(reference, layouts), reference)
     if callable(compare):
@@ -133,7 +135,7 @@ def _with_functions(data: dict[str, Any], layouts: Mapping[str, Layout]) -> dict
     return data
 
 
-def _constant(answers: Mapping[str, object]) -> Mapping[str, object]:
+def _constant(answers: object) -> object:
     return answers
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
@@ -27,10 +27,13 @@ async def tune_cases(
     cases: Sequence[Case],
     workers: DeviceWorkers,
     imported: Sequence[Path] = (),
-    show_progress: bool = True,
+    bar_options: Mapping[str, object] | None = None,
 ) -> None:
-    """The results are in each case's journal and history. `imported` databases give hints."""
-    with closing(_Engine(workers, imported, len(cases), show_progress)) as engine:
+    """The results are in each case's journal and history.
+
+    `imported` databases give hints, and `bar_options` are for tqdm.
+    """
+    with closing(_Engine(workers, imported, len(cases), bar_options or {})) as engine:
         for index, case in enumerate(cases):
             workers.compile_pool.build_alone(case, case.baseline)
             # With many small kernels, building the next ones' baselines is most of the work.
@@ -54,7 +57,11 @@ def _is_settled(case: Case) -> bool:
 
 class _Engine:
     def __init__(
-        self, workers: DeviceWorkers, imported: Sequence[Path], cases: int, show_progress: bool
+        self,
+        workers: DeviceWorkers,
+        imported: Sequence[Path],
+        cases: int,
+        bar_options: Mapping[str, object],
     ) -> None:
         self._workers, self._imported = workers, imported
         self._verifier = Verifier(workers)
@@ -64,7 +71,7 @@ class _Engine:
             total=cases,
             bar_format="{desc} {percentage:3.0f}%|{bar}| {remaining} left{postfix}",
             smoothing=0,
-            disable=not show_progress,
+            **bar_options,
         )
 
     def close(self) -> None:
@@ -107,10 +114,6 @@ class _Engine:
         entrants = [json.loads(key) for key in case.finalists()]
         verifying = asyncio.create_task(self._verifier.verify(case, entrants))
         try:
-            if self._workers.cpu_exclusion.alternate:
-                await verifying  # it could not run beside the final, and may change the field
-                if entrants != [json.loads(key) for key in case.finalists()]:
-                    return
             if not case.final():
                 await hold_final(case, self._workers)
                 logger.info("%s: timed %d finalists", case, len(entrants))
