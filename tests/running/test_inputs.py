@@ -60,6 +60,17 @@ def test_each_padding_gets_its_own_input(device, folder):
     assert statuses(device, problem, "TILE") == [["wrong", "ok", "wrong"]] * 3
 
 
+def test_another_layout_may_not_change_an_input(device):
+    code = """
+    kernel void k(global float* x, global float* y, int mode) {
+        y[get_global_id(0)] = x[get_global_id(0)];
+        if (mode) x[get_global_id(0)] = 0;
+    }"""
+    arguments = {"x": {"count": "n + PAD"}, "y": {"count": "n"}}
+    problem = problem_of(code, modes=2, parameters={"PAD": [0, 4]}, arguments=arguments)
+    assert statuses(device, problem, "PAD") == [["wrong", "ok", "wrong"]] * 2
+
+
 def test_a_fill_and_a_reference_may_name_a_parameter(device, folder):
     code = """
     kernel void k(global const float* x, global float* y, int n, int sideways, int mode) {

@@ -1,6 +1,7 @@
 """Run configurations on one set of arguments, and judge what they leave there."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -48,11 +49,8 @@ class Checker:
         known: Mapping[str, Array] | None = None,
     ) -> None:
         """`known` has answers from other arguments, for where the reference gives none."""
-        self.arguments, self._memory, self._spec = (
-            arguments,
-            arguments.memory,
-            arguments.problem.spec,
-        )
+        self.arguments, self._memory = arguments, arguments.memory
+        self._spec = arguments.problem.spec
         self._patience, self._timer, self._known = patience, timer, known or {}
         self.results: list[str] = []  # the other writable buffers are inputs that lack a `const`
         self.overwritten: set[str] = set()  # the results that start as poison
@@ -75,9 +73,8 @@ class Checker:
     def answers(self) -> dict[str, Contents]:
         """For each writable buffer. The baseline answers wherever nothing else does."""
         answers = dict(self.outputs)
-        for name, given in (
-            {**self._known} | reference_answers(self.arguments, self._changed)
-        ).items():
+        stated = {**self._known} | reference_answers(self.arguments, self.changed)
+        for name, given in stated.items():
             whole, given = self.outputs[name].array, given[: self._memory[name].items]
             if len(given) < len(whole):
                 whole = clone(whole)
@@ -127,7 +124,10 @@ class Checker:
 
     def check_long_sums(self, launches: BoundLaunches) -> None:
         for witness in self._witnesses:
-            if found := witness.violation(partial(self._output_of, launches, witness.output)):
+            found = witness.violation(partial(self._output_of, launches, witness.output))
+            with suppress(Failure):  # mends them; the baseline too may overrun on such inputs
+                launches.check_guards()
+            if found:
                 raise Failure("wrong", f"{witness.output}: {found}")
 
     def run_baseline_on(self, inputs: Mapping[str, Iterable[Array]]) -> None:
@@ -161,11 +161,11 @@ class Checker:
             for name, memory in self._memory.items()
             if name in writable or not isinstance(memory, Image)  # no cast can write an image
         }
-        self._changed = [name for name in writable if not self._expected[name].is_met()]
-        for name in self._changed:
+        self.changed = [name for name in writable if not self._expected[name].is_met()]
+        for name in self.changed:
             self.outputs[name] = Contents(self._memory[name].read())
             self._expected[name] = self._expectation(name, self.outputs[name])
-        self.results = [*self._changed]
+        self.results = [*self.changed]
 
     def _require_repetition(self) -> None:
         try:
@@ -179,9 +179,9 @@ class Checker:
     def _poison_outputs(self) -> None:
         arguments = self.arguments
         for name in arguments.writable:
-            is_result = name in self._changed
+            is_result = name in self.changed
             # In a recording, a launch that changes nothing most likely repeats the one before.
-            is_suspect = self._spec.recorded and not self._changed
+            is_suspect = self._spec.recorded and not self.changed
             is_declared = any(b.parameter.writable for b in arguments.bindings if b.name == name)
             if is_result or (is_declared and (is_suspect or arguments.could_hide_a_write(name))):
                 memory = self._memory[name]
@@ -247,6 +247,7 @@ class Checker:
         if not self._spec.recorded:
             run_baseline = partial(self._output_of, self.baseline)
             self._witnesses = [*witnesses(self.arguments, self.results, run_baseline)]
+        self.recover()
 
     def _movements(self) -> dict[str, Array]:
         """For each output value: the baseline's own error, or how far nudged inputs move it."""
@@ -271,7 +272,6 @@ class Checker:
             for name, movement in movements.items():
                 with self._memory[name].viewed() as moved:
                     note_movement(movement, moved, outputs[name])
-            self.recover()
         return movements
 
     def _output_of(self, launches: BoundLaunches, name: str) -> Array:

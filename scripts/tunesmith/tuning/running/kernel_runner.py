@@ -145,6 +145,8 @@ class KernelRunner:
             found = checker.disagreement_with_answers()
         if found:
             raise Failure("wrong", found)
+        for name in {*checker.changed} - {*main.results}:
+            raise Failure("wrong", f"{name}: it changes what the baseline leaves as it is")
         for name in main.overwritten - checker.overwritten:
             if arguments.memory[name].items <= own.memory[name].items:
                 raise Failure("wrong", f"{name}: it reads or skips what the baseline overwrites")

@@ -159,9 +159,9 @@ class GuardedBuffer(Memory):
         seen = np.empty((2, self._margin), np.uint8)
         for zone, offset in zip(seen, self._offsets, strict=False):
             self._whole.read(zone, offset)
-        damaged = seen != self._guard
-        if not damaged.any():
+        if (seen.view(np.uint64) == self._guard.view(np.uint64)).all():
             return None
+        damaged = seen != self._guard
         self._write_guards()
         if damaged[1].any():
             return f"at byte {self.nbytes + damaged[1].argmax()} of {self.nbytes}"
