@@ -15,7 +15,7 @@ from tunesmith.snakemake_glue.locations import JOURNALS
 from tunesmith.specs.basis import basis_of
 from tunesmith.storage.corpus import CORPUS
 from tunesmith.storage.databases import read_database
-from tunesmith.storage.notes import read_notes
+from tunesmith.storage.notes import Note, read_notes
 from tunesmith.storage.results import withheld_winners
 from tunesmith.tuning.assignments import Assignment, device_of
 
@@ -44,12 +44,15 @@ def extraction_troubles(corpora: Iterable[Path]) -> Iterator[str]:
 
 
 def tuning_troubles(defaults: sqlite3.Connection) -> Iterator[str]:
-    yield from _not_tuned(defaults)
+    not_tuned = [*_not_tuned(defaults)]
+    yield from not_tuned
     notes = read_notes(defaults)
     for kind, alike in groupby(notes, lambda note: note.kind):
         if kind == "Not simulated":
             kernels = counted(len({note.version for note in alike}), "kernel")
             yield f"Not simulated: {kernels}, so races and stray reads may hide; see the report."
+        elif kind == "Refused":
+            yield from _first([_refusal(note, "\n".join(not_tuned)) for note in alike])
         else:
             yield from _first([_printable(str(note)) for note in alike])
     explained = {note.version for note in notes if note.kind in ("Barred", "Restricted")}
@@ -83,17 +86,27 @@ def device_troubles(assigned: Mapping[str, Assignment]) -> Iterator[str]:
 def _not_tuned(defaults: sqlite3.Connection) -> Iterator[str]:
     # Kernels that have a version got as far as the device, so their reasons matter most.
     rows = defaults.execute(
-        """SELECT kernel, group_concat(DISTINCT device), reason, verdict, max(version) FROM skipped
-           WHERE verdict != 'not_measured'
+        """SELECT kernel, group_concat(DISTINCT device), reason, verdict, max(version),
+                  CASE count(DISTINCT size) WHEN 1 THEN max(size) END
+           FROM skipped WHERE verdict != 'not_measured'
            GROUP BY kernel, reason ORDER BY max(version) ISNULL, kernel"""
     ).fetchall()
-    for kernel, devices, reason, verdict, version in rows[:_MOST_OF_A_KIND]:
+    for kernel, devices, reason, verdict, version, size in rows[:_MOST_OF_A_KIND]:
         is_guess = not version or basis_of(stored_problem(defaults, version)) == "guess"
         advice = remedy_for(verdict, is_guess).advice
-        yield _trouble(f"Not tuned: {kernel} on {devices}", reason, advice)
+        where = " at ".join(filter(None, [devices, assignments(size)]))
+        yield _trouble(f"Not tuned: {kernel} on {where}", reason, advice)
     if rest := rows[_MOST_OF_A_KIND:]:
         names = ", ".join(dict.fromkeys(row["kernel"] for row in rest))
         yield f"... and {len(rest)} more, which the report explains: {_printable(names):.2000}"
+
+
+def _refusal(note: Note, said: str) -> str:
+    """Its reason has often been given already, as why that size was not tuned."""
+    where, _, reason = _printable(note.text).partition(": ")
+    if reason[:_LONGEST_REASON] in said:
+        return _printable(str(note._replace(text=where)))
+    return f"{_printable(str(note))}\n    {remedy_for('wrong').advice}"
 
 
 def _not_shipped(defaults: sqlite3.Connection, explained: set[str]) -> Iterator[str]:
