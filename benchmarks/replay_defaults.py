@@ -97,7 +97,7 @@ def after_round_two(names: Sequence[str], fleet: Fleet, truth: Fleet) -> Fleet:
 
 
 def our_shortlist(names: Sequence[str], fleet: Fleet, unseen: Identity) -> list[Configuration]:
-    lists = defaultdict(list)
+    lists: dict[tuple[str, ...], list[Configuration]] = defaultdict(list)
     for row in default_rows(case_of(names, fleet), {}, {}):
         group = (row["level"], row["type"], row["vendor"], row["architecture"])
         lists[group].append(values_of(names, row["parameters"]))

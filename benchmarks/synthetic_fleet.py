@@ -41,9 +41,9 @@ def _configurations(problem: Problem, rng: random.Random) -> Iterator[str]:
     spec = problem.spec
     space = Space(spec.parameters, spec.constraints, spec.sizes[0])
     while True:
-        values = tuple(rng.choice(choices) for choices in spec.parameters.values())
+        values = tuple(rng.choice(choices) for choices in space.values)
         if values in space:
-            yield canonical_json(dict(zip(spec.parameters, values, strict=True)))
+            yield canonical_json(space.parameters_of(values))
 
 
 def write_fleet(target: Path, kernels: int, devices: int) -> None:

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from tunesmith.expressions import Expression
 from tunesmith.tuning.verification.complements import with_complements
+from tunesmith.tuning.verification.launching import is_launchable, launch_conditions
 from tunesmith.tuning.verification.rules import admits, guess_rule, only_at, suggest_constraint
 from tunesmith.tuning.verification.safety import is_safe_by_construction
-from tunesmith.tuning.verification.sizes import DerivedSizes, is_launchable, launch_conditions
+from tunesmith.tuning.verification.sizes import DerivedSizes
 
 TUNED = {"m": 960, "k": 960}
 
@@ -101,3 +102,10 @@ def test_a_shortlist_gets_the_fastest_that_fit_other_grids():
     ranked = [json.dumps(dict(zip(axes, group, strict=True))) for group in groups]
     chosen = with_complements(kernel, size, ranked[:4], ranked)
     assert [groups[ranked.index(each)] for each in chosen[4:]] == [(64, 4), (64, 1)]
+
+
+def test_no_size_falls_below_what_the_lookup_accepts():
+    tuned = {"n": 64, "shift": 0}
+    kernel = problem(sizes=[tuned], **{"global": "n"})
+    sizes = DerivedSizes(kernel, [{"W": 2}], [], tuned).for_device()
+    assert {name: min(size[name] for size in sizes) for name in tuned} == {"n": 1, "shift": 0}

@@ -12,14 +12,15 @@ from tunesmith.specs.problem import Problem
 from tunesmith.tuning.programs import Candidate
 from tunesmith.tuning.running.kernel_runner import KernelRunner, Patience
 from tunesmith.tuning.running.launcher import run_once
+from tunesmith.tuning.verification.launching import bytes_at
 from tunesmith.tuning.verification.rules import Size
-from tunesmith.tuning.verification.sizes import MOST_BYTES, bytes_at
+from tunesmith.tuning.verification.sizes import MOST_BYTES
 
 _MOST_KEPT = 128  # sizes, with their inputs and answers. Making these is most of a check's cost
 _LARGEST_KEPT = MOST_BYTES // 4
 
 
-class Comparison(NamedTuple):
+class Pairing(NamedTuple):
     size: Size
     first: Candidate  # held against the reference
     second: Candidate | None = None  # held against both
@@ -40,14 +41,14 @@ class Comparer:
         self._version = ""
 
     def compare(
-        self, problem: Problem, comparisons: Sequence[Comparison], patience: Patience
+        self, problem: Problem, pairings: Sequence[Pairing], patience: Patience
     ) -> list[Compared]:
         """It ends early at a launch error, which a GPU's context may not have survived."""
         if problem.version != self._version:
             self._version = problem.version
             self._kept.clear()
         results: list[Compared] = []
-        for each in comparisons:
+        for each in pairings:
             results.append(self._compared(problem, each, patience))
             if results[-1].status == "launch_error":
                 break
@@ -59,11 +60,11 @@ class Comparer:
         seconds = patience.baseline_seconds
         run_once(self._queue, problem, size, candidate, seconds, "page", patience.compile_seconds)
 
-    def _compared(self, problem: Problem, comparison: Comparison, patience: Patience) -> Compared:
-        size, first, second = comparison
+    def _compared(self, problem: Problem, pairing: Pairing, patience: Patience) -> Compared:
+        size, first, second = pairing
         key = canonical_json([size, first.parameters])
         try:
-            runner = self._kept.pop(key, None) or self._runner(problem, comparison, patience)
+            runner = self._kept.pop(key, None) or self._runner(problem, pairing, patience)
         except Unfit as unfit:
             status = next((s for s in (*FAULTS, "launch_error") if s == unfit.verdict), None)
             return Compared(status, unfit.reason.removeprefix("the baseline "), True)
@@ -78,8 +79,8 @@ class Comparer:
             self._kept[key] = runner
         return Compared("ok", is_about_first=not second)
 
-    def _runner(self, problem: Problem, comparison: Comparison, patience: Patience) -> KernelRunner:
-        size, first, second = comparison
+    def _runner(self, problem: Problem, pairing: Pairing, patience: Patience) -> KernelRunner:
+        size, first, second = pairing
         try:
             return KernelRunner(self._queue, problem, size, first, patience, lenient=True)
         except Unfit as unfit:
@@ -91,4 +92,4 @@ class Comparer:
                 problem = problem.amended(reference=None)  # it was written for the tuned sizes
             else:
                 raise
-        return self._runner(problem, comparison, patience)
+        return self._runner(problem, pairing, patience)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from tunesmith.expressions import code_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import WORK_GROUP, reach_of
+from tunesmith.tuning.verification.launching import launch_conditions
 from tunesmith.tuning.verification.rules import Size
-from tunesmith.tuning.verification.sizes import launch_conditions
 
 _MOST_FOR_OTHER_GRIDS = 6
 

@@ -12,10 +12,10 @@ from tunesmith.tuning.cases import Case
 from tunesmith.tuning.device_workers import DeviceWorkers
 from tunesmith.tuning.programs import Candidate, Parameters
 from tunesmith.tuning.verification.check_history import rests_on_guesses
-from tunesmith.tuning.verification.comparing import Compared, Comparer, Comparison
+from tunesmith.tuning.verification.comparing import Compared, Comparer, Pairing
 from tunesmith.tuning.verification.findings import STRAY_ACCESS
+from tunesmith.tuning.verification.launching import is_launchable
 from tunesmith.tuning.verification.rules import Size, admits
-from tunesmith.tuning.verification.sizes import is_launchable
 from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import Worker, WorkerLost
 
@@ -24,7 +24,7 @@ _MOST_LOSSES = 3  # each costs a new process, and a rule can be guessed from the
 _LOSSES = ("crash", "timeout", "launch_error")
 
 
-class DeviceChecks:
+class ChecksOnDevice:
     def __init__(self, case: Case, comparer: WorkerPool[Comparer], workers: DeviceWorkers) -> None:
         self._case, self._comparer, self._workers = case, comparer, workers
         self._problem, self._checks = case.problem, case.history.checks
@@ -34,7 +34,7 @@ class DeviceChecks:
     async def run(self, parameters: Parameters, sizes: Sequence[Size]) -> None:
         """Compare with the reference, or else with the baseline."""
         fresh = [size for size in sizes if not self._known(parameters, size, "device")]
-        planned = await asyncio.gather(*(self._comparison(parameters, size) for size in fresh))
+        planned = await asyncio.gather(*(self._pairing(parameters, size) for size in fresh))
         waiting = [*filter(None, planned)]
         if not waiting:
             return
@@ -45,11 +45,11 @@ class DeviceChecks:
                 results = await self._compare(worker, batch)
                 is_careful |= not results
                 done, waiting = waiting[: len(results)], waiting[len(results) :]
-                for comparison, result in zip(done, results, strict=True):
+                for pairing, result in zip(done, results, strict=True):
                     losses += result.status in _LOSSES and not (
-                        comparison.second and result.is_about_first
+                        pairing.second and result.is_about_first
                     )
-                    waiting += self._settle(comparison, result)
+                    waiting += self._settle(pairing, result)
 
     async def run_before_a_page(self, parameters: Parameters, sizes: Sequence[Size]) -> None:
         """Without the simulator, a stray read shows only as a crash."""
@@ -85,7 +85,7 @@ class DeviceChecks:
             async with exclusion.compiling() if exclusion.alternate else exclusion.measuring():
                 yield worker
 
-    async def _comparison(self, parameters: Parameters, size: Size) -> Comparison | None:
+    async def _pairing(self, parameters: Parameters, size: Size) -> Pairing | None:
         """Beside the baseline, if that can give answers at this size."""
         build, has_macros = self._workers.compile_pool.build_alone, self._problem.spec.size_macros
         at = size if has_macros else None
@@ -104,10 +104,10 @@ class DeviceChecks:
         if parameters != self._baseline and is_right and self._has_baseline_at(size):
             baseline = await build(self._case, self._baseline, at)
             if isinstance(baseline, Candidate):
-                return Comparison(size, baseline, own)
-        return Comparison(size, own)
+                return Pairing(size, baseline, own)
+        return Pairing(size, own)
 
-    async def _compare(self, worker: Worker[Comparer], batch: list[Comparison]) -> list[Compared]:
+    async def _compare(self, worker: Worker[Comparer], batch: list[Pairing]) -> list[Compared]:
         """Nothing, if the worker died and one of several is to blame."""
         try:
             results = await worker.call(Comparer.compare, self._problem, batch, self._patience)
@@ -116,7 +116,7 @@ class DeviceChecks:
                 return []
             [only] = batch
             if only.second:  # whose fault it is shows when the baseline runs alone
-                [alone] = await self._compare(worker, [Comparison(only.size, only.first)])
+                [alone] = await self._compare(worker, [Pairing(only.size, only.first)])
                 if alone.status != "ok":
                     return [alone]
             status = None if lost.killed_from_outside else lost.status
@@ -125,9 +125,9 @@ class DeviceChecks:
             worker.stop()
         return results
 
-    def _settle(self, comparison: Comparison, result: Compared) -> list[Comparison]:
+    def _settle(self, pairing: Pairing, result: Compared) -> list[Pairing]:
         """Record it. Where the baseline has failed, the other must still run alone."""
-        size, first, second = comparison
+        size, first, second = pairing
         if second and not result.is_about_first:
             self._record(second.parameters, size, "device", result)
             return []
@@ -139,7 +139,7 @@ class DeviceChecks:
         ):
             result = Compared(None, result.detail)
         self._record(first.parameters, size, "device", result)
-        return [Comparison(size, second)] if second else []
+        return [Pairing(size, second)] if second else []
 
     def _has_baseline_at(self, size: Size) -> bool:
         return is_launchable(self._problem, self._baseline, size, self._case.journal.device.limits)

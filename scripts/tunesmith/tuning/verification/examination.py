@@ -18,8 +18,9 @@ from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.journal import Check, Evidence
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.programs import Parameters
-from tunesmith.tuning.verification.device_checks import DeviceChecks
+from tunesmith.tuning.verification.device_checks import ChecksOnDevice
 from tunesmith.tuning.verification.findings import is_stray
+from tunesmith.tuning.verification.launching import launch_conditions
 from tunesmith.tuning.verification.miniatures import with_short_arrays
 from tunesmith.tuning.verification.rules import (
     Size,
@@ -29,14 +30,9 @@ from tunesmith.tuning.verification.rules import (
     suggest_constraint,
 )
 from tunesmith.tuning.verification.safety import is_safe_by_construction
-from tunesmith.tuning.verification.simulated_checks import SimulatedChecks
+from tunesmith.tuning.verification.simulated_checks import ChecksInSimulator
 from tunesmith.tuning.verification.simulator import Manner
-from tunesmith.tuning.verification.sizes import (
-    MOST_BYTES,
-    DerivedSizes,
-    distinct,
-    launch_conditions,
-)
+from tunesmith.tuning.verification.sizes import MOST_BYTES, DerivedSizes, distinct
 
 _MOST_RULES = 8
 _FEWEST_CONFIRMATIONS = 3
@@ -49,7 +45,7 @@ _BRIEFLY_SAMPLED, _BRIEFLY_WHOLE = Manner(seconds=1, items=1, races=False), Mann
 
 class Examination:
     def __init__(
-        self, case: Case, parameters: Parameters, simulated: SimulatedChecks, real: DeviceChecks
+        self, case: Case, parameters: Parameters, simulated: ChecksInSimulator, real: ChecksOnDevice
     ) -> None:
         self._case, self._parameters = case, parameters
         self._simulated, self._real = simulated, real

@@ -12,8 +12,8 @@ from tunesmith.specs.bindings import extents_of, offset_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.spec import Launch
 from tunesmith.specs.user_files import UserFile
+from tunesmith.tuning.verification.launching import Parameters
 from tunesmith.tuning.verification.rules import Size
-from tunesmith.tuning.verification.sizes import Parameters
 
 _SHORT_ARRAY = 3 << 14  # elements
 _QUERIES = (

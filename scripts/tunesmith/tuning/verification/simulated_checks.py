@@ -11,12 +11,12 @@ from tunesmith.tuning.cpu_exclusion import CpuExclusion
 from tunesmith.tuning.programs import Parameters
 from tunesmith.tuning.verification.check_history import NO_SIMULATOR
 from tunesmith.tuning.verification.findings import is_stray
+from tunesmith.tuning.verification.launching import is_launchable
 from tunesmith.tuning.verification.rules import Size
 from tunesmith.tuning.verification.simulator import TOO_SLOW, Manner, Simulation, Simulators
-from tunesmith.tuning.verification.sizes import is_launchable
 
 
-class SimulatedChecks:
+class ChecksInSimulator:
     def __init__(self, case: Case, simulators: Simulators, cpu_exclusion: CpuExclusion) -> None:
         self._case, self._simulators, self._cpu_exclusion = case, simulators, cpu_exclusion
         self._checks, self._baseline = case.history.checks, case.baseline

@@ -14,9 +14,9 @@ from tunesmith.tuning.programs import Candidate, Parameters, Program, program_al
 from tunesmith.tuning.running.launcher import load, run_once
 from tunesmith.tuning.verification.check_history import NO_SIMULATOR
 from tunesmith.tuning.verification.findings import BAD_INDEX, findings_in, kind_of
+from tunesmith.tuning.verification.launching import bytes_at, work_items_at
 from tunesmith.tuning.verification.miniatures import sample_of
 from tunesmith.tuning.verification.rules import Size
-from tunesmith.tuning.verification.sizes import bytes_at, work_items_at
 from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import Worker, WorkerLost, deadline

@@ -4,19 +4,15 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tunesmith.devices.identity import Limits
-from tunesmith.expressions import Expression, ExpressionError, Value
-from tunesmith.specs.bindings import bindings_of, extents_of
+from tunesmith.expressions import Expression, ExpressionError
+from tunesmith.specs.bindings import extents_of
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.user_files import UserFile
+from tunesmith.tuning.verification.launching import Parameters, bytes_at
 from tunesmith.tuning.verification.rules import Size, parsed
-
-Parameters = Mapping[str, Value]
 
 _PRIMES = (37, 131, 1031, 8209, 65537)
 _SMALL = 17  # every size up to this is tried, which gives any short tail
@@ -26,56 +22,6 @@ MOST_BYTES = 1 << 20  # in all the buffers of a check
 _SIMULATED_VOLUME = 1 << 14  # the product of a simulated size's extents, where tiles allow
 _LARGEST_VOLUME = 1 << 16  # of a larger one, only a part of each work-group is simulated
 _FEWEST_ITEMS = 16
-
-
-def launch_conditions(problem: Problem, limits: Limits | None) -> list[Expression]:
-    """What a configuration and a size must meet to be launched at all."""
-    spec, texts = problem.spec, []
-    for launch in problem.launches:
-        texts += [f"({extent}) > 0" for extent in launch.global_size]
-        group = launch.local_size or ()
-        for whole, part in zip(launch.global_size, group, strict=False):
-            texts += [] if problem.non_uniform else [f"({part}) == 0 or ({whole}) % ({part}) == 0"]
-        if group and limits:
-            texts.append(
-                " * ".join(f"({each})" for each in group) + f" <= {limits.work_group_size}"
-            )
-    if spec.local_memory and limits:
-        texts.append(f"({spec.local_memory}) <= {limits.local_memory}")
-    for argument in spec.arguments.values():
-        texts += [f"({each}) >= 0" for each in filter(None, [argument.count])]
-        texts += [f"({each}) > 0" for each in argument.shape or ()]
-    return [*spec.constraints_on(limits), *map(parsed, texts)]
-
-
-def is_launchable(
-    problem: Problem, parameters: Parameters, size: Size, limits: Limits | None
-) -> bool:
-    return all(each.holds({**parameters, **size}) for each in launch_conditions(problem, limits))
-
-
-def work_items_at(problem: Problem, parameters: Parameters, size: Size) -> int:
-    values = {**parameters, **size}
-    grids = (launch.global_size for launch in problem.launches)
-    return max(math.prod(extent.value(values) for extent in grid) for grid in grids)
-
-
-def bytes_at(problem: Problem, parameters: Parameters, size: Size) -> int:
-    """Of all buffers and images, roughly."""
-    if problem.spec.recorded and (recorded := problem.spec.recorded.launch_at(size)):
-        return sum(allocation.size for allocation in recorded.allocations)
-    values, sizes = {**parameters, **size}, {}
-    for binding in (b for launch in problem.launches for b in bindings_of(problem, launch)):
-        argument = binding.argument
-        if not binding.is_memory:
-            continue
-        if argument.shape:
-            sizes[binding.name] = 16 * math.prod(each.value(values) for each in argument.shape)
-        elif argument.count:
-            sizes[binding.name] = argument.count.value(values) * (binding.parameter.type.size or 4)
-        elif isinstance(file := argument.fill_at(values), UserFile) and not file.function:
-            sizes[binding.name] = Path(file.path).stat().st_size
-    return sum(sizes.values())
 
 
 def distinct(sizes: Iterable[Size]) -> list[Size]:

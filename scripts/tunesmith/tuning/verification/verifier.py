@@ -12,9 +12,9 @@ from tunesmith.tuning.cases import Case
 from tunesmith.tuning.device_workers import DeviceWorkers
 from tunesmith.tuning.programs import Parameters
 from tunesmith.tuning.verification.comparing import Comparer
-from tunesmith.tuning.verification.device_checks import DeviceChecks
+from tunesmith.tuning.verification.device_checks import ChecksOnDevice
 from tunesmith.tuning.verification.examination import Examination
-from tunesmith.tuning.verification.simulated_checks import SimulatedChecks
+from tunesmith.tuning.verification.simulated_checks import ChecksInSimulator
 from tunesmith.tuning.verification.simulator import Simulators
 from tunesmith.tuning.verification.wanted import needs_evidence, wanted
 from tunesmith.workers.pool import WorkerPool
@@ -83,8 +83,8 @@ class Verifier:
     async def _examine(self, case: Case, key: str) -> None:
         if key != case.baseline_key and (baseline := self._start(case, case.baseline_key)):
             await asyncio.shield(baseline)
-        simulated = SimulatedChecks(case, self._simulators, self._workers.cpu_exclusion)
-        real = DeviceChecks(case, self._comparer, self._workers)
+        simulated = ChecksInSimulator(case, self._simulators, self._workers.cpu_exclusion)
+        real = ChecksOnDevice(case, self._comparer, self._workers)
         evidence = await Examination(case, json.loads(key), simulated, real).evidence()
         case.record(evidence)
         serves = case.history.checks.serves(key) or "every size"

@@ -1,0 +1,64 @@
+"""Whether a configuration can be launched at a size, and how large that launch is."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+from tunesmith.devices.identity import Limits
+from tunesmith.expressions import Expression, Value
+from tunesmith.specs.bindings import bindings_of
+from tunesmith.specs.problem import Problem
+from tunesmith.specs.user_files import UserFile
+from tunesmith.tuning.verification.rules import Size, parsed
+
+Parameters = Mapping[str, Value]
+
+
+def launch_conditions(problem: Problem, limits: Limits | None) -> list[Expression]:
+    """What a configuration and a size must meet to be launched at all."""
+    spec, texts = problem.spec, []
+    for launch in problem.launches:
+        texts += [f"({extent}) > 0" for extent in launch.global_size]
+        group = launch.local_size or ()
+        for whole, part in zip(launch.global_size, group, strict=False):
+            texts += [] if problem.non_uniform else [f"({part}) == 0 or ({whole}) % ({part}) == 0"]
+        if group and limits:
+            texts.append(
+                " * ".join(f"({each})" for each in group) + f" <= {limits.work_group_size}"
+            )
+    if spec.local_memory and limits:
+        texts.append(f"({spec.local_memory}) <= {limits.local_memory}")
+    for argument in spec.arguments.values():
+        texts += [f"({each}) >= 0" for each in filter(None, [argument.count])]
+        texts += [f"({each}) > 0" for each in argument.shape or ()]
+    return [*spec.constraints_on(limits), *map(parsed, texts)]
+
+
+def is_launchable(
+    problem: Problem, parameters: Parameters, size: Size, limits: Limits | None
+) -> bool:
+    return all(each.holds({**parameters, **size}) for each in launch_conditions(problem, limits))
+
+
+def work_items_at(problem: Problem, parameters: Parameters, size: Size) -> int:
+    values = {**parameters, **size}
+    grids = (launch.global_size for launch in problem.launches)
+    return max(math.prod(extent.value(values) for extent in grid) for grid in grids)
+
+
+def bytes_at(problem: Problem, parameters: Parameters, size: Size) -> int:
+    """Of all buffers and images, roughly."""
+    if problem.spec.recorded and (recorded := problem.spec.recorded.launch_at(size)):
+        return sum(allocation.size for allocation in recorded.allocations)
+    values, sizes = {**parameters, **size}, {}
+    for binding in (b for launch in problem.launches for b in bindings_of(problem, launch)):
+        argument = binding.argument
+        if not binding.is_memory:
+            continue
+        if argument.shape:
+            sizes[binding.name] = 16 * math.prod(each.value(values) for each in argument.shape)
+        elif argument.count:
+            sizes[binding.name] = argument.count.value(values) * (binding.parameter.type.size or 4)
+        elif isinstance(file := argument.fill_at(values), UserFile) and not file.function:
+            sizes[binding.name] = Path(file.path).stat().st_size
+    return sum(sizes.values())
