@@ -54,8 +54,12 @@ def test_values_are_read_as_typed_and_survive_storage(spec_of, typed, values):
     assert repr(problem.spec.parameters["P"]) == repr(stored.spec.parameters["P"]) == repr(values)
 
 
-def test_python_may_give_ranges_and_arrays():
-    given = {"A": range(2), "B": 2 ** np.arange(2), "C": [np.float32(0.5), np.bool_(True)]}
+def test_python_may_give_generators_and_arrays():
+    given = {
+        "A": (i for i in range(2)),
+        "B": 2 ** np.arange(2),
+        "C": [np.float32(0.5), np.bool_(True)],
+    }
     spec = spec_from({"kernel": "k", "parameters": given}, Path("spec"))
     assert repr(spec.parameters) == repr({"A": (0, 1), "B": (1, 2), "C": (0.5, 1)})
 

@@ -4,6 +4,7 @@ import math
 import numbers
 import re
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -38,6 +39,7 @@ def parameter_values(given: Any) -> tuple[Value, ...]:
         given = _expanded(given)
     elif isinstance(given, str) or not isinstance(given, Iterable):
         given = [given]
+    given = list(islice(given, MAX_VALUES + 1))
     if not 0 < len(given) <= MAX_VALUES:
         raise ValueError(f"give at least 1 value, and at most {MAX_VALUES}")
     by_code: dict[int, Value] = {}
