@@ -5,7 +5,7 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False  # every process of the workflow runs this file, so it imports nothing
 if TYPE_CHECKING:
     from tunesmith.api import run, tune
-    from tunesmith.api.results import Result
+    from tunesmith.api.results import TuningResult
     from tunesmith.errors import (
         ArgumentError,
         CompileError,
@@ -20,9 +20,9 @@ __all__ = [
     "CompileError",
     "DeviceError",
     "KernelError",
-    "Result",
     "SpecError",
     "TunesmithError",
+    "TuningResult",
     "run",
     "tune",
 ]
@@ -33,7 +33,9 @@ def __getattr__(name: str) -> object:
 
     if name not in __all__:
         raise AttributeError(f"module 'tunesmith' has no attribute '{name}'")
-    module = "errors" if name.endswith("Error") else "api.results" if name == "Result" else "api"
+    module = (
+        "errors" if name.endswith("Error") else "api.results" if name == "TuningResult" else "api"
+    )
     return getattr(import_module(f"tunesmith.{module}"), name)
 
 

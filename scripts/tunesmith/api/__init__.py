@@ -14,7 +14,7 @@ from tunesmith.api.session import shared_server
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from tunesmith.api.results import Result
+    from tunesmith.api.results import TuningResult
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Code: TypeAlias = PathLike | Callable[..., str]
@@ -36,7 +36,7 @@ def tune(
     journal: PathLike | None = None,
     cores: int | None = None,
     progress: bool = True,
-) -> Result:
+) -> TuningResult:
     """Find the fastest configuration of a kernel that gives the right results.
 
     Args:

@@ -28,7 +28,7 @@ _CHANNEL_TYPES = {"float32": "FLOAT", "float16": "HALF_FLOAT"} | {
 
 
 @dataclass
-class Arguments:
+class GivenArguments:
     sizes: dict[str, int] = field(default_factory=dict)
     keys: dict[str, dict[str, Any]] = field(default_factory=dict)  # for the spec's `arguments`
     arrays: dict[str, Array] = field(default_factory=dict)
@@ -82,7 +82,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class WithLayouts:
+class ReferenceWithLayouts:
     """A reference or comparison that sees each buffer as the array that the user gave for it."""
 
     function: Callable[..., Any]
@@ -108,7 +108,7 @@ class WithLayouts:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparisonWithLayouts:
     """A comparison that sees each output as the array that the user gave for it."""
 
     function: Callable[..., Any]

@@ -11,8 +11,8 @@ from platformdirs import user_cache_path
 
 from tunesmith.api import PathLike
 from tunesmith.api.arguments import Array
-from tunesmith.api.problems import Request
-from tunesmith.api.results import Result
+from tunesmith.api.problems import KernelRequest
+from tunesmith.api.results import TuningResult
 from tunesmith.api.session import wait_for
 from tunesmith.devices.identity import Device
 from tunesmith.devices.slots import Slot
@@ -76,7 +76,7 @@ class TuningCall:
         _import_thread_limits()
         return device
 
-    def tune(self, request: Request, progress: bool) -> Result:
+    def tune(self, request: KernelRequest, progress: bool) -> TuningResult:
         workload, device = workload_from([request.kernel], self._settings), request.device
         if workload.guesses or not workload.problems:
             raise SpecError("spec: screen: only the workflow screens guesses; remove this key")
@@ -98,7 +98,7 @@ class TuningCall:
         for case in cases:
             if case.unfit:
                 raise _error(case.unfit.verdict, f"{case}: {case.unfit.reason}")
-        return Result(cases[-1], cases, workload)
+        return TuningResult(cases[-1], cases, workload)
 
     async def _finish(self, slot: Slot, cases: Sequence[Case], progress: bool) -> None:
         bar: dict[str, object] = {"disable": not progress}
@@ -108,7 +108,7 @@ class TuningCall:
             await tune_cases(cases, workers, bar_options=bar)
 
 
-def run(server: ForkServer, request: Request, seconds: float) -> dict[str, Array]:
+def run(server: ForkServer, request: KernelRequest, seconds: float) -> dict[str, Array]:
     problem = Problem(**dict(request.kernel))
     if len(problem.spec.sizes) > 1 and any(s != problem.spec.sizes[0] for s in problem.spec.sizes):
         names = ", ".join(problem.spec.size_names)

@@ -13,7 +13,13 @@ from typing import Any
 import numpy as np
 
 from tunesmith.api import Code, PathLike, SpecLike
-from tunesmith.api.arguments import Arguments, Comparison, Layout, WithLayouts, with_array
+from tunesmith.api.arguments import (
+    ComparisonWithLayouts,
+    GivenArguments,
+    Layout,
+    ReferenceWithLayouts,
+    with_array,
+)
 from tunesmith.api.functions import as_user_file
 from tunesmith.api.generators import generated_text
 from tunesmith.api.session import wait_for
@@ -32,7 +38,7 @@ _PARSE_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Request:
+class KernelRequest:
     kernel: Kernel
     layouts: Mapping[str, Layout]  # of the arrays that were given
     device: Device
@@ -57,14 +63,14 @@ def request_from(
     include: Sequence[PathLike],
     choose_device: Callable[[object, str], Device],
     only: Mapping[str, Any] | None = None,
-) -> Iterator[Request]:
+) -> Iterator[KernelRequest]:
     """It names copies of the arrays, which last for the block. `only` fixes parameters.
 
     While the code is parsed, `choose_device` is given the arrays' device and the kernel's name.
     """
     if not isinstance(values, Mapping):
         raise ArgumentError("arguments: give a dict, with the kernel's own names as its keys")
-    arguments = Arguments()
+    arguments = GivenArguments()
     for name, value in values.items():
         arguments.add(name, value)
     layouts = {name: Layout.of(array) for name, array in arguments.arrays.items()}
@@ -78,12 +84,12 @@ def request_from(
 
     kernel, device = wait_for(parse_and_choose())
     with TemporaryDirectory(dir=server.folder) as folder:
-        yield Request(_with_arrays(kernel, arguments, Path(folder)), layouts, device)
+        yield KernelRequest(_with_arrays(kernel, arguments, Path(folder)), layouts, device)
 
 
 def _whole_spec(
     given: SpecLike,
-    arguments: Arguments,
+    arguments: GivenArguments,
     layouts: Mapping[str, Layout],
     variant: str | None,
     only: Mapping[str, Any] | None,
@@ -109,7 +115,7 @@ def _whole_spec(
     return spec
 
 
-def _with_arguments(data: dict[str, Any], arguments: Arguments) -> dict[str, Any]:
+def _with_arguments(data: dict[str, Any], arguments: GivenArguments) -> dict[str, Any]:
     stated = {
         name: keys if isinstance(keys, Mapping) else {"value": keys}
         for name, keys in data.get("arguments", {}).items()
@@ -126,9 +132,11 @@ def _with_functions(data: dict[str, Any], layouts: Mapping[str, Layout]) -> dict
     if isinstance(reference, Mapping | np.ndarray):
         reference = partial(_constant, reference)
     if callable(reference):
-        data["reference"] = as_user_file("reference", WithLayouts(reference, layouts), reference)
+        data["reference"] = as_user_file(
+            "reference", ReferenceWithLayouts(reference, layouts), reference
+        )
     if callable(compare):
-        data["compare"] = as_user_file("compare", Comparison(compare, layouts), compare)
+        data["compare"] = as_user_file("compare", ComparisonWithLayouts(compare, layouts), compare)
     for name, keys in data["arguments"].items():
         if callable(fill := keys.get("fill")):
             data["arguments"][name] = {**keys, "fill": as_user_file(f"{name}.fill", fill, fill)}
@@ -184,7 +192,7 @@ class _Extractor:
             return extract_kernel(text, spec, include)
 
 
-def _with_arrays(kernel: Kernel, arguments: Arguments, folder: Path) -> Kernel:
+def _with_arrays(kernel: Kernel, arguments: GivenArguments, folder: Path) -> Kernel:
     problem = Problem(**dict(kernel))
     spec = problem.spec
     bindings = {b.name: b for launch in problem.launches for b in bindings_of(problem, launch)}

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Result:
+class TuningResult:
     """The winner at one size, and how to build and launch it.
 
     Of a spec with several sizes, this is the last. `at` gives the others.
@@ -57,12 +57,12 @@ class Result:
         self.global_size, self.local_size = extents_of(problem.launches[0], values)
         self.offset = offset_of(problem.launches[0], values)
 
-    def at(self, **size: int) -> "Result":
+    def at(self, **size: int) -> "TuningResult":
         """The result for another of the spec's sizes."""
         found = [case for case in self._cases if size.items() <= case.size.items()]
         if len(found) != 1:
             raise ArgumentError(f"choose one of {[dict(case.size) for case in self._cases]}")
-        return Result(found[0], self._cases, self._workload)
+        return TuningResult(found[0], self._cases, self._workload)
 
     @cached_property
     def trials(self) -> "pd.DataFrame":
@@ -99,7 +99,7 @@ class Result:
         return {name: parameters[name] for name in self._case.space.names}
 
     def _summaries(self) -> list[tuple[str, list[tuple[str, str]]]]:
-        results = (Result(case, self._cases, self._workload) for case in self._cases)
+        results = (TuningResult(case, self._cases, self._workload) for case in self._cases)
         return [(f"{each._case} on {self.device}", each._rows()) for each in results]
 
     def _rows(self) -> list[tuple[str, str]]:

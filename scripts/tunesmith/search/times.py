@@ -14,12 +14,12 @@ def usable(time_ms: float | None) -> float:
 
 
 def speeds(times: Vector) -> Vector:
-    """Shares of the best speed, which spread the fast apart. A failure ranks with the worst."""
+    """Fractions of the best speed, which spread the fast apart. A failure ranks with the worst."""
     finite = times[np.isfinite(times)]
     if not len(finite):
         return np.zeros(len(times))
-    shares: Vector = finite.min() / np.minimum(times, finite.max())
-    return np.where(np.isfinite(times), shares, min(shares.min(), 0.5))
+    fractions: Vector = finite.min() / np.minimum(times, finite.max())
+    return np.where(np.isfinite(times), fractions, min(fractions.min(), 0.5))
 
 
 def representatives(times: Vector, count: int, rng: np.random.Generator) -> NDArray[np.intp]:

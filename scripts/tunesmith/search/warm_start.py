@@ -81,8 +81,10 @@ class WarmStart:
         if not len(self.winners):
             return []
         encoded = self._encoder.encode(self.winners)
-        shares = np.column_stack([m.predict(encoded) * m.deviation + m.mean for m in self._models])
-        merits = np.clip(shares, 0, 1) ** 4  # only a near miss is worth much
+        fractions = np.column_stack(
+            [m.predict(encoded) * m.deviation + m.mean for m in self._models]
+        )
+        merits = np.clip(fractions, 0, 1) ** 4  # only a near miss is worth much
         covered = np.zeros(len(self._models))
         chosen = []
         for _ in range(_OPENERS):

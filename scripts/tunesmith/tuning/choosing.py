@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from tunesmith.digests import digest
 from tunesmith.outcomes import Outcome
 from tunesmith.storage.journal import Final, Trial
 
-_SAME_CODE = "not launched: it has the same code and launch as "
 _WITHIN_REACH = 1.2  # times the leading time: a search's timings are rough
 _MOST_REMATCHES = 2
 _LEAST_GAIN = 0.01
@@ -57,14 +55,3 @@ def field_of(
         field = [*dict.fromkeys([*seeded, winner.parameters, *untested])]
         entered.update(field)
     return field
-
-
-def as_twin_of(original: str, outcome: Outcome) -> Outcome:
-    """The outcome of a configuration that need not be launched, since `original` was."""
-    return replace(outcome, detail=_SAME_CODE + original) if outcome.status == "ok" else outcome
-
-
-def original_of(trial: Trial) -> str:
-    """The configuration that was launched for this trial."""
-    is_twin = trial.detail.startswith(_SAME_CODE)
-    return trial.detail.removeprefix(_SAME_CODE) if is_twin else trial.parameters

@@ -32,7 +32,7 @@ _BEYOND_US = re.compile(
 )
 
 
-class _Line(NamedTuple):
+class _Passage(NamedTuple):
     """A directive, or all the code between two."""
 
     verb: str
@@ -44,13 +44,13 @@ class LiveMacros:
     def __init__(self, text: str, options: str) -> None:
         masked = mask(text)
         self._is_readable = not _BEYOND_US.search(text) and "-include" not in options
-        self._lines = [_Line("", "", _words(options.replace("-D", " ")))]
+        self._lines = [_Passage("", "", _words(options.replace("-D", " ")))]
         position = 0
         for found in DIRECTIVE.finditer(masked):
-            self._lines.append(_Line("", "", _words(masked[position : found.start()])))
-            self._lines.append(_Line(found["verb"], found["rest"], _words(found["rest"])))
+            self._lines.append(_Passage("", "", _words(masked[position : found.start()])))
+            self._lines.append(_Passage(found["verb"], found["rest"], _words(found["rest"])))
             position = found.end()
-        self._lines.append(_Line("", "", _words(masked[position:])))
+        self._lines.append(_Passage("", "", _words(masked[position:])))
         self._deciding: set[str] = set()  # the macros whose values have chosen a branch
         self._known: dict[tuple[str | None, ...], set[str]] = {}
 
@@ -84,7 +84,7 @@ class _Reading:
         self._bodies: dict[str, str | None] = dict(macros)  # where certain. None: undefined
         self._possible = defaultdict(set, {name: {body} for name, body in macros.items()})
 
-    def live_words(self, lines: Iterable[_Line]) -> set[str]:
+    def live_words(self, lines: Iterable[_Passage]) -> set[str]:
         used: set[str] = set()
         active: bool | None = True
         enclosing: list[tuple[bool | None, bool | None]] = []  # active, and no branch taken yet

@@ -17,8 +17,8 @@ from tunesmith.storage.databases import read_database
 from tunesmith.storage.journal import Trial
 from tunesmith.storage.results import RESULTS
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.choosing import original_of
 from tunesmith.tuning.programs import Parameters
+from tunesmith.tuning.twins import original_of
 
 _EARLIER_FILES = 4
 _MOST_IMPORTED_TRIALS = 200_000

@@ -4,7 +4,7 @@ import asyncio
 import heapq
 import math
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
@@ -15,13 +15,12 @@ from tunesmith.logs import logger
 from tunesmith.outcomes import Outcome
 from tunesmith.storage.journal import Launching, Searched
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.choosing import as_twin_of
 from tunesmith.tuning.compiling import Built
 from tunesmith.tuning.device_workers import DeviceWorkers
-from tunesmith.tuning.launch_keys import LaunchKeys
 from tunesmith.tuning.programs import Candidate, Parameters
 from tunesmith.tuning.proposing import Proposer
 from tunesmith.tuning.running.services import Measurer
+from tunesmith.tuning.twins import Twins
 
 _GUIDED_SPARE_LANES = 4
 _OBSERVED_PER_PENDING = 3  # a model that proposes far ahead of its results chooses badly
@@ -58,8 +57,7 @@ class Searching:
         self._proposing = asyncio.Lock()
         self._ready: list[_Ready] = []  # a heap
         self._build_arrived, self._result_arrived = asyncio.Event(), asyncio.Event()
-        self._launch_keys = LaunchKeys(case.problem, case.size)
-        self._launched: dict[Hashable, tuple[str, Outcome]] = {}
+        self._twins = Twins(case.problem, case.size)
         self._best_ms = min(filter(None, (t.time_ms for t in case.trials())), default=math.inf)
         self._baseline_is_new = case.baseline_key not in case.history.trials
         self._unclaimed = case.evaluations_left - self._baseline_is_new
@@ -204,17 +202,15 @@ class Searching:
         self._after_trial(self._best_ms, self._is_ending())
 
     async def _launch(self, key: str, candidate: Candidate) -> Outcome:
-        """Only once for configurations that have the same code and the same launch."""
         case = self._case
         if case.history.kills_the_job(key) and key != case.baseline_key:
             return Outcome("crash", detail="the whole job died each time that it was launched")
         try:
-            alike: Hashable = candidate.code, self._launch_keys.of(candidate.parameters)
+            if known := self._twins.outcome_of(candidate):
+                return known
         except ExpressionError as error:
             return Outcome("launch_error", detail=str(error))
-        if alike in self._launched:
-            return as_twin_of(*self._launched[alike])
         case.journal.append(Launching(case.size_key, key))
         outcome = await self._workers.measurer.run(Measurer.measure, candidate, self._best_ms)
-        self._launched[alike] = key, outcome
+        self._twins.add(candidate, outcome)
         return outcome
