@@ -17,8 +17,7 @@ from tunesmith.settings.devices import DeviceSettings
 from tunesmith.snakemake_glue import fleet
 from tunesmith.snakemake_glue.locations import JOURNALS
 from tunesmith.snakemake_glue.troubles import device_troubles
-from tunesmith.tuning.assignments import Assignment
-from tunesmith.tuning.shards import share_of
+from tunesmith.tuning.assignments import Assignment, in_shard
 
 DEVICES = {
     "h200": {"match": "H200", "shards": 3, "resources": {"gpu": 1, "slurm_partition": "big"}},
@@ -148,7 +147,7 @@ def test_gpus_share_the_cores_and_a_cpu_takes_them_all(monkeypatch):
 
 @pytest.mark.parametrize(("items", "parts"), [(0, 2), (2, 5), (7, 3), (24, 4)])
 def test_shards_get_everything_once_and_evenly(items, parts):
-    shares = [share_of(range(items), (part, parts)) for part in range(parts)]
+    shares = [in_shard(range(items), (part, parts)) for part in range(parts)]
     assert sorted(each for share in shares for each in share) == [*range(items)]
     assert max(map(len, shares)) - min(map(len, shares)) <= 1
 

@@ -5,7 +5,8 @@ import sys
 
 from tunesmith.devices.slots import Slot
 from tunesmith.logs import log_to
-from tunesmith.opencl.platforms import launch_trivial_kernel, list_slots, open_queue
+from tunesmith.opencl.platforms import list_slots, open_queue
+from tunesmith.opencl.proving import launch_trivial_kernel
 
 if __name__ == "__main__":
     with log_to(None):

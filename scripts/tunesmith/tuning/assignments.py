@@ -1,7 +1,9 @@
-"""What a tuning job is told about its device."""
+"""What a tuning job is told about its device, and its part of the work."""
 
 import platform
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 from uuid import uuid4
 
 from tunesmith.devices.identity import Device
@@ -12,8 +14,15 @@ from tunesmith.opencl.discovery import device_matching, fits, full_name, listed_
 from tunesmith.opencl.drivers import how_to_get_a_device
 from tunesmith.storage.files import replace_text
 
+T = TypeVar("T")
 _DEVICE = "device.json"
 _CHANGED = "forgotten.txt"
+
+
+def in_shard(work: Sequence[T], shard: tuple[int, int]) -> list[T]:
+    """Dealt like cards. Each round starts one shard further, or one might get every large size."""
+    part, parts = shard
+    return [each for index, each in enumerate(work) if (index + index // parts) % parts == part]
 
 
 def mark_changed(journal: Path) -> None:
