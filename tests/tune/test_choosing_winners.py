@@ -81,10 +81,10 @@ def test_leaders_that_were_only_lucky_make_way_for_the_next(tmp_path):
     assert times == pytest.approx({0: 0.006, 1: 0.006, 2: 0.006, 3: 0.0022})
 
 
-def test_a_finalist_that_goes_wrong_is_replaced_by_the_next(tmp_path):
-    case = case_of(tmp_path, 3)
-    tune(case, lambda mode, turn: None if mode == 1 and turn > 2 else (30, 10, 20)[mode])
-    assert [trial.status for trial in case.trials()] == ["ok", "wrong", "ok"]
+def test_a_finalist_that_goes_wrong_is_replaced_by_the_next_and_not_by_its_twin(tmp_path):
+    case = case_of(tmp_path, 3, parameters={"UNUSED": [0, 1]})
+    tune(case, lambda mode, turn: None if (mode, turn) == (1, 3) else (30, 10, 20)[mode])
+    assert {(mode_of(t), t.status) for t in case.trials()} == {(0, "ok"), (1, "wrong"), (2, "ok")}
     assert winner(case) == 2
 
 

@@ -154,6 +154,13 @@ class Case:
             distinct.setdefault(original_of(trial), trial)
         return sorted(distinct.values(), key=lambda trial: (time_of(trial), trial.parameters))
 
+    def twins_of(self, key: str) -> list[str]:
+        """The configurations that have the same code and launch, this one among them."""
+        trials = self.history.trials
+        original = original_of(trials[key]) if key in trials else key
+        others = (each for each, trial in trials.items() if original_of(trial) == original)
+        return [*dict.fromkeys([key, *others])]
+
     def finalists(self) -> list[str]:
         """The baseline, then the leaders of each round."""
         contenders = self.contenders()

@@ -45,7 +45,8 @@ async def hold_final(case: Case, workers: DeviceWorkers) -> None:
     trials = [case.trial(*pair) for pair in zip(field, outcomes, strict=True)]
     failed = [trial for trial in trials if trial.status != "ok"]
     for trial in failed:
-        case.record(trial)
+        for each in case.twins_of(trial.parameters):  # or one of them might pass by luck
+            case.record(replace(trial, parameters=each))
     if not failed:
         if case.baseline_key not in case.history.trials:
             case.record(trials[0])
