@@ -18,7 +18,7 @@ class PlannedArgument(NamedTuple):
     amount: Node | None = None  # a count of elements, or a scalar's value
     least: int = 0
     most: int = 0
-    random_range: tuple[float, float] | None = None  # of a writable buffer that tuning filled so
+    random_range: tuple[float, float] | None = None  # what may replace a writable buffer's contents
     real: bool = False  # `amount` names a parameter that takes reals
 
 

@@ -11,9 +11,6 @@ from tunesmith.specs.problem import Problem
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.specs.spec import Launch
 
-# What tuning fills a buffer with, unless the spec gives a range.
-_REAL_RANGE, _INTEGER_RANGE = (-1.0, 1.0), (0.0, 100.0)
-
 
 def fold(operator: str, operands: Sequence[Node], empty: int) -> Node:
     """Balanced, so that a long list stays shallow."""
@@ -102,7 +99,7 @@ def _launch(
         # Counts and values that were only guessed for tuning say nothing of the user's own.
         guessed = problem.inferred or binding.name in problem.guessed
         if binding.parameter.kind in ("global", "constant", "local"):
-            argument = _array(binding, guessed)
+            argument = _array(binding, guessed, bool(problem.spec.recorded))
         else:
             argument = _single(binding, guessed, problem)
         if not binding.is_memory and known.get(argument.name, argument) != argument:
@@ -132,7 +129,7 @@ def _single(binding: Binding, guessed: bool, problem: Problem) -> PlannedArgumen
     return plain._replace(role="computed", amount=value.tree, least=least, most=most, real=real)
 
 
-def _array(binding: Binding, guessed: bool) -> PlannedArgument:
+def _array(binding: Binding, guessed: bool, is_recorded: bool) -> PlannedArgument:
     stated, declared = binding.argument, binding.parameter.type
     scalars = {each.scalar for each in declared.members} or {declared.scalar or ""}
     scalar = SCALAR_TYPES.get(scalars.pop(), "other") if len(scalars) == 1 else "other"
@@ -141,19 +138,31 @@ def _array(binding: Binding, guessed: bool) -> PlannedArgument:
         scalar, lanes = SCALAR_TYPES[typed[1]], int(typed[2] or 1)
         size = _bits(scalar) // 8 * (4 if lanes == 3 else lanes)
     is_local = binding.parameter.kind == "local"
+    role: Role = "given_local" if is_local else "memory"
+    plain = PlannedArgument(binding.name, role, scalar, size)
+    if binding.parameter.writable and not is_recorded:
+        plain = plain._replace(random_range=_harmless_range(binding, scalar))
     if guessed or stated.count is None:
-        return PlannedArgument(binding.name, "given_local" if is_local else "memory", scalar, size)
-    role: Role = "local" if is_local else "memory"
-    if not is_local and stated.scratch and stated.fill in ("random", "zeros", 0):
+        return plain
+    if is_local:
+        role = "local"
+    elif stated.scratch and stated.fill in ("random", "zeros", 0):
         role = "scratch" if stated.fill == "random" else "zeroed_scratch"
-    random_range = None
-    has_booleans = declared.spelling == "bool" or any(each.is_bool for each in declared.members)
-    if binding.parameter.writable and stated.fill == "random" and not has_booleans:
-        random_range = stated.range or (_REAL_RANGE if "float" in scalar else _INTEGER_RANGE)
-    counts = int(is_local), (LIMIT - 1) // max(size, 1)
-    return PlannedArgument(
-        binding.name, role, scalar, size, stated.count.tree, *counts, random_range
-    )
+    most = (LIMIT - 1) // max(size, 1)
+    return plain._replace(role=role, amount=stated.count.tree, least=int(is_local), most=most)
+
+
+def _harmless_range(binding: Binding, scalar: str) -> tuple[float, float] | None:
+    """What may replace a buffer's contents at any size, without crashing a user's program."""
+    stated = binding.argument
+    if scalar.startswith("float"):
+        if stated.fill == "random":
+            return stated.range or (-1, 1)
+        return (0.5, 1) if isinstance(stated.fill, str | int | float) else None
+    if stated.fill != "random" or scalar == "other":
+        return None
+    low, high = stated.range or (0, 2)
+    return low, min(high, low + 2)  # larger ones could be indices beyond a small problem
 
 
 def _bits(scalar: str) -> int:
