@@ -61,16 +61,20 @@ class IncludeInliner {
       if (letter == '#' && line_is_blank &&
           text.substr(skip_blanks(text, at + 1), 7) == "include") {
         const std::size_t open = skip_blanks(text, skip_blanks(text, at + 1) + 7);
-        const std::string_view bracket = text.substr(open, 1);
-        const std::size_t close = text.find_first_of(bracket == "<" ? ">\n" : "\"\n", open + 1);
-        if ((bracket != "<" && bracket != "\"") || close == text.npos || text[close] == '\n') {
-          result.doubt = "a macro names a file that it includes";
+        const std::size_t end = std::min(text.find_first_not_of(name_letters, open), text.size());
+        const bool is_macro = end > open;
+        const std::string named = bracketed(
+            is_macro ? definition(text.substr(open, end - open), text.substr(copied, at - copied))
+                     : text.substr(open));
+        if (named.empty()) {
+          result.doubt = "it computes the name of a file that it includes";
           return;
         }
         result.source += text.substr(copied, at - copied);
-        const std::string name(text.substr(open + 1, close - open - 1));
-        copied = include(name, bracket == "<" ? "" : folder) ? close + 1 : at;
-        at = close + 1;
+        const std::size_t after = is_macro ? end : open + named.size();
+        const std::string name = named.substr(1, named.size() - 2);
+        copied = include(name, named[0] == '<' ? "" : folder) ? after : at;
+        at = after;
       } else {
         at = letter == '"' || letter == '\'' ? end_of_literal(text, at) : at + 1;
       }
@@ -103,6 +107,8 @@ class IncludeInliner {
   }
 
  private:
+  static constexpr std::string_view name_letters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
   static constexpr std::size_t most_bytes = std::size_t{16} << 20;
 
   std::optional<std::string> find(const std::string& name, const std::filesystem::path& beside,
@@ -119,6 +125,31 @@ class IncludeInliner {
     if (text && nearby && text != nearby) result.doubt = "two files have a name that it includes";
     if (!text) path = here;
     return text ? text : nearby;
+  }
+
+  /// The "name" or <name> that a text begins with; else empty.
+  static std::string bracketed(std::string_view text) {
+    if (text.empty() || (text[0] != '<' && text[0] != '"')) return {};
+    const std::size_t close = text.find_first_of(text[0] == '<' ? ">\n" : "\"\n", 1);
+    return std::string(text.substr(0, close == text.npos || text[close] == '\n' ? 0 : close + 1));
+  }
+
+  /// Empty unless the options and the text so far define the macro exactly once.
+  std::string definition(std::string_view macro, std::string_view latest) const {
+    std::vector<std::string> found;
+    for (std::string word : option_words(result.options)) {
+      word.erase(std::remove(word.begin(), word.end(), '\\'), word.end());
+      const std::string head = (word.rfind("-D", 0) == 0 ? "-D" : "") + std::string(macro) + '=';
+      if (word.rfind(head, 0) == 0) found.push_back(word.substr(head.size()));
+    }
+    const std::string text = result.source + std::string(latest);
+    for (auto at = text.find("define"); at != text.npos; at = text.find("define", at + 1)) {
+      const std::size_t name = skip_blanks(text, at + 6);
+      const std::size_t end = std::min(text.find_first_not_of(name_letters, name), text.size());
+      if (text.compare(name, end - name, macro) != 0) continue;
+      found.push_back(bracketed(std::string_view(text).substr(skip_blanks(text, end))));
+    }
+    return found.size() == 1 ? found[0] : "";
   }
 
   static std::size_t skip_blanks(std::string_view text, std::size_t at) {
