@@ -43,7 +43,8 @@ def outputs(queue, problem, parameters, seed):
 
 
 def compare(seeds):
-    queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+    context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+    queue = cl.CommandQueue(context)
     used, differing = Counter(), []
     for seed in seeds:
         random = Random(seed)

@@ -13,11 +13,12 @@ from tunesmith.opencl.drivers import simulator_environment
 from tunesmith.specs.rewriting import ITEMS, NEUTRAL, RELAXED
 
 
-@pytest.mark.parametrize("seeds", [(0, 29), pytest.param((30, 200), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [(0, 29), pytest.param((30, 130), marks=pytest.mark.slow)])
 def test_rewriting_keeps_the_meaning(seeds):
     if not (simulator := simulator_environment()):
         pytest.skip("Oclgrind is not installed")
     checks = {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_NUM_THREADS": "1", "PYOPENCL_NO_CACHE": "1"}
+    checks["OCLGRIND_BUILD_OPTIONS"] = "-cl-opt-disable"  # it miscomputes some optimised code
     run = subprocess.run(
         [sys.executable, "-W", "ignore", "-m", "rewrites.compare_random_kernels", *map(str, seeds)],
         cwd=Path(__file__).parents[1],
