@@ -72,7 +72,7 @@ def _notes(problem: Problem, row: sqlite3.Row, trials: list[Timed]) -> Iterator[
     yield from _launch(problem, winner, size)
     yield ""
     yield "It assumes that:"
-    facts = _facts(problem, assumptions(problem, winner, size))
+    facts = facts_of(problem, assumptions(problem, winner, size))
     yield from (f"  - {fact}" for fact in facts)
     if winner.get(REGISTERS) or any(name in winner and winner[name] > 1 for name in NEUTRAL):
         yield "  - the original has no data race"
@@ -97,7 +97,8 @@ def _launch(problem: Problem, winner: Parameters, size: Mapping[str, int]) -> It
         yield f"Build it with: {options}"
 
 
-def _facts(problem: Problem, assumed: Assumptions) -> Iterator[str]:
+def facts_of(problem: Problem, assumed: Assumptions) -> Iterator[str]:
+    """The assumptions in plain words."""
     arguments = problem.signatures[problem.spec.kernel].parameters
     for first, second in assumed.disjoint:
         yield f"{arguments[first].name} and {arguments[second].name} do not overlap"
