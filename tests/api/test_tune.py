@@ -19,6 +19,8 @@ import tunesmith
 from tunesmith.api.functions import as_user_file
 from tunesmith.opencl.discovery import full_name
 from tunesmith.opencl.drivers import driver_environment
+from tunesmith.tuning import device_workers
+from tunesmith.tuning.cpu_exclusion import CpuExclusion
 
 SCALE = """
 kernel void scale(global const float* src, global float* dst, float factor, int n) {
@@ -101,6 +103,28 @@ def test_each_size_has_a_result(tune):
     assert (result.size["n"], result.global_size) == (100, (104,))
     assert result.at(n=8).global_size == (8,)
     assert len(result.trials) == 2
+
+
+def test_checks_beside_the_next_search_still_bar_a_winner(tune, monkeypatch):
+    """As on a GPU, where compiling, checking and measuring overlap."""
+    monkeypatch.setattr(device_workers, "CpuExclusion", lambda alternate: CpuExclusion(False))
+    code = """kernel void k(global const int* x, global int* y) {
+        local int tile[4];
+        int id = get_local_id(0);
+        tile[id] = x[get_global_id(0)];
+    #if SYNC
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (volatile int wait = 0; wait < 2000 * SYNC; wait++);
+    #endif
+        volatile int unused = tile[3 - id];
+        y[get_global_id(0)] = tile[id];
+    }"""
+    spec = {"kernel": "k", "parameters": {"SYNC": [20, 0, 1]}, "global": "4 * n", "local": 4}
+    spec["arguments"] = {"x": {"count": "4 * n"}, "y": {"count": "4 * n"}}
+    spec |= {"sizes": [{"n": 2}, {"n": 3}], "constraints": "n < 5"}
+    result = tune(code, spec)
+    assert result.at(n=2).best == result.at(n=3).best == {"SYNC": 1}
+    assert "SYNC=0: a data race" in repr(result)
 
 
 def test_a_comparison_decides(tune):

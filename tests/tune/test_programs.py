@@ -49,12 +49,13 @@ def test_a_configuration_fails_only_if_it_fails_as_it_is(tmp_path, helpers):
     async def build(server):
         like_a_gpu = CpuExclusion(alternate=False)
         pool = CompilePool(compilers_for(server, slot, 1), like_a_gpu, rehearses=False)
-        built = await pool.build(case, [{"MODE": 1}])
-        built += await pool.build(case, [{"MODE": 2}, {"MODE": 3}])
-        return [*built, await pool.build_alone(case, {"MODE": 1})]
+        together = await pool.build(case, [{"MODE": 0}, {"MODE": 1}])
+        apart = await pool.build(case, [{"MODE": 2}, {"MODE": 3}])
+        return [*together, *apart, await pool.build_alone(case, {"MODE": 1})]
 
     with start_driver_server() as server:
         *searched, shipped = asyncio.run(build(server))
-    assert [isinstance(each, Outcome) for each in searched] == [False, False, True]
-    assert "three" in searched[2].detail
-    assert (shipped.program is searched[0].program) == ("extern" in helpers)
+    assert [isinstance(each, Outcome) for each in searched] == [False, False, False, True]
+    assert "three" in searched[3].detail
+    assert bool(searched[1].suffix) != ("extern" in helpers)
+    assert not shipped.suffix

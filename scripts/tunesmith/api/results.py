@@ -13,7 +13,10 @@ from tunesmith.api import PathLike
 from tunesmith.errors import ArgumentError
 from tunesmith.expressions import Value
 from tunesmith.opencl.discovery import label_of
+from tunesmith.rewrites import assumptions
 from tunesmith.specs.bindings import extents_of, offset_of
+from tunesmith.specs.problem import Problem
+from tunesmith.specs.rewriting import Assumptions
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
 from tunesmith.tuning.cases import Case
@@ -46,6 +49,8 @@ class TuningResult:
         self.baseline_ms: float = time_of(final.trials[0])
         self.speedup: float = self.baseline_ms / self.time_ms
         self.serves: str | None = case.history.checks.serves(winner.parameters)
+        assumed = assumptions(problem, self.best, self.size)
+        self.assumes: list[str] = [*_in_words(problem, assumed)] if assumed else []
         program, values = program_alone(problem, self.best, self.size), self.size | self.best
         self.code: str = program.source
         self.options: list[str] = program.options.split()
@@ -112,6 +117,7 @@ class TuningResult:
             ("options", " ".join(self.options)),
             *(("launch", _described(each)) for each in self.launches),
             ("serves", f"only sizes where {self.serves}" if self.serves else ""),
+            *(("assumes", each) for each in self.assumes),
             ("trials", ", ".join(f"{count} {status}" for status, count in statuses.most_common())),
             *(("barred", each) for each in self._barred()),
         ]
@@ -125,6 +131,12 @@ class TuningResult:
             was_checked = trial.parameters in checks.evidence
             if is_faster and was_checked and (fault := checks.bar(trial.parameters)):
                 yield f"{_spelt(self._in_order(trial.parameters))}: {fault.detail}"
+
+
+def _in_words(problem: Problem, assumed: Assumptions) -> Iterator[str]:
+    from tunesmith.rewrites.showing import facts_of  # only a rewritten winner pays for it
+
+    return facts_of(problem, assumed)
 
 
 def _spelt(parameters: dict[str, Value]) -> str:

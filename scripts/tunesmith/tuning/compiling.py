@@ -20,7 +20,6 @@ from tunesmith.tuning.cpu_exclusion import CpuExclusion
 from tunesmith.tuning.programs import (
     BuildOrder,
     Candidate,
-    Compilation,
     Parameters,
     Program,
     can_combine,
@@ -47,7 +46,6 @@ class _Job:
     """Orders that one worker builds together."""
 
     orders: list[BuildOrder]
-    is_exact: bool  # as it will ship. Otherwise in whatever way is quickest
     task: asyncio.Task[dict[str, Built]] = field(init=False)
     waiters: int = 0
 
@@ -118,7 +116,7 @@ class CompilePool:
         pairs = zip(keys, orders, strict=True)
         fresh = {key: order for key, order in pairs if key not in found and key not in self._jobs}
         if fresh:
-            self._start(_Job([*fresh.values()], alone), problem, size)
+            self._start(_Job([*fresh.values()]), problem, size)
         jobs = {self._jobs[key] for key in keys if key not in found}
         for job in jobs:
             job.waiters += 1
@@ -137,7 +135,7 @@ class CompilePool:
 
     def _start(self, job: _Job, problem: Problem, size: Mapping[str, int]) -> None:
         keys = [order.code for order in job.orders]
-        if len(keys) == 1 and self._quick_form(problem, job, job.orders[0]) is None:
+        if len(keys) == 1:
             keys.append(job.orders[0].exact)
         keys = [key for key in keys if self._jobs.setdefault(key, job) is job]
 
@@ -168,7 +166,7 @@ class CompilePool:
             programs[shared if self._combines[problem.version] else order.code].append(order)
         found: dict[str, Built] = {}
         for orders in programs.values():
-            found |= await self._compile(worker, problem, orders, job)
+            found |= await self._compile(worker, problem, orders)
         for key, built in found.items():
             with suppress(ValueError):  # larger than the whole cache
                 self._built.setdefault(key, built)
@@ -176,33 +174,23 @@ class CompilePool:
             await self._rehearse(worker, problem, size, [found[each.code] for each in job.orders])
         return found
 
-    def _quick_form(self, problem: Problem, job: _Job, order: BuildOrder) -> Compilation | None:
-        """None if it is to be built as it is. A CPU's compilers gain nothing from another form."""
-        if job.is_exact or self._cpu_exclusion.alternate or problem.version in self._plain:
-            return None
-        quick = with_static_helpers(problem, order.compilation)
-        return quick if quick != order.compilation else None
-
     async def _compile(
-        self,
-        worker: Worker[ProgramBuilder],
-        problem: Problem,
-        orders: list[BuildOrder],
-        job: _Job | None,
+        self, worker: Worker[ProgramBuilder], problem: Problem, orders: list[BuildOrder]
     ) -> dict[str, Built]:
-        """A failure counts only if the configuration fails alone, and as it is."""
-        quick = [self._quick_form(problem, job, order) if job else None for order in orders]
-        copies = [form or order.compilation for form, order in zip(quick, orders, strict=True)]
-        is_exact = len(orders) == 1 and not any(quick)
+        """A failure counts only if the configuration fails alone, and as it will ship."""
+        copies = plain = [order.compilation for order in orders]
+        is_on_cpu = self._cpu_exclusion.alternate  # whose compilers gain nothing from `static`
+        if len(orders) > 1 and not (is_on_cpu or problem.version in self._plain):
+            copies = [with_static_helpers(problem, each) for each in plain]
         program, suffixes = combine(problem, copies)
         seconds = self.build_seconds(problem) * (1 + (len(orders) - 1) / 4)
         result = await self._attempt(worker, problem, program, seconds)
         found: dict[str, Built] = {}
-        if isinstance(result, Outcome) and not is_exact:
-            self._spoiled[problem.version] += len(orders) > 1
+        if isinstance(result, Outcome) and len(orders) > 1:
+            self._spoiled[problem.version] += 1
             for order in orders:
-                found |= await self._compile(worker, problem, [order], None)
-            if any(quick) and not any(isinstance(each, Outcome) for each in found.values()):
+                found |= await self._compile(worker, problem, [order])
+            if copies != plain and not any(isinstance(each, Outcome) for each in found.values()):
                 self._plain.add(problem.version)
             return found
         self._builds[problem.version] += len(orders)
@@ -214,7 +202,7 @@ class CompilePool:
                 own_binary = None if suffix else result.binary
                 code = hashlib.sha256(own_binary).hexdigest() if own_binary else order.code
                 built = Candidate(order.parameters, result, suffix, code)
-            found |= dict.fromkeys([order.code, order.exact] if is_exact else [order.code], built)
+            found |= dict.fromkeys([order.code] if suffix else [order.code, order.exact], built)
         return found
 
     async def _attempt(

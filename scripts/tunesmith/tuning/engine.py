@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -40,11 +41,13 @@ async def tune_cases(
             for earlier, later in pairwise(cases[index : index + workers.compile_pool.size]):
                 if later.problem is not earlier.problem:
                     workers.compile_pool.build_alone(later, later.baseline)
-            await engine.tune(case)
+            # On a GPU, a case's checks go on beside the next one's search.
+            await engine.tune(case, awaits_checks=workers.cpu_exclusion.alternate)
             engine.count_case()
-        # What was found at a later size can void the evidence of an earlier one.
+        # What is found at one size can also void the evidence of another.
         while unsettled := [case for case in cases if not (case.unfit or _is_settled(case))]:
-            await engine.tune(unsettled[0])
+            for case in unsettled:
+                await engine.tune(case, awaits_checks=True)
 
 
 def needs_device(case: Case) -> bool:
@@ -65,6 +68,8 @@ class _Engine:
     ) -> None:
         self._workers, self._imported = workers, imported
         self._verifier = Verifier(workers)
+        self._checking: list[asyncio.Task[None]] = []
+        self._prepared: Case | None = None  # the one whose inputs the measurer holds
         self._finished, self._looked_at = 0, 0.0
         self._bar = progress_bar(
             workers.slot.device.name,
@@ -75,6 +80,9 @@ class _Engine:
         )
 
     def close(self) -> None:
+        for task in self._checking:
+            if not task.cancel() and not task.cancelled():
+                task.exception()  # whoever needed that check has met its error too
         self._verifier.close()
         self._bar.close()
 
@@ -82,44 +90,51 @@ class _Engine:
         self._finished += 1
         self._bar.update(self._finished - self._bar.n)
 
-    async def tune(self, case: Case) -> None:
+    async def tune(self, case: Case, awaits_checks: bool) -> None:
         with closing(case.journal):
             while not case.unfit:
                 try:
-                    await self._tune(case)
+                    await self._tune(case, awaits_checks)
                     return
                 except Unfit as unfit:
                     logger.info("%s: not tuned from %s: %s", case, case.baseline_key, unfit.reason)
+                    self._prepared = None
                     case.refuse(unfit)
 
-    async def _tune(self, case: Case) -> None:
-        workers, is_prepared = self._workers, case.needs_search
-        logger.info("%s: starting", case)
+    async def _tune(self, case: Case, awaits_checks: bool) -> None:
+        workers = self._workers
         if case.needs_search:
-            proposer = Proposer(case, self._imported)
+            logger.info("%s: starting", case)
+            self._prepared, proposer = None, Proposer(case, self._imported)
             await Searching(
-                case, workers, proposer, lambda *state: self._after_trial(case, proposer, *state)
+                case, workers, proposer, partial(self._after_trial, case, proposer)
             ).run()
-        logger.info("%s: %d trials; holding the final", case, len(case.history.trials))
+            self._prepared = case
+            logger.info("%s: %d trials; holding the final", case, len(case.history.trials))
+        # A final or a check may rule a finalist out, and the next in line then takes its place.
         while not _is_settled(case):
-            if not (is_prepared or case.final()):
-                baseline = await workers.compile_pool.build_alone(case, case.baseline)
-                await workers.prepare(case, baseline)
-                is_prepared = True
-            await self._verify_and_time(case)
+            checking = self._start_checks(case)
+            if not case.final():
+                await self._hold_final(case)
+            elif awaits_checks:
+                await checking
+            else:
+                return
         logger.info("%s: done", case)
 
-    async def _verify_and_time(self, case: Case) -> None:
-        """Either may rule a finalist out, and the next in line then takes its place."""
+    def _start_checks(self, case: Case) -> asyncio.Task[None]:
         entrants = [json.loads(key) for key in case.finalists()]
-        verifying = asyncio.create_task(self._verifier.verify(case, entrants))
-        try:
-            if not case.final():
-                await hold_final(case, self._workers)
-                logger.info("%s: timed %d finalists", case, len(entrants))
-            await verifying
-        finally:
-            verifying.cancel()
+        self._checking.append(asyncio.create_task(self._verifier.verify(case, entrants)))
+        return self._checking[-1]
+
+    async def _hold_final(self, case: Case) -> None:
+        if self._prepared is not case:
+            self._prepared = None
+            baseline = await self._workers.compile_pool.build_alone(case, case.baseline)
+            await self._workers.prepare(case, baseline)
+            self._prepared = case
+        await hold_final(case, self._workers)
+        logger.info("%s: a final is over", case)
 
     def _after_trial(self, case: Case, proposer: Proposer, best_ms: float, is_ending: bool) -> None:
         self._bar.set_description_str(f"{self._workers.slot.device.name}: {case}", refresh=False)

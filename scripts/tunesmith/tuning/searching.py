@@ -23,7 +23,9 @@ from tunesmith.tuning.running.services import Measurer
 from tunesmith.tuning.twins import Twins
 
 _GUIDED_SPARE_LANES = 4
-_OBSERVED_PER_PENDING = 3  # a model that proposes far ahead of its results chooses badly
+# A model that proposes far ahead of its results chooses badly. On a GPU, a short search had also
+# better build each trial alone: its final would have to wait for the leaders to be built again.
+_OBSERVED_PER_PENDING_ON_CPU, _OBSERVED_PER_PENDING = 3, 5
 _CPU_OVERTIME = 0.25  # of the budget. A CPU device must wait for its builds, so it uses them
 _FOR_GOOD = 1e300  # seconds that no budget reaches
 
@@ -136,10 +138,10 @@ class Searching:
     def _batch_size(self) -> int:
         """Large batches build faster. Small ones learn sooner, and end together."""
         observed, compilers = len(self._case.history.trials), self._pool.size
-        is_guided = self._proposer.is_guided
+        ratio = _OBSERVED_PER_PENDING_ON_CPU if self._on_cpu else _OBSERVED_PER_PENDING
         sizes = [
             self._pool.most_copies(self._case.problem),
-            observed / (_OBSERVED_PER_PENDING * self._lanes) if is_guided else math.inf,
+            observed / (ratio * self._lanes) if self._proposer.is_guided else math.inf,
             1 + self._proposed / compilers,  # a small space may end at any moment
             self._unclaimed / (compilers if self._on_cpu else 1.5 * compilers),
             (self._end - time.monotonic()) / (2 * self._seconds_each or 1e-9),

@@ -11,7 +11,7 @@ from tunesmith.errors import DeviceError
 from tunesmith.opencl.claims import claim
 from tunesmith.outcomes import Unfit
 from tunesmith.settings.tuning import TuneSettings
-from tunesmith.tuning.assignments import Assignment
+from tunesmith.tuning.assignments import Assignment, in_shard
 from tunesmith.tuning.cases import Case, cases_of
 from tunesmith.tuning.device_workers import workers_for
 from tunesmith.tuning.engine import needs_device, tune_cases
@@ -19,7 +19,6 @@ from tunesmith.tuning.export import export_results
 from tunesmith.tuning.programs import Parameters
 from tunesmith.tuning.screening.export import export_verdicts
 from tunesmith.tuning.screening.gate import Gate
-from tunesmith.tuning.shards import share_of
 from tunesmith.tuning.workload import Workload, workload_of
 from tunesmith.workers.fork_server import ForkServer
 
@@ -51,7 +50,7 @@ async def tune_kernels(
     device = assignment.device()
 
     def read_cases(offers: _Offers | None) -> tuple[list[Case], list[Case]]:
-        cases = share_of(_cases(workload, assignment.journal, device, settings, offers), shard)
+        cases = in_shard(_cases(workload, assignment.journal, device, settings, offers), shard)
         asked_for = [case for case in cases if not only or case.problem.name in only]
         if assignment.is_elsewhere:
             return cases, [c for c in asked_for if _cannot_do_without(c, assignment.is_optional)]

@@ -8,8 +8,8 @@ from tunesmith.errors import DeviceError
 from tunesmith.opencl.claims import claim
 from tunesmith.opencl.discovery import listed_slots, slots_of, working_devices
 from tunesmith.outcomes import PASSING_VERDICTS, Unfit
+from tunesmith.tuning.assignments import in_shard
 from tunesmith.tuning.screening.verdicts import Subject
-from tunesmith.tuning.shards import share_of
 from tunesmith.tuning.workload import Workload, sizes_of
 from tunesmith.workers.fork_server import ForkServer
 
@@ -45,9 +45,9 @@ class Gate:
         }
         alone = [
             Subject(each, each.problem.spec.sizes[0], self.journals)
-            for each in share_of(workload.left_alone, shard)
+            for each in in_shard(workload.left_alone, shard)
         ]
-        mine = [guessed[case[:2]] for case in share_of(cases, shard) if case[:2] in guessed] + alone
+        mine = [guessed[case[:2]] for case in in_shard(cases, shard) if case[:2] in guessed] + alone
         await self._screen([s for s in mine if not only or s.completion.problem.name in only])
         for subject in alone:
             unfit = _refusal(subject, only)
