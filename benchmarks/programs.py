@@ -8,6 +8,7 @@ the recorder sees them when it stores nothing. Wall time is taken in other runs,
 """
 
 import argparse
+import math
 import os
 import re
 import sqlite3
@@ -15,7 +16,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -30,7 +31,6 @@ from programs_catalog import (
     polybench,
     tune,
 )
-from tabulate import tabulate
 
 from tunesmith.opencl.drivers import program_environment
 from tunesmith.record.compiling import recorder_library
@@ -39,7 +39,18 @@ from tunesmith.record.folders import prepare, recorder_variables
 from tunesmith.record.recording import read_recording
 from tunesmith.record.tuned_library import LIBRARY
 
-Environment = Mapping[str, str]
+Environment = dict[str, str]
+COLUMNS = {
+    "plain": "plain ms",
+    "tuned": "tuned ms",
+    "gain": "gain",
+    " plain": "plain s",
+    "library": "tuned s",  # enabled by its variables, without Python
+    "first run": "first s",  # through `tunesmith run`
+    "record": "record s",
+    "  plain": "plain stopwatch",
+    " first run": "first stopwatch",
+}
 
 
 class Runs:
@@ -62,6 +73,11 @@ class Runs:
         self.outputs.add(output[0])
         return seconds
 
+    def stopwatch(self) -> float:
+        """The milliseconds that the latest run timed itself, as PolyBench does."""
+        found = re.search(r"GPU Time in seconds:\s*([\d.]+)", self.printed)
+        return float(found[1]) * 1000 if found else math.nan
+
     def kernel_ms(self, environment: Environment) -> dict[str, float]:
         timing = self.folder / "timing"
         prepare(timing, keep_earlier=False)
@@ -78,27 +94,27 @@ class Runs:
 
 
 def compare(runs: Runs, plain: Environment, asked: argparse.Namespace) -> dict[str, float]:
-    """The medians of interleaved runs."""
-    tuned = with_interposer(plain, runs.folder / "results" / LIBRARY)
-    first = runs.seconds(tuned | {"TUNESMITH_STATISTICS": "1"})
+    """The first tuned run, and then the medians of interleaved runs."""
+    first = runs.seconds(plain | {"TUNESMITH_STATISTICS": "1"}, [*TUNESMITH, "run", "--"])
     statistics = runs.printed[runs.printed.rfind("tunesmith:") :].rstrip()
+    stopwatch = {"first stopwatch": runs.stopwatch()}
+    sides = {"plain": plain, "tuned": with_interposer(plain, runs.folder / "results" / LIBRARY)}
     samples = defaultdict(list)
-    for _ in range(asked.runs):
-        for label, environment in (("plain", plain), ("tuned", tuned)):
-            by_kernel = runs.kernel_ms(environment)
-            samples[f"{label} ms"].append(sum(by_kernel.values()))
-            for name, ms in by_kernel.items():
-                samples[f"{label} {name}"].append(ms)
-            if not asked.kernel_time_only:
-                samples[f"{label} s"].append(runs.seconds(environment))
-        if not asked.kernel_time_only:
-            samples["run s"].append(runs.seconds(plain, [*TUNESMITH, "run", "--"]))
-    medians = {name: median(values) for name, values in samples.items()}
+    for label in [*sides] * asked.runs:
+        by_kernel = runs.kernel_ms(sides[label])
+        samples[f"{label} ms"].append(sum(by_kernel.values()))
+        for name, ms in by_kernel.items():
+            samples[f"{label} kernel {name}"].append(ms)
+    for label in [*sides] * (asked.runs if asked.wall_runs is None else asked.wall_runs):
+        samples[f"{label} s"].append(runs.seconds(sides[label]))
+        samples[f"{label} stopwatch"].append(runs.stopwatch())
+    it = {name: median(values) for name, values in samples.items()} | stopwatch | {"first s": first}
     if asked.details:
-        print(f"{runs.program.name}: {statistics}")
+        print(statistics)
         for name in by_kernel:
-            print(f"  {name}: {medians[f'plain {name}']:.3f} -> {medians[f'tuned {name}']:.3f} ms")
-    return medians | {"first s": first}
+            before, after = (it[f"{label} kernel {name}"] for label in sides)
+            print(f"  {name}: {before:.3f} -> {after:.3f} ms")
+    return it
 
 
 def print_winners(folder: Path) -> None:
@@ -130,18 +146,16 @@ def measure(folder: Path, asked: argparse.Namespace) -> None:
     if asked.details:
         print_winners(folder)
 
-    rows, gains = [], defaultdict(list)
+    print(f"{'':15}{'kernels, ms':^30}{'wall time, s':^40}{'own stopwatch, ms':^20}")
+    print(f"{'program':15}" + "".join(f"{name:>10}" for name in COLUMNS), " output")
+    gains = defaultdict(list)
     for runs, recording_seconds in zip(every, recording, strict=True):
-        it = compare(runs, plain, asked)
-        gains[runs.program.suite].append(it["plain ms"] / it["tuned ms"])
-        walls = [it.get(f"{name} s") for name in ("plain", "tuned", "run", "first")]
+        it = compare(runs, plain, asked) | {"record s": recording_seconds}
+        it["gain"] = it["plain ms"] / it["tuned ms"]
+        gains[runs.program.suite].append(it["gain"])
+        cells = "".join(f"{it.get(key, math.nan):10.3f}" for key in COLUMNS.values())
         same = "same" if len(runs.outputs) == 1 else "DIFFERENT"
-        times = it["plain ms"], it["tuned ms"], gains[runs.program.suite][-1]
-        rows.append((runs.program.name, *times, *walls, recording_seconds, same))
-    kernel_columns = "kernels\nplain ms", "\ntuned ms", "\ngain"
-    wall_columns = "wall\nplain s", "library\nalone s", "tunesmith\nrun s", "first\nrun s"
-    headers = "program", *kernel_columns, *wall_columns, "record\ns", "output"
-    print(tabulate(rows, headers, floatfmt=".3f"))
+        print(f"{runs.program.name:15}{cells.replace('nan', '  -')}  {same}", flush=True)
     for suite, values in gains.items():
         print(f"{suite}: kernels {geometric_mean(values):.2f} times as fast (geometric mean)")
     if any(len(each.outputs) > 1 for each in every):
@@ -157,9 +171,9 @@ def main() -> None:
     )
     add_device_options(parser)
     parser.add_argument("--work-groups-only", action="store_true", help="rewrite nothing")
-    parser.add_argument("--kernel-time-only", action="store_true")
     parser.add_argument("--seconds", type=float, help="as `tune.seconds`")
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--wall-runs", type=int, help="if not as many as --runs")
     parser.add_argument("--details", action="store_true", help="show each kernel and its winner")
     parser.add_argument("--folder", type=Path, help="work here, and keep the results")
     asked = parser.parse_args()

@@ -16,7 +16,7 @@ from programs_catalog import HELPERS, add_device_options, environment_of_program
 from tunesmith.record.environment import with_interposer
 from tunesmith.record.tuned_library import LIBRARY
 
-RUNS = 7
+RUNS = 5
 
 
 def main() -> None:
@@ -28,7 +28,7 @@ def main() -> None:
         folder = Path(temporary)
         program = compile_program([HELPERS / "time_launches.cpp"], folder, folder / "time", "-O2")
         subprocess.run([*TUNESMITH, "record", program], cwd=folder, env=plain, check=True)
-        tune(folder, asked.device, {"seconds": 5})
+        tune(folder, asked.device, {"seconds": 2})
         tuned = with_interposer(plain, folder / "results" / LIBRARY)
         subprocess.run([program], env=tuned | {"TUNESMITH_STATISTICS": "1"}, check=True)
         runs = [
