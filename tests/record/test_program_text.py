@@ -69,4 +69,11 @@ def test_the_key_follows_included_contents_and_not_their_place(text_of, tmp_path
     assert one == two != three
     (tmp_path / "a.h").write_text("4")
     assert "two files" in text_of(tmp_path, '#include "a.h"', "-Ione")[1]
-    assert "a macro" in text_of(tmp_path, "#include NAME")[1]
+
+
+def test_a_macro_may_name_a_file_unless_it_has_several_definitions(text_of, tmp_path):
+    (tmp_path / "a.h").write_text("inside")
+    assert "inside" in text_of(tmp_path, '#define NAME "a.h"\n#include NAME')[3]
+    assert "inside" in text_of(tmp_path, "#include NAME", "-DNAME=<a.h>")[3]
+    twice = '#ifdef B\n#undef NAME\n#define NAME "b.h"\n#endif\n#include NAME'
+    assert "computes" in text_of(tmp_path, twice, "-DNAME=<a.h>")[1]

@@ -15,7 +15,8 @@ from tunesmith.documents import Model
 from tunesmith.errors import InputError
 from tunesmith.specs.recorded import Allocation, RecordedArgument
 
-_COUNTERS = struct.Struct("<QQQ")  # launches, how many of them were timed, nanoseconds
+# Launches, how many of them were timed, and the nanoseconds of all and of the quickest.
+_COUNTERS = struct.Struct("<QQQQ")
 
 
 class ProgramLine(Model):
@@ -59,6 +60,7 @@ class LaunchClass:
     first: LaunchLine
     launches: int
     device_ms: float
+    quickest_ms: float  # unlike the mean, it does not suffer from a cold first launch
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ def read_process_log(path: Path) -> ProcessLog:
 def _counted(first: LaunchLine, counters: bytes) -> LaunchClass:
     start = first.slot * _COUNTERS.size
     own = counters[start : start + _COUNTERS.size].ljust(_COUNTERS.size, b"\0")
-    launches, timed, nanoseconds = _COUNTERS.unpack(own)
+    launches, timed, nanoseconds, quickest = _COUNTERS.unpack(own)
     # Launches that were still running when the process ended count as average ones.
-    return LaunchClass(first, launches, nanoseconds / 1e6 * launches / timed if timed else 0)
+    device_ms = nanoseconds / 1e6 * launches / timed if timed else 0
+    return LaunchClass(first, launches, device_ms, quickest / 1e6)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tunesmith.record.process_logs import LaunchClass
 
@@ -24,7 +25,7 @@ def representatives(classes: Sequence[LaunchClass]) -> list[LaunchClass]:
             group.append(each)
     ranked = sorted(map(_merged, alike), key=lambda each: -each.device_ms)[:MAX_REPRESENTATIVES]
     chosen = ranked[:1] + [e for e in ranked[1:] if e.device_ms >= _LEAST_SHARE * total_ms]
-    groups = [[LaunchClass(each.first, 0, 0)] for each in chosen]
+    groups = [[replace(each, launches=0, device_ms=0)] for each in chosen]
     for each in classes if chosen else ():
         nearest = min(chosen, key=lambda one: (one.first is not each.first, _distance(one, each)))
         groups[chosen.index(nearest)].append(each)
@@ -33,7 +34,7 @@ def representatives(classes: Sequence[LaunchClass]) -> list[LaunchClass]:
 
 def _merged(group: Sequence[LaunchClass]) -> LaunchClass:
     launches = sum(each.launches for each in group)
-    return LaunchClass(group[0].first, launches, sum(each.device_ms for each in group))
+    return replace(group[0], launches=launches, device_ms=sum(each.device_ms for each in group))
 
 
 def _same_work(one: LaunchClass, other: LaunchClass) -> bool:
@@ -49,5 +50,4 @@ def _distance(one: LaunchClass, other: LaunchClass) -> tuple[float, float]:
 
 
 def _duration_gap(one: LaunchClass, other: LaunchClass) -> float:
-    means = [max(each.device_ms / max(each.launches, 1), 1e-6) for each in (one, other)]
-    return abs(math.log(means[0] / means[1]))
+    return abs(math.log(max(one.quickest_ms, 1e-6) / max(other.quickest_ms, 1e-6)))

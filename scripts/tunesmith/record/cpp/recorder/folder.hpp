@@ -14,7 +14,7 @@ namespace interposer {
 
 /// Of one class of launches. They lie in a mapped file, which a crash leaves up to date.
 struct Counters {
-  std::atomic<std::uint64_t> launches, timed, nanoseconds;
+  std::atomic<std::uint64_t> launches, timed, nanoseconds, quickest;
 };
 
 class RecordingFolder {

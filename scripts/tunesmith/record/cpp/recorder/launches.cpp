@@ -96,7 +96,7 @@ void add_time(Counters& counters, cl_event event) {
   clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr);
   if (end <= start) return;
   counters.nanoseconds += end - start;
-  ++counters.timed;
+  if (counters.timed++ == 0 || end - start < counters.quickest) counters.quickest = end - start;
 }
 
 cl_int record_launch(LaunchCall call) {
