@@ -1,6 +1,6 @@
 """Measure extraction on real code bases, on messy text, and on many samples.
 
-    python benchmarks/extraction.py [speed] [fidelity] [messy] [scale] [--samples N]
+    python benchmarks/extraction.py [speed] [fidelity] [messy] [scale] [specs] [--samples N]
 
 `speed` and `fidelity` need clang, as a judge and a yardstick. See codebases.py for the downloads.
 """
@@ -36,6 +36,10 @@ PROSE = [
     "constant memory is cached, so prefer it for small tables /* if they fit.",
     "```python\nprogram = cl.Program(context, source).build()  # if it fails, read the log\n```",
 ]
+TUNABLE = """
+float scaled{n}(float x) {{ return x * T{n}; }}
+kernel void k{n}(global float* a) {{ a[get_global_id(0)] = scaled{n}({n}); }}
+"""
 SAMPLER = """
 import json, sys
 seed, count = map(int, sys.argv[1:])
@@ -160,9 +164,22 @@ def scale(samples: int, work: Path) -> None:
         print(f"  extract: {cost}; corpus: {merging}")
 
 
+def specs(work: Path) -> None:
+    """One file whose kernels each have a helper, a parameter and a spec of their own."""
+    for count in (200, 2000):
+        (tree := work / f"specs{count}").mkdir()
+        (tree / "all.cl").write_text("".join(TUNABLE.format(n=n) for n in range(count)))
+        for n in range(count):
+            (tree / f"k{n}.tune.yaml").write_text(f"kernel: k{n}\nparameters: {{T{n}: [1, 2]}}")
+        cost = extract(tree.name, {"path": str(tree)}, work)
+        print(f"{sum(1 for _ in read_kernels(corpus(tree.name, work)[0]))} kernels: {cost}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["speed", "fidelity", "messy", "scale"])
+    parser.add_argument(
+        "parts", nargs="*", default=["speed", "fidelity", "messy", "scale", "specs"]
+    )
     parser.add_argument("--codebases", type=Path, default=DEFAULT_FOLDER)
     parser.add_argument("--samples", type=int, default=100_000)
     given = parser.parse_args()
@@ -171,6 +188,7 @@ def main() -> None:
         "fidelity": lambda work: fidelity(given.codebases, work),
         "messy": lambda work: messy(given.codebases, work),
         "scale": lambda work: scale(given.samples, work),
+        "specs": specs,
     }
     for part in given.parts:
         print(f"== {part}", flush=True)

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from tunesmith.documents import suggestion
@@ -21,6 +22,7 @@ class Binder:
     def __init__(self, documents: Sequence[Document], kernels: Sequence[Mapping[str, str]]) -> None:
         """`kernels` has, for each document, the origins of its kernels by name."""
         self._documents, self._kernels = documents, kernels
+        self._stems_in = cache(_opencl_stems)
         self._holders: dict[str, list[int]] = defaultdict(list)
         for index, names in enumerate(kernels):
             for name in names:
@@ -41,8 +43,8 @@ class Binder:
         beside = [i for i in holders if _folder(documents[i]) == folder]
         namesakes = [i for i in beside if Path(documents[i].origin).stem.lower() == file.stem]
         own = [i for i in holders if kernels[i][first] == documents[i].origin]
-        if file.is_optional and not spec.file and _has_other_namesake(file):
-            return None
+        if file.is_optional and not spec.file and file.stem in self._stems_in(folder):
+            return None  # it is for a file that is not part of the source
         for choice in (namesakes, beside, holders, own):
             if len(choice) == 1:
                 return choice[0]
@@ -144,6 +146,5 @@ def _is_likely(document: Document, file: SpecFile) -> bool:
     return is_beside and Path(document.origin).stem.lower() == file.stem
 
 
-def _has_other_namesake(file: SpecFile) -> bool:
-    beside = file.path.parent.iterdir()
-    return any(each.stem.lower() == file.stem and kind_of(each) == "opencl" for each in beside)
+def _opencl_stems(folder: Path) -> set[str]:
+    return {each.stem.lower() for each in folder.iterdir() if kind_of(each) == "opencl"}
