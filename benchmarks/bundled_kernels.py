@@ -8,6 +8,7 @@ at sizes that were not tuned with the result of tuning at those sizes, on that c
 import argparse
 import ctypes.util
 import json
+import math
 import random
 import sys
 import sysconfig
@@ -48,7 +49,7 @@ def moved(sizes: Sizes, seed: int) -> Sizes:
     rng = random.Random(seed)
 
     def move(extent: int) -> int:
-        return round(extent * 1.5 ** rng.uniform(-1, 1) / 4) * 4 + extent % 4
+        return round(extent * math.pow(1.5, rng.uniform(-1, 1)) / 4) * 4 + extent % 4
 
     return {
         kernel: [{name: move(extent) for name, extent in size.items()} for size in listed]
