@@ -14,6 +14,7 @@ import re
 import shutil
 import statistics
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -53,8 +54,11 @@ def run_tuner(
     limited = f'timeout {asked.limit} stdbuf -oL "$@" || [ $? = 124 ]'
     cost = run_cold(["sh", "-c", limited, "sh", *command], folder)
     rows = re.findall(r"(?m)^\|\s*(\d+) \|\s*(\d+) \|", cost.output)
-    is_stopped = asked.limit and cost.seconds >= asked.limit
-    state = ", stopped at {} of this pass's {}".format(*rows[-1]) if is_stopped and rows else ""
+    state = ""
+    if rows and asked.limit and cost.seconds >= asked.limit:
+        done, total = map(int, rows[-1])
+        seconds = cost.seconds * (len(rows) + total - done) / len(rows)
+        state = f"; STOPPED at {done} of a pass of {total}, which would end at {seconds:.0f} s"
     print(f"clblast_tuner_{name}: {cost.seconds:.1f} s, {len(rows)} configurations{state}")
     return cost.seconds
 
@@ -110,8 +114,12 @@ def compare(asked: argparse.Namespace, folder: Path) -> None:
     runs = {folder / f"ours{seed}": seed for seed in asked.seeds}
     ours = statistics.median(run_ours(families, asked, seed, run) for run, seed in runs.items())
     if not asked.alone:
-        seconds = sum(run_tuner(name, asked, routines.position, folder) for name in asked.tuners)
-        print(f"wall time: {seconds:.1f} s against our {ours:.1f} s, {seconds / ours:.1f} times")
+        with ThreadPoolExecutor(len(asked.tuners) if asked.side_by_side else 1) as pool:
+            times = [
+                *pool.map(lambda t: run_tuner(t, asked, routines.position, folder), asked.tuners)
+            ]
+        bound = "at least " if 0 < asked.limit <= max(times) else ""
+        print(f"their {bound}{sum(times):.1f} s against our {ours:.1f} s: {sum(times) / ours:.1f}x")
     print("family: ms for its routine with their winner, with ours; our speed-up")
     ratios = []
     for family, winner in sorted(their_winners(folder).items()):
@@ -132,6 +140,9 @@ def main() -> None:
     parser.add_argument("--binaries", type=os.path.abspath, help="the tuners and libclblast.so.1")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="of our runs")
     parser.add_argument("--limit", type=int, default=0, help="seconds for each of its tuners")
+    parser.add_argument(
+        "--side-by-side", action="store_true", help="run its tuners at once, and add their times"
+    )
     parser.add_argument("--alone", action="store_true", help="do not run its tuners")
     parser.add_argument("--keep", type=Path, help="work here, and show what tunesmith prints")
     asked = parser.parse_args()

@@ -27,6 +27,6 @@ exports: [clblast]
 tune:
   evaluations: 24                # the search starts from the rows of other devices, so few suffice
   kernels:
-    Xgemm: {evaluations: 400, seconds: 120}
+    Xgemm: {evaluations: 600, seconds: 120}
     XgemmDirectTN: {evaluations: 120}
     XconvgemmNormal: {evaluations: 48}

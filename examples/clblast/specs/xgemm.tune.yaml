@@ -1,13 +1,13 @@
 kernel: Xgemm
 program: [common.opencl, "xgemm_part*.opencl"]
-parameters: {GEMMK: [0, 1], MWG: &tile [8, 16, 32, 64, 128], NWG: *tile, KWG: [1, 16, 32], KWI: [1, 2],
+parameters: {GEMMK: [0, 1], MWG: &tile [8, 16, 32, 64, 128], NWG: *tile, KWG: [1, 16, 32], KWI: [1, 2, 8],
   MDIMC: &threads [2, 4, 8, 16, 32], NDIMC: *threads, MDIMA: *threads, NDIMB: *threads, KREG: [1, 2, 4, 8, 16],
   VWM: [1, 2, 4, 8], VWN: [1, 2, 4, 8], STRM: [0, 1], STRN: [0, 1], SA: [0, 1], SB: [0, 1]}
 baseline: {GEMMK: 0, MWG: 32, NWG: 32, KWG: 32, KWI: 2, MDIMC: 8, NDIMC: 8, MDIMA: 8, NDIMB: 8, KREG: 1,
   VWM: 4, VWN: 4, STRM: 0, STRN: 0, SA: 1, SB: 1}
 constraints:
   - MWG % (max(MDIMC, MDIMA) * VWM) == 0 and NWG % (max(NDIMC, NDIMB) * VWN) == 0
-  - GEMMK or (KWG > 1 and KWI == 2 and KREG == 1 and min(MDIMC, NDIMC, MDIMA, NDIMB) >= 8)
+  - GEMMK or (KWG > 1 and KWI > 1 and KREG == 1 and min(MDIMC, NDIMC, MDIMA, NDIMB) >= 8)
   - GEMMK or KWG % (MDIMC * NDIMC / min(MDIMA, NDIMB)) == 0
   - not GEMMK or (KWG == KWI == 1 and KREG % VWN == 0 and MDIMA == MDIMC and NDIMB == NDIMC)
   - not GEMMK or STRM == STRN == SA == SB == 0

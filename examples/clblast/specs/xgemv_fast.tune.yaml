@@ -1,7 +1,9 @@
 kernel: XgemvFast
 program: [common.opencl, xgemv.opencl, xgemv_fast.opencl]
 parameters: {WGS2: [16, 32, 64, 128, 256], WPT2: [1, 2, 4], VW2: [1, 2, 4]}
-constraints: [WPT2 % VW2 == 0, m % (WGS2 * WPT2) == 0, n % WGS2 == 0]
+constraints:
+  - WPT2 % VW2 == 0 and m % (WGS2 * WPT2) == 0 and n % WGS2 == 0
+  - WGS2 * WPT2 / VW2 <= 256    # so many loads are unrolled, and more take long to compile
 sizes: [{m: 2048, n: 2048}]
 global: m / WPT2
 local: WGS2
