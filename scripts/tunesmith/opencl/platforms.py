@@ -10,10 +10,7 @@ from tunesmith.devices.slots import Slot
 from tunesmith.errors import DeviceError
 from tunesmith.opencl.description import describe, hardware_of
 from tunesmith.opencl.interface import DriverError, Queue
-from tunesmith.opencl.proving import launch_trivial_kernel
 from tunesmith.opencl.queues import DriverQueue
-
-__all__ = ["SIMULATOR", "launch_trivial_kernel", "list_slots", "open_queue", "open_simulator"]
 
 SIMULATOR = "Oclgrind"  # its platform's name. It checks kernels, and is no device to tune
 
