@@ -56,6 +56,17 @@ def test_a_dropped_tail_does_not_hide_in_the_tolerance(device, real, length):
     assert outcomes[2].detail == "y: [3] does not depend on the last value of `x`"
 
 
+def test_images_are_restored_from_a_copy_on_a_device_with_memory_of_its_own(server):
+    code = """
+    kernel void k(read_only image2d_t x, write_only image2d_t y, int mode) {
+        const int2 at = (int2)(get_global_id(0), 0);
+        if (mode != 2 || at.x) write_imagef(y, at, read_imagef(x, at) * (mode ? 1.00001f : 1));
+    }"""
+    arguments = {name: {"shape": ["n", 1]} for name in "xy"}
+    problem = problem_of(code, modes=3, arguments=arguments)
+    assert Device(server, like_a_gpu).statuses(problem) == ["ok", "ok", "wrong"]
+
+
 def test_a_skipped_write_shows_in_an_output_that_is_written_in_part(device):
     code = """
     kernel void k(global const int* x, global int* y, int mode) {

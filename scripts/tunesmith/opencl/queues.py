@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyopencl as cl
@@ -141,7 +141,8 @@ class _Image(DeviceMemory):
     @_driver_errors()
     def copy_from(self, source: Buffer) -> None:
         assert isinstance(source, _Buffer)
-        cl.enqueue_copy(self._queue, self.handle, source.handle, offset=0, **self._whole)
+        place: dict[str, Any] = self._whole | {"offset": 0}
+        cl.enqueue_copy(self._queue, self.handle, source.handle, **place)
 
 
 class _Program(BuiltProgram):
@@ -184,7 +185,7 @@ class _DriverKernel(BuiltKernel):
     @_driver_errors()
     def local_memory(self) -> int:
         query = cl.kernel_work_group_info.LOCAL_MEM_SIZE
-        return int(self._kernel.get_work_group_info(query, self._queue.device))
+        return cast(int, self._kernel.get_work_group_info(query, self._queue.device))
 
     @_driver_errors()
     def launch(self, grid: Grid, group: Grid | None = None, offset: Grid | None = None) -> Event:
