@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,10 @@ def kernels_of(asked: argparse.Namespace) -> list[str]:
     if "clblast" in kernels and not asked.clblast:
         sys.exit("give --clblast FOLDER, or --kernels bundled")
     return kernels
+
+
+def say(title: str, figures: Mapping[str, float]) -> None:
+    print(title, json.dumps({name: round(value, 4) for name, value in figures.items()}), flush=True)
 
 
 def run_cold(command: Sequence[object], folder: Path) -> Cost:

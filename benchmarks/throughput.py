@@ -12,9 +12,9 @@ import json
 import random
 import tempfile
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import fmean, median, quantiles
 
-from cold_runs import kernels_of, parser_for, query, run_ours, run_peer
+from cold_runs import kernels_of, parser_for, query, run_ours, run_peer, say
 
 
 def compare(folder: Path, kernel: str, seed: int, asked: argparse.Namespace) -> dict[str, float]:
@@ -28,7 +28,8 @@ def compare(folder: Path, kernel: str, seed: int, asked: argparse.Namespace) -> 
     sample = random.Random(seed).sample(trials, round(len(trials) * asked.peer_share))
     listed = [json.loads(trial["parameters"]) for trial in sample]
     peer_seconds, theirs = run_peer(folder, asked.match, configurations=listed, seed=seed)
-    peer_seconds += sum(trial["seconds"] for trial in theirs) * (len(trials) / len(sample) - 1)
+    usual_seconds = fmean(trial["seconds"] for trial in theirs[1:])  # the first loads the compiler
+    peer_seconds += usual_seconds * (len(trials) - len(sample))
     agreement = [
         one["time_ms"] / other["time_ms"]
         for one, other in zip(sample, theirs, strict=True)
@@ -52,11 +53,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         root = (asked.keep or Path(temporary)).resolve()
         for kernel in kernels_of(asked):
-            runs = [compare(root / f"{kernel}-{seed}", kernel, seed, asked) for seed in asked.seeds]
-            medians = {key: median(run[key] for run in runs) for key in runs[0]}
-            for title, figures in (*((kernel, run) for run in runs), (f"{kernel} median", medians)):
-                rounded = {name: round(value, 3) for name, value in figures.items()}
-                print(title, json.dumps(rounded), flush=True)
+            runs = []
+            for seed in asked.seeds:
+                runs.append(compare(root / f"{kernel}-{seed}", kernel, seed, asked))
+                say(f"{kernel}, seed {seed}", runs[-1])
+            say(f"{kernel}, medians", {key: median(run[key] for run in runs) for key in runs[0]})
 
 
 if __name__ == "__main__":

@@ -9,64 +9,95 @@ Afterwards Kernel Tuner times all the winners again, in turns, so one clock judg
 
 import argparse
 import json
-import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from typing import Any
 
-from cold_runs import kernels_of, parser_for, query, run_ours, run_peer
+from cold_runs import kernels_of, parser_for, query, run_ours, run_peer, say
 
 _ROUNDS = 5
+_PEER = "peer"
 _Side = Callable[..., float]  # like `run_ours`
 
 
-def compare(
-    root: Path, kernel: str, asked: argparse.Namespace, run_our_side: _Side
-) -> list[dict[str, Any]]:
-    runs, winners = [], []
-    for seed in asked.seeds:
-        folder = root / f"{kernel}-{seed}"
-        run: dict[str, Any] = {
-            "seed": seed,
-            "seconds": run_our_side(folder, kernel, asked, seed=seed),
-        }
-        [(run["trials"],)] = query(folder, "SELECT count(*) FROM trials")
-        [(winner, run["winner_ms"])] = query(folder, "SELECT parameters, time_ms FROM best")
-        print(f"{kernel}, seed {seed}: {run['seconds']:.2f} s", file=sys.stderr)
-        if not asked.alone:
-            search = {"strategy": asked.strategy, "evaluations": asked.evaluations, "seed": seed}
-            run["peer_seconds"], trials = run_peer(folder, asked.match, **search)
-            run["peer_trials"] = len(trials)
-            best = min((each for each in trials if each["time_ms"]), key=lambda t: t["time_ms"])
-            winners += [json.loads(winner), best["parameters"]]
-        runs.append(run)
-    if winners:
-        _, trials = run_peer(folder, asked.match, configurations=winners * _ROUNDS, seed=0)
-        times = [
-            [each["time_ms"] for each in trials[i :: len(winners)]] for i in range(len(winners))
-        ]
-        for run, ours, theirs in zip(runs, times[::2], times[1::2], strict=True):
-            run |= {"winner_ms": median(ours), "peer_winner_ms": median(theirs)}
-    return runs
+@dataclass
+class Run:
+    side: str
+    seed: int
+    seconds: float
+    trials: int
+    winner: dict[str, int]
+    winner_ms: float  # by its own clock, until all are timed again
+
+    def say(self, kernel: str) -> "Run":
+        figures = {"seconds": self.seconds, "trials": self.trials, "winner_ms": self.winner_ms}
+        say(f"{kernel}, {self.side}, seed {self.seed}", figures)
+        return self
 
 
-def main(ours: _Side = run_ours, description: str | None = __doc__) -> None:
+def compare(root: Path, kernel: str, asked: argparse.Namespace, sides: dict[str, _Side]) -> None:
+    runs, folders = [], {}
+    for side, run_side in sides.items():
+        for seed in asked.seeds:
+            folders[seed] = folder = root / f"{kernel}-{side}-{seed}"
+            seconds = run_side(folder, kernel, asked, seed=seed)
+            [(trials,)] = query(folder, "SELECT count(*) FROM trials")
+            [(winner, time_ms)] = query(folder, "SELECT parameters, time_ms FROM best")
+            runs.append(Run(side, seed, seconds, trials, json.loads(winner), time_ms).say(kernel))
+    if asked.alone:
+        return
+
+    def search_by_peer(seed: int) -> Run:
+        search = {"strategy": asked.strategy, "evaluations": asked.evaluations, "seed": seed}
+        seconds, trials = run_peer(folders[seed], asked.match, **search)
+        best = min((each for each in trials if each["time_ms"]), key=lambda each: each["time_ms"])
+        return Run(_PEER, seed, seconds, len(trials), best["parameters"], best["time_ms"]).say(
+            kernel
+        )
+
+    with ThreadPoolExecutor(len(asked.seeds) if asked.peers_at_once else 1) as threads:
+        runs += threads.map(search_by_peer, asked.seeds)
+    winners = [run.winner for run in runs]
+    _, trials = run_peer(folder, asked.match, configurations=winners * _ROUNDS, seed=0)
+    print("With the winners timed again by the peer:")
+    for index, run in enumerate(runs):
+        run.winner_ms = median(each["time_ms"] for each in trials[index :: len(runs)])
+        run.say(kernel)
+    peer_seconds, peer_ms = _medians(runs, _PEER)
+    for side in sides:
+        seconds, winner_ms = _medians(runs, side)
+        times = {"seconds": seconds, "peer_seconds": peer_seconds}
+        ratios = {"times_as_fast": peer_seconds / seconds, "winner_over_peers": winner_ms / peer_ms}
+        say(f"{kernel}, {side}, medians", times | ratios)
+
+
+def _medians(runs: list[Run], side: str) -> tuple[float, float]:
+    own = [run for run in runs if run.side == side]
+    return median(run.seconds for run in own), median(run.winner_ms for run in own)
+
+
+def main(script: _Side | None = None, description: str | None = __doc__) -> None:
+    """`script` takes the place of our command."""
     parser = parser_for(description)
     parser.add_argument("--strategy", default="adaptive_tabu_greywolf", help="the peer's")
     parser.add_argument("--evaluations", type=int, default=200, help="the peer's")
+    parser.add_argument(
+        "--peers-at-once",
+        action="store_true",
+        help="run the peer's seeds side by side: quicker, but they share the device",
+    )
+    if script:
+        parser.add_argument("--with-command", action="store_true", help="compare our command too")
     asked = parser.parse_args()
+    sides: dict[str, _Side] = {"script": script} if script else {}
+    if not script or asked.with_command:
+        sides["command"] = run_ours
     with tempfile.TemporaryDirectory() as temporary:
         for kernel in kernels_of(asked):
-            runs = compare((asked.keep or Path(temporary)).resolve(), kernel, asked, ours)
-            medians = {key: median(run[key] for run in runs) for key in runs[0] if key != "seed"}
-            if not asked.alone:
-                medians["times_as_fast"] = medians["peer_seconds"] / medians["seconds"]
-                medians["winner_over_peers"] = medians["winner_ms"] / medians["peer_winner_ms"]
-            for title, figures in (*((kernel, run) for run in runs), (f"{kernel} median", medians)):
-                rounded = {name: round(value, 4) for name, value in figures.items()}
-                print(title, json.dumps(rounded), flush=True)
+            compare((asked.keep or Path(temporary)).resolve(), kernel, asked, sides)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any, NoReturn
 
+from tunesmith.digests import code_digest
 from tunesmith.logs import BRIEF_VARIABLE, log_to
 from tunesmith.opencl.asking import start_listing
 from tunesmith.snakemake_glue.head_start import driver_server, has_spare_cores, start_step_server
@@ -67,9 +68,12 @@ def _start_early(arguments: list[str]) -> None:
         return
     start_listing()
     start_step_server()
+    threading.Thread(target=code_digest, daemon=True).start()  # mostly waiting for files
     if not has_spare_cores():
         return
     driver_server()
+    # Snakemake sets this anew for each job. Here, NumPy would start a thread a core for nothing.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if not (asked.config or asked.configfile or asked.targets or others or JOURNALS.exists()):
         from tunesmith.snakemake_glue.opening import open_the_only_gpu
 

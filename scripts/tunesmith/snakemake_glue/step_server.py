@@ -22,8 +22,8 @@ from functools import cache
 
 from tunesmith.snakemake_glue.step_client import is_same_user
 
-# The first steps follow each other quickly. The others' imports wait until a job takes longer.
-_PREPARED_AT_ONCE = 3
+# The first steps follow each other quickly, so imports for later ones wait for the tuning job.
+_QUICK_STEPS = 2
 _LULL_SECONDS = 0.5
 
 
@@ -47,8 +47,8 @@ def _serve(listener: socket.socket, expected: list[str]) -> tuple[socket.socket,
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, reap)
     gc.disable()  # imports make no garbage
-    later = _prepare_for(expected[_PREPARED_AT_ONCE:])
-    preparations = _prepare_for(expected[:_PREPARED_AT_ONCE])
+    preparations = _prepare_for(expected[: _QUICK_STEPS + 1])
+    later = _prepare_for(expected[_QUICK_STEPS + 1 :])
     pause: float | None = 0
     while sys.stdin not in (ready := select.select([sys.stdin, listener], [], [], pause)[0]):
         if not ready:
@@ -68,7 +68,8 @@ def _serve(listener: socket.socket, expected: list[str]) -> tuple[socket.socket,
             jobs.add(job)
             for stream in streams:
                 os.close(stream)
-        preparations, pause = later, _LULL_SECONDS
+            if command[0] not in expected[:_QUICK_STEPS]:
+                preparations, pause = later, _LULL_SECONDS
     for job in [*jobs]:
         with suppress(ProcessLookupError):
             os.kill(job, signal.SIGKILL)
