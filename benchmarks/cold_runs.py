@@ -85,6 +85,8 @@ def run_ours(folder: Path, kernel: str, asked: argparse.Namespace, **tune: objec
     cost = run_cold([*TUNESMITH, "--cores", "all"], folder)
     if not query(folder, "SELECT 1 FROM best"):
         sys.exit(cost.output)
+    if problems := cost.output.partition("\nProblems\n")[2]:
+        print(problems, end="")
     if asked.timeline:
         for moment, event in sorted([*_events(folder), (start + cost.seconds, "exit")]):
             print(f"  {moment - start:6.2f} s  {_brief(event)}", flush=True)

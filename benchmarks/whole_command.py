@@ -63,8 +63,10 @@ def compare(root: Path, kernel: str, asked: argparse.Namespace, sides: dict[str,
     winners = [run.winner for run in runs]
     _, trials = run_peer(folder, asked.match, configurations=winners * _ROUNDS, seed=0)
     print("With the winners timed again by the peer:")
-    for index, run in enumerate(runs):
-        run.winner_ms = median(each["time_ms"] for each in trials[index :: len(runs)])
+    for run in runs:
+        run.winner_ms = median(
+            each["time_ms"] for each in trials if each["parameters"] == run.winner
+        )
         run.say(kernel)
     peer_seconds, peer_ms = _medians(runs, _PEER)
     for side in sides:
