@@ -11,6 +11,7 @@ from tunesmith.specs.rewriting import CONSTANTS
 from tunesmith.specs.space import Configuration
 
 _LEADERS = 4  # from which steps are taken
+_PATIENCE, _PROGRESS = 50, 0.97  # it ends after so many results without such a gain
 _LARGE_GAIN = 1.25
 _WORTH_TRYING = 1.08  # times the best time, as expected
 _UNTRIED, _EACH_LATER = 0.9, 0.004  # the time expected after a change, by its place in the order
@@ -25,6 +26,7 @@ class RewriteSearch:
         self._steps: dict[Configuration, list[tuple[Change, Configuration]]] = {}
         self._came_by: dict[Configuration, tuple[Configuration, Change]] = {}
         self._ratios: dict[Change, float] = {}
+        self._mark_ms, self._since_mark = math.inf, 0
 
     def propose(self, count: int) -> list[Configuration]:
         proposed: list[Configuration] = []
@@ -36,6 +38,9 @@ class RewriteSearch:
     def observe(self, configuration: Configuration, time_ms: float | None) -> None:
         self._seen.add(configuration)
         self._times[configuration] = time_ms or math.inf
+        self._since_mark += 1
+        if self._times[configuration] < _PROGRESS * self._mark_ms:
+            self._mark_ms, self._since_mark = self._times[configuration], 0
         origin, change = self._came_by.get(configuration, (None, ()))
         if origin and self._times.get(origin, math.inf) < math.inf:
             self._ratios[change] = min(self._times[configuration] / self._times[origin], 2) ** 0.5
@@ -55,6 +60,8 @@ class RewriteSearch:
     def _next(self) -> Configuration | None:
         if opening := next((each for each in self._openings if each not in self._seen), None):
             return opening
+        if self._since_mark >= _PATIENCE:
+            return None
         leaders = sorted(self._times, key=self._times.__getitem__)[:_LEADERS]
         best = self._times[leaders[0]] if leaders else math.inf
         options = [
