@@ -73,10 +73,11 @@ def test_a_conditional_that_only_enables_an_extension_needs_no_check():
     ],
     ids=range(7),
 )
-def test_a_kernel_that_the_tree_cannot_hold_is_left_as_it_is(body):
+def test_a_kernel_that_the_tree_cannot_hold_is_left_as_it_is(body, caplog):
     with pytest.raises(NotRewritable):
         read(body)
     assert offered(f"kernel void k(global int* a) {{\n{body}\n}}").spec.rewriting is None
+    assert "`k` is tuned as written: it" in caplog.text
 
 
 @pytest.mark.parametrize(

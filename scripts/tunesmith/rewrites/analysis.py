@@ -28,6 +28,11 @@ class Analysis:
         return constants.candidates(self.kernel) - self.foldable
 
 
+def has_one_text(problem: Problem) -> bool:
+    """Another value of a macro would make another kernel, of which nothing is known yet."""
+    return not (problem.macros or problem.spec.size_macros or problem.spec.option_parameters)
+
+
 def analysis_of(
     problem: Problem, parameters: Mapping[str, Value], size: Mapping[str, int]
 ) -> Analysis:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tunesmith.expressions import Expression, Value
 from tunesmith.rewrites import unrolling
-from tunesmith.rewrites.analysis import Analysis, analysis_of
+from tunesmith.rewrites.analysis import Analysis, analysis_of, has_one_text
 from tunesmith.rewrites.buffers import Buffers
 from tunesmith.rewrites.constants import Queries, with_constants, with_fixed_group
 from tunesmith.rewrites.grid import Items, Shape, one_by_one
@@ -51,7 +51,7 @@ def render(problem: Problem, parameters: Mapping[str, Value], size: Mapping[str,
     try:
         analysis = analysis_of(problem, parameters, size)
     except NotRewritable:
-        if problem.macros or problem.spec.size_macros:  # then the launch is never changed
+        if not has_one_text(problem):  # then the launch is never changed
             return Rewritten(problem.code, Assumptions())
         raise
     recipe, sizes = _recipe(problem, analysis, {**rw.NEUTRAL, **size, **parameters})
@@ -78,9 +78,8 @@ def clashes(problem: Problem, analysis: Analysis) -> list[tuple[str, str]]:
     """The pairs of arguments whose overlap would matter, since one of them is written."""
     arguments = problem.signatures[problem.spec.kernel].parameters
     memory = [each for each in arguments if each.kind in ("global", "constant", "image")]
-    written = analysis.written | {
-        each.name for each in memory if each.kind == "image" and each.writable
-    }
+    images = {each.name for each in memory if each.kind == "image" and each.writable}
+    written = analysis.written | images
     return [pair for pair in combinations((each.name for each in memory), 2) if written & {*pair}]
 
 
@@ -163,21 +162,15 @@ def _reshaped(
 ) -> tuple[Function, dict[str, int]]:
     items = Items(kernel, recipe.shape, names)
     merger = Merger(items, recipe.shape, names) if recipe.merge and items.counters else None
-    if merger and merger.is_possible:
-        kernel, aligned = _with_faster_loops(
-            kernel.with_body(merger.merged()), analysis, recipe, names
-        )
-        statements = kernel.body.children
-        if merger.fallback:
-            singly = one_by_one(items.body, items, recipe.shape, names).children
-            label = Node("label", [f"{merger.fallback}:"])
-            statements = [kernel.body, jump("return"), label, *singly]
-    else:
-        kernel, aligned = _with_faster_loops(kernel.with_body(items.body), analysis, recipe, names)
-        looped = (
-            one_by_one(kernel.body, items, recipe.shape, names) if items.counters else kernel.body
-        )
-        statements = looped.children
+    merger = merger if merger and merger.is_possible else None
+    body = merger.merged() if merger else items.body
+    kernel, aligned = _with_faster_loops(kernel.with_body(body), analysis, recipe, names)
+    statements = kernel.body.children
+    if merger and merger.fallback:
+        singly = one_by_one(items.body, items, recipe.shape, names).children
+        statements = [kernel.body, jump("return"), Node("label", [f"{merger.fallback}:"]), *singly]
+    elif items.counters and not merger:
+        statements = one_by_one(kernel.body, items, recipe.shape, names).children
     return kernel.with_body(block([*items.fixed, *statements])), aligned
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from tunesmith.expressions import Expression
 from tunesmith.rewrites import unrolling
-from tunesmith.rewrites.analysis import Analysis, analysis_of
+from tunesmith.rewrites.analysis import Analysis, analysis_of, has_one_text
 from tunesmith.rewrites.buffers import Buffers
 from tunesmith.rewrites.effects import is_access
 from tunesmith.rewrites.grid import Items, Shape, dimensions_asked
@@ -34,7 +34,7 @@ _Choices = dict[str, tuple[int, ...]]
 
 def with_rewrites(problem: Problem, is_indifferent: bool) -> Problem:
     try:
-        analysis = checked_analysis(problem)
+        analysis = _analysis(problem)
     except NotRewritable:
         return problem
     spec = problem.spec
@@ -64,7 +64,7 @@ def with_rewrites(problem: Problem, is_indifferent: bool) -> Problem:
     return problem.amended(**changes)
 
 
-def checked_analysis(problem: Problem) -> Analysis:
+def _analysis(problem: Problem) -> Analysis:
     """Raises `NotRewritable`, with the reason, unless some rewrite may apply."""
     spec = problem.spec
     if spec.launches:
@@ -76,10 +76,18 @@ def checked_analysis(problem: Problem) -> Analysis:
     return analysis_of(problem, spec.baseline, spec.sizes[0])
 
 
+def obstacle_of(problem: Problem) -> str:
+    try:
+        _analysis(problem)
+    except NotRewritable as error:
+        return str(error)
+    return "no rewrite applies to it"
+
+
 def has_work_group_parameters(problem: Problem) -> bool:
     """Whether its work-group size is ours to choose."""
     is_ours = problem.inferred or bool(problem.spec.recorded)
-    return is_ours and rw.WORK_GROUP[0] in problem.spec.parameters
+    return is_ours and all(problem.spec.baseline.get(name) == 0 for name in rw.WORK_GROUP)
 
 
 def _separate(problem: Problem, analysis: Analysis) -> tuple[str, ...]:
@@ -88,10 +96,9 @@ def _separate(problem: Problem, analysis: Analysis) -> tuple[str, ...]:
     for launch in problem.spec.recorded.launches if problem.spec.recorded else ():
         given = zip((each.name for each in arguments), launch.arguments, strict=True)
         for (first, one), (second, other) in combinations(given, 2):
-            is_apart = (
-                one.offset + one.size <= other.offset or other.offset + other.size <= one.offset
-            )
-            if (first, second) in pairs and one.allocation == other.allocation and not is_apart:
+            shared = min(one.offset + one.size, other.offset + other.size)
+            shared -= max(one.offset, other.offset)
+            if (first, second) in pairs and one.allocation == other.allocation and shared > 0:
                 overlapping |= {first, second}
     buffers = {each.name for each in arguments if each.kind in ("global", "constant", "image")}
     return tuple(sorted(Buffers(analysis.kernel, buffers - overlapping).exclusive))
@@ -122,26 +129,23 @@ def _text_choices(problem: Problem, analysis: Analysis, rewriting: Rewriting) ->
     loops = unrolling.innermost(kernel.body, analysis.foldable)
     loads = [node for node in kernel.body.nodes if is_access(node)]
     indexed = [node for node in loads if buffers.buffer_of(node)]
-    group_sizes = {name for each in spec.local_size or () for name in each.names} & {
-        *spec.size_names
-    }
-    is_ours = has_work_group_parameters(problem)
+    has_fixed_loads = any(map(buffers.never_changes, loads))
+    reads_images = any(map(buffers.reads_image, kernel.body.nodes))
+    sizes, is_ours = {*spec.size_names}, has_work_group_parameters(problem)
+    group_sizes = sizes & {name for each in spec.local_size or () for name in each.names}
     is_group_known = bool(spec.local_size) and group_sizes <= allowed and not problem.non_uniform
-    asks_size = "get_global_size" in analysis.may_be_constant and allowed & {*spec.size_names}
+    builds_in_grid = "get_global_size" in analysis.may_be_constant and allowed & sizes
+    builds_in_group = is_group_known and group_sizes and not is_ours
+    has_tolerance = spec.tolerance.relative or spec.tolerance.absolute
+    in_registers = with_registers(kernel, buffers, Names(kernel.words))
     applies = {
         rw.RESTRICT: buffers.exclusive,
-        rw.CONSTANTS: allowed & analysis.may_be_constant
-        or asks_size
-        or (is_group_known and group_sizes and not is_ours),
+        rw.CONSTANTS: allowed & analysis.may_be_constant or builds_in_grid or builds_in_group,
         rw.FIXED_GROUP: is_ours or is_group_known,
-        rw.REGISTERS: with_registers(kernel, buffers, Names(kernel.words)).body.variables
-        - kernel.body.variables,
-        rw.PREFETCH: indexed
-        or any(map(buffers.never_changes, loads))
-        or any(map(buffers.reads_image, kernel.body.nodes)),
+        rw.REGISTERS: in_registers.body.variables - kernel.body.variables,
+        rw.PREFETCH: indexed or has_fixed_loads or reads_images,
         rw.VECTORS: any(not each.type.is_vector for each in indexed),
-        rw.RELAXED: (spec.tolerance.relative or spec.tolerance.absolute)
-        and relaxed(kernel).body is not kernel.body,
+        rw.RELAXED: has_tolerance and relaxed(kernel).body is not kernel.body,
     }
     choices: _Choices = {name: _SWITCH for name, does in applies.items() if does}
     if loops:
@@ -153,12 +157,9 @@ def _text_choices(problem: Problem, analysis: Analysis, rewriting: Rewriting) ->
 def _grid_choices(problem: Problem, analysis: Analysis) -> _Choices:
     spec, kernel = problem.spec, analysis.kernel
     asked, count = dimensions_asked(kernel), len(spec.global_size or ())
-    has_offset = spec.offset or (
-        spec.recorded and any(any(e.offset) for e in spec.recorded.launches)
-    )
-    # Another value of a macro would be another kernel, of which nothing is known yet.
-    is_one_text = not (problem.macros or spec.size_macros or spec.option_parameters)
-    if not asked or has_offset or not is_one_text:
+    recorded = spec.recorded.launches if spec.recorded else ()
+    has_offset = spec.offset or any(any(launch.offset) for launch in recorded)
+    if not asked or has_offset or not has_one_text(problem):
         return {}
     choices: _Choices = {rw.PAD: _SWITCH} if spec.local_size else {}
     if count > 1 and asked >= {0, 1}:
@@ -186,9 +187,7 @@ def _launch(problem: Problem, term: dict[str, str], parameters: dict[str, Any]) 
     constraints = [*map(str, spec.constraints)]
     if has_work_group_parameters(problem):
         names = rw.WORK_GROUP[: len(grid)]
-        is_chosen = [f"{name} > 0" for name in names] + [
-            f"{n} == 1" for n in rw.WORK_GROUP[len(grid) :]
-        ]
+        is_chosen = [f"{name} {'> 0' if name in names else '== 1'}" for name in rw.WORK_GROUP]
         for index, each in enumerate(spec.constraints):
             if each.names & {*names}:
                 constraints[index] = f"({' and '.join(is_chosen)}) if {reshaped} else ({each})"

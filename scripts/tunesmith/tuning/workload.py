@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 from tunesmith.digests import canonical_json
 from tunesmith.errors import TunesmithError
+from tunesmith.logs import logger
 from tunesmith.outcomes import Unfit
 from tunesmith.rewrites import offer
 from tunesmith.settings.tuning import KernelSettings, TuneSettings
 from tunesmith.specs.bindings import bindings_of, missing_keys
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.problem import Problem, with_sizes
+from tunesmith.specs.recorded import RecordedLaunch
 from tunesmith.specs.rewriting import WORK_GROUP
 from tunesmith.specs.spec import Size, Tolerance
 from tunesmith.storage.corpus import read_kernels
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 # A work-group size is worth a few seconds at most. Most kernels finish their list well before.
 _WORK_GROUP_SECONDS = {"rapid": 0.5, "normal": 2.0}
 _LEAST_SECONDS, _LEAST_TRIALS = 0.5, 8  # for a recorded launch, however small its share
-_SLOW_RUNS = 30
+_SLOW_RUNS = 30  # on top, since a few trials would use up the budget of a slow launch
 _MINOR_SHARE = 0.02  # of a program's device time, for all its quickest kernels together
 
 
@@ -84,7 +86,12 @@ def with_options(problem: Problem, settings: TuneSettings) -> Problem:
         return problem
     from tunesmith.inference.completion import is_indifferent
 
-    return offer(problem, is_indifferent(problem))
+    offered = offer(problem, is_indifferent(problem))
+    if not offered.spec.rewriting and (own.rewrites or spec.rewrites):
+        from tunesmith.rewrites.space import obstacle_of
+
+        logger.warning("`%s` is tuned as written: %s", problem.name, obstacle_of(problem))
+    return offered
 
 
 def sizes_of(problem: Problem) -> dict[str, Size]:
@@ -99,22 +106,22 @@ def settings_for(
     spec = problem.spec
     changes: dict[str, object] = {}
     if spec.recorded and (launch := spec.recorded.launch_at(size)):
-        # A recording's launches share one budget of time. Returns diminish, hence the root.
-        seconds = max(settings.seconds * launch.share, min(_LEAST_SECONDS, settings.seconds))
-        # A few trials would use up the budget of a slow launch.
-        seconds += min(
-            _SLOW_RUNS * launch.device_ms / max(launch.launches, 1) / 1000, settings.seconds / 2
-        )
-        count = max(
-            settings.evaluations * launch.share**0.5, min(_LEAST_TRIALS, settings.evaluations)
-        )
-        changes = {"seconds": seconds, "evaluations": round(count)}
+        changes |= _budget_of(launch, settings)
     elif problem.inferred:
         seconds = _WORK_GROUP_SECONDS.get(settings.work_groups, settings.seconds)
         changes = {"seconds": min(seconds, settings.seconds)}
     if spec.parameters.keys() == {*WORK_GROUP} and (problem.inferred or spec.recorded):
         changes["strategy"] = "random"  # a short list needs no model
     return settings.model_copy(update=changes).for_kernel(problem.name)
+
+
+def _budget_of(launch: RecordedLaunch, settings: TuneSettings) -> dict[str, float]:
+    """A recording's launches share one budget of time. Returns diminish, hence the root."""
+    seconds = max(settings.seconds * launch.share, min(_LEAST_SECONDS, settings.seconds))
+    each_run = launch.device_ms / max(launch.launches, 1) / 1000
+    seconds += min(_SLOW_RUNS * each_run, settings.seconds / 2)
+    count = round(settings.evaluations * launch.share**0.5)
+    return {"seconds": seconds, "evaluations": max(count, min(_LEAST_TRIALS, settings.evaluations))}
 
 
 def _minor_kernels(kernels: Sequence[Kernel]) -> set[tuple[str, str, str]]:
