@@ -99,7 +99,9 @@ def test_each_size_has_a_result(tune):
     stated = {"src": {"count": "n", "fill": lambda count: np.ones(count)}, "dst": {"count": "n"}}
     spec = SPEC | {"sizes": [{"n": 8}, {"n": 100}], "arguments": stated}
     spec |= {"parameters": {"G": [8], "MODE": [0]}}
-    result = tune(SCALE, spec, arguments={"factor": 2})
+    code = SCALE.replace("    if (", "#ifdef TUNESMITH_TYPE_CPU\n    i += 0;\n#endif\n    if (")
+    result = tune(code, spec, arguments={"factor": 2})
+    assert "-DTUNESMITH_TYPE_CPU=1" in result.options
     assert (result.size["n"], result.global_size) == (100, (104,))
     assert result.at(n=8).global_size == (8,)
     assert len(result.trials) == 2

@@ -1,6 +1,7 @@
 """The fork server and its workers, without any device."""
 
 import asyncio
+import faulthandler
 import os
 import signal
 import time
@@ -22,6 +23,7 @@ def own_pid(_):
 def invert(_, number):
     if not number:
         os.write(2, b"last words")
+        faulthandler.disable()  # or pytest would print the stack
         os.abort()
     return 1 / number
 

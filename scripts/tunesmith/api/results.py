@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from tunesmith.api import PathLike
+from tunesmith.devices.macros import device_options
 from tunesmith.errors import ArgumentError
 from tunesmith.expressions import Value
 from tunesmith.opencl.discovery import label_of
@@ -52,8 +53,9 @@ class TuningResult:
         assumed = assumptions(problem, self.best, self.size)
         self.assumes: list[str] = [*_in_words(problem, assumed)] if assumed else []
         program, values = program_alone(problem, self.best, self.size), self.size | self.best
+        for_device = device_options(program.source, case.journal.device)
         self.code: str = program.source
-        self.options: list[str] = program.options.split()
+        self.options: list[str] = f"{program.options} {for_device}".split()
         self.launches: list[dict[str, object]] = [
             dict(zip(("global_size", "local_size"), extents_of(each, values), strict=True))
             | {"kernel": each.kernel, "offset": offset_of(each, values)}
