@@ -15,6 +15,7 @@ import shutil
 import statistics
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,7 +25,8 @@ from cold_runs import run_cold
 from costs import ROOT, TUNESMITH
 
 from tunesmith.formats.clblast.header_reader import read_header
-from tunesmith.formats.clblast.names import Spelling, fields_of, spelling_of
+from tunesmith.formats.clblast.header_writer import DEFAULT
+from tunesmith.formats.clblast.names import fields_of, spelling_of
 from tunesmith.formats.records import Batch
 from tunesmith.formats.stored_results import stored_devices
 from tunesmith.opencl.drivers import driver_environment
@@ -93,17 +95,23 @@ def run_ours(families: list[str], asked: argparse.Namespace, seed: int, folder: 
     return cost.seconds
 
 
-def our_winner(family: str, folder: Path) -> Parameters:
-    """The device's row of the exported header."""
-    with read_database(folder / "results/defaults.db", RESULTS) as connection:
-        own = spelling_of(fields_of(stored_devices(connection)["here"].device))
-    header = folder / f"results/export/clblast/database/kernels/{family}/{family}_32.hpp"
-    for row in read_header(header.name, header.read_text()):
-        if isinstance(row, Batch) and row.choice and row.device_details:
-            _, vendor, _, name = Spelling(*row.device_details.values())
-            if (vendor, name) == (own.vendor, own.name[:50].strip()):
-                return row.choice
-    sys.exit(f"{header} has no row for {own.name}")
+def row_in(database: Path, family: str, run: Path) -> Parameters:
+    """What CLBlast's lookup would find for the run's device in a folder of headers."""
+    with read_database(run / "results/defaults.db", RESULTS) as connection:
+        kind, vendor, architecture, name = spelling_of(
+            fields_of(stored_devices(connection)["here"].device)
+        )
+    header, rows = database / "kernels" / family / f"{family}_32.hpp", {}
+    for each in read_header(header.name, header.read_text()):
+        if isinstance(each, Batch):
+            rows[(*(each.device_details or {}).values(),)] = each.choice or {}
+        else:
+            for *group, values in each.details["defaults"]:
+                rows[(*group, DEFAULT)] = dict(zip(each.details["parameters"], values, strict=True))
+    places = product(
+        [(kind, vendor), (DEFAULT, DEFAULT)], [architecture, DEFAULT], [name[:50].strip(), DEFAULT]
+    )
+    return next(rows[key] for maker, *rest in places if (key := (*maker, *rest)) in rows)
 
 
 def compare(asked: argparse.Namespace, folder: Path) -> None:
@@ -120,14 +128,16 @@ def compare(asked: argparse.Namespace, folder: Path) -> None:
             ]
         bound = "at least " if 0 < asked.limit <= max(times) else ""
         print(f"their {bound}{sum(times):.1f} s against our {ours:.1f} s: {sum(times) / ours:.1f}x")
-    print("family: ms for its routine with their winner, with ours; our speed-up")
-    ratios = []
-    for family, winner in sorted(their_winners(folder).items()):
-        theirs, *own = routines.milliseconds(
-            family, [winner, *(our_winner(family, r) for r in runs)]
-        )
-        ratios.append(theirs / statistics.median(own))
-        print(f"  {family}: {theirs:.4f}, {statistics.median(own):.4f}; {ratios[-1]:.2f}")
+    print("family: ms for its routine with their row, with ours; our speed-up")
+    winners, ratios = their_winners(folder), []
+    for family in families:
+        shipped = row_in(asked.checkout / "src/database", family, next(iter(runs)))
+        rows = (row_in(run / "results/export/clblast/database", family, run) for run in runs)
+        theirs, *own = routines.milliseconds(family, [winners.get(family, shipped), *rows])
+        ours = statistics.median(own)
+        ratios += [theirs / ours] if family in winners else []
+        rival = "" if family in winners else " over the row that it ships, for want of a winner"
+        print(f"  {family}: {theirs:.4f}, {ours:.4f}; {theirs / ours:.2f}{rival}")
     if ratios:
         print(f"geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
 

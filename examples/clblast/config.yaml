@@ -30,3 +30,4 @@ tune:
     Xgemm: {evaluations: 600, seconds: 120}
     XgemmDirectTN: {evaluations: 120}
     XconvgemmNormal: {evaluations: 48}
+    Xdot: {evaluations: 12}
