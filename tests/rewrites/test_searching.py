@@ -129,6 +129,13 @@ def test_where_the_grid_changes_every_proposal_fits_all_the_program_s_launches()
         )
 
 
+def test_a_few_parameters_of_the_kernel_s_own_are_searched_too():
+    own = {"parameters": {"G": [8, 16, 32], "T": ["a", "b"]}, "baseline": {"G": 8, "T": "a"}}
+    problem = offered(CODE, sizes=[SIZE], local="G", **own, **{"global": "round_up(n, G)"})
+    trials = searched(problem, lambda c: 9 - c[rw.RESTRICT] - c["G"] / 16 - (c["T"] == "b"))
+    assert min(time for _, time in trials) == 5
+
+
 def test_a_slow_launch_starts_with_only_hopeful_forms():
     trials = searched(problem_of(device_ms=1000), modelled_ms)
     assert all(chosen[rw.REGISTERS] and chosen[rw.PREFETCH] for chosen, _ in trials[1:20])

@@ -4,6 +4,7 @@
 only when a kernel is really read.
 """
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from tunesmith.rewrites.search import RewriteSearch
 
 __all__ = ["assumptions", "describe", "file_stem", "offer", "search_for", "text_of"]
+
+_FEW_CHOICES = 32
 
 
 def offer(problem: Problem, is_indifferent: bool = False) -> Problem:
@@ -50,8 +53,10 @@ def assumptions(
 
 
 def search_for(problem: Problem, space: Space, size: Mapping[str, int]) -> "RewriteSearch | None":
-    """A search that knows the rewrites, unless the kernel has parameters of its own."""
-    if not problem.spec.rewriting or {*space.names} - {*NEUTRAL, *WORK_GROUP}:
+    """A search that knows the rewrites, unless the kernel's own parameters give many choices."""
+    own = {*space.names} - {*NEUTRAL, *WORK_GROUP}
+    choices = math.prod(len(space.parameters[name]) for name in own)
+    if not problem.spec.rewriting or choices > _FEW_CHOICES:
         return None
     from tunesmith.rewrites.moves import Moves
     from tunesmith.rewrites.search import RewriteSearch

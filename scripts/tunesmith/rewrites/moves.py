@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
+from tunesmith.rewrites.space import has_work_group_parameters
 from tunesmith.rewrites.wording import rewrites_in
 from tunesmith.specs import rewriting as rw
 from tunesmith.specs.problem import Problem
@@ -46,21 +47,23 @@ class Moves:
         assert problem.spec.rewriting
         self._space, self._size, self._rewriting = space, size, problem.spec.rewriting
         self._is_guessed = problem.inferred  # then a plain work-group need fit only this size
-        self._start = {name: int(problem.spec.baseline[name]) for name in space.names}
+        self.baseline = space.configuration_of(problem.spec.baseline)
+        self._start = dict(zip(space.names, self.baseline, strict=True))
         launch = problem.spec.recorded and problem.spec.recorded.launch_at(size)
         self._is_slow = bool(launch and launch.device_ms > _SLOW_MS * launch.launches)
         arguments = problem.signatures[problem.spec.kernel].parameters
         self._first = [_FOR_IMAGES] * any(each.kind == "image" for each in arguments)
-        self.baseline = space.configuration_of(self._start)
-        self._grid = [extent.value(size) for extent in self._rewriting.grid]
-        self._sides = rw.WORK_GROUP[: len(self._grid)] if _X in space.names else ()
+        grid = self._rewriting.grid if has_work_group_parameters(problem) else ()
+        self._grid = [extent.value(size) for extent in grid]
+        self._sides = rw.WORK_GROUP[: len(grid)]
 
     def openings(self) -> list[Configuration]:
         wishes = (each for each in (*self._first, *_OPENINGS) if self._is_affordable(each))
         return [each for each in dict.fromkeys(map(self.nearest_to, wishes)) if each]
 
     def nearest_to(self, wish: _Values) -> Configuration | None:
-        values = {name: self._nearest(name, n) for name, n in wish.items() if name in self._start}
+        ours = self._start.keys() & {*NEUTRAL, *self._sides}
+        values = {name: self._nearest(name, n) for name, n in wish.items() if name in ours}
         return self._mended(self._start | values)
 
     def steps(self, origin: Configuration) -> Iterator[tuple[Change, Configuration]]:
@@ -125,7 +128,7 @@ class Moves:
 
     def _listed(self, name: str) -> list[int]:
         """A work-group's side of 0 is no size, and near to none."""
-        return sorted(each for each in self._space.parameters[name] if each or name in NEUTRAL)
+        return sorted({*self._space.parameters[name]} - ({0} if name in self._sides else set()))
 
     def _usual_group(self) -> _Values:
         return {name: self._nearest(name, _USUAL_GROUP[name]) for name in self._sides}
