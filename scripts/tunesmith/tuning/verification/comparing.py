@@ -1,6 +1,7 @@
 """What the worker does that runs configurations on the device at sizes that are not tuned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -9,12 +10,13 @@ from tunesmith.devices.slots import Slot
 from tunesmith.digests import canonical_json
 from tunesmith.outcomes import FAULTS, Failure, Status, Unfit
 from tunesmith.specs.problem import Problem
-from tunesmith.tuning.programs import Candidate
+from tunesmith.tuning.programs import Candidate, Program
 from tunesmith.tuning.running.kernel_runner import KernelRunner, Patience
-from tunesmith.tuning.running.launcher import run_once
+from tunesmith.tuning.running.launcher import load, run_once
 from tunesmith.tuning.verification.launching import bytes_at
 from tunesmith.tuning.verification.rules import Size
 from tunesmith.tuning.verification.sizes import MOST_BYTES
+from tunesmith.workers.worker import deadline
 
 _MOST_KEPT = 128  # sizes, with their inputs and answers. Making these is most of a check's cost
 _LARGEST_KEPT = MOST_BYTES // 4
@@ -39,6 +41,12 @@ class Comparer:
         self._queue = open_queue(slot)
         self._kept: LRUCache[str, KernelRunner] = LRUCache(_MOST_KEPT)
         self._version = ""
+
+    def load(self, programs: Iterable[Program], seconds: float) -> None:
+        """Ahead of need, so that no timed launch waits for a driver to compile."""
+        for program in programs:
+            with deadline(seconds), suppress(Failure):
+                load(self._queue, program)
 
     def compare(
         self, problem: Problem, pairings: Sequence[Pairing], patience: Patience

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
 from tunesmith.digests import canonical_json
@@ -10,7 +10,7 @@ from tunesmith.outcomes import FAULTS, Failure, Outcome, Unfit
 from tunesmith.storage.journal import Check, Method
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.device_workers import DeviceWorkers
-from tunesmith.tuning.programs import Candidate, Parameters
+from tunesmith.tuning.programs import Candidate, Parameters, Program
 from tunesmith.tuning.verification.check_history import rests_on_guesses
 from tunesmith.tuning.verification.comparing import Compared, Comparer, Pairing
 from tunesmith.tuning.verification.findings import STRAY_ACCESS
@@ -38,7 +38,8 @@ class ChecksOnDevice:
         waiting = [*filter(None, planned)]
         if not waiting:
             return
-        async with self._worker() as worker:
+        candidates = filter(None, (waiting[0].first, waiting[0].second))
+        async with self._worker([each.program for each in candidates]) as worker:
             is_careful, losses = False, 0
             while waiting and losses < _MOST_LOSSES:
                 batch = waiting[:1] if is_careful else waiting
@@ -59,7 +60,7 @@ class ChecksOnDevice:
                 continue
             result, findings = Compared("ok"), tuple[str, ...]()
             patience = self._workers.patience(self._case)
-            async with self._worker() as worker:
+            async with self._worker([built.program]) as worker:
                 try:
                     await worker.call(
                         Comparer.run_before_a_page, self._problem, size, built, patience
@@ -76,12 +77,14 @@ class ChecksOnDevice:
             self._record(parameters, size, "page", result, findings)
 
     @asynccontextmanager
-    async def _worker(self) -> AsyncIterator[Worker[Comparer]]:
+    async def _worker(self, programs: Sequence[Program]) -> AsyncIterator[Worker[Comparer]]:
         """It may run beside compilers, and never beside a timed launch."""
         exclusion = self._workers.cpu_exclusion
         async with self._comparer.borrow() as worker:
             async with exclusion.compiling():
-                await worker.open()
+                seconds = self._workers.compile_pool.build_seconds(self._problem)
+                with suppress(WorkerLost):  # its launch will show the same
+                    await worker.call(Comparer.load, programs, seconds)
             async with exclusion.compiling() if exclusion.alternate else exclusion.measuring():
                 yield worker
 

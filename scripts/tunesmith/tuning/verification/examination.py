@@ -20,7 +20,7 @@ from tunesmith.tuning.cases import Case
 from tunesmith.tuning.programs import Parameters
 from tunesmith.tuning.verification.device_checks import ChecksOnDevice
 from tunesmith.tuning.verification.findings import is_stray
-from tunesmith.tuning.verification.launching import launch_conditions
+from tunesmith.tuning.verification.launching import bytes_at, launch_conditions
 from tunesmith.tuning.verification.miniatures import with_short_arrays
 from tunesmith.tuning.verification.rules import (
     Size,
@@ -91,6 +91,11 @@ class Examination:
         sizes = None if short.spec.recorded else self._sizes(problem=short)
         if sizes and any(size != tuned for size in sizes.for_simulator()):
             runs += self._simulations(sizes, short)
+            if bytes_at(self._problem, self._parameters, tuned) > 4 * MOST_BYTES:
+                await asyncio.gather(*runs)  # copying its buffers would take longer than these
+                if self._case.journal.device.type == "cpu":
+                    await self._real.run_before_a_page(self._parameters, [tuned])
+                return
         elif self._is_baseline or not self._is_safe:
             is_brief = self._is_safe and self._problem.spec.recorded
             manner = _BRIEFLY_WHOLE if is_brief else _WHOLE

@@ -63,7 +63,11 @@ class ChecksInSimulator:
         if not stand_in:
             return results
         return [
-            replace(each, findings=frozenset(f for f in each.findings if not is_stray(f)))
+            Simulation(
+                frozenset(found for found in each.findings if not is_stray(found)),
+                "only the start of each array was used" if each.ran else each.obstacle,
+                each.ran,
+            )
             for each in results
         ]
 

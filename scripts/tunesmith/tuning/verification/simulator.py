@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -29,7 +30,7 @@ _MOST_BYTES = 1 << 28
 _MOST_BYTES_WITH_RACES = 1 << 24
 _LARGE_BYTES = 1 << 21
 _MOST_WORK_ITEMS = 1 << 14  # of a larger grid, only the first and last work-groups run
-_BUILD_SECONDS = 60
+_LONGEST = 300  # seconds on the clock, for a build or a launch
 
 _SETTINGS = {
     "OCLGRIND_NUM_THREADS": 1,
@@ -47,7 +48,7 @@ _UNROLLING = re.compile(r'#[ \t]*pragma[ \t]+unroll\b.*|_Pragma\s*\(\s*"unroll[^
 class Manner:
     """How a launch is simulated."""
 
-    seconds: float
+    seconds: float  # of processor time
     # Without the optimiser, which deletes an overrun that it can foresee. Five times slower.
     literally: bool = False
     items: int = 0  # only so many work-items of two work-groups run; 0: all
@@ -104,7 +105,8 @@ async def _run(
     try:
         await worker.call(_Oclgrind.run, problem, parameters, size, manner)
     except WorkerLost as lost:
-        cause = TOO_SLOW if lost.status == "timeout" else "Oclgrind crashes on it"
+        is_late = lost.status == "timeout" or lost.exit_code == -signal.SIGPROF
+        cause = TOO_SLOW if is_late else "Oclgrind crashes on it"
         return Simulation(obstacle=cause, ran=False)
     except (Failure, Unfit, DeviceError, ExpressionError) as error:
         return _unable(worker, str(error.args[-1]))
@@ -134,7 +136,7 @@ class _Oclgrind:
     def __init__(self, finds_races: bool) -> None:
         from tunesmith.opencl.platforms import open_simulator
 
-        os.nice(5)
+        os.nice(5)  # like the compilers: any later, and its work would wait for the search's end
         for name in [name for name in os.environ if name.startswith("OCLGRIND_")]:
             del os.environ[name]
         settings = _SETTINGS | {"OCLGRIND_DATA_RACES": int(finds_races)}
@@ -153,6 +155,11 @@ class _Oclgrind:
         program = Program(disguise + rolled, f"{shipped.options} {option}")
         is_large = work_items_at(problem, parameters, size) > _MOST_WORK_ITEMS
         os.environ["OCLGRIND_QUICK"] = str(int(is_large))
-        with deadline(_BUILD_SECONDS):
+        with deadline(_LONGEST):
             load(self._queue, program)
-        run_once(self._queue, problem, size, Candidate(parameters, program), manner.seconds, "none")
+        # The limit is on processor time, so that a busy machine checks no less than an idle one.
+        signal.setitimer(signal.ITIMER_PROF, manner.seconds)
+        try:
+            run_once(self._queue, problem, size, Candidate(parameters, program), _LONGEST, "none")
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)

@@ -28,7 +28,8 @@ def wanted(case: Case) -> list[str]:
         t.parameters: time_of(retimed.get(t.parameters, t)) for t in case.trials() if t.time_ms
     }
     usable = {trial.parameters for trial in case.contenders()}
-    ranked = sorted(usable, key=lambda each: (times[each], each))
+    # The finalists go first, since their checks have begun and their times are exact.
+    ranked = sorted(usable, key=lambda each: (each not in retimed, times[each], each))
     final = case.final()
     winner = [winner_of(final).parameters] if final else []
     gaining = [each for each in ranked if times[each] < times.get(case.baseline_key, 0)]
