@@ -97,6 +97,14 @@ def test_a_measurement_replaces_just_its_devices_row(tmp_path, headers):
     assert exported(defaults, "xaxpy_64") == STATED
 
 
+@pytest.mark.parametrize(("time", "width"), [(0.5, 4), (1.5, 2)])
+def test_of_two_specs_for_one_family_the_faster_gets_the_row(tmp_path, time, width):
+    other = axpy("XaxpyFaster", parameters=AXPY | {"VW": [4]})
+    second = tuning_database(tmp_path / "more/here.db", gpu("A"), {(4, 64, 1): time}, other)
+    rows = exported(merged(tmp_path, [measured(tmp_path), second]))
+    assert rows["GPU/NVIDIA/SM8.0/A"] == [width, 64, 1]
+
+
 def test_without_the_headers_a_warning_says_what_copying_would_drop(tmp_path, caplog):
     exported(merged(tmp_path, [measured(tmp_path)]))
     assert "xaxpy: copying these headers over CLBlast's drops the row" in caplog.text

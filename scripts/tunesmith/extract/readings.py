@@ -182,7 +182,7 @@ def _with_remedy(record: KernelRecord, reading: Reading) -> KernelRecord:
         return record
     line = ", ".join(f"{name}: ..." for name in macros)
     reason = f"{record.reason}; if its host defines these, add to the source `defines: {{{line}}}`"
-    siblings = reading.document_set.siblings
-    if others := next(filter(None, (siblings.defining(n, reading.index) for n in macros)), None):
+    siblings, own = reading.document_set.siblings, reading.document.origin
+    if others := [origin for name in macros for origin in siblings.defining(name, own)]:
         reason += f"; or, if its host joins it with {others[0]}, list its files under `program`"
     return record.model_copy(update={"status": "needs_defines", "reason": reason})

@@ -35,9 +35,8 @@ class Siblings:
             return [min(closest, key=lambda index: len(self._provides[index]))]
         return closest
 
-    def defining(self, name: str, borrower: int) -> list[str]:
-        """The other files that define a macro, also those from which it may not be borrowed."""
-        own = self._documents[borrower].origin
+    def defining(self, name: str, own: str) -> list[str]:
+        """The files other than `own` that define a macro, even if it may not be borrowed."""
         return [origin for origin in self._macros.get(name, ()) if origin != own]
 
     @cached_property

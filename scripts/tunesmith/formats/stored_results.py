@@ -1,6 +1,7 @@
 """What the exports read from `defaults.db`."""
 
 import json
+import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -42,6 +43,7 @@ class Leader(NamedTuple):
     size: dict[str, int]
     group: tuple[str, ...]  # the leading fields of an Identity
     parameters: dict[str, Any]
+    time_ms: float  # of the device's winner; infinite for a group of devices
 
 
 def stored_kernels(connection: sqlite3.Connection) -> dict[str, StoredKernel]:
@@ -76,6 +78,9 @@ def leaders(
     refusals = defaultdict(list)
     for row in connection.execute("SELECT * FROM refusals"):
         refusals[row["version"]].append((row["size"], _group(row)))
+    winners = """SELECT version, size, type, vendor, architecture, name, time_ms
+                 FROM best JOIN devices USING (device) ORDER BY time_ms DESC"""
+    times = {tuple(row[:-1]): row[-1] for row in connection.execute(winners)}
     rows = connection.execute("SELECT * FROM defaults ORDER BY rowid")
     for (version, size, group), shortlist in groupby(
         rows, lambda r: (r["version"], r["size"], _group(r))
@@ -88,12 +93,13 @@ def leaders(
         fitting = (row for row in shortlist if _suits(row, values if for_one_size else None))
         if first := None if is_refused else next(fitting, None):
             parameters = json.loads(first["parameters"])
+            plain = {name: parameters[name] for name in parameters if name not in NEUTRAL}
             yield Leader(
-                version, values, group, {k: parameters[k] for k in parameters if k not in NEUTRAL}
+                version, values, group, plain, times.get((version, size, *group), math.inf)
             )
         else:
             where = "/".join(filter(None, group)) or "all devices"
-            folder.note(f"{kernels[version]} is left out for {where}: it is wrong at some size")
+            folder.note(f"{kernels[version]} is left out for {where}: no entry suits every size")
 
 
 def restricted_configurations(connection: sqlite3.Connection) -> set[tuple[str, str]]:

@@ -37,9 +37,8 @@ def narrow(host: Reading, readings: Sequence[Reading], answers: Answerer) -> Non
 
 def _is_plain_c(reading: Reading) -> bool:
     """In C++, code is reached without being named."""
-    return reading.spec is not None and "++" not in str(
-        [reading.spec.options, reading.spec.parameters]
-    )
+    spec = reading.spec
+    return spec is not None and "CLC++" not in " ".join(spec.options_with(spec.baseline)).upper()
 
 
 def _wish(reading: Reading) -> Wish:

@@ -147,10 +147,8 @@ def _leave_out_covered(
     }
     for reading in plain:
         for name, each in [*reading.records.items()]:
-            if (name, each.origin, each.line) in places or (
-                name,
-                reading.document.origin,
-            ) in in_programs:
+            is_joined = (name, reading.document.origin) in in_programs
+            if is_joined or (name, each.origin, each.line) in places:
                 del reading.records[name]
                 reading.covered.add(name)
     neighbours = []

@@ -69,11 +69,8 @@ def _filings(
         try:
             filings[version] = library.filing(kernel)
         except UnreadError as error:
-            if (
-                kernel.local
-                and kernel.problem
-                and not (kernel.problem.inferred or kernel.problem.spec.recorded)
-            ):
+            problem = kernel.problem
+            if kernel.local and problem and not (problem.inferred or problem.spec.recorded):
                 errors.append(f"exports: clblast: CLBlast would never read {kernel}: {error}")
             else:
                 folder.note(f"{kernel} is left out of the headers: {error}")

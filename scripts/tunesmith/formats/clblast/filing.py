@@ -91,6 +91,8 @@ class Library:
         entries = kernel.problem.spec.entry_points if kernel.problem else [described.name]
         by_name = next(filter(None, map(families.family_of_kernel, entries)), None)
         by_parameters = [each for each, wanted in self.parameters.items() if names == {*wanted}]
+        if snake_case(described.name) in by_parameters:
+            return snake_case(described.name)
         # Others' kernels may have the same parameters, but hardly this macro as well.
         is_clblasts = kernel.problem and _macro(kernel.problem.code, _PRECISION)
         return by_name or (by_parameters[0] if is_clblasts and len(by_parameters) == 1 else None)

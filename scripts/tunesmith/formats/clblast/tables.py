@@ -51,13 +51,14 @@ class TableBuilder:
             if not filing.is_new:
                 self._of_clblast.add(filing.family)
             names = self._library.parameters.get(filing.family, ())
+            is_current = tuple(sorted(leader.parameters)) in parts_of(filing.family, names)
             preference = (
                 filing.is_new,
                 not kernel.local,
-                not kernel.local
-                and tuple(sorted(leader.parameters)) not in parts_of(filing.family, names),
+                not (kernel.local or is_current),
                 -support[leader.version, str(leader.size)],
                 -math.prod(leader.size.values()),
+                leader.time_ms,
             )
             size = ", ".join(f"{name}={value}" for name, value in leader.size.items())
             where = "/".join(filter(None, leader.group)) or "all devices"
