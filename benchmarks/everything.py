@@ -1,11 +1,13 @@
 """Time each stage and each interface, on a small input, a usual one and ten times that.
 
 At scale N there are N kernels to tune, 10 N more to extract, N devices in each import format with
-1,000 trials each (100 rows for ACL), and C++ tables of 3 N kernels on 2 N devices. Each cell is a
-whole command, start-up included, and each target needs only its own job.
+1,000 trials each (100 rows for ACL), and C++ tables of 3 N kernels on 2 N devices. A program launches
+N kernels 100 times each, and a Python script tunes on 100,000 N numbers. Each cell is a whole
+command, start-up included, and each target needs only its own job.
 """
 
 import argparse
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +17,7 @@ import yaml
 from costs import SNAKEMAKE, TUNESMITH, Cost, cost_of
 from cpp_headers import time_runtime, time_tables
 from merge_scale import Contributions
-from synthetic_inputs import TRIALS_PER_FILE, write_foreign_files, write_kernels
+from synthetic_inputs import PROGRAM, SCRIPT, TRIALS_PER_FILE, write_foreign_files, write_kernels
 from tabulate import tabulate
 
 Costs = Iterator[tuple[str, Cost]]
@@ -50,6 +52,25 @@ def from_sources(folder: Path, scale: int, match: str) -> Costs:
     yield "tunesmith trace", cost_of(*TUNESMITH, "trace", "tuned_0", folder=folder)
 
 
+def from_a_program(folder: Path, scale: int, match: str) -> Costs:
+    configure(folder, sources={"it": "recordings/it"}, devices={"it": {"match": match}})
+    (folder / "it.py").write_text(PROGRAM)
+    program = (sys.executable, "it.py", scale, match)
+    yield "a program, plain", cost_of(*TUNESMITH, "with", *program, folder=folder)
+    yield "record it", cost_of(*TUNESMITH, "record", "--", *program, folder=folder)
+    yield "tune and rewrite it", make(folder, "defaults.db")
+    yield "write its rewrites", make(folder, "rewrites")
+    yield "its library and the rest", make(folder)
+    yield "run it", cost_of(*TUNESMITH, "run", "--", *program, folder=folder)
+
+
+def from_python(folder: Path, scale: int, match: str) -> Costs:
+    folder.mkdir()
+    (folder / "it.py").write_text(SCRIPT)
+    for title in ("tune from Python", "the same again"):
+        yield title, cost_of(sys.executable, "it.py", 100_000 * scale, match, folder=folder)
+
+
 def from_imports(folder: Path, scale: int) -> Costs:
     folder.mkdir()
     imports = write_foreign_files(folder, scale) | {"tunesmith": [str(folder / "own")]}
@@ -80,6 +101,8 @@ def main() -> None:
         for scale in asked.scales:
             folder = (asked.keep or Path(temporary)).resolve() / str(scale)
             costs = [*from_sources(folder / "sources", scale, asked.match)]
+            costs += from_a_program(folder / "program", scale, asked.match)
+            costs += from_python(folder / "python", scale, asked.match)
             for title, cost in (*costs, *from_imports(folder / "imports", scale)):
                 cells[title].append(f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
             for title, figure, *_ in time_tables(folder / "cpp", 3 * scale, 2 * scale):

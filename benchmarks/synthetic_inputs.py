@@ -23,6 +23,30 @@ global: round_up(ceil_div(n, ITEMS), GROUP)
 local: GROUP
 arguments: {{x: {{count: n}}, y: {{count: n}}}}
 """
+PROGRAM = """\
+import sys, numpy as np, pyopencl as cl
+count, match = int(sys.argv[1]), sys.argv[2].lower()
+devices = (device for platform in cl.get_platforms() for device in platform.get_devices())
+context = cl.Context([next(d for d in devices if match in (d.platform.name + d.name).lower())])
+queue, ones = cl.CommandQueue(context), np.ones(1 << 16, np.float32)
+x, y = (cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=ones) for _ in "xy")
+text = "kernel void k%d(global float* x, global float* y, int n) { int i = get_global_id(0);"
+text += " for (int j = 0; j < n; j++) y[i] += x[j] * %d; }"
+program = cl.Program(context, "".join(text % (n, n + 2) for n in range(count))).build()
+for kernel in program.all_kernels():
+    for _ in range(100):
+        kernel(queue, ones.shape, None, x, y, np.int32(16))
+queue.finish()
+"""
+SCRIPT = """\
+import sys, numpy as np, tunesmith
+code = "kernel void k(global float* x, int n) { int i = get_global_id(0) * W;"
+code += " for (int end = min(i + W, n); i < end; i++) x[i] *= 2; }"
+spec = {"kernel": "k", "parameters": {"W": [1, 4, 16], "G": [16, 64]}, "local": "G"}
+spec["global"] = "round_up(ceil_div(n, W), G)"
+x = np.ones(int(sys.argv[1]), np.float32)
+tunesmith.tune(code, spec, arguments={"x": x, "n": x.size}, device=sys.argv[2], folder="results")
+"""
 _VALUES = {"VW": [1, 2, 4, 8], "WGS": [*range(16, 1024, 16)], "WPT": [*range(1, 9)]}
 TRIALS_PER_FILE = 1000
 
