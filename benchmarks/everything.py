@@ -1,9 +1,9 @@
 """Time each stage and each interface, on a small input, a usual one and ten times that.
 
 At scale N there are N kernels to tune, 10 N more to extract, N devices in each import format with
-1,000 trials each (100 rows for ACL), and C++ tables of 3 N kernels on 2 N devices. A program launches
-N kernels 100 times each, and a Python script tunes on 100,000 N numbers. Each cell is a whole
-command, start-up included, and each target needs only its own job.
+1,000 trials each (100 rows for ACL), and C++ tables of 3 N kernels on 2 N devices. A program
+launches N kernels 100 times each, and a Python script tunes on 100,000 N numbers. Each cell is a
+whole command, start-up included, and each target needs only its own job.
 """
 
 import argparse

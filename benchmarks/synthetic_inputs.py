@@ -45,7 +45,7 @@ code += " for (int end = min(i + W, n); i < end; i++) x[i] *= 2; }"
 spec = {"kernel": "k", "parameters": {"W": [1, 4, 16], "G": [16, 64]}, "local": "G"}
 spec["global"] = "round_up(ceil_div(n, W), G)"
 x = np.ones(int(sys.argv[1]), np.float32)
-tunesmith.tune(code, spec, arguments={"x": x, "n": x.size}, device=sys.argv[2], folder="results")
+tunesmith.tune(code, spec, arguments={"x": x, "n": x.size}, device=sys.argv[2], journal="results")
 """
 _VALUES = {"VW": [1, 2, 4, 8], "WGS": [*range(16, 1024, 16)], "WPT": [*range(1, 9)]}
 TRIALS_PER_FILE = 1000
