@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations, permutations
 
@@ -10,9 +10,8 @@ from tunesmith.expressions import Expression, Value
 from tunesmith.storage.results import NO_SIZE
 
 Size = Mapping[str, int]
-_Condition = tuple[str, Callable[[Size], bool]]
 
-_MOST_CONDITIONS = 6
+_MOST_CONDITIONS = 4
 _MOST_LISTED = 60  # comparisons in a list of sizes, which keeps it within an expression's limits
 _LOSS = 2  # a pass that a condition rules out weighs as much as this many failures
 
@@ -29,48 +28,54 @@ def guess_rule(passes: Sequence[Size], failures: Sequence[Size], steps: Collecti
     `steps` are the numbers of which a size may have to be a multiple.
     """
     chosen: list[str] = []
-    while failures and passes and len(chosen) < _MOST_CONDITIONS:
+    left = failures
+    while left and passes and len(chosen) < 2 * _MOST_CONDITIONS:
         scored = []
-        for text, holds in _conditions(passes, failures, steps):
-            kept, left = [*filter(holds, passes)], [*filter(holds, failures)]
-            if kept and len(left) < len(failures):
-                scored.append((_LOSS * len(kept) - len(left), text, kept, left))
+        for text in _conditions(passes, left, steps):
+            kept, still = _meeting(text, passes), _meeting(text, left)
+            # With a few of these, a rule could be fitted to any failures.
+            is_far_fetched = re.search(r"\*|% [^\d]", text) and (chosen or still)
+            if kept and len(still) < len(left) and not is_far_fetched:
+                scored.append((_LOSS * len(kept) - len(still), text, kept, still))
         if not scored:
             break
-        _, text, passes, failures = max(scored, key=lambda each: each[0])
+        _, text, passes, left = max(scored, key=lambda each: each[0])
         chosen.append(text)
-    return "" if failures else " and ".join(sorted(chosen))
+    for text in [*chosen]:  # a later condition may do an earlier one's work too
+        if not _meeting(" and ".join(each for each in chosen if each != text), failures):
+            chosen.remove(text)
+    return "" if left or len(chosen) > _MOST_CONDITIONS else " and ".join(sorted(chosen))
+
+
+def _meeting(rule: str, sizes: Sequence[Size]) -> list[Size]:
+    return [size for size in sizes if admits(rule, size)]
 
 
 def _conditions(
     passes: Sequence[Size], failures: Sequence[Size], steps: Collection[int]
-) -> Iterator[_Condition]:
+) -> Iterator[str]:
     """The likeliest first, and of two alike the stricter."""
-
-    def condition(text: str) -> _Condition:
-        return text, parsed(text).holds
-
     names = [*passes[0]]
     for step in sorted({*steps} - {0, 1}, reverse=True):
-        yield from (condition(f"{n} % {step} == 0") for n in names if any(s[n] for s in passes))
+        yield from (f"{n} % {step} == 0" for n in names if any(s[n] for s in passes))
     for name in names:
         good = {size[name] for size in passes}
-        yield condition(f"{name} > 0 and ({name} & ({name} - 1)) == 0")
+        yield f"{name} > 0 and ({name} & ({name} - 1)) == 0"
         if len(good) > 1:  # one value that works says nothing of those beside it
             bad = {size[name] for size in failures}
             least = {min((n for n in good if n > limit), default=min(good)) for limit in bad}
             most = {max((n for n in good if n < limit), default=max(good)) for limit in bad}
-            yield from (condition(f"{name} >= {n}") for n in sorted(least, reverse=True))
-            yield from (condition(f"{name} <= {n}") for n in sorted(most))
+            yield from (f"{name} >= {n}" for n in sorted(least, reverse=True))
+            yield from (f"{name} <= {n}" for n in sorted(most))
     for first, second in combinations(names, 2):
-        yield condition(f"{first} == {second}")
+        yield f"{first} == {second}"
         for step in sorted({*steps} - {0, 1}, reverse=True):
-            yield condition(f"{first} * {second} % {step} == 0")
+            yield f"{first} * {second} % {step} == 0"
     for first, second in permutations(names, 2):
-        yield condition(f"{first} >= {second}")
-        yield condition(f"{first} % {second} == 0")
+        yield f"{first} >= {second}"
+        yield f"{first} % {second} == 0"
     for name in names:
-        yield condition(f"{name} == {passes[0][name]}")
+        yield f"{name} == {passes[0][name]}"
 
 
 def suggest_constraint(

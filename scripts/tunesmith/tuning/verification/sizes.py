@@ -100,8 +100,8 @@ class DerivedSizes:
     def for_device(self, failures: Sequence[Size] = ()) -> list[Size]:
         """Small ones first. A fault that recurs every few tiles is sought beyond `failures`."""
         aims = [dict.fromkeys(self._tuned, extent) for extent in range(1, _SMALL + 1)]
-        for turns in (1, 3):  # with three, some work-group touches no edge
-            aims.append({name: turns * unit + 1 for name, unit in self._units.items()})
+        for tiles, rest in ((1, 1), (3, 0), (3, 1)):  # with three, some work-group touches no edge
+            aims.append({name: tiles * unit + rest for name, unit in self._units.items()})
         for name, unit in self._units.items():
             largest = max(self._largest[name], unit, *self._values.values())
             common = self._common_multiple(max(largest, 64))
@@ -112,6 +112,7 @@ class DerivedSizes:
             extents |= {self._largest[name] - 1, 2 * self._largest[name] + 1}
             extents |= {size[name] + turns * common for size in failures[:3] for turns in (1, 2)}
             extents |= {size[name] for size in self._problem.spec.sizes if size[name] < 1}
+            aims.append(dict.fromkeys(self._tuned, 1) | {name: 2 * largest + 1})
             thin = {other: min(extent, 3) for other, extent in self._units.items()}
             for extent in sorted(extents):
                 aims.append((thin if extent > 4 * max(unit, 64) else self._units) | {name: extent})
