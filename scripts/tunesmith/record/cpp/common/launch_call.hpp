@@ -15,8 +15,10 @@ struct LaunchCall {
   cl_event* event;
   bool is_task = false;  // from clEnqueueTask, whose event has a type of its own
 
-  /// Whether its extents can be read, and it has work to do.
-  bool has_grid() const {
+  /// Whether its lists can be read, and it has work to do.
+  bool is_well_formed() const {
+    // Intel's runtime refuses this, but leaks any event that we ask for, and may crash at exit.
+    if ((wait_count == 0) != (waits == nullptr)) return false;
     if (!queue || !global || dimensions < 1 || dimensions > 3) return false;
     return global[0] && global[dimensions / 2] && global[dimensions - 1];
   }

@@ -102,7 +102,7 @@ void add_time(Counters& counters, cl_event event) {
 cl_int record_launch(LaunchCall call) {
   KernelObject* const kernel = Kernels::instance().find(call.kernel);
   RecordingFolder* const folder = RecordingFolder::instance();
-  if (!kernel || !folder || !call.has_grid()) return call.enqueue();
+  if (!kernel || !folder || !call.is_well_formed()) return call.enqueue();
   {
     const std::lock_guard lock(kernel->launching);
     if (!kernel->notes) kernel->notes.reset(new KernelNotes{KernelHistory::of(*kernel, *folder)});

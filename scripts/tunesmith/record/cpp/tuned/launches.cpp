@@ -29,7 +29,7 @@ const char* enqueue_tuned(KernelObject& kernel, LaunchCall call) {
   if (!kernel.build->notes) return "its program was not tuned, or has changed since";
   if (!kernel.notes) return "it was not tuned";
   if (!kernel.build->notes->is_ready) return "its tuned forms were still being built";
-  if (!call.has_grid()) return "its grid is empty or invalid";
+  if (!call.is_well_formed()) return "the call is invalid, or its grid is empty";
   const std::lock_guard own(kernel.launching);
   if (const char* const doubt = kernel.doubt()) return doubt;
   const Decision& decision = decide(kernel, call);
