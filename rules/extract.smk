@@ -5,6 +5,8 @@ from tunesmith.extract.sources.fingerprint import fingerprint
 with log_to(None):
     FINGERPRINTS = {name: fingerprint(name, source) for name, source in SETTINGS.sources.items()}
 
+CORES = workflow.resource_settings.cores or 1
+
 
 rule extract_kernels:
     """Cut each kernel of a source out of its file, with just what it needs."""
@@ -17,7 +19,7 @@ rule extract_kernels:
     conda:
         ENVIRONMENT
     localrule: True
-    threads: 16
+    threads: min(16, CORES - 1) if SETTINGS.imports and CORES > 4 else 16  # one is for the imports
     params:
         source=lambda wildcards: SETTINGS.sources[wildcards.source].model_dump_json(
             exclude={"labels", "tune"}, exclude_defaults=True
