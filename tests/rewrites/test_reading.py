@@ -90,6 +90,25 @@ def test_the_deepest_kernel_that_is_read_can_be_rewritten(body):
     assert "restrict a" in text_of(problem, chosen, {"n": 64})
 
 
+@pytest.mark.parametrize(
+    ("setting", "use", "is_defined"),
+    [
+        ("v.xyz = 1;", "v", False),
+        ("v.lo = 1; v.s2 = 1;", "v.wwww", False),
+        ("v.xyz = 1; v.w += 1;", "v", False),
+        ("v.xyz = 1;", "v.xyzx", True),
+        ("v.even = 1; v.s13 = 1;", "v", True),
+        ("v = 1;", "v", True),
+        ("fill(&v);", "v", True),
+    ],
+)
+def test_a_result_with_a_lane_that_is_never_set_is_not_rewritten(setting, use, is_defined):
+    code = f"""void fill(int4* v) {{ *v = 0; }}
+        int4 make(void) {{ int4 v; {setting} return {use}; }}
+        kernel void k(global int* a) {{ vstore4(make(), 0, a); }}"""
+    assert bool(offered(code).spec.rewriting) == is_defined
+
+
 def test_each_value_of_a_spec_s_own_parameter_gets_its_own_text():
     code = "kernel void k(global int* a, global int* b) { b[0] = a[V]; }"
     problem = offered(code, parameters={"V": [1, 2]}, baseline={"V": 1})

@@ -46,7 +46,7 @@ class Indices:
         """From here on its variable stands for its initial value."""
         name, value = declaration[0], declaration[-1]
         if _is_wide_integer(name) and is_pure(value) and not reads_memory(value):
-            for lane in _lanes(name):
+            for lane in name.type.lanes:
                 self._known[name.label, lane] = self._terms(value, lane)
 
     def copy(self) -> "Indices":
@@ -65,7 +65,7 @@ class Indices:
 
     def of_pixel(self, node: Node) -> object:
         """Equal for coordinates that are provably the same."""
-        return tuple(self.of(node, lane) for lane in _lanes(node))
+        return tuple(self.of(node, lane) for lane in node.type.lanes)
 
     def value_of(self, node: Node) -> int | None:
         """Of an `int` that is known before the launch."""
@@ -90,7 +90,7 @@ class Indices:
                 return self._terms(inner, lane)
             case "cast" | "list", _, [inner] if _keeps_lanes(node, inner):
                 return self._terms(inner, lane)
-            case "list", _, parts if len(parts) == len(_lanes(node)) > 1:
+            case "list", _, parts if len(parts) == len(node.type.lanes) > 1:
                 return self._terms(parts[lane], 0)
             case "member", name, [vector] if name in _LANE_NAMES:
                 return self._terms(vector, _LANE_NAMES[name])
@@ -104,10 +104,6 @@ class Indices:
                 top, bottom = (self.value_of(each) or 0 for each in operands)
                 return {(): top // bottom} if top > 0 and bottom > 0 else None
         return None
-
-
-def _lanes(node: Node) -> range:
-    return range(int(re.sub(r"\D", "", node.type.name) or 1))
 
 
 def _keeps_lanes(outer: Node, inner: Node) -> bool:

@@ -13,6 +13,7 @@ from tunesmith.rewrites.tree import (
     Function,
     NotRewritable,
 )
+from tunesmith.rewrites.unset_lanes import partly_unset
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.syntax.compiler import Compiler
 from tunesmith.syntax.lexing import WORD
@@ -62,6 +63,8 @@ def _read(code: str, options: Sequence[str], name: str) -> Function:
         raise NotRewritable("it is declared twice, or called")
     reader = TreeReader(text, (name for each in parsed.declarations for name in each.names))
     parameters, body = reader.function(kernel.cursor)
+    for vector in filter(None, map(partly_unset, reader.bodies)):
+        raise NotRewritable(f"it uses lanes of `{vector}` that are never set")
     return Function(
         before=before,
         head=text[start : kernel.cursor.location.offset + len(name)],

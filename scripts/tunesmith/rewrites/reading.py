@@ -84,6 +84,7 @@ class TreeReader:
         self._variables: dict[int, Node] = {}  # by where they are declared
         self._declared = set(at_file_scope)
         self._helper_kinds: dict[str, str] = {}
+        self.bodies: list[Node] = []  # of all that was read, helpers included
 
     def function(self, cursor: Any) -> tuple[tuple[Node, ...], Node]:
         *_, body = cursor.get_children()
@@ -93,7 +94,8 @@ class TreeReader:
         head = self._text[cursor.location.offset : self._span(body)[0]]
         if head.count("__attribute") > "".join(map(str, parameters)).count("__attribute"):
             raise NotRewritable("it has an attribute after a parameter")
-        return parameters, self._block(body)
+        self.bodies.append(self._block(body))
+        return parameters, self.bodies[-1]
 
     def _span(self, cursor: Any) -> tuple[int, int]:
         """clang ends `(int2)(0)`, and all that ends with it, before its last bracket."""
@@ -260,7 +262,7 @@ class TreeReader:
         if key not in self._helper_kinds:
             self._helper_kinds[key] = "effect"
             helper = TreeReader(self._text, depth=self._depth + 2)
-            helper._helper_kinds = self._helper_kinds
+            helper._helper_kinds, helper.bodies = self._helper_kinds, self.bodies
             try:
                 if not has_effects(helper.function(definition)[1]):
                     self._helper_kinds[key] = "read"

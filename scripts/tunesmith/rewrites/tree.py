@@ -9,6 +9,7 @@ sizeof, list, other, and three kinds of call: math, read and effect.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from string import ascii_letters
 from typing import Literal, NamedTuple
 
 from tunesmith.rewrites.layout import INDENT
@@ -23,6 +24,10 @@ class Type(NamedTuple):
     name: str = ""  # as in `float4`; empty unless a plain variable can hold such a value
     size: int = 0  # in bytes
     is_vector: bool = False
+
+    @property
+    def lanes(self) -> range:
+        return range(int(self.name.lstrip(ascii_letters + "_") or 1))
 
 
 OTHER = Type()
