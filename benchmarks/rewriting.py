@@ -35,6 +35,7 @@ from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import WorkerLost
 
 SECONDS = 60  # for one launch
+REPEATS = 8  # of an original, to see whether it differs from itself
 _X, _Y, _Z = rw.ITEMS
 _LOADS = dict.fromkeys((rw.RESTRICT, rw.REGISTERS, rw.PREFETCH, rw.VECTORS), 1)
 FOR_ANY_SIZE = (
@@ -76,7 +77,9 @@ def compare(measurer: Measurer, problem: Problem) -> tuple[str, str]:
     for offered, parameters in forms:
         try:
             if outputs_of(measurer, offered, parameters) != expected:
-                is_steady = outputs_of(measurer, problem, problem.spec.baseline) == expected
+                baseline = problem.spec.baseline
+                again = (outputs_of(measurer, problem, baseline) for _ in range(REPEATS))
+                is_steady = all(each == expected for each in again)
                 return "differs" if is_steady else "varies as written", rewrites.describe(
                     parameters
                 )
