@@ -112,14 +112,14 @@ def test_a_machine_without_a_device_fetches_one(tmp_path, folder):
         cwd=ROOT,
     )
     tunesmith = programs / "tunesmith"
-    if call(tunesmith, "devices", cwd=folder, check=False).returncode == 0:
+    no_channel = {"check": False, "TUNESMITH_CONDA_CHANNEL": (tmp_path / "no channel").as_uri()}
+    if call(tunesmith, "devices", cwd=folder, **no_channel).returncode == 0:
         pytest.skip("this machine has a driver of its own")
     call(tunesmith, "init", cwd=folder)
     run = (tunesmith, "--cores", "all")
     unasked = call(*run, "--config", "fetch_driver=false", cwd=folder, check=False).stdout
     assert "no working OpenCL device" in unasked and "is fetched" not in unasked
-    nowhere = (tmp_path / "no channel").as_uri()
-    offline = call(*run, cwd=folder, check=False, TUNESMITH_CONDA_CHANNEL=nowhere).stdout
+    offline = call(*run, cwd=folder, **no_channel).stdout
     assert "could not be fetched" in offline and "apt install pocl-opencl-icd" in offline
     assert "Traceback" not in offline
     output = call(*run, cwd=folder).stdout

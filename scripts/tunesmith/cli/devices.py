@@ -4,9 +4,19 @@ from typing import Annotated
 
 import typer
 
-from tunesmith.cli.executing import become
+from tunesmith.cli.executing import become, check_program
 from tunesmith.errors import DeviceError
-from tunesmith.opencl.drivers import how_to_get_a_device, program_environment
+from tunesmith.opencl.drivers import can_fetch, how_to_get_a_device, program_environment
+
+
+def get_a_device() -> None:
+    """Any command may be the first on a machine where no device works."""
+    if can_fetch():
+        from tunesmith.opencl.discovery import provide_a_device
+        from tunesmith.settings.config import may_fetch_driver
+
+        if may_fetch_driver():
+            provide_a_device()
 
 
 def devices() -> None:
@@ -15,6 +25,7 @@ def devices() -> None:
 
     from tunesmith.opencl.discovery import full_name, label_of, listed_slots, prove
 
+    get_a_device()
     working = 0
     slots = {slot.device.key: slot for slot in reversed(listed_slots())}.values()
     with ThreadPoolExecutor() as threads:
@@ -36,4 +47,6 @@ def run_with_drivers(
     program: Annotated[list[str], typer.Argument(help="The program and its arguments.")],
 ) -> None:
     """Run a program with the drivers that tunesmith installed."""
+    check_program(program[0])
+    get_a_device()
     become(program, program_environment())

@@ -18,7 +18,13 @@ from tunesmith.digests import digest
 from tunesmith.errors import DeviceError
 from tunesmith.logs import logger
 from tunesmith.opencl.asking import answer_of, start_inquiry, start_listing
-from tunesmith.opencl.drivers import can_fetch, can_never_work, fetched_folder, how_to_get_a_device
+from tunesmith.opencl.drivers import (
+    can_fetch,
+    can_never_work,
+    fetched_folder,
+    how_to_get_a_device,
+    program_environment,
+)
 from tunesmith.storage.files import replace_text
 
 
@@ -41,7 +47,7 @@ def _works(slot: Slot) -> bool:
     try:
         prove(slot)
     except DeviceError as error:
-        logger.warning("leaving out %s: %s", slot.device.name, error)
+        logger.warning("Leaving out %s: %s", slot.device.name, " ".join(str(error).split()))
         if can_never_work(str(error)):
             replace_text(hopeless, str(error))
         return False
@@ -95,6 +101,17 @@ def every_device(may_fetch: bool = True) -> dict[str, Device]:
         label if labels.count(label) == 1 else f"{label}-{digest(device.identity)[:6]}": device
         for label, device in zip(labels, devices, strict=True)
     }
+
+
+def provide_a_device() -> None:
+    """Fetch a driver unless a device works. That takes time to find out, so it is noted."""
+    drivers = digest([platform.node(), program_environment().get("OCL_ICD_VENDORS")])
+    note = user_cache_path("tunesmith") / "proven" / drivers
+    if not note.exists():
+        if working_devices(listed_slots()):
+            replace_text(note, "")
+        else:
+            fetch_cpu_driver()
 
 
 def device_matching(match: str) -> Device | None:

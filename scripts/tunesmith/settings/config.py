@@ -61,6 +61,14 @@ def load_config(given: Mapping[str, Any], file: Path = CONFIG_FILE) -> Config:
         raise
 
 
+def may_fetch_driver() -> bool:
+    """For the commands that need no config, and so must work without one."""
+    settings = read_yaml(CONFIG_FILE) if CONFIG_FILE.is_file() else None
+    choice = settings.get("fetch_driver") if isinstance(settings, dict) else None
+    alone = {"sources": {"any": {"path": "."}}, "fetch_driver": choice}
+    return _validated(alone, CONFIG_FILE).fetch_driver
+
+
 def read_config_files(files: Iterable[Path], last: Mapping[str, Any]) -> dict[str, Any]:
     """Each amends the ones before it, and `last` amends them all."""
     merged: Any = {}

@@ -1,0 +1,43 @@
+"""Whichever command comes first on a machine with no working device gets one."""
+
+import pytest
+
+from tunesmith.cli import application, devices, programs
+from tunesmith.errors import DeviceError
+from tunesmith.opencl import discovery
+
+
+@pytest.fixture
+def bare_machine(tmp_path, monkeypatch):
+    def fetch():
+        raise DeviceError("it would be fetched now")
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(devices, "can_fetch", lambda: True)
+    monkeypatch.setattr(discovery, "listed_slots", tuple)
+    monkeypatch.setattr(discovery, "fetch_cpu_driver", fetch)
+    for module, name in ((devices, "become"), (programs, "_run_to_its_end")):
+        monkeypatch.setattr(module, name, lambda *_: pytest.fail("the program has no device"))
+
+
+@pytest.mark.parametrize("command", ["devices", "with true"])
+def test_a_command_fetches_a_driver_first(bare_machine, command, capsys):
+    with pytest.raises(SystemExit):
+        application.run_command(command.split())
+    assert "it would be fetched now" in capsys.readouterr().err
+
+
+def test_the_config_can_forbid_that(bare_machine, tmp_path, capsys):
+    (tmp_path / "config.yaml").write_text("fetch_driver: false\n")
+    with pytest.raises(SystemExit):
+        application.run_command(["devices"])
+    assert "no working OpenCL device here" in capsys.readouterr().err
+
+
+def test_the_drivers_are_asked_only_once_where_a_device_works(bare_machine, monkeypatch):
+    asked = []
+    monkeypatch.setattr(discovery, "working_devices", lambda slots: asked.append(slots) or asked)
+    devices.get_a_device()
+    devices.get_a_device()
+    assert len(asked) == 1
