@@ -7,7 +7,7 @@ from tunesmith.digests import digest
 from tunesmith.extract.parsing.diagnosis import (
     unknown_names,
 )
-from tunesmith.extract.parsing.failures import Failures
+from tunesmith.extract.parsing.failures import FailureExplainer
 from tunesmith.extract.parsing.outline import Unit
 from tunesmith.extract.parsing.parsed_text import ParsedText, as_bytes, as_text
 from tunesmith.extract.parsing.requests import Answer, Request, Wish, refusal
@@ -34,7 +34,7 @@ def analyse(request: Request, compiler: Compiler) -> Answer:
 
 class _Analysis:
     def __init__(self, whole: ParsedText) -> None:
-        self._whole, self._failures = whole, Failures(whole)
+        self._whole, self._failures = whole, FailureExplainer(whole)
         self._known_types: dict[str, Parameter] = {}
 
     def answer(self) -> Answer:

@@ -18,7 +18,7 @@ _SEEMS_CXX = re.compile(r"\b(?:template\s*<|namespace\s+\w|class\s+\w|constexpr|
 _SEEMS_VERSION_2 = re.compile(r"atomic_|work_group_|memory_|_linear_id|pipe|address space|2\.0")
 
 
-class Failures:
+class FailureExplainer:
     def __init__(self, whole: ParsedText) -> None:
         self._whole = whole
 
