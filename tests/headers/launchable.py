@@ -105,7 +105,7 @@ TYPED = problem(
     }""",
     {
         "kernel": "typed",
-        "parameters": {"TYPE": ["unsigned short"], "SCALE": [1.5]},
+        "parameters": {"TYPE": ["unsigned short"], "SCALE": ["1.5f"]},
         "sizes": [{"n": 8}],
         "size_macros": {"N": "n"},
         "global": "n - 1",
@@ -142,7 +142,7 @@ def write_launchable(folder):
     for each in (TWICE, ALIASED):
         fleet.shortlist(each, (), {"n": 64}, *({"V": v} for v in (16, 4, 3, 1)))
     fleet.shortlist(CANCEL, (), {"n": 2}, {"FAST": 1}, {"FAST": 0})
-    fleet.shortlist(TYPED, (), {"n": 8}, {"TYPE": "unsigned short", "SCALE": 1.5})
+    fleet.shortlist(TYPED, (), {"n": 8}, {"TYPE": "unsigned short", "SCALE": "1.5f"})
     fleet.refuse(TOTAL, (), {"n": 1001})
     fleet.shortlist(broken, (), {}, {})
     fleet.shortlist("foreign", (), {}, {"A": 1})

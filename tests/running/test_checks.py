@@ -107,3 +107,58 @@ def test_image_formats_have_opencls_codes(ours, theirs):
     known = {name.upper(): code for name, code in vars(theirs).items() if name.upper() in ours}
     assert len(known) > 12
     assert known.items() <= ours.items()
+
+
+@pytest.mark.parametrize(
+    ("kind", "outputs", "step"),
+    [
+        ("float", 1, "y[0] = i ? fmax(y[0], x[i]) : x[0]"),
+        ("int", 1, "y[0] = i ? min(y[0], x[i]) : x[0]"),
+        ("float", "n", "y[i] = fmin(y[i], 0.95f)"),
+    ],
+)
+def test_a_dropped_tail_does_not_hide_in_the_data(device, kind, outputs, step):
+    code = f"""
+    kernel void k(global const {kind}* x, global {kind}* y, int n, int mode) {{
+        for (int i = 0; i < n - (mode == 2); i++) {step};
+    }}"""
+    arguments = X_AND_Y | {"y": {"count": outputs}}
+    problem = problem_of(code, modes=3, arguments=arguments, local=1, **{"global": 1})
+    assert device.statuses(problem) == ["ok"] * 3
+    device.prepare(problem, lenient=True)
+    assert [device.measure(problem, MODE=mode).status for mode in (1, 2)] == ["ok", "wrong"]
+
+
+def test_a_single_sum_that_happens_to_cancel_may_be_summed_in_another_order(device, tmp_path):
+    (tmp_path / "k.py").write_text(
+        "def terms(n, rng):\n    x = rng.random(n)\n    return x - x.mean() + 2e-6\n"
+        "def total(x):\n    return x.astype(float).sum()\n"
+    )
+    code = """
+    kernel void k(global const float* x, global float* y, int n, int mode) {
+        volatile float sum = 0;
+        for (int i = 0; i < n - (mode == 2); i++) sum += x[mode ? n - 1 - i : i];
+        y[0] = sum;
+    }"""
+    spec = {
+        "arguments": {"x": {"count": "n", "fill": "k.py:terms"}, "y": {"count": 1}},
+        "sizes": [{"n": 1000}],
+        "global": 1,
+        "local": 1,
+    }
+    for answer in ({}, {"reference": "k.py:total"}):
+        problem = problem_of(code, tmp_path, modes=3, **spec | answer)
+        assert device.statuses(problem) == ["ok", "ok", "wrong"]
+
+
+def test_an_argument_whose_type_is_a_parameter_is_refused_unless_its_bytes_are_stated(device):
+    code = """
+    typedef T item;
+    kernel void k(global const item* restrict x, global T* y) {
+        y[get_global_id(0)] = x[get_global_id(0)];
+    }"""
+    parameters, typed = {"T": ["float", "int"]}, {"count": "n", "type": "uint"}
+    with pytest.raises(Unfit, match=r"type of `x` is the parameter T.*`variants`"):
+        device.prepare(problem_of(code, parameters=parameters, arguments=X_AND_Y))
+    problem = problem_of(code, parameters=parameters, arguments={"x": typed, "y": typed})
+    assert device.statuses(problem, "T") == ["ok", "ok"]

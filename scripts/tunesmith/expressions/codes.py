@@ -35,3 +35,8 @@ def code_of(value: Value) -> int:
 
 def is_integer(value: Value) -> bool:
     return not isinstance(code_of(value), RealCode | TextCode)
+
+
+def number_in(value: Value) -> int | float:
+    """Also of a text such as `0.5f`. Raises ValueError if it spells no number."""
+    return code_of(value) if is_integer(value) else float(str(value).rstrip("fFhH"))

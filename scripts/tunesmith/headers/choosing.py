@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from tunesmith.devices.macros import identity_options
 from tunesmith.devices.naming import Identity, canonical
+from tunesmith.expressions.codes import number_in
 from tunesmith.expressions.evaluation import LIMIT, evaluate
 from tunesmith.expressions.parsing import Call, Node
 from tunesmith.headers.entries import (
@@ -168,7 +169,7 @@ def _complete(
     amounts = {}
     for argument in plan.arguments:
         if argument.real:
-            amounts[argument.name] = parameters[str(argument.amount)]
+            amounts[argument.name] = number_in(parameters[str(argument.amount)])
         elif argument.amount is not None:
             amounts[argument.name] = _value(argument.amount, values)
             _require(argument.least <= amounts[argument.name] <= argument.most)

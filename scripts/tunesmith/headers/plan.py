@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tunesmith.devices.macros import tests_device
 from tunesmith.expressions import LIMIT, Call, Expression, Node
+from tunesmith.expressions.codes import is_integer
 from tunesmith.headers.entries import LookupPlan, PlannedArgument, PlannedLaunch, Role
 from tunesmith.specs.bindings import Binding, bindings_of
 from tunesmith.specs.problem import Problem
@@ -124,8 +125,9 @@ def _single(binding: Binding, guessed: bool, problem: Problem) -> PlannedArgumen
     if scalar in ("other", "float16"):
         return plain
     least, most = _range(scalar)
-    listed = problem.spec.parameters.get(value.tree, ()) if isinstance(value.tree, str) else ()
-    real = any(isinstance(each, float) for each in listed)
+    spec, name = problem.spec, str(value.tree)
+    listed = (*spec.parameters.get(name, ()), spec.baseline.get(name, 0))
+    real = not all(map(is_integer, listed))
     return plain._replace(role="computed", amount=value.tree, least=least, most=most, real=real)
 
 

@@ -1,10 +1,12 @@
 """One kernel's constant tables, as C++ initialisers. `cpp/kernel.hpp` declares their types."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from tunesmith.cpp_literals import encoded, item, literal, view
+from tunesmith.expressions.codes import number_in
 from tunesmith.headers.catalog import CatalogKernel, is_integer
 from tunesmith.headers.cells import UNDEFINED, cells_of, condition_of, local_memory_of
 from tunesmith.headers.choosing import spell
@@ -239,7 +241,10 @@ def _number(value: Any) -> str:
 
 
 def _real(value: Any) -> str:
-    return float(value).hex() if isinstance(value, int | float) else "0"
+    with suppress(ValueError):
+        if isinstance(value, int | float | str):
+            return float(number_in(value)).hex()
+    return "0"
 
 
 def _pack(numbers: Sequence[int]) -> tuple[int, list[str]]:

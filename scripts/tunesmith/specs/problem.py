@@ -1,6 +1,7 @@
 """A kernel with a complete spec: all that is needed to build, launch and check it."""
 
 import re
+import string
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ from tunesmith.errors import TunesmithError
 from tunesmith.expressions import Value
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
+from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.specs.spec import Launch, Size, Spec
 from tunesmith.specs.user_files import UserFile
 from tunesmith.specs.values import macro_text
@@ -82,6 +84,22 @@ class Problem(Kernel):
             if isinstance(file, UserFile) and file.function:
                 named.update(spec.parameters if file.takes is None else file.takes)
         return frozenset(named & spec.parameters.keys())
+
+    @cached_property
+    def varying_types(self) -> dict[str, str]:
+        """The arguments whose scalar type is a parameter, each with that parameter."""
+        spec, found = self.spec, dict[str, str]()
+        typedefs = re.findall(r"typedef\s+(\w+)\s+(\w+)\s*;", self.code)
+        for name, values in spec.parameters.items():
+            scalars = {str(each).rstrip(string.digits) for each in values if isinstance(each, str)}
+            if len(scalars) < 2 or scalars.isdisjoint(SCALAR_TYPES):
+                continue
+            spellings = "|".join([name, *(new for old, new in typedefs if old == name)])
+            declaration = rf"\b(?:{spellings})\b[^,]*?(\w+)\s*(?:,|$)"
+            for entry in spec.entry_points:
+                for listed in re.findall(rf"\bvoid\s+{entry}\s*\(([^{{;]*)\)", self.code):
+                    found |= dict.fromkeys(re.findall(declaration, listed), name)
+        return found
 
     def has_inputs_at(self, size: Mapping[str, int]) -> bool:
         """Recordings and arrays give inputs only for the sizes that they were made for."""

@@ -174,6 +174,6 @@ static void spec_kinds(const fs::path&) {
   runtime.launch(kernels::typed, {{"n", 3}}, {{"a", a}});
   EXPECT((machine.download<int>(a, 4) == std::vector<int>{0, 6, 6, 7}));
   runtime.tune(kernels::typed, {{"n", 4}}, {{"a", a}});
-  EXPECT(runtime.table().winners_csv().find("SCALE=1.5 TYPE=unsigned/**/short") !=
+  EXPECT(runtime.table().winners_csv().find("SCALE=1.5f TYPE=unsigned/**/short") !=
          std::string::npos);
 }

@@ -62,7 +62,7 @@ def _answer(arguments: Arguments, name: str, given: object, where: str) -> Array
 
 
 def disagreement(spec: Spec, name: str, got: Array, want: Array) -> str | None:
-    """By the spec's own comparison, or else by the widest allowance."""
+    """By the spec's own comparison, or else by the allowance of a typical value."""
     if spec.compare:
         pairs = zip(real_fields(got), real_fields(want), strict=True)
         if any(np.isnan(a).sum() > np.isnan(b).sum() for a, b in pairs):

@@ -116,9 +116,7 @@ class Arguments:
 
     def _allocate_shared(self) -> None:
         for binding in self.bindings:
-            if binding.parameter.kind == "unsupported":
-                what = f"`{binding.name}`, a `{binding.parameter.type.spelling}`"
-                raise Unfit("unsupported", f"no input can be made for {what}")
+            _require_a_known_type(self.problem, binding)
             if binding.is_memory and not binding.argument.scratch:
                 self.shared.setdefault(binding.name, binding)
         written = {binding.name for binding in self.bindings if binding.parameter.writable}
@@ -161,6 +159,17 @@ class Arguments:
         memory.start = Contents(contents)
         memory.restore()
         return memory
+
+
+def _require_a_known_type(problem: Problem, binding: Binding) -> None:
+    name, parameter = binding.name, binding.parameter
+    if parameter.kind == "unsupported":
+        cause = f"no `{parameter.type.spelling}` can be made for `{name}`"
+        raise Unfit("unsupported", f"{cause}; use a buffer in its place")
+    if not binding.argument.type and (varying := problem.varying_types.get(parameter.name)):
+        cause = f"the type of `{name}` is the parameter {varying}, but the host must know it"
+        remedy = "use `variants`, or give it a `type` if all values read the same bytes"
+        raise Unfit("bad_arguments", f"{cause}; {remedy}")
 
 
 def _items(binding: Binding, values: Values) -> int:

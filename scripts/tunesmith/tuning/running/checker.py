@@ -12,13 +12,13 @@ from tunesmith.tuning.programs import Candidate
 from tunesmith.tuning.running.answers import disagreement, reference_answers
 from tunesmith.tuning.running.arguments import Arguments
 from tunesmith.tuning.running.arrays import Array, clone, real_fields
-from tunesmith.tuning.running.expectation import BitForBit, Expectation
+from tunesmith.tuning.running.expectation import BitForBit, Expectation, describe_violation
 from tunesmith.tuning.running.launcher import BoundLaunches, bind
 from tunesmith.tuning.running.long_sums import Witness, witnesses
 from tunesmith.tuning.running.memory import Contents, Image
 from tunesmith.tuning.running.poison import poison, poison_left
 from tunesmith.tuning.running.timers import Timer, Timing
-from tunesmith.tuning.running.tolerance import allowances, note_movement, nudged
+from tunesmith.tuning.running.tolerance import allowances, is_short, note_movement, nudged
 
 _NUDGED_RUNS = 4
 _SLOWDOWN_LIMIT, _SLOWDOWN_LIMIT_WHEN_LONG = 30, 4  # times the baseline
@@ -86,7 +86,7 @@ class Checker:
         for name, answer in self.answers.items():
             got = self.outputs[name]
             is_asked = got is not answer or (self._spec.compare and name in self.results)
-            if is_asked and (found := disagreement(self._spec, name, got.array, answer.array)):
+            if is_asked and (found := self._judged(name, got.array)):
                 return f"{name}: {found}"
         return None
 
@@ -131,11 +131,18 @@ class Checker:
                 raise Failure("wrong", f"{witness.output}: {found}")
 
     def run_baseline_on(self, inputs: Mapping[str, Iterable[Array]]) -> None:
+        self.run_on(self.baseline, inputs)
+
+    def run_on(self, launches: BoundLaunches, inputs: Mapping[str, Iterable[Array]]) -> None:
         """Each input comes in pieces. The caller reads the outputs, and then calls `recover`."""
-        self._restore(self.baseline, self.results)
+        self._restore(launches, self.results)
         for name, pieces in inputs.items():
             self._memory[name].write_pieces(pieces)
-        self.baseline.run(self._seconds + self._patience.baseline_seconds)
+        launches.run(self._seconds + self._patience.baseline_seconds)
+
+    def allowance(self, name: str) -> Array:
+        """For each value of an output, by how far nudged inputs move it. It runs the baseline."""
+        return allowances(self.answers[name].array, self._spec.tolerance, self._moved([name])[name])
 
     def recover(self) -> None:
         """Other inputs may lead anywhere, and that is no configuration's fault."""
@@ -229,19 +236,39 @@ class Checker:
             found = disagreement(self._spec, name, got, want)
             return found and found + poison_left(self._memory[name], got, want)
 
+    def _judged(self, name: str, got: Array) -> str | None:
+        found = disagreement(self._spec, name, got, self.answers[name].array)
+        return None if found and self._has_cancelled(name, got) else found
+
+    def _has_cancelled(self, name: str, got: Array) -> bool:
+        """Whether an output that is too short to have a typical value is off by rounding alone."""
+        if not is_short(got) or self._spec.compare or self._spec.is_bit_for_bit:
+            return False
+        return not describe_violation(got, self.answers[name].array, self.allowance(name), True)
+
     def _may_be_rounding(self, name: str) -> bool:
         if self._is_widened or self._spec.is_bit_for_bit or name not in self.results:
             return False
         # Settled now, since a race may not show again in the run after the widening.
-        for result in self.results:
-            if found := self._disagreement(result):
+        doubts = [
+            (
+                result,
+                found,
+                self._memory[result].read() if is_short(self.outputs[result].array) else None,
+            )
+            for result in self.results
+            if (found := self._disagreement(result))
+        ]
+        for result, found, got in doubts:
+            if got is None or not self._has_cancelled(result, got):
                 raise Failure("wrong", f"{result}: {found}")
         return True
 
     def _allow_for_rounding(self) -> None:
         self._is_widened = True
-        for name, movement in self._movements().items():
+        for name, movement in self._moved(self.results).items():
             want = self.answers[name]
+            note_movement(movement, self.outputs[name].array, want.array)  # the baseline's error
             allowance = allowances(want.array, self._spec.tolerance, movement)
             self._expected[name] = self._expectation(name, want, allowance)
         if not self._spec.recorded:
@@ -249,12 +276,10 @@ class Checker:
             self._witnesses = [*witnesses(self.arguments, self.results, run_baseline)]
         self.recover()
 
-    def _movements(self) -> dict[str, Array]:
-        """For each output value: the baseline's own error, or how far nudged inputs move it."""
-        outputs = {name: self.outputs[name].array for name in self.results}
+    def _moved(self, names: Iterable[str]) -> dict[str, Array]:
+        """For each value of these outputs, how far nudged inputs move it under the baseline."""
+        outputs = {name: self.outputs[name].array for name in names}
         movements = {name: np.zeros(len(each), each.dtype) for name, each in outputs.items()}
-        for name, movement in movements.items():
-            note_movement(movement, outputs[name], self.answers[name].array)
         starts = {name: memory.start for name, memory in self._memory.items()}
         inputs = {
             k: v.array
@@ -263,15 +288,15 @@ class Checker:
         }
         tolerance = self._spec.tolerance
         for run in range(_NUDGED_RUNS if inputs and tolerance.absolute is None else 0):
-            self.run_baseline_on(
-                {
-                    name: nudged(contents, tolerance, index * _NUDGED_RUNS + run)
-                    for index, (name, contents) in enumerate(inputs.items())
-                }
-            )
+            pieces = {
+                name: nudged(contents, tolerance, index * _NUDGED_RUNS + run)
+                for index, (name, contents) in enumerate(inputs.items())
+            }
+            self.run_baseline_on(pieces)
             for name, movement in movements.items():
                 with self._memory[name].viewed() as moved:
                     note_movement(movement, moved, outputs[name])
+        self.recover()
         return movements
 
     def _output_of(self, launches: BoundLaunches, name: str) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tunesmith.expressions import Expression, Value
-from tunesmith.expressions.codes import is_integer
+from tunesmith.expressions.codes import is_integer, number_in
 from tunesmith.outcomes import Unfit
 from tunesmith.specs.bindings import Binding
 from tunesmith.specs.signature import SCALAR_TYPES, ValueType
@@ -94,7 +94,7 @@ def _evaluated(expression: Expression, values: Mapping[str, Value]) -> Value:
 
 
 def _number(value: Value, view: Array) -> int | float:
-    number = float(value.rstrip("fFhH")) if isinstance(value, str) else value
+    number = number_in(value) if isinstance(value, str) else value
     if view.dtype.kind != "f" and number % 1:
         raise ValueError  # NumPy would drop the fraction
     return number if view.dtype.kind == "f" else int(number)
@@ -194,15 +194,21 @@ def _is_other_struct(given: np.dtype[Any], own: np.dtype[Any]) -> bool:
 def _randomise(
     view: Array, limits: tuple[float, float] | None, generator: np.random.Generator
 ) -> None:
+    low, high = random_limits(view.dtype, limits)
     if view.dtype.kind == "f":
-        low, high = limits or _FLOAT_RANGE
         for [piece] in pieces(view):
             unit = generator.random(piece.shape, np.float64 if view.itemsize == 8 else np.float32)
             unit *= high - low
             unit += low
             piece[...] = unit
     else:
-        low, high = limits or _INTEGER_RANGE
-        top = min(int(high), np.iinfo(view.dtype).max + 1)
-        bottom = min(max(int(low), np.iinfo(view.dtype).min), top - 1)
-        view[...] = generator.integers(bottom, top, view.shape, view.dtype.type)
+        view[...] = generator.integers(int(low), int(high) + 1, view.shape, view.dtype.type)
+
+
+def random_limits(dtype: np.dtype[Any], stated: tuple[float, float] | None) -> tuple[float, float]:
+    """The least and the greatest value of a random fill."""
+    if dtype.kind == "f":
+        return stated or _FLOAT_RANGE
+    low, high = stated or _INTEGER_RANGE
+    greatest = min(int(high) - 1, np.iinfo(dtype).max)
+    return min(max(int(low), np.iinfo(dtype).min), greatest), greatest

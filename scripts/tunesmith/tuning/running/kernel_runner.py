@@ -13,6 +13,7 @@ from tunesmith.tuning.programs import Candidate
 from tunesmith.tuning.running.arguments import Arguments
 from tunesmith.tuning.running.arrays import real_fields
 from tunesmith.tuning.running.checker import Checker, Patience
+from tunesmith.tuning.running.extremes import ExtremeTails
 from tunesmith.tuning.running.launcher import (
     BoundLaunches,
     bind,
@@ -47,10 +48,14 @@ class KernelRunner:
         lenient: bool = False,
         timer: Timer | None = None,
     ) -> None:
-        """Raises Unfit unless the baseline is right, and shows it. `lenient` waives the latter."""
+        """Raises Unfit unless the baseline is right, and shows it.
+
+        `lenient` is for sizes that are not tuned: it need not show it, and more inputs are tried.
+        """
         self._patience, self._timer = patience, timer or Timer()
         self._other_layouts: dict[object, Checker] = {}
         self._stand_in: Checker | None = None
+        self._extremes: ExtremeTails | None = None
         try:
             with refusing_bad_arguments():
                 arguments = arguments_for(queue, problem, size, baseline.parameters)
@@ -58,6 +63,8 @@ class KernelRunner:
                 self.checker = Checker(arguments, baseline, patience, self._timer)
                 if not lenient:
                     self._require_evidence(baseline)
+                elif not problem.spec.recorded:
+                    self._extremes = ExtremeTails(self.checker)
                 if found := self.checker.disagreement_with_answers():
                     raise Unfit("wrong", f"the baseline disagrees with the reference: {found}")
                 if self._timer.uses_wall_clock is None:
@@ -75,6 +82,8 @@ class KernelRunner:
             timing = plan.checker.run_checked(plan.launches)
             if thoroughly:
                 plan.checker.check_long_sums(plan.launches)
+            if thoroughly and self._extremes and plan.checker is self.checker:
+                self._extremes.check(plan.launches)
             if thoroughly and self._stand_in:
                 self._stand_in.run_checked(bind(self._stand_in.arguments, plan.candidate))
         return self._timer.milliseconds(timing)

@@ -3,6 +3,7 @@
 Each value may be off by a share of itself. Where terms cancel, rounding errors are larger than
 that, so a value may also be off by as much as it moves when the inputs move by that share. That
 second part never exceeds a few shares of a typical value, and tiny values keep tiny allowances.
+A very short output does not show what is typical: all its values may happen to cancel.
 """
 
 import math
@@ -15,6 +16,8 @@ from tunesmith.tuning.running.arrays import Array, clone, field_pieces, fields, 
 
 _RELATIVE = {"float16": 1e-2, "float32": 1e-4, "float64": 1e-10}
 _MARGIN = 4
+_FEW_VALUES = 8
+_DEEPEST_CANCELLATION = 256  # how far below a typical value those of a short output may lie
 _NUDGE_PERIOD = 65521  # prime, so that it lines up with no row length
 
 
@@ -44,7 +47,7 @@ def note_movement(movement: Array, first: Array, second: Array) -> None:
 
 
 def allowances(want: Array, tolerance: Tolerance, movement: Array | None = None) -> Array:
-    """For each value; without `movement`, the widest there can be. `movement` is used up."""
+    """For each value. Without `movement`, the widest that a long output has. It is used up."""
     allowed = np.zeros(len(want), want.dtype) if movement is None else movement
     for wanted, view in zip(fields(want), fields(allowed), strict=True):
         if wanted.dtype.kind != "f":
@@ -54,6 +57,7 @@ def allowances(want: Array, tolerance: Tolerance, movement: Array | None = None)
         follows_movement = extra is None and movement is not None
         if extra is None:
             extra = _MARGIN * relative * _root_mean_square(wanted)
+            extra *= _DEEPEST_CANCELLATION if follows_movement and is_short(want) else 1
         # A device may flush a `float` below this to zero.
         floor = np.finfo(np.float32).smallest_normal * (wanted.itemsize == 4 and relative > 0)
         with np.errstate(all="ignore"):
@@ -63,6 +67,10 @@ def allowances(want: Array, tolerance: Tolerance, movement: Array | None = None)
                 np.minimum(allowance, np.finfo(view.dtype).max, out=allowance)
                 piece[...] = allowance
     return allowed
+
+
+def is_short(output: Array) -> bool:
+    return len(output) < _FEW_VALUES and bool(real_fields(output))
 
 
 def outside(got: Array, want: Array, allowance: Array | int) -> Array:
