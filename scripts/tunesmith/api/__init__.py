@@ -9,15 +9,17 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from tunesmith.api.session import shared_server
+from tunesmith.opencl.asking import start_listing
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from tunesmith.api.results import TuningResult
+    from tunesmith.workers.fork_server import ForkServer
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Code: TypeAlias = PathLike | Callable[..., str]
+Folders: TypeAlias = PathLike | Sequence[PathLike]
 SpecLike: TypeAlias = Mapping[str, Any] | PathLike
 
 
@@ -32,7 +34,7 @@ def tune(
     strategy: Literal["auto", "random", "exhaustive"] = "auto",
     seed: int = 0,
     variant: str | None = None,
-    include: Sequence[PathLike] = (),
+    include: Folders = (),
     journal: PathLike | None = None,
     cores: int | None = None,
     progress: bool = True,
@@ -51,18 +53,18 @@ def tune(
         variant: which of the spec's variants to tune.
         include: folders in which to look for `#include` files.
         journal: the folder that keeps every measurement. By default it is in the user's cache.
-        cores: how many processes compile. By default one for each core.
+        cores: how many cores to compile on. By default all.
         progress: whether to show a progress bar.
 
     Raises:
         SpecError, ArgumentError, CompileError, KernelError, DeviceError.
     """
-    server = shared_server()
+    server = _start_drivers()
     from tunesmith.api import calls, problems
 
     budget = {"seconds": seconds, "evaluations": evaluations, "strategy": strategy, "seed": seed}
     call = calls.TuningCall(server, device, calls.settings_from(budget), journal, cores)
-    given = (code, spec, arguments or {}, variant, include)
+    given = (code, spec, {} if arguments is None else arguments, variant, include)
     with problems.request_from(server, *given, call.choose_device) as request:
         return call.tune(request, progress)
 
@@ -76,18 +78,26 @@ def run(
     device: object = None,
     seconds: float = 60,
     variant: str | None = None,
-    include: Sequence[PathLike] = (),
+    include: Folders = (),
 ) -> dict[str, NDArray[Any]]:
     """Launch one configuration once, and return what its writable buffers then hold, by name.
 
     Parameters that are left out have their baseline values. A launch that takes longer than
     `seconds`, crashes or writes outside a buffer raises KernelError. The rest is as for `tune`.
     """
-    server = shared_server()
+    server = _start_drivers()
     from tunesmith.api import calls, problems
 
-    given = (code, spec, arguments or {}, variant, include)
+    given = (code, spec, {} if arguments is None else arguments, variant, include)
     with problems.request_from(
-        server, *given, lambda of_arrays, _: calls.device_for(device or of_arrays), parameters
+        server, *given, lambda of_arrays, _: calls.device_for(device, of_arrays), parameters
     ) as request:
         return calls.run(server, request, seconds)
+
+
+def _start_drivers() -> ForkServer:
+    """Everything waits for the list of devices, so that is asked for before any slow import."""
+    start_listing()
+    from tunesmith.api.session import shared_server
+
+    return shared_server()

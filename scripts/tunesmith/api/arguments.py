@@ -37,6 +37,8 @@ class GivenArguments:
     def add(self, name: str, value: Any) -> None:
         if hasattr(value, "queue") and hasattr(value, "get"):
             value = self._from_device(name, value)
+        if isinstance(value, np.ndarray) and not value.ndim:
+            value = value[()]
         if type(value).__name__ == "LocalMemory":  # PyOpenCL's, which only workers import
             self.keys[name] = {"count": value.size, "type": "uchar"}
         elif callable(value):
@@ -130,6 +132,12 @@ def with_array(binding: Binding, array: Array, folder: Path) -> Argument:
     """The spec's argument, filled from a copy of the array in `folder`."""
     name, parameter, argument = binding.name, binding.parameter, binding.argument
     if parameter.kind == "value":
+        lanes = parameter.type.lanes
+        if parameter.type.scalar and array.size > lanes + (lanes == 3):
+            raise ArgumentError(
+                f"arguments.{name}: the kernel takes one `{parameter.type.spelling}`, "
+                f"not an array of {array.size}"
+            )
         return Argument.model_validate({"value": _in_layout(binding, array).tolist()})
     if not binding.is_memory:
         raise ArgumentError(f"arguments.{name}: takes no array; give its `count` in the spec")

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ from tunesmith.outcomes import Failure, Unfit
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.cases import Case, cases_of
-from tunesmith.tuning.device_workers import workers_for
+from tunesmith.tuning.device_workers import LONGEST_SECONDS, workers_for
 from tunesmith.tuning.driver_server import measurer_for, open_ahead
 from tunesmith.tuning.engine import needs_device, tune_cases
 from tunesmith.tuning.programs import Candidate, program_alone
@@ -68,7 +69,7 @@ class TuningCall:
 
     def choose_device(self, of_arrays: object, kernel: str) -> Device:
         """Its workers start at once if this kernel is new to it, and so is sure to need them."""
-        device = device_for(self._wanted or of_arrays)
+        device = device_for(self._wanted, of_arrays)
         is_first = (self._server.folder, device.key) not in _opened
         if is_first and not (self._journals / discovery.label_of(device) / kernel).exists():
             _opened.add((self._server.folder, device.key))
@@ -109,7 +110,9 @@ class TuningCall:
 
 
 def run(server: ForkServer, request: KernelRequest, seconds: float) -> dict[str, Array]:
-    problem = Problem(**dict(request.kernel))
+    if not (isinstance(seconds, Real) and seconds > 0):
+        raise SpecError(f"seconds: give a positive number, not {seconds!r}")
+    problem, seconds = Problem(**dict(request.kernel)), min(seconds, LONGEST_SECONDS)
     if len(problem.spec.sizes) > 1 and any(s != problem.spec.sizes[0] for s in problem.spec.sizes):
         names = ", ".join(problem.spec.size_names)
         raise ArgumentError(f"the spec has several sizes; choose one by passing {names}")
@@ -155,7 +158,8 @@ def _error(verdict: str, reason: str) -> TunesmithError:
     return KernelError(verdict, reason)
 
 
-def device_for(wanted: Any) -> Device:
+def device_for(wanted: Any, of_arrays: object) -> Device:
+    wanted = of_arrays if wanted is None else wanted
     listed = [slot.device for slot in discovery.listed_slots()]
     if wanted is None:
         gpus = {each.key: each for each in listed if each.type == "gpu"}

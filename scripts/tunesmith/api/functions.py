@@ -5,12 +5,14 @@ import functools
 import hashlib
 import inspect
 import io
+import os
 import pickle
 import sys
 import sysconfig
 import types
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +49,10 @@ def as_user_file(key: str, function: Callable[..., object], original: object) ->
 
 def names_taken_by(function: Callable[..., object]) -> tuple[str, ...] | None:
     """None if it takes any."""
-    wanted = inspect.signature(function).parameters
+    try:
+        wanted = inspect.signature(function).parameters
+    except ValueError:  # a built-in function, whose call will say what is amiss
+        return ()
     return None if any(p.kind is p.VAR_KEYWORD for p in wanted.values()) else tuple(wanted)
 
 
@@ -84,6 +89,8 @@ class _Fingerprint(pickle.Pickler):
         """What is pickled in place of `value`, or None."""
         if isinstance(value, set | frozenset):
             return "set", sorted(value, key=repr)
+        if isinstance(value, str | Path) and _names_a_file(value):  # which the function may read
+            return f"file {value!a} {file_digest(Path(value))}".encode()
         if isinstance(value, types.ModuleType):
             file = _users_file(value.__name__)
             return "module", value.__name__, file and file_digest(file)
@@ -104,12 +111,15 @@ class _Fingerprint(pickle.Pickler):
             self.modules.add(value.__module__)
         if isinstance(value, type):
             members = vars(value).items()
-            own = [(k, v) for k, v in members if callable(v) or not k.startswith("_")]
+            own = [(k, v) for k, v in members if callable(v) or not k.startswith(("__", "_abc_"))]
             return "class", value.__bases__, own
-        names = sorted(_global_names(value.__code__) & value.__globals__.keys())
+        names = sorted(_operands(value.__code__, _GLOBAL_LOADS) & value.__globals__.keys())
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         used = [*cells, *(value.__globals__[name] for name in names)]
         used = [self._narrowed(each, _all_names(value.__code__)) for each in used]
+        imported = sorted(_operands(value.__code__, ("IMPORT_NAME",)))
+        used += [file for module in imported for file in _users_files_of(module)]
+        used += sorted(vars(value).items())
         return "function", value.__code__, value.__defaults__, value.__kwdefaults__, used
 
     def _narrowed(self, value: object, names: set[str]) -> object:
@@ -126,10 +136,25 @@ def _all_names(code: types.CodeType) -> set[str]:
     return {*code.co_names}.union(*inner)
 
 
-def _global_names(code: types.CodeType) -> set[str]:
-    loads = (each for each in dis.get_instructions(code) if each.opname in _GLOBAL_LOADS)
-    inner = (_global_names(each) for each in code.co_consts if isinstance(each, types.CodeType))
-    return {each.argval for each in loads}.union(*inner)
+def _operands(code: types.CodeType, operations: tuple[str, ...]) -> set[str]:
+    own = {each.argval for each in dis.get_instructions(code) if each.opname in operations}
+    inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
+    return own.union(*(_operands(each, operations) for each in inner))
+
+
+def _names_a_file(value: str | Path) -> bool:
+    is_like_one = isinstance(value, Path) or "." in value or os.sep in value
+    # `Path.is_file` raises for text that is too long to be a name.
+    return is_like_one and os.path.isfile(value) and os.access(value, os.R_OK)  # noqa: PTH113
+
+
+def _users_files_of(module: str) -> list[Path]:
+    """For an `import` inside a function, which only the worker will run."""
+    found = PathFinder.find_spec(module.partition(".")[0])
+    if not (found and found.origin and _is_users(found.origin)):
+        return []
+    file = Path(found.origin)
+    return sorted(file.parent.rglob("*.py")) if found.submodule_search_locations else [file]
 
 
 def _is_installed(value: types.FunctionType | type) -> bool:
@@ -142,5 +167,8 @@ def _users_file(module: str) -> Path | None:
     file = getattr(sys.modules.get(module), "__file__", None)
     if not file or module.partition(".")[0] in ("__main__", "tunesmith"):
         return None
-    is_installed = file.startswith(_INSTALLED) or "-packages" in file
-    return Path(file) if not is_installed and file.endswith(".py") else None
+    return Path(file) if _is_users(file) else None
+
+
+def _is_users(file: str) -> bool:
+    return file.endswith(".py") and not (file.startswith(_INSTALLED) or "-packages" in file)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from itertools import islice
 
-from tunesmith.errors import SpecError
+from tunesmith.errors import ArgumentError, SpecError
 from tunesmith.search.sampling import configurations
 from tunesmith.specs.space import Space
 from tunesmith.specs.spec import Spec
@@ -19,7 +19,10 @@ def generated_text(generate: Callable[..., str], spec: Spec) -> str:
     takes_all = any(each.kind is each.VAR_KEYWORD for each in wanted.values())
     for name, each in wanted.items():
         if name not in spec.parameters and each.default is each.empty and not takes_all:
-            raise SpecError(f"code: its argument `{name}` is no parameter of the spec")
+            raise SpecError(
+                f"code: its argument `{name}` is no parameter of the spec; "
+                f"to get them all as a dict, write `**{name}`"
+            )
     values = {
         name: (*listed, spec.baseline[name])
         for name, listed in spec.parameters.items()
@@ -46,7 +49,11 @@ def generated_text(generate: Callable[..., str], spec: Spec) -> str:
 
 
 def _text(generate: Callable[..., str], parameters: Mapping[str, object]) -> str:
-    text = generate(**parameters)
+    try:
+        text = generate(**parameters)
+    except Exception as error:
+        cause = f"raised {type(error).__name__}: {error}"
+        raise ArgumentError(f"code: for {dict(parameters)}, it {cause}") from error
     if not isinstance(text, str):
         raise SpecError(f"code: it must return text, and returns {text!r:.40}")
     return text

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from tunesmith.api import Code, PathLike, SpecLike
+from tunesmith.api import Code, Folders, SpecLike
 from tunesmith.api.arguments import (
     ComparisonWithLayouts,
     GivenArguments,
@@ -60,7 +60,7 @@ def request_from(
     spec: SpecLike,
     values: Mapping[str, Any],
     variant: str | None,
-    include: Sequence[PathLike],
+    include: Folders,
     choose_device: Callable[[object, str], Device],
     only: Mapping[str, Any] | None = None,
 ) -> Iterator[KernelRequest]:
@@ -70,13 +70,16 @@ def request_from(
     """
     if not isinstance(values, Mapping):
         raise ArgumentError("arguments: give a dict, with the kernel's own names as its keys")
+    if not isinstance(only, Mapping | None):
+        raise SpecError("parameters: give a dict, with one value for each name")
     arguments = GivenArguments()
     for name, value in values.items():
         arguments.add(name, value)
     layouts = {name: Layout.of(array) for name, array in arguments.arrays.items()}
     whole = _whole_spec(spec, arguments, layouts, variant, only)
     text, beside = _text_of(code, whole)
-    folders = [*beside, *(Path(each).resolve() for each in include)]
+    listed = [include] if isinstance(include, str | os.PathLike) else include
+    folders = [*beside, *(Path(each).resolve() for each in listed)]
 
     async def parse_and_choose() -> tuple[Kernel, Device]:
         choosing = asyncio.to_thread(choose_device, arguments.device, whole.kernel)
@@ -99,12 +102,19 @@ def _whole_spec(
         data = read_yaml(path) if isinstance(given, str | os.PathLike) else given
         validate(_Outline, data, path)
         data = _with_functions(_with_arguments({**data}, arguments), layouts)
+        _refuse_other_functions(data)
         if only:
             data = _with_only(data, only)
         spec = spec_from(data, path)
     except ArgumentError:
         raise
-    except (TunesmithError, OSError) as error:
+    except OSError as error:
+        raise SpecError(f"spec: `{path}` is neither a dict nor a file: {error.strerror}") from None
+    except TunesmithError as error:
+        for name in (n for n in arguments.keys if f"`{n}` is no parameter or size" in str(error)):
+            raise ArgumentError(
+                f"arguments.{name}: the spec uses it as a size; pass an integer"
+            ) from None
         raise SpecError(str(error)) from None
     if not (spec.global_size or spec.launches):
         raise SpecError(f"{path}: global: say how many work-items to launch, such as 'n'")
@@ -129,6 +139,8 @@ def _with_arguments(data: dict[str, Any], arguments: GivenArguments) -> dict[str
 
 def _with_functions(data: dict[str, Any], layouts: Mapping[str, Layout]) -> dict[str, Any]:
     reference, compare = data.get("reference"), data.get("compare")
+    if isinstance(reference, list | tuple):
+        raise SpecError("spec: reference: give an array, or a dict of arrays by argument name")
     if isinstance(reference, Mapping | np.ndarray):
         reference = partial(_constant, reference)
     if callable(reference):
@@ -141,6 +153,16 @@ def _with_functions(data: dict[str, Any], layouts: Mapping[str, Layout]) -> dict
         if callable(fill := keys.get("fill")):
             data["arguments"][name] = {**keys, "fill": as_user_file(f"{name}.fill", fill, fill)}
     return data
+
+
+def _refuse_other_functions(data: Mapping[str, Any]) -> None:
+    for key in ("constraints", "global", "local", "offset"):
+        given = data.get(key)
+        if any(map(callable, given if isinstance(given, list | tuple) else [given])):
+            raise SpecError(
+                f"spec: {key}: write an expression in quotes, such as 'n % TILE == 0' or "
+                "'ceil_div(n, TILE)', since generated C++ cannot call a Python function"
+            )
 
 
 def _constant(answers: object) -> object:

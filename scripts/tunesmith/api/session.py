@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
-from tunesmith.opencl.asking import start_listing
 from tunesmith.tuning.driver_server import start_driver_server
 from tunesmith.workers.fork_server import ForkServer
 
@@ -20,7 +19,6 @@ _server = cache(start_driver_server)
 def shared_server() -> ForkServer:
     """It ends with this process, and takes its workers along."""
     with _starting:
-        start_listing()
         if not _server().is_running():
             _server.cache_clear()
         return _server()

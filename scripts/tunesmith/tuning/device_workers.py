@@ -18,7 +18,7 @@ from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.worker import WorkerLost
 
 _BASELINE_SECONDS = 60.0
-_LONGEST_SECONDS = 1e6  # a budget that means "no limit" would overflow a timer
+LONGEST_SECONDS = 1e6  # a budget that means "no limit" would overflow a timer
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class DeviceWorkers:
     def patience(self, case: Case) -> Patience:
         pool = self.compile_pool
         return Patience(
-            baseline_seconds=min(max(_BASELINE_SECONDS, case.settings.seconds), _LONGEST_SECONDS),
+            baseline_seconds=min(max(_BASELINE_SECONDS, case.settings.seconds), LONGEST_SECONDS),
             compile_seconds=pool.build_seconds(case.problem) if pool.rehearses else 0,
         )
 
