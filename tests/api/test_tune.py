@@ -19,7 +19,8 @@ import tunesmith
 from tunesmith.api.functions import as_user_file
 from tunesmith.opencl.discovery import full_name
 from tunesmith.opencl.drivers import driver_environment
-from tunesmith.tuning import device_workers
+from tunesmith.tuning import device_workers, searching
+from tunesmith.tuning.compiling import CompilePool
 from tunesmith.tuning.cpu_exclusion import CpuExclusion
 
 SCALE = """
@@ -129,6 +130,23 @@ def test_checks_beside_the_next_search_still_bar_a_winner(tune, monkeypatch):
     assert "SYNC=0: a data race" in repr(result)
 
 
+def test_a_gpus_search_ends_without_one_very_slow_build(tune, monkeypatch):
+    monkeypatch.setattr(device_workers, "CpuExclusion", lambda alternate: CpuExclusion(False))
+    monkeypatch.setattr(searching, "_STRAGGLER_SLOWDOWN", 0)
+    monkeypatch.setattr(searching, "_STRAGGLER_SECONDS", 0.5)
+    build = CompilePool.build
+
+    async def slow_for_one(pool, case, batch):
+        await asyncio.sleep(30 * ({"G": 7, "MODE": 0} in batch))
+        return await build(pool, case, batch)
+
+    monkeypatch.setattr(CompilePool, "build", slow_for_one)
+    spec = SPEC | {"parameters": {"G": range(1, 13), "MODE": 0}}
+    for _ in range(2):  # nor does the next call wait for it
+        trials = tune(SCALE, spec, arguments=arguments(), seconds=100).trials
+        assert {json.loads(each)["G"] for each in trials.parameters} == {*range(1, 13)} - {7}
+
+
 def test_a_comparison_decides(tune):
     spec = SPEC | {"compare": lambda got, want: np.abs(got[2, :] - want[2, :]).max() <= 1}
     assert {*tune(SCALE, spec, arguments=arguments()).trials.status} == {"ok"}
@@ -174,6 +192,11 @@ def test_run_takes_structs_vectors_complex_numbers_and_images(run):
         (SCALE, {}, {"factor": None}, tunesmith.ArgumentError, "takes `factor`"),
         (SCALE, {}, {"src": object()}, tunesmith.ArgumentError, "arguments.src"),
         (SCALE, {}, {"src": 3}, tunesmith.ArgumentError, "takes `src`"),
+        (SCALE, {}, {"factor": IMAGE}, tunesmith.ArgumentError, "takes one `float`"),
+        (SCALE, {}, {"n": 60.0}, tunesmith.ArgumentError, "pass an integer"),
+        (SCALE, {"constraints": [lambda p: True]}, {}, tunesmith.SpecError, "Python function"),
+        (SCALE, {"reference": [None, IMAGE]}, {}, tunesmith.SpecError, "dict of arrays"),
+        (lambda G: 1 / 0, {}, {}, tunesmith.ArgumentError, "'G': 8.*ZeroDivisionError"),
         (SCALE, {"reference": lambda: 1 / 0}, {}, tunesmith.ArgumentError, "ZeroDivisionError"),
         (SCALE, {"reference": lambda: LOCK}, {}, tunesmith.ArgumentError, "sent"),
         (SCALE, {"reference": lambda src: src}, {}, tunesmith.KernelError, "reference"),
@@ -194,6 +217,18 @@ def test_mistakes_in_settings_and_parameters(tune, run):
         tune(SCALE, SPEC, arguments=arguments(), device="no such device")
     with pytest.raises(tunesmith.SpecError, match="did you mean `MODE`"):
         run(SCALE, SPEC, {"MOD": 1}, arguments=arguments())
+    with pytest.raises(tunesmith.SpecError, match="give a dict"):
+        run(SCALE, SPEC, [8], arguments=arguments())
+    with pytest.raises(tunesmith.SpecError, match="seconds"):
+        run(SCALE, SPEC, arguments=arguments(), seconds=0)
+
+
+def test_run_takes_views_one_folder_and_no_limit(run, tmp_path):
+    (tmp_path / "empty.h").touch()
+    given = arguments(src=IMAGE[:, ::-1], dst=np.broadcast_to(0.0, (6, 10)), n=np.array(60))
+    code = '#include "empty.h"' + SCALE
+    outputs = run(code, SPEC, arguments=given, include=str(tmp_path), seconds=float("inf"))
+    np.testing.assert_array_equal(outputs["dst"], IMAGE[:, ::-1] / 2)
 
 
 def test_a_crash_or_a_hang_costs_only_that_call(run):
@@ -216,6 +251,28 @@ def test_a_function_is_known_by_its_code_and_data_and_not_by_its_place():
     assert digest("\n\n" + text, "cell-7", weights=np.ones(3), unrelated=1) == known
     assert digest(text, weights=np.zeros(3)) != known
     assert digest(text.replace("*", "+"), weights=np.ones(3)) != known
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def f(): return f.k\nf.k = {k}",
+        "class C: _k = {k}\ndef f(): return C._k",
+        "def f(): return open('own_data.py').read()",
+        "import pathlib\nfile = pathlib.Path('own_data.py')\ndef f(): return file.read_text()",
+        "def f():\n    from own_data import K\n    return K",
+    ],
+)
+def test_a_change_to_anything_that_a_function_reads_is_noticed(text, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def digest(k):
+        (tmp_path / "own_data.py").write_text(f"K = {k}")
+        exec(text.format(k=k), names := {"__name__": "__main__"})
+        return as_user_file("reference", names["f"], names["f"]).digest
+
+    assert digest(1) == digest(1) != digest(2)
 
 
 def test_a_function_takes_along_what_it_uses_of_a_users_module(tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tunesmith.tuning.running.services import Measurer, ProgramBuilder
 
 _MOST_COMPILERS = 32
+_MANY_CORES = 8  # from here on, one is left for the processes that measure on a GPU
 _CONTEXT_BYTES = 1 << 30  # of a GPU's memory for each worker: its context, and room to spare
 
 # Compilers make millions of small allocations. Keeping freed memory at hand, in huge pages, takes a
@@ -66,8 +67,9 @@ def measurer_for(server: ForkServer, slot: "Slot") -> "Worker[Measurer]":
 def compilers_for(server: ForkServer, slot: "Slot", cores: int) -> "WorkerPool[ProgramBuilder]":
     limits = slot.device.limits
     assert limits
-    room = cores if slot.device.type == "cpu" else limits.global_memory // _CONTEXT_BYTES
-    return WorkerPool(server, max(1, min(cores, room, _MOST_COMPILERS)), _open_compiler, slot)
+    if slot.device.type != "cpu":
+        cores = min(cores - (cores >= _MANY_CORES), limits.global_memory // _CONTEXT_BYTES)
+    return WorkerPool(server, max(1, min(cores, _MOST_COMPILERS)), _open_compiler, slot)
 
 
 def _open_measurer(slot: "Slot") -> "Measurer":

@@ -36,7 +36,7 @@ class Proposer:
         self._search: Search | None = None
         if self.is_guided:
             self._search = rewrites.search_for(case.problem, case.space, case.size)
-        self._uses_model = self.is_guided and not self._search
+        self.uses_model = self.is_guided and not self._search
         # A slow kernel has the most to gain from rewrites, and its budget may not last for one.
         self.fewest_trials = _FEWEST_REWRITES if self._search else 0
         self._openers: list[Configuration] = []
@@ -48,7 +48,7 @@ class Proposer:
 
     @property
     def patience_spent(self) -> float:
-        return self._stall.patience_spent if self._uses_model else 0
+        return self._stall.patience_spent if self.uses_model else 0
 
     def observe(self, trial: Trial) -> None:
         self._unobserved.append(trial)
@@ -59,7 +59,7 @@ class Proposer:
         trials, self._unobserved = self._unobserved, []
         if self._case.offered is not None:
             proposed = list(islice(self._offers, count))
-        elif self._uses_model:  # in a thread, so that results go on arriving
+        elif self.uses_model:  # in a thread, so that results go on arriving
             proposed = await asyncio.to_thread(self._propose, trials, count)
         else:
             proposed = self._propose(trials, count)
@@ -80,7 +80,7 @@ class Proposer:
     def _propose(self, trials: list[Trial], count: int) -> list[Configuration]:
         case, settings = self._case, self._case.settings
         if not self._search:
-            hints = _hints(case, self._imported) if self._uses_model else ()
+            hints = _hints(case, self._imported) if self.uses_model else ()
             self._search = create_search(settings.strategy, case.space, settings.seed, hints)
             self._openers = _stated_for_this_device(case, self._imported) if hints else []
         self._tell(self._search, trials)

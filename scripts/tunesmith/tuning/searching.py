@@ -27,6 +27,8 @@ _GUIDED_SPARE_LANES = 4
 # better build each trial alone: its final would have to wait for the leaders to be built again.
 _OBSERVED_PER_PENDING_ON_CPU, _OBSERVED_PER_PENDING = 3, 5
 _CPU_OVERTIME = 0.25  # of the budget. A CPU device must wait for its builds, so it uses them
+_STRAGGLER_SECONDS, _STRAGGLER_SLOWDOWN = 2.0, 5  # the least wait, and times a usual trial's
+_TRIALS_PER_STRAGGLER = 10
 _FOR_GOOD = 1e300  # seconds that no budget reaches
 
 
@@ -133,7 +135,19 @@ class Searching:
         if len(self._case.history.trials) <= self._fewest:
             return math.inf
         overtime = _CPU_OVERTIME * self._case.settings.seconds * self._on_cpu
-        return self._end + overtime - time.monotonic()
+        return min(self._end + overtime, self._end_for_stragglers()) - time.monotonic()
+
+    def _end_for_stragglers(self) -> float:
+        """With compilers idle and nothing to propose, a few very slow builds are left untried."""
+        few = min(len(self._case.history.trials) // _TRIALS_PER_STRAGGLER, self._pool.size - 1)
+        if (
+            self._on_cpu
+            or self._ready
+            or not (self._proposer.uses_model and 0 < self._pending <= few)
+        ):
+            return math.inf
+        patience = max(_STRAGGLER_SECONDS, _STRAGGLER_SLOWDOWN * self._seconds_each)
+        return self._last_trial_at + patience
 
     def _batch_size(self) -> int:
         """Large batches build faster. Small ones learn sooner, and end together."""

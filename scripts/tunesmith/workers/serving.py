@@ -67,7 +67,8 @@ def serve(
 
 
 def _isolate(stderr: Path) -> None:
-    os.setsid()
+    # Not a session of its own: Linux shares the CPU evenly among sessions, whatever their `nice`.
+    os.setpgid(0, 0)
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGALRM):
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
