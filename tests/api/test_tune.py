@@ -136,9 +136,9 @@ def test_a_gpus_search_ends_without_one_very_slow_build(tune, monkeypatch):
     monkeypatch.setattr(searching, "_STRAGGLER_SECONDS", 0.5)
     build = CompilePool.build
 
-    async def slow_for_one(pool, case, batch):
+    async def slow_for_one(pool, case, batch, hasty):
         await asyncio.sleep(30 * ({"G": 7, "MODE": 0} in batch))
-        return await build(pool, case, batch)
+        return await build(pool, case, batch, hasty)
 
     monkeypatch.setattr(CompilePool, "build", slow_for_one)
     spec = SPEC | {"parameters": {"G": range(1, 13), "MODE": 0}}

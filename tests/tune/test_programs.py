@@ -49,6 +49,11 @@ def test_a_configuration_fails_only_if_it_fails_as_it_is(tmp_path, helpers):
     async def build(server):
         like_a_gpu = CpuExclusion(alternate=False)
         pool = CompilePool(compilers_for(server, slot, 1), like_a_gpu, rehearses=False)
+        hasty = await pool.build(case, [{"MODE": 4}], hasty=True)
+        assert not isinstance(hasty[0], Outcome)
+        again = await pool.build_alone(case, {"MODE": 4})
+        assert (again.program is hasty[0].program) == ("extern" in helpers)
+        pool = CompilePool(pool.workers, like_a_gpu, rehearses=False)
         together = await pool.build(case, [{"MODE": 0}, {"MODE": 1}])
         apart = await pool.build(case, [{"MODE": 2}, {"MODE": 3}])
         return [*together, *apart, await pool.build_alone(case, {"MODE": 1})]

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -218,7 +219,10 @@ def _with_arrays(kernel: Kernel, arguments: GivenArguments, folder: Path) -> Ker
     problem = Problem(**dict(kernel))
     spec = problem.spec
     bindings = {b.name: b for launch in problem.launches for b in bindings_of(problem, launch)}
-    arrays = {n: with_array(bindings[n], array, folder) for n, array in arguments.arrays.items()}
+    given = arguments.arrays
+    with ThreadPoolExecutor() as threads:  # each hashes and saves an array
+        saved = threads.map(lambda name: with_array(bindings[name], given[name], folder), given)
+        arrays = dict(zip(given, saved, strict=True))
     for name, binding in bindings.items():
         argument = arrays.get(name, binding.argument)
         if keys := missing_keys(binding.parameter, argument, kernel.code):

@@ -46,6 +46,7 @@ class _Job:
     """Orders that one worker builds together."""
 
     orders: list[BuildOrder]
+    is_hasty: bool  # even a single one need not be built as it will ship
     task: asyncio.Task[dict[str, Built]] = field(init=False)
     waiters: int = 0
 
@@ -103,12 +104,22 @@ class CompilePool:
             self._alone[key] = self._in_background(build())
         return asyncio.shield(self._alone[key])
 
-    async def build(self, case: Case, batch: Sequence[Parameters]) -> list[Built]:
-        """If the caller gives up, a build that has begun still ends, and the worker survives."""
-        return await self._build(case.problem, case.size, batch, alone=False)
+    async def build(
+        self, case: Case, batch: Sequence[Parameters], hasty: bool = False
+    ) -> list[Built]:
+        """If the caller gives up, a build that has begun still ends, and the worker survives.
+
+        A `hasty` build is quicker, but must be repeated if it reaches the final.
+        """
+        return await self._build(case.problem, case.size, batch, hasty=hasty)
 
     async def _build(
-        self, problem: Problem, size: Mapping[str, int], batch: Sequence[Parameters], alone: bool
+        self,
+        problem: Problem,
+        size: Mapping[str, int],
+        batch: Sequence[Parameters],
+        alone: bool = False,
+        hasty: bool = False,
     ) -> list[Built]:
         orders = [order_for(problem, parameters, size) for parameters in batch]
         keys = [order.exact if alone else order.code for order in orders]
@@ -116,7 +127,7 @@ class CompilePool:
         pairs = zip(keys, orders, strict=True)
         fresh = {key: order for key, order in pairs if key not in found and key not in self._jobs}
         if fresh:
-            self._start(_Job([*fresh.values()]), problem, size)
+            self._start(_Job([*fresh.values()], hasty), problem, size)
         jobs = {self._jobs[key] for key in keys if key not in found}
         for job in jobs:
             job.waiters += 1
@@ -135,7 +146,7 @@ class CompilePool:
 
     def _start(self, job: _Job, problem: Problem, size: Mapping[str, int]) -> None:
         keys = [order.code for order in job.orders]
-        if len(keys) == 1:
+        if len(keys) == 1 and not job.is_hasty:
             keys.append(job.orders[0].exact)
         keys = [key for key in keys if self._jobs.setdefault(key, job) is job]
 
@@ -166,7 +177,7 @@ class CompilePool:
             programs[shared if self._combines[problem.version] else order.code].append(order)
         found: dict[str, Built] = {}
         for orders in programs.values():
-            found |= await self._compile(worker, problem, orders)
+            found |= await self._compile(worker, problem, orders, job.is_hasty or len(orders) > 1)
         for key, built in found.items():
             with suppress(ValueError):  # larger than the whole cache
                 self._built.setdefault(key, built)
@@ -175,21 +186,26 @@ class CompilePool:
         return found
 
     async def _compile(
-        self, worker: Worker[ProgramBuilder], problem: Problem, orders: list[BuildOrder]
+        self,
+        worker: Worker[ProgramBuilder],
+        problem: Problem,
+        orders: list[BuildOrder],
+        hasty: bool,
     ) -> dict[str, Built]:
         """A failure counts only if the configuration fails alone, and as it will ship."""
         copies = plain = [order.compilation for order in orders]
         is_on_cpu = self._cpu_exclusion.alternate  # whose compilers gain nothing from `static`
-        if len(orders) > 1 and not (is_on_cpu or problem.version in self._plain):
+        if hasty and not (is_on_cpu or problem.version in self._plain):
             copies = [with_static_helpers(problem, each) for each in plain]
         program, suffixes = combine(problem, copies)
+        is_exact = len(orders) == 1 and copies == plain
         seconds = self.build_seconds(problem) * (1 + (len(orders) - 1) / 4)
         result = await self._attempt(worker, problem, program, seconds)
         found: dict[str, Built] = {}
-        if isinstance(result, Outcome) and len(orders) > 1:
-            self._spoiled[problem.version] += 1
+        if isinstance(result, Outcome) and not is_exact:
+            self._spoiled[problem.version] += len(orders) > 1
             for order in orders:
-                found |= await self._compile(worker, problem, [order])
+                found |= await self._compile(worker, problem, [order], hasty=False)
             if copies != plain and not any(isinstance(each, Outcome) for each in found.values()):
                 self._plain.add(problem.version)
             return found
@@ -202,7 +218,7 @@ class CompilePool:
                 own_binary = None if suffix else result.binary
                 code = hashlib.sha256(own_binary).hexdigest() if own_binary else order.code
                 built = Candidate(order.parameters, result, suffix, code)
-            found |= dict.fromkeys([order.code] if suffix else [order.code, order.exact], built)
+            found |= dict.fromkeys([order.code, order.exact] if is_exact else [order.code], built)
         return found
 
     async def _attempt(

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from tunesmith import rewrites
 from tunesmith.digests import canonical_json
-from tunesmith.rewrites.search import RewriteSearch
 from tunesmith.search import Hints, Search, create_search
 from tunesmith.search.stalling import Stall
 from tunesmith.specs.space import Configuration
@@ -33,9 +32,10 @@ class Proposer:
         self._case, self._imported = case, imported
         self.is_guided = case.settings.strategy == "auto" and case.offered is None
         self._offers = iter(case.untried_offers())
-        self._search: Search | None = None
-        if self.is_guided:
-            self._search = rewrites.search_for(case.problem, case.space, case.size)
+        self._rewriting = (
+            rewrites.search_for(case.problem, case.space, case.size) if self.is_guided else None
+        )
+        self._search: Search | None = self._rewriting
         self.uses_model = self.is_guided and not self._search
         # A slow kernel has the most to gain from rewrites, and its budget may not last for one.
         self.fewest_trials = _FEWEST_REWRITES if self._search else 0
@@ -67,10 +67,10 @@ class Proposer:
 
     def closing(self) -> list[Parameters]:
         """What must still be measured when the budget is spent."""
-        if not isinstance(self._search, RewriteSearch):
+        if not self._rewriting:
             return []
-        self._tell(self._search, self._unobserved)
-        wanted = (each for each in self._search.closing() if each not in self._apart)
+        self._tell(self._rewriting, self._unobserved)
+        wanted = (each for each in self._rewriting.closing() if each not in self._apart)
         return [*map(self._case.space.parameters_of, wanted)]
 
     def _count(self, trial: Trial) -> None:

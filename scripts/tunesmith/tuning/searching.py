@@ -29,6 +29,7 @@ _OBSERVED_PER_PENDING_ON_CPU, _OBSERVED_PER_PENDING = 3, 5
 _CPU_OVERTIME = 0.25  # of the budget. A CPU device must wait for its builds, so it uses them
 _STRAGGLER_SECONDS, _STRAGGLER_SLOWDOWN = 2.0, 5  # the least wait, and times a usual trial's
 _TRIALS_PER_STRAGGLER = 10
+_EXPLORING_TRIALS, _LARGE_SPACE = 48, 10_000
 _FOR_GOOD = 1e300  # seconds that no budget reaches
 
 
@@ -100,7 +101,7 @@ class Searching:
                 if not (batch := await self._next_batch()):
                     return
                 first = self._proposed - len(batch)
-                builds = await self._pool.build(self._case, batch)
+                builds = await self._pool.build(self._case, batch, self._is_exploring())
             for number, pair in enumerate(zip(batch, builds, strict=True), first):
                 heapq.heappush(self._ready, last := _Ready(number, *pair, asyncio.Event()))
             self._build_arrived.set()
@@ -122,6 +123,14 @@ class Searching:
                 else:
                     self._is_exhausted = True
             return []
+
+    def _is_exploring(self) -> bool:
+        """A model's first trials in a large space seldom reach the final."""
+        is_early = (
+            len(self._case.history.trials) + self._pending <= _EXPLORING_TRIALS < self._unclaimed
+        )
+        is_large = math.prod(map(len, self._case.space.values)) >= _LARGE_SPACE
+        return self._proposer.uses_model and is_early and is_large
 
     def _is_ending(self) -> bool:
         """Then nothing more is proposed."""
