@@ -20,6 +20,7 @@ kernel void KERNEL(int n, global const float* x, global float* y) {
 BODIES = {
     "tail": "if (i < (MODE == 1 ? n / 16 * 16 : n)) y[i] = 2 * x[i];",
     "too_small": "if (i < n && (MODE != 1 || n >= 32)) y[i] = 2 * x[i];",
+    "narrow": "if (i < n) y[i] = x[MODE == 1 ? (ushort)i : i];",
     "unbounded": "float v = MODE == 1 || i < n ? ((volatile global float*)x)[i] : 0;"
     " if (i < n) y[i] = v;",
     "once_wrong": "if (i < n) y[i] = x[i] + (MODE == 1 && n == 1001);",
@@ -67,7 +68,7 @@ def add(project, name, modes=(0, 1, 2), **spec):
 def project(tmp_path_factory):
     """It has run twice: the second time without the size at which two configurations fail."""
     project = Project(tmp_path_factory.mktemp("faults"))
-    for name in ("tail", "too_small", "unbounded"):
+    for name in ("tail", "too_small", "narrow", "unbounded"):
         add(project, name, (0, 1, 2) if name == "tail" else (0, 1))
     add(project, "racy")
     add(project, "hidden", range(6))
@@ -122,6 +123,10 @@ def test_a_dropped_tail_gets_a_rule_and_a_sound_configuration_serves_every_size(
 
 def test_a_lower_bound_is_found_too(project):
     assert [chosen(project, "too_small", n=n) for n in (1, 31, 32, 33, 9999)] == [0, 0, 1, 1, 1]
+
+
+def test_an_index_that_runs_out_far_beyond_the_tuned_size_is_found(project):
+    assert [chosen(project, "narrow", n=n) for n in (4096, 20000, 65537, 10**6)] == [1, 1, 0, 0]
 
 
 def test_a_stray_read_at_ragged_sizes_is_kept_from_them(project):

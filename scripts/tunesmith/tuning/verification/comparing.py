@@ -1,5 +1,6 @@
 """What the worker does that runs configurations on the device at sizes that are not tuned."""
 
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -32,6 +33,7 @@ class Compared(NamedTuple):
     status: Status | None  # None: it proves nothing
     detail: str = ""
     is_about_first: bool = False  # then the second has not run
+    seconds: float = 0
 
 
 class Comparer:
@@ -41,6 +43,8 @@ class Comparer:
         self._queue = open_queue(slot)
         self._kept: LRUCache[str, KernelRunner] = LRUCache(_MOST_KEPT)
         self._version = ""
+        # Where it can, a clock that a busy machine does not advance.
+        self._clock = time.process_time if slot.device.type == "cpu" else time.monotonic
 
     def load(self, programs: Iterable[Program], seconds: float) -> None:
         """Ahead of need, so that no timed launch waits for a driver to compile."""
@@ -57,7 +61,9 @@ class Comparer:
             self._kept.clear()
         results: list[Compared] = []
         for each in pairings:
-            results.append(self._compared(problem, each, patience))
+            start = self._clock()
+            result = self._compared(problem, each, patience)
+            results.append(result._replace(seconds=self._clock() - start))
             if results[-1].status == "launch_error":
                 break
         return results

@@ -20,6 +20,7 @@ from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import Worker, WorkerLost
 
 _SECONDS = 5.0  # for a launch at a derived size
+_SLOW_SECONDS = 0.03
 _MOST_LOSSES = 3  # each costs a new process, and a rule can be guessed from these
 _LOSSES = ("crash", "timeout", "launch_error")
 
@@ -51,6 +52,22 @@ class ChecksOnDevice:
                         pairing.second and result.is_about_first
                     )
                     waiting += self._settle(pairing, result)
+
+    async def climb(self, parameters: Parameters, ladder: Sequence[Size]) -> None:
+        """Ever larger sizes, until one fails or is slow. The work may grow as any power of them."""
+        for size in ladder:
+            if not self._known(parameters, size, "device"):
+                if not (pairing := await self._pairing(parameters, size)):
+                    return
+                async with self._worker([]) as worker:
+                    [result] = await self._compare(worker, [pairing])
+                if result.status == "timeout":
+                    result = result._replace(status=None)
+                if self._settle(pairing, result) or result.seconds > _SLOW_SECONDS:
+                    return
+            known = self._known(parameters, size, "device")
+            if not known or known.status != "ok":
+                return
 
     async def run_before_a_page(self, parameters: Parameters, sizes: Sequence[Size]) -> None:
         """Without the simulator, a stray read shows only as a crash."""

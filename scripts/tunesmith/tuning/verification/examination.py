@@ -144,6 +144,9 @@ class Examination:
         failures = _sizes_of(self._failures())
         wanted = distinct(size for family in families for size in derive(family, failures))
         await self._real.run(self._parameters, distinct([*wanted, *self._troublesome(sizes)]))
+        for name in () if self._failures(rule) else self._case.size:
+            rungs = families[-1].ladder(name)
+            await self._real.climb(self._parameters, rungs[:2] if self._is_costly(sizes) else rungs)
 
     def _troublesome(self, sizes: DerivedSizes) -> list[Size]:
         """Tuned sizes, past or present, at which others have failed and this one was not tried."""

@@ -16,6 +16,7 @@ from tunesmith.tuning.verification.rules import Size, parsed
 
 _PRIMES = (37, 131, 1031, 8209, 65537)
 _SMALL = 17  # every size up to this is tried, which gives any short tail
+_TOP_RUNG = 1 << 17
 _MOST_TILES = 4
 _LARGEST_TILE = 1 << 20
 MOST_BYTES = 1 << 20  # in all the buffers of a check
@@ -117,6 +118,16 @@ class DerivedSizes:
             for extent in sorted(extents):
                 aims.append((thin if extent > 4 * max(unit, 64) else self._units) | {name: extent})
         return distinct([*self.for_simulator(), *self._found(aims)])
+
+    def ladder(self, name: str) -> list[Size]:
+        """Beyond the tuned sizes, where a narrow index or a fixed capacity may run out."""
+        thin = {other: min(extent, 3) for other, extent in self._units.items()}
+        rungs, extent = [], 2 * max(self._largest[name], self._units[name], 16) + 1
+        while extent < _TOP_RUNG:
+            extent = 4 * extent - 1
+            rungs.append(self._towards(thin | {name: extent}))
+        fit = (size for size in distinct(rungs) if self.is_fit(size, 4 * MOST_BYTES))
+        return [size for size in fit if size[name] > self._largest[name]]
 
     def a_few_for_device(self, failures: Sequence[Size] = ()) -> list[Size]:
         """Where each size costs a build, or much memory."""
