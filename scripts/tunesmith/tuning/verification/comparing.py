@@ -33,7 +33,7 @@ class Compared(NamedTuple):
     status: Status | None  # None: it proves nothing
     detail: str = ""
     is_about_first: bool = False  # then the second has not run
-    seconds: float = 0
+    seconds: float = 0  # of a pass, and no less than it took to make its answers
 
 
 class Comparer:
@@ -41,7 +41,7 @@ class Comparer:
         from tunesmith.opencl.platforms import open_queue
 
         self._queue = open_queue(slot)
-        self._kept: LRUCache[str, KernelRunner] = LRUCache(_MOST_KEPT)
+        self._kept: LRUCache[str, tuple[KernelRunner, float]] = LRUCache(_MOST_KEPT)
         self._version = ""
         # Where it can, a clock that a busy machine does not advance.
         self._clock = time.process_time if slot.device.type == "cpu" else time.monotonic
@@ -61,9 +61,7 @@ class Comparer:
             self._kept.clear()
         results: list[Compared] = []
         for each in pairings:
-            start = self._clock()
-            result = self._compared(problem, each, patience)
-            results.append(result._replace(seconds=self._clock() - start))
+            results.append(self._compared(problem, each, patience))
             if results[-1].status == "launch_error":
                 break
         return results
@@ -76,9 +74,13 @@ class Comparer:
 
     def _compared(self, problem: Problem, pairing: Pairing, patience: Patience) -> Compared:
         size, first, second = pairing
-        key = canonical_json([size, first.parameters])
+        key, start = canonical_json([size, first.parameters]), self._clock()
         try:
-            runner = self._kept.pop(key, None) or self._runner(problem, pairing, patience)
+            kept = self._kept.pop(key, None)
+            runner, seconds = kept or (
+                self._runner(problem, pairing, patience),
+                self._clock() - start,
+            )
         except Unfit as unfit:
             status = next((s for s in (*FAULTS, "launch_error") if s == unfit.verdict), None)
             return Compared(status, unfit.reason.removeprefix("the baseline "), True)
@@ -90,8 +92,8 @@ class Comparer:
         except Unfit as unfit:
             return Compared(None, unfit.reason)
         if bytes_at(problem, first.parameters, size) <= _LARGEST_KEPT:
-            self._kept[key] = runner
-        return Compared("ok", is_about_first=not second)
+            self._kept[key] = runner, seconds
+        return Compared("ok", "", not second, max(seconds, self._clock() - start))
 
     def _runner(self, problem: Problem, pairing: Pairing, patience: Patience) -> KernelRunner:
         size, first, second = pairing
