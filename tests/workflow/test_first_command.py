@@ -1,10 +1,12 @@
 """Whichever command comes first on a machine with no working device gets one."""
 
+from pathlib import Path
+
 import pytest
 
 from tunesmith.cli import application, devices, programs
 from tunesmith.errors import DeviceError
-from tunesmith.opencl import discovery
+from tunesmith.opencl import discovery, drivers
 
 
 @pytest.fixture
@@ -41,3 +43,19 @@ def test_the_drivers_are_asked_only_once_where_a_device_works(bare_machine, monk
     devices.get_a_device()
     devices.get_a_device()
     assert len(asked) == 1
+
+
+def test_intels_runtime_is_loaded_from_a_private_path_without_a_space(tmp_path, monkeypatch):
+    home = tmp_path / "Ada Lovelace"
+    (home / "lib").mkdir(parents=True)
+    (home / "lib/libintelocl.so").write_text("the driver")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / ".cache"))
+    monkeypatch.delenv("OCL_ICD_VENDORS", raising=False)
+    monkeypatch.setattr(drivers, "_INTEL_RUNTIME", home / "lib/libintelocl.so")
+    monkeypatch.setattr(drivers, "_SHARED_CACHES", tmp_path)
+    vendors = Path(drivers.program_environment()["OCL_ICD_VENDORS"])
+    library = Path(max(vendors.iterdir()).read_text().strip()).resolve()
+    assert " " not in str(library) and library.read_text() == "the driver"
+    library.parents[2].chmod(0o777)
+    with pytest.raises(DeviceError, match="others can write"):
+        drivers.program_environment()

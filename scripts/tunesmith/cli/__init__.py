@@ -3,6 +3,7 @@
 import os
 import sys
 
+from tunesmith.errors import TunesmithError
 from tunesmith.snakemake_glue.locations import snakefile
 
 __all__ = ["COMMANDS", "main", "snakefile"]
@@ -30,7 +31,10 @@ def main() -> None:
     if arguments[:2] == ["run", "--"] and arguments[2:]:  # Typer's import would delay the program
         from tunesmith.cli.executing import run_tuned
 
-        run_tuned(arguments[2:])
+        try:
+            run_tuned(arguments[2:])
+        except (TunesmithError, OSError) as error:
+            sys.exit(f"error: {error}")
     elif is_completing or not arguments or _is_ours(arguments[0]):
         from tunesmith.cli.application import run_command
 

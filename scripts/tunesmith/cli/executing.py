@@ -21,7 +21,6 @@ def check_program(name: str) -> None:
 
 
 def become(program: list[str], environment: dict[str, str]) -> NoReturn:
-    check_program(program[0])
     for number in IGNORED_BY_PYTHON:
         signal.signal(number, signal.SIG_DFL)
     try:
@@ -33,6 +32,7 @@ def become(program: list[str], environment: dict[str, str]) -> NoReturn:
 def run_tuned(
     program: list[str], results: Path = RESULTS_FOLDER, *, statistics: bool = False
 ) -> NoReturn:
+    check_program(program[0])
     environment = program_environment() | ({"TUNESMITH_STATISTICS": "1"} if statistics else {})
     if fault := fault_of_library(results):
         remedy = "`tunesmith --cores all` builds it from a recording"

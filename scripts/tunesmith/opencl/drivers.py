@@ -14,12 +14,14 @@ from uuid import uuid4
 from platformdirs import user_cache_path
 
 from tunesmith.digests import digest
+from tunesmith.errors import DeviceError
 
 if TYPE_CHECKING:  # every tuning job imports this before anything slow
     from tunesmith.devices.identity import Device
 
 _SYSTEM_VENDORS = Path("/etc/OpenCL/vendors")
 _INTEL_RUNTIME = Path(sys.prefix) / "lib" / "libintelocl.so"
+_SHARED_CACHES = Path("/var/tmp")
 FETCHED_ICD = "tunesmith.icd"
 _DEBIANS_OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 
@@ -84,7 +86,20 @@ def _intel_runtime() -> Path:
             (folder / neighbour.name).symlink_to(neighbour)
 
     key = digest([str(library), library.stat().st_mtime_ns])
-    return _cached_folder(f"intel/{key}", fill) / _INTEL_RUNTIME.name
+    return _cached_folder(_cache_without_a_space() / "intel" / key, fill) / _INTEL_RUNTIME.name
+
+
+def _cache_without_a_space() -> Path:
+    """A home folder with a space holds both the environment and the usual cache."""
+    usual = user_cache_path("tunesmith").resolve()
+    if " " not in str(usual):
+        return usual
+    folder = _SHARED_CACHES / f"tunesmith-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != os.getuid() or status.st_mode & 0o022:  # code is loaded from it
+        raise DeviceError(f"others can write to {folder}; set XDG_CACHE_HOME, without a space")
+    return folder
 
 
 def _vendors_with(library: Path) -> str:
@@ -96,12 +111,11 @@ def _vendors_with(library: Path) -> str:
         for index, each in enumerate(libraries):
             (folder / f"{index}.icd").write_text(f"{each}\n")
 
-    folder = _cached_folder(f"vendors/{digest(libraries)}", fill)
+    folder = _cached_folder(user_cache_path("tunesmith") / "vendors" / digest(libraries), fill)
     return f"{folder}/"  # CUDA's loader appends a file's name without a slash
 
 
-def _cached_folder(name: str, fill: Callable[[Path], None]) -> Path:
-    folder = user_cache_path("tunesmith") / name
+def _cached_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
     if not folder.exists():
         draft = folder.with_suffix(f".{uuid4().hex}")
         draft.mkdir(parents=True)
@@ -120,7 +134,7 @@ def can_fetch() -> bool:
 
 def how_to_get_a_device() -> str:
     remedy = "for one on the CPU, run `sudo apt install pocl-opencl-icd`"
-    if platform.machine() == "x86_64":
+    if platform.machine() == "x86_64" and not _INTEL_RUNTIME.exists():
         remedy += ", or `pip install intel-opencl-rt intel-cmplr-lib-rt` (proprietary)"
     if chosen := os.environ.get("OCL_ICD_VENDORS"):
         remedy = f"OCL_ICD_VENDORS limits the drivers to {chosen}; {remedy}"
