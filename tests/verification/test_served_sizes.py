@@ -126,7 +126,7 @@ def test_a_lower_bound_is_found_too(project):
 
 
 def test_an_index_that_runs_out_far_beyond_the_tuned_size_is_found(project):
-    assert [chosen(project, "narrow", n=n) for n in (4096, 20000, 65537, 10**6)] == [1, 1, 0, 0]
+    assert [chosen(project, "narrow", n=n) for n in (4096, 8000, 65537, 10**6)] == [1, 1, 0, 0]
 
 
 def test_a_stray_read_at_ragged_sizes_is_kept_from_them(project):

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -19,8 +20,8 @@ from tunesmith.tuning.verification.rules import Size
 from tunesmith.tuning.verification.sizes import MOST_BYTES
 from tunesmith.workers.worker import deadline
 
-_MOST_KEPT = 128  # sizes, with their inputs and answers. Making these is most of a check's cost
-_LARGEST_KEPT = MOST_BYTES // 4
+# Inputs and answers are kept for the next configuration, since making them is most of a check.
+_KEPT_BYTES, _MOST_KEPT = 32 * MOST_BYTES, 160
 
 
 class Pairing(NamedTuple):
@@ -36,12 +37,18 @@ class Compared(NamedTuple):
     seconds: float = 0  # of a pass, and no less than it took to make its answers
 
 
+class _Kept(NamedTuple):
+    runner: KernelRunner
+    seconds: float
+    nbytes: int
+
+
 class Comparer:
     def __init__(self, slot: Slot) -> None:
         from tunesmith.opencl.platforms import open_queue
 
         self._queue = open_queue(slot)
-        self._kept: LRUCache[str, tuple[KernelRunner, float]] = LRUCache(_MOST_KEPT)
+        self._kept: LRUCache[str, _Kept] = LRUCache(_KEPT_BYTES, attrgetter("nbytes"))
         self._version = ""
         # Where it can, a clock that a busy machine does not advance.
         self._clock = time.process_time if slot.device.type == "cpu" else time.monotonic
@@ -76,24 +83,23 @@ class Comparer:
         size, first, second = pairing
         key, start = canonical_json([size, first.parameters]), self._clock()
         try:
-            kept = self._kept.pop(key, None)
-            runner, seconds = kept or (
-                self._runner(problem, pairing, patience),
-                self._clock() - start,
-            )
+            if not (kept := self._kept.pop(key, None)):
+                runner = self._runner(problem, pairing, patience)
+                nbytes = max(bytes_at(problem, first.parameters, size), _KEPT_BYTES // _MOST_KEPT)
+                kept = _Kept(runner, self._clock() - start, nbytes)
         except Unfit as unfit:
             status = next((s for s in (*FAULTS, "launch_error") if s == unfit.verdict), None)
             return Compared(status, unfit.reason.removeprefix("the baseline "), True)
         try:
             if second:
-                runner.run_checked(runner.plan(second))
+                kept.runner.run_checked(kept.runner.plan(second))
         except Failure as failure:
             return Compared(failure.outcome.status, failure.outcome.detail)
         except Unfit as unfit:
             return Compared(None, unfit.reason)
-        if bytes_at(problem, first.parameters, size) <= _LARGEST_KEPT:
-            self._kept[key] = runner, seconds
-        return Compared("ok", "", not second, max(seconds, self._clock() - start))
+        if kept.nbytes <= _KEPT_BYTES // 8:
+            self._kept[key] = kept
+        return Compared("ok", "", not second, max(kept.seconds, self._clock() - start))
 
     def _runner(self, problem: Problem, pairing: Pairing, patience: Patience) -> KernelRunner:
         size, first, second = pairing

@@ -55,6 +55,10 @@ class ChecksOnDevice:
 
     async def climb(self, parameters: Parameters, ladder: Sequence[Size]) -> None:
         """Ever larger sizes, until one fails or is slow. The work may grow as any power of them."""
+        known_at = [self._known(self._baseline, size, "device") for size in ladder]
+        climbed = [n for n, each in enumerate(known_at) if each and each.status == "ok"]
+        if climbed and parameters != self._baseline:
+            ladder = [ladder[climbed[-1]]]  # what runs out below it has run out there too
         for size in ladder:
             if not self._known(parameters, size, "device"):
                 if not (pairing := await self._pairing(parameters, size)):

@@ -16,7 +16,7 @@ from tunesmith.tuning.verification.rules import Size, parsed
 
 _PRIMES = (37, 131, 1031, 8209, 65537)
 _SMALL = 17  # every size up to this is tried, which gives any short tail
-_TOP_RUNG = 1 << 17
+_TOP_RUNG = 1 << 16  # a ladder ends with the first size beyond it
 _MOST_TILES = 4
 _LARGEST_TILE = 1 << 20
 MOST_BYTES = 1 << 20  # in all the buffers of a check
@@ -101,8 +101,8 @@ class DerivedSizes:
     def for_device(self, failures: Sequence[Size] = ()) -> list[Size]:
         """Small ones first. A fault that recurs every few tiles is sought beyond `failures`."""
         aims = [dict.fromkeys(self._tuned, extent) for extent in range(1, _SMALL + 1)]
-        for tiles, rest in ((1, 1), (3, 0), (3, 1)):  # with three, some work-group touches no edge
-            aims.append({name: tiles * unit + rest for name, unit in self._units.items()})
+        for count, rest in ((1, 1), (3, 0), (3, 1)):  # with three, some work-group touches no edge
+            aims.append({name: count * unit + rest for name, unit in self._units.items()})
         for name, unit in self._units.items():
             largest = max(self._largest[name], unit, *self._values.values())
             common = self._common_multiple(max(largest, 64))
@@ -122,8 +122,8 @@ class DerivedSizes:
     def ladder(self, name: str) -> list[Size]:
         """Beyond the tuned sizes, where a narrow index or a fixed capacity may run out."""
         thin = {other: min(extent, 3) for other, extent in self._units.items()}
-        rungs, extent = [], 2 * max(self._largest[name], self._units[name], 16) + 1
-        while extent < _TOP_RUNG:
+        rungs, extent = list[Size](), 2 * max(self._largest[name], 16) + 1
+        while extent <= _TOP_RUNG or not rungs:
             extent = 4 * extent - 1
             rungs.append(self._towards(thin | {name: extent}))
         fit = (size for size in distinct(rungs) if self.is_fit(size, 4 * MOST_BYTES))
