@@ -131,14 +131,20 @@ def _check_events(path: Path, data: bytes) -> None:
     """Refuse deep nesting, aliases that expand into a huge document, and text read as markup."""
     nodes, open_nodes = 0, []
     anchored: dict[str | None, int] = {}
+    is_flow = [False]  # of each open collection: whether it is written in brackets
     for event in yaml.parse(data, _Loader):
         line = event.start_mark.line + 1 if event.start_mark else None
         if mark := _swallowed_mark(event):
             raise InputError(path, f"YAML drops a leading `{mark}`; put the value in quotes", line)
+        if is_flow[-1] and (part := _cut_short(event)):
+            cause = f"YAML ends `{part:.60}` at the comma; put the whole value in quotes"
+            raise InputError(path, cause, line)
         if isinstance(event, yaml.CollectionStartEvent):
             open_nodes.append((event.anchor, nodes))
+            is_flow.append(bool(event.flow_style))
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start = open_nodes.pop()
+            is_flow.pop()
             anchored[anchor] = nodes - start
         nodes += anchored.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if len(open_nodes) > MAX_DOCUMENT_DEPTH or nodes > MAX_DOCUMENT_NODES:
@@ -154,6 +160,13 @@ def _swallowed_mark(event: yaml.Event) -> str | None:
     return "&" if is_anchor_alone else None
 
 
+def _cut_short(event: yaml.Event) -> str | None:
+    """As in `[min(a, b)]`, which is a list of two."""
+    if not isinstance(event, yaml.ScalarEvent) or event.style:
+        return None
+    return str(event.value) if event.value.count("(") > event.value.count(")") else None
+
+
 def validate(model: type[M], data: object, path: Path) -> M:
     """Check `data`, which came from `path`, and report every mistake at once."""
     try:
@@ -162,8 +175,9 @@ def validate(model: type[M], data: object, path: Path) -> M:
         readable = path.suffix != ".json" and path.is_file()
         root = yaml.compose(path.read_bytes(), _Loader) if readable else None
         messages = (
-            str(InputError(path, _explain(detail, model), _line(root, detail["loc"])))
+            str(InputError(path, text, _line(root, detail["loc"] or _key_before(text))))
             for detail in error.errors()
+            for text in _explain(detail, model).split("\n")
         )
         raise TunesmithError("\n".join(dict.fromkeys(messages))) from None
 
@@ -187,8 +201,12 @@ def _explain(detail: ErrorDetails, model: type[BaseModel]) -> str:
             cause = "this key is required; add it"
         case "value_error":
             cause = str(detail["ctx"]["error"])
+        case "model_type" if location and (known := sorted({*_keys(model, detail["loc"])})):
+            cause = f"expected `key: value` pairs here; the keys are {', '.join(known)}"
         case "model_type" | "dict_type":
             cause = "expected `key: value` pairs here"
+        case "tuple_type" | "list_type" if isinstance(detail["input"], dict):
+            cause = "expected a list here, such as `[{a: 1}, {a: 2}]`"
         case "tuple_type" | "list_type":
             cause = "expected a list here, such as `[a, b]`"
         case _:
@@ -210,6 +228,11 @@ def _keys(annotation: Any, location: Sequence[int | str]) -> Iterator[str]:
         is_container = get_origin(annotation) in (dict, tuple, list)
         for argument in get_args(annotation):
             yield from _keys(argument, location[1:] if is_container else location)
+
+
+def _key_before(text: str) -> list[int | str]:
+    """A mistake that takes several keys to see begins with the one to mend."""
+    return [int(part) if part.isdecimal() else part for part in text.partition(":")[0].split(".")]
 
 
 def _line(node: yaml.Node | None, location: Sequence[int | str]) -> int | None:

@@ -114,6 +114,7 @@ def test_image_formats_have_opencls_codes(ours, theirs):
     [
         ("float", 1, "y[0] = i ? fmax(y[0], x[i]) : x[0]"),
         ("int", 1, "y[0] = i ? min(y[0], x[i]) : x[0]"),
+        ("int", 1, "y[0] = i ? max(y[0], x[n - 1 - i]) : x[n - 1]"),
         ("float", "n", "y[i] = fmin(y[i], 0.95f)"),
     ],
 )

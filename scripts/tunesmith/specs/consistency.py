@@ -59,6 +59,9 @@ def _name_mistakes(spec: Spec) -> Iterator[str]:
             remedy = "give the scalar type that all its values share, or use `variants`"
             yield f"arguments.{name}.type: is a parameter, but the host must know it; {remedy}"
     options = [*spec.options, *(o for each in spec.variants.values() for o in each.options)]
+    for name in re.findall(r"(?:^|\s)\$(\w+)", " ".join(options)):  # elsewhere `$` may be meant
+        if name not in spec.parameters:
+            yield f"options: `${name}` is no parameter; {suggestion(name, [*spec.parameters])}"
     for name in re.findall(r"(?:^|\s)-D\s*(\w+)", " ".join(options)):
         if name in spec.parameters or name in spec.size_macros:
             yield f"options: defines `{name}`, which is a parameter or a size macro; remove it"

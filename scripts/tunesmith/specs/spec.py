@@ -35,7 +35,8 @@ from tunesmith.specs.values import ParameterValue, Values
 
 def _identifier(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-        raise ValueError(f"`{name}` is not a C identifier; use letters, digits and underscores")
+        remedy = "put a space after the colon" if ":" in name else "use letters, digits and `_`"
+        raise ValueError(f"`{name}` is not a C identifier; {remedy}")
     return name
 
 
@@ -248,5 +249,5 @@ class Spec(Model):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if mistakes := [*mistakes_in(self)]:
-            raise ValueError("; ".join(dict.fromkeys(mistakes)))
+            raise ValueError("\n".join(dict.fromkeys(mistakes)))
         return self

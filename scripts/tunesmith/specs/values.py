@@ -15,6 +15,10 @@ from tunesmith.expressions import LIMIT, Value, code_of
 MAX_VALUES = 100_000
 
 _RANGE_KEYS = ("from", "to", "step", "times")
+# Each would reach the compiler as one text. Within a list, `8,8,1` may be meant so.
+_MEANT_AS_SEVERAL = re.compile(r"(range|list)\(.*|[\d.]+[,;: -][\d.,;: -]*")
+_NO_VALUE = re.compile(r"\d*\.\.+\d*|\d+( +\d+)+")
+_HOW_TO_LIST = "write a list as `[1, 2, 4]`, or a range as `{from: 1, to: 8}`"
 
 
 def parameter_value(given: Any) -> Value:
@@ -37,6 +41,8 @@ def parameter_value(given: Any) -> Value:
 def parameter_values(given: Any) -> tuple[Value, ...]:
     if isinstance(given, Mapping):
         given = _expanded(given)
+    elif isinstance(given, str) and _MEANT_AS_SEVERAL.fullmatch(given):
+        raise ValueError(f"`{given:.60}` would be one value; {_HOW_TO_LIST}")
     elif isinstance(given, str) or not isinstance(given, Iterable):
         given = [given]
     given = list(islice(given, MAX_VALUES + 1))
@@ -56,6 +62,8 @@ def macro_text(value: Value) -> str:
 def _from_text(text: str) -> Value:
     if re.fullmatch(r"[-+]?0\d+", text):
         raise ValueError(f"`{text}` would be octal in C; write it without the leading zero")
+    if _NO_VALUE.fullmatch(text):
+        raise ValueError(f"`{text:.60}` would be one value; {_HOW_TO_LIST}")
     if re.fullmatch(r"[-+]?\d+", text):
         return parameter_value(int(text))
     if not (text.isascii() and text.isprintable()) or re.search(r"""["'\\]|//|/\*""", text):

@@ -1,7 +1,7 @@
-"""Find a dropped tail that random inputs hide, as in a maximum, a clamp or a rare count.
+"""Find a dropped head or tail that random inputs hide, as in a maximum, a clamp or a rare count.
 
-Each random input is drawn towards the middle of its range, and its last value is put near the top,
-and then near the bottom. The baseline gives the answers.
+Each random input is drawn towards the middle of its range. Its last value is put near the top
+and its first near the bottom, and then the other way round. The baseline gives the answers.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,8 @@ from tunesmith.tuning.running.launcher import BoundLaunches
 from tunesmith.tuning.running.memory import Contents
 from tunesmith.tuning.running.tolerance import allowances
 
-_ENDS = {"high": 0.99, "low": 0.01}  # of a range of reals, whose very ends may be singular
+_ENDS = ("high", "low")
+_MARGIN = 0.01  # of a range of reals, whose very ends may be singular
 
 
 class ExtremeTails:
@@ -47,7 +48,7 @@ class ExtremeTails:
         """Poison shows it where every value of the inputs has an output value of its own."""
         writable = self._arguments.writable
         largest = max((each.items for each in self._memory.values()), default=0)
-        return any(
+        return bool(self._checker.baseline.scratch) or any(
             name not in self._checker.overwritten or self._memory[name].items < largest
             for name in writable
         )
@@ -61,10 +62,9 @@ class ExtremeTails:
             assert isinstance(memory.start, Contents)
             low, high = random_limits(dtype, stated.range)
             values = np.clip(memory.start.array / 2 + (low + high) / 4, low, high).astype(dtype)
-            if dtype.kind == "f":
-                values[-1] = low + (high - low) * _ENDS[end]
-            else:
-                values[-1] = high if end == "high" else low
+            margin = (high - low) * _MARGIN if dtype.kind == "f" else 0
+            bottom, top = low + margin, high - margin
+            values[0], values[-1] = (bottom, top) if end == "high" else (top, bottom)
             yield name, values
 
     def _outputs(self, launches: BoundLaunches, end: str) -> dict[str, Array]:
