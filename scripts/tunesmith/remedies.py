@@ -19,7 +19,10 @@ _BY_VERDICT = {
     "refused": ("not read", "Mend what the reason names, or `exclude` the file."),
     # From screening and tuning.
     "compile_error": ("does not compile", "Mend the error, or check `defines` and `options`."),
-    "launch_error": ("does not launch", "Check `global`, `local` and the baseline in its spec."),
+    "launch_error": (
+        "does not launch",
+        "Make the baseline's `local` divide `global`, and fit the device.",
+    ),
     "wrong": ("wrong result", "Mend the kernel or the reference, or add a constraint on the size."),
     "out_of_bounds": ("writes out of bounds", "Check each `count` in its spec, and its guards."),
     "crash": ("crashes", "Check each `count` in its spec, and the indices that its inputs hold."),

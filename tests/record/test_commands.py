@@ -1,6 +1,7 @@
 """`tunesmith record` and `tunesmith run`, as a user types them."""
 
 import os
+import shutil
 import signal
 import subprocess
 
@@ -42,6 +43,10 @@ def test_record_follows_children_and_leaves_input_output_and_status_alone(place)
         assert launches(folder) == expected
     assert "launched no" in tunesmith(place, "record", "--name", "two", "true").stderr
     assert launches(folder) == 1
+    shutil.copytree(folder, place.folder / "away/sent")
+    init = subprocess.run([*TUNESMITH, "init"], cwd=place.folder / "away", capture_output=True)
+    assert b"Kernels that compile: 1" in init.stdout, init.stderr
+    assert tunesmith(place, "record", "true") and not folder.with_name("true").exists()
 
 
 def test_an_interrupted_program_leaves_a_recording(place):

@@ -23,7 +23,7 @@ def bare_machine(tmp_path, monkeypatch):
         monkeypatch.setattr(module, name, lambda *_: pytest.fail("the program has no device"))
 
 
-@pytest.mark.parametrize("command", ["devices", "with true"])
+@pytest.mark.parametrize("command", ["devices", "with true", "record -- true"])
 def test_a_command_fetches_a_driver_first(bare_machine, command, capsys):
     with pytest.raises(SystemExit):
         application.run_command(command.split())

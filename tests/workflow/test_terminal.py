@@ -1,5 +1,6 @@
 """What the command says, and what it starts before its jobs."""
 
+import re
 import sys
 from types import SimpleNamespace
 
@@ -27,6 +28,20 @@ def test_a_guess_is_marked_and_no_work_group_is_the_drivers_choice(tmp_path, cap
     assert "local the driver's choice" in printed
     assert "its arguments were guessed" in printed
     assert "LOCAL_X" not in printed
+
+
+def test_a_spec_of_which_little_worked_is_a_problem(tmp_path, capsys, monkeypatch):
+    times = {1: 9.0, 2: "wrong", 4: "wrong"}
+    merged(tmp_path, [tuning_database(tmp_path / "a.db", gpu("A"), times, best=1)])
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "50")
+    show(None, tmp_path)
+    table, _, problems = capsys.readouterr().out.partition("Problems")
+    assert "1.00x" in table and "rate" not in table
+    assert re.search(
+        r"Mostly failed: scale on a: 2 of 3 trials.*\(wrong\)", " ".join(problems.split())
+    )
+    assert max(map(len, problems.splitlines())) <= 50
 
 
 def test_show_before_a_run_says_what_to_do(tmp_path):

@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from tunesmith.cli.devices import get_a_device
 from tunesmith.cli.executing import IGNORED_BY_PYTHON, check_program, run_tuned
 from tunesmith.errors import TunesmithError
 from tunesmith.opencl.drivers import program_environment
@@ -40,6 +41,7 @@ def record(
     if name and name != folders.name_for([f"{name}.suffix"]):
         raise TunesmithError("--name becomes a file name: use letters, digits, `_`, `.`, `+`, `-`")
     folder = _RECORDINGS / (name or folders.name_for(program))
+    get_a_device()
     library = recorder_library()
     folders.prepare(folder, keep_earlier=add)
     variables = folders.recorder_variables(folder, int(max_gib * 2**30), rebuild=rebuild)

@@ -27,7 +27,7 @@ def show(
         print(summary(defaults, sorted(results.glob("corpus/*.db"))).strip())
         return
     with read_database(defaults, RESULTS) as database:
-        print("\n\n".join(describe_winners(database, kernel)))
+        print("\n\n".join(describe_winners(database, kernel, results)))
 
 
 def trace(

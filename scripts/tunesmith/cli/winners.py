@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator
+from pathlib import Path
 
 from tunesmith.documents import suggestion
 from tunesmith.errors import TunesmithError
@@ -27,7 +28,7 @@ _WINNERS = """
 """
 
 
-def describe_winners(defaults: sqlite3.Connection, name: str) -> Iterator[str]:
+def describe_winners(defaults: sqlite3.Connection, name: str, results: Path) -> Iterator[str]:
     """A paragraph for each variant, device and size."""
     rows = defaults.execute(_WINNERS, {"name": name}).fetchall()
     if not rows:
@@ -35,14 +36,14 @@ def describe_winners(defaults: sqlite3.Connection, name: str) -> Iterator[str]:
     withheld = withheld_winners(defaults)
     for row in rows:
         title = " ".join(filter(None, [name, row["variant"], "on", row["device"]]))
-        facts = dict(_facts(row, stored_problem(defaults, row["version"])))
+        facts = dict(_facts(row, stored_problem(defaults, row["version"]), results))
         if case_of(row) in withheld:
             facts["do not use"] = "it fails at another size, so the headers leave it out"
         lines = (f"  {key + ':':<12}{text}" for key, text in facts.items() if text)
         yield "\n".join([", ".join(filter(None, [title, assignments(row["size"])])), *lines])
 
 
-def _facts(row: sqlite3.Row, problem: Problem | None) -> Iterator[tuple[str, str]]:
+def _facts(row: sqlite3.Row, problem: Problem | None, results: Path) -> Iterator[tuple[str, str]]:
     timing = [duration(row["time_ms"]) if row["time_ms"] else "", rate_of(row)]
     if row["baseline_ms"] and row["time_ms"]:
         gain = f"{row['baseline_ms'] / row['time_ms']:.2f}x as fast as the baseline"
@@ -62,7 +63,7 @@ def _facts(row: sqlite3.Row, problem: Problem | None) -> Iterator[tuple[str, str
         yield key, f"{shape}, offset {_extents(offset)}" if offset else shape
     if reach_of(parameters):
         stem = file_stem(*(row[key] for key in ("kernel", "variant", "version", "size", "device")))
-        yield "text", f"rewritten; build rewrites/{stem}.cl in the folder of results"
+        yield "text", f"{results}/rewrites/{stem}.cl, whose first lines say what it assumes"
     yield "only where", row["serves"]
     if basis_of(problem) == "guess":
         yield "guess", "its arguments were guessed, so your program may gain more or less"

@@ -41,13 +41,16 @@ def prepare(folder: Path, *, keep_earlier: bool) -> None:
 
 
 def finish(folder: Path) -> None:
-    """A run that launched nothing, such as one with a wrong argument, replaces nothing."""
+    """A run that launched nothing, such as one with a wrong argument, changes nothing."""
     if not any(folder.glob("processes/*.jsonl")) and is_recording(folder / _SET_ASIDE):
         for name in _PARTS:
             shutil.rmtree(folder / name)
         for path in (folder / _SET_ASIDE).iterdir():
             path.replace(folder / path.name)
     shutil.rmtree(folder / _SET_ASIDE, ignore_errors=True)
+    files = {path.name for path in folder.glob("*")}
+    if not any(folder.glob("processes/*.jsonl")) and files == {*_PARTS, MARKER, ".gitignore"}:
+        shutil.rmtree(folder)
 
 
 def recorder_variables(folder: Path, max_bytes: int, *, rebuild: bool = False) -> dict[str, str]:

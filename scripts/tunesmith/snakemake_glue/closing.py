@@ -1,6 +1,9 @@
 """The last words of a run: its results, and then its problems."""
 
 import re
+import shutil
+import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -54,8 +57,19 @@ def errors_since(start: float, logs: Path) -> str:
 
 
 def _problems(found: Iterable[str]) -> Iterator[str]:
-    for index, line in enumerate(found):
-        yield f"  {line}" if index else f"Problems\n  {line}"
+    for index, trouble in enumerate(found):
+        lines = map(_folded, f"  {trouble}".splitlines())
+        yield from lines if index else ["Problems", *lines]
+
+
+def _folded(line: str) -> str:
+    """A terminal would break it in mid-word. A file keeps it whole, for searching."""
+    if not sys.stdout.isatty():
+        return line
+    width, indent = shutil.get_terminal_size().columns, " " * 6
+    return textwrap.fill(
+        line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def _paragraphs(*paragraphs: Iterable[str]) -> str:

@@ -13,7 +13,7 @@ from tunesmith.specs.problem import Problem
 from tunesmith.storage.results import withheld_winners
 
 _MOST_ROWS = 30
-_HEADINGS = ("kernel", "size", "device", "baseline", "best", "speed-up", "rate")
+_HEADINGS = ("kernel", "size", "device", "baseline", "best", "speed-up")
 _GUESS = "guess"
 case_of = itemgetter("version", "size", "device")
 
@@ -47,7 +47,11 @@ def gains_table(defaults: sqlite3.Connection) -> Iterator[str]:
         ]
         for row in shown
     ]
-    yield tabulate(table, _HEADINGS, colalign=["left"] * 3 + ["right"] * 4, disable_numparse=True)
+    headings = [*_HEADINGS, "rate" if any(map(rate_of, shown)) else ""]
+    if not any(row[-1] for row in table):
+        headings, table = headings[:-1], [row[:-1] for row in table]
+    sides = ["left"] * 3 + ["right"] * (len(headings) - 3)
+    yield tabulate(table, headings, colalign=sides, disable_numparse=True)
     if len(rows) > len(shown):
         yield f"... and {len(rows) - len(shown)} with smaller gains; the report has them all."
     if any(is_guess(row["version"]) for row in shown):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tunesmith.documents import suggestion
 from tunesmith.remedies import remedy_for
-from tunesmith.report.wording import assignments, counted
+from tunesmith.report.wording import assignments, configuration, counted
 from tunesmith.settings.config import Config
 from tunesmith.snakemake_glue.gains import stored_problem
 from tunesmith.snakemake_glue.locations import JOURNALS
@@ -22,6 +22,14 @@ from tunesmith.tuning.assignments import Assignment, device_of
 _MOST_OF_A_KIND = 10
 _LONGEST_REASON = 400
 _OWN_REMEDY = re.compile(r"; [^;]*\b(add|give|remove|run|state|use) ")
+_MOSTLY_FAILED = """
+    SELECT trials.kernel, version, device, parameters, status, detail,
+           count(*) AS tried, sum(status != 'ok') AS failed,
+           max(status != 'ok')  -- which takes the other columns from a failed trial
+    FROM trials JOIN kernels USING (version)
+    WHERE local AND (version, device, size) IN (SELECT version, device, size FROM best)
+    GROUP BY version, device HAVING failed AND 2 * failed >= tried ORDER BY trials.kernel, device
+"""
 
 
 def extraction_troubles(corpora: Iterable[Path]) -> Iterator[str]:
@@ -46,6 +54,7 @@ def extraction_troubles(corpora: Iterable[Path]) -> Iterator[str]:
 def tuning_troubles(defaults: sqlite3.Connection) -> Iterator[str]:
     not_tuned = [*_not_tuned(defaults)]
     yield from not_tuned
+    yield from _first([*_mostly_failed(defaults)])
     notes = read_notes(defaults)
     for kind, alike in groupby(notes, lambda note: note.kind):
         if kind == "Not simulated":
@@ -101,11 +110,25 @@ def _not_tuned(defaults: sqlite3.Connection) -> Iterator[str]:
         yield f"... and {len(rest)} more, which the report explains: {_printable(names):.2000}"
 
 
+def _mostly_failed(defaults: sqlite3.Connection) -> Iterator[str]:
+    """A slip in a spec often leaves only the baseline, which looks like a kernel at its best."""
+    for row in defaults.execute(_MOSTLY_FAILED).fetchall():
+        if basis_of(stored_problem(defaults, row["version"])) == "spec":
+            example = f"{configuration(row['parameters'])} ({row['status']}): {row['detail']}"
+            yield _trouble(
+                f"Mostly failed: {row['kernel']} on {row['device']}",
+                f"{row['failed']} of {row['tried']} trials, such as {example}",
+                "Check that the launch and the code agree on each parameter, or add a constraint.",
+            )
+
+
 def _refusal(note: Note, said: str) -> str:
     """Its reason has often been given already, as why that size was not tuned."""
     where, _, reason = _printable(note.text).partition(": ")
     if reason[:_LONGEST_REASON] in said:
-        return _printable(str(note._replace(text=where)))
+        alike = 0 if "at any size" in where else note.alike
+        text = f"the headers allow {where}, since the baseline fails"
+        return _printable(str(note._replace(text=text, alike=alike)))
     return f"{_printable(str(note))}\n    {remedy_for('wrong').advice}"
 
 

@@ -6,7 +6,7 @@ import stat
 from collections import Counter
 from pathlib import Path
 
-from tunesmith.cli.starter.survey import Survey, survey, survey_with_includes
+from tunesmith.cli.starter.survey import Survey, root_of, survey, survey_with_includes
 from tunesmith.cli.starter.texts import EXAMPLE_CONFIG, config_text, spec_text
 from tunesmith.documents import suggestion
 from tunesmith.errors import InputError, TunesmithError
@@ -14,6 +14,7 @@ from tunesmith.extract.records import KernelRecord
 from tunesmith.extract.sources.inventory import take_inventory, tree_inventory
 from tunesmith.extract.sources.recorded import recordings_of
 from tunesmith.inference.completion import IncompleteError
+from tunesmith.remedies import remedy_for
 from tunesmith.settings.config import CONFIG_FILE, load_config
 from tunesmith.settings.sources import Source
 from tunesmith.snakemake_glue.locations import workflow_folder
@@ -28,7 +29,7 @@ def write_starter(path: Path | None, kernel: str | None, file: str | None) -> No
         _write_spec(_configured(path), kernel, file)
     elif os.path.lexists(CONFIG_FILE):
         raise InputError(CONFIG_FILE, "exists, and stays as it is; `--kernel NAME` writes a spec")
-    elif path or kernel or tree_inventory(Path(), ()).files:
+    elif (path := path or _recordings_here()) or kernel or tree_inventory(Path(), ()).files:
         found = _first_survey(path or Path())
         if kernel:
             _write_spec([found], kernel, file)
@@ -36,6 +37,11 @@ def write_starter(path: Path | None, kernel: str | None, file: str | None) -> No
     else:
         _write_example()
     print(_NEXT_STEP)
+
+
+def _recordings_here() -> Path | None:
+    places = (Path("recordings"), Path())
+    return next((each for each in places if recordings_of(Source(path=each))), None)
 
 
 def _write_example() -> None:
@@ -58,7 +64,7 @@ def _configured(path: Path | None) -> list[Survey]:
     sources = {name: each for name, each in load_config({}).sources.items() if each.path}
     if path:
         place = path.expanduser().resolve()
-        roots = {name: take_inventory(name, each).root.resolve() for name, each in sources.items()}
+        roots = {name: root_of(name, each).resolve() for name, each in sources.items()}
         sources = {name: sources[name] for name in sources if place.is_relative_to(roots[name])}
     if not sources:
         what = f"`{path}`" if path else "a path"
@@ -75,8 +81,8 @@ def _write_config(found: Survey) -> None:
     statuses = Counter(each.status for each in found.records)
     print(f"Kernels that compile: {statuses.pop('ok', 0)}")
     if statuses:
-        counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-        print(f"Left out so far: {counts}. See the config's comments; a run gives each reason.")
+        counts = ", ".join(f"{n} ({remedy_for(why).meaning})" for why, n in statuses.most_common())
+        print(f"Left out so far: {counts}. A run gives each reason.")
 
 
 def _write_spec(surveys: list[Survey], name: str, file: str | None) -> None:
@@ -126,6 +132,8 @@ def _only_match(surveys: list[Survey], name: str, file: str | None) -> tuple[Sur
 
 def _holds(found: Survey, folder: Path) -> bool:
     """Whether the source is a tree with this folder in it, whose specs are then found anyway."""
+    if recordings_of(found.source):
+        return folder.resolve().is_relative_to(found.root.resolve())
     inventory = take_inventory(found.name, found.source)
     return inventory.is_whole_tree and folder.resolve().is_relative_to(inventory.root.resolve())
 

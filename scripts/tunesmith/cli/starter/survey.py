@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from tunesmith.extract.records import KernelRecord, read_records
 from tunesmith.extract.sources.inventory import take_inventory, walk
+from tunesmith.extract.sources.recorded import recordings_of
 from tunesmith.extract.step import extract_kernels
 from tunesmith.settings.sources import Source
 
@@ -25,7 +26,7 @@ class Survey:
 
     @property
     def root(self) -> Path:
-        return take_inventory(self.name, self.source).root
+        return root_of(self.name, self.source)
 
     @property
     def missing_macros(self) -> Counter[str]:
@@ -38,6 +39,12 @@ class Survey:
         """Each with the file that wants it."""
         found = ((_LOST_INCLUDE.search(each.reason), each.origin) for each in self.records)
         return {match[1]: origin for match, origin in found if match}
+
+
+def root_of(name: str, source: Source) -> Path:
+    if source.path and recordings_of(source):
+        return source.path.expanduser()
+    return take_inventory(name, source).root
 
 
 def survey(name: str, source: Source) -> Survey:
