@@ -29,7 +29,7 @@ VALUES = {
     **dict.fromkeys(("PAD", "PREFETCH", "STAGE_A", "STAGE_B"), (0, 1)),
 }
 SIZE = {"m": 1024, "n": 1024}
-INSERT = "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, 0.01, 5, 4096, NULL, 1, 0, '0.1.0')"
+INSERT = "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, 0.01, 5, 4096, NULL, 1, 0, '0.1.0', 0)"
 YARDSTICK = """
 import sqlite3, pandas as pd
 from pathlib import Path

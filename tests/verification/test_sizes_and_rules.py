@@ -109,3 +109,15 @@ def test_no_size_falls_below_what_the_lookup_accepts():
     kernel = problem(sizes=[tuned], **{"global": "n"})
     sizes = DerivedSizes(kernel, [{"W": 2}], [], tuned).for_device()
     assert {name: min(size[name] for size in sizes) for name in tuned} == {"n": 1, "shift": 0}
+
+
+def test_a_rule_rather_keeps_the_tuned_size_than_many_tiny_ones():
+    sizes = [{"n": n} for n in (*range(1, 40), 63, 64, 65, 66, 131, 4096)]
+    failures = [size for size in sizes if size["n"] > 40 and size["n"] % 4]
+    passes = [size for size in sizes if size not in failures]
+    assert guess_rule(passes, failures, {2, 4}, [{"n": 4096}]) == "n % 4 == 0"
+
+
+def test_small_sizes_are_tried_just_above_a_lower_bound():
+    sizes = derived(tiled("k >= 900"), 4).for_device()
+    assert {size["k"] for size in sizes} >= {*range(900, 917)}

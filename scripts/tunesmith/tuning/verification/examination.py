@@ -70,7 +70,7 @@ class Examination:
                 return self._confirmed(sizes, rule)
             tuned = [size for size in self._passes() if size in problem.spec.sizes]
             passes = self._passes() + tuned * _WEIGHT_OF_TUNED
-            if not (rule := guess_rule(passes, _sizes_of(self._failures()), sizes.steps)):
+            if not (rule := guess_rule(passes, _sizes_of(self._failures()), sizes.steps, tuned)):
                 break
         return self._without_a_rule()
 

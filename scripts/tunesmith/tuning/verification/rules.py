@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations, permutations
 
@@ -22,16 +22,38 @@ def admits(serves: str | None, size: Size) -> bool:
     return not serves or bool(parsed(serves).holds(size))
 
 
-def guess_rule(passes: Sequence[Size], failures: Sequence[Size], steps: Collection[int]) -> str:
+def guess_rule(
+    passes: Sequence[Size],
+    failures: Sequence[Size],
+    steps: Collection[int],
+    tuned: Sequence[Size] = (),
+) -> str:
     """Conditions that rule out every failure and few passes; empty if there are none.
 
-    `steps` are the numbers of which a size may have to be a multiple.
+    `steps` are the numbers of which a size may have to be a multiple. A rule that keeps the `tuned`
+    passes is preferred, but not a lower bound: a long run of data can hide a dropped tail.
     """
+    rule = _guess(passes, failures, steps, lambda _: True)
+    if all(admits(rule, size) for size in tuned):
+        return rule
+
+    def keeps_them(text: str) -> bool:
+        return " % " in text and all(admits(text, size) for size in tuned)
+
+    return _guess(passes, failures, steps, keeps_them) or rule
+
+
+def _guess(
+    passes: Sequence[Size],
+    failures: Sequence[Size],
+    steps: Collection[int],
+    is_wanted: Callable[[str], bool],
+) -> str:
     chosen: list[str] = []
     left = failures
     while left and passes and len(chosen) < 2 * _MOST_CONDITIONS:
         scored = []
-        for text in _conditions(passes, left, steps):
+        for text in filter(is_wanted, _conditions(passes, left, steps)):
             kept, still = _meeting(text, passes), _meeting(text, left)
             # With a few of these, a rule could be fitted to any failures.
             is_far_fetched = re.search(r"\*|% [^\d]", text) and (chosen or still)

@@ -152,7 +152,8 @@ class _Oclgrind:
         # Without the optimiser, C99 gives an `inline` function no body.
         option = "-cl-opt-disable -Dinline=" if manner.literally else "-fno-unroll-loops"
         rolled = _UNROLLING.sub("", shipped.source)  # quicker to build, and it hides less
-        program = Program(disguise + rolled, f"{shipped.options} {option}")
+        options = shipped.options.replace("-cl-std=CL3.0", "-cl-std=CL2.0")  # the newest it builds
+        program = Program(disguise + rolled, f"{options} {option}")
         is_large = work_items_at(problem, parameters, size) > _MOST_WORK_ITEMS
         os.environ["OCLGRIND_QUICK"] = str(int(is_large))
         with deadline(_LONGEST):

@@ -1,6 +1,7 @@
 """Sizes at which a configuration is likely to show a fault, if it has one."""
 
 import math
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -255,9 +256,15 @@ class DerivedSizes:
         valid = np.broadcast_to(
             self._meets({**size, **dict.fromkeys(names, extents)}), extents.shape
         )
+        floor = int(extents[valid].min(initial=_LARGEST_TILE))
+        if aim < floor and floor + 1 in extents[valid]:
+            aim += floor - 1  # or all small aims would meet at a lower bound
         above = extents[valid & (extents >= aim)]
         return int(above.min() if len(above) else extents[valid].max(initial=size[names[0]]))
 
     @cached_property
     def _extents(self) -> np.ndarray[tuple[int], np.dtype[np.int64]]:
-        return np.unique(np.array([*range(1, 300), *self.steps], np.int64))
+        texts = " ".join(map(str, self._conditions))
+        bounds = {0, *(int(number) for number in re.findall(r"\b\d{1,7}\b", texts))}
+        near = (bound + offset for bound in bounds for offset in range(-1, 300))
+        return np.unique(np.array([*near, *self.steps], np.int64))
