@@ -193,6 +193,13 @@ def test_run_takes_structs_vectors_complex_numbers_and_images(run):
         (SCALE, {}, {"src": object()}, tunesmith.ArgumentError, "arguments.src"),
         (SCALE, {}, {"src": 3}, tunesmith.ArgumentError, "takes `src`"),
         (SCALE, {}, {"factor": IMAGE}, tunesmith.ArgumentError, "takes one `float`"),
+        (
+            SCALE.replace("const float", "const char"),
+            {},
+            {"src": range(200)},
+            tunesmith.ArgumentError,
+            "holds 199",
+        ),
         (SCALE, {}, {"n": 60.0}, tunesmith.ArgumentError, "pass an integer"),
         (SCALE, {"constraints": [lambda p: True]}, {}, tunesmith.SpecError, "Python function"),
         (SCALE, {"reference": [None, IMAGE]}, {}, tunesmith.SpecError, "dict of arrays"),
@@ -319,6 +326,7 @@ result = tunesmith.tune({SCALE!r}, spec, arguments=given, strategy="random", eva
 assert trials() == kept + 2
 assert not {{"snakemake", "pandas", "clang"}} & sys.modules.keys()
 result.save("tuned.db")
+tunesmith.tune({SCALE!r}, spec | dict(reference=dict(dst=src / 2)), arguments=given, evaluations=1)
 print(*(child.pid for child in psutil.Process().children(recursive=True)))
 """
 

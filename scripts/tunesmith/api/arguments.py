@@ -35,8 +35,9 @@ class GivenArguments:
     device: object = None  # that of the PyOpenCL arrays
 
     def add(self, name: str, value: Any) -> None:
-        if hasattr(value, "queue") and hasattr(value, "get"):
-            value = self._from_device(name, value)
+        if is_on_device(value):
+            array, value = value, on_host(f"arguments.{name}", value)
+            self.device = array.queue.device
         if isinstance(value, np.ndarray) and not value.ndim:
             value = value[()]
         if type(value).__name__ == "LocalMemory":  # PyOpenCL's, which only workers import
@@ -52,13 +53,18 @@ class GivenArguments:
         else:
             self.keys[name] = {"value": _scalar(value, array)}
 
-    def _from_device(self, name: str, array: Any) -> object:
-        if not (array.queue and array.flags.forc):
-            raise ArgumentError(
-                f"arguments.{name}: a PyOpenCL array must be contiguous, and have a queue"
-            )
-        self.device = array.queue.device
-        return array.get()
+
+def is_on_device(value: object) -> bool:
+    return hasattr(value, "queue") and hasattr(value, "get")
+
+
+def on_host(key: str, value: Any) -> Any:
+    """A PyOpenCL array's contents. Anything else stays as it is."""
+    if not is_on_device(value):
+        return value
+    if not (value.queue and value.flags.forc):
+        raise ArgumentError(f"{key}: a PyOpenCL array must be contiguous, and have a queue")
+    return value.get()
 
 
 @dataclass(frozen=True)
@@ -182,9 +188,13 @@ def _in_layout(binding: Binding, array: Array) -> Array:
     what = f"arguments.{binding.name}: an array of {flat.dtype} does not fit `{declared.spelling}`"
     if flat.dtype.names and not declared.scalar and flat.itemsize != declared.size:
         raise ArgumentError(f"{what}: {flat.itemsize} bytes against {declared.size}")
-    kind = np.dtype(SCALAR_TYPES[declared.scalar or "uchar"]).kind
-    if declared.scalar and kind != "f" and flat.dtype.kind in "fc":
+    wanted = np.dtype(SCALAR_TYPES[declared.scalar or "float"])
+    if wanted.kind != "f" and flat.dtype.kind in "fc":
         raise ArgumentError(f"{what}; convert it with `astype`")
+    is_narrowed = wanted.kind != "f" and flat.dtype.kind in "iu" and flat.itemsize > wanted.itemsize
+    for extreme in (flat.min(), flat.max()) if is_narrowed else ():
+        if extreme.astype(wanted) != extreme:
+            raise ArgumentError(f"{what}: it holds {extreme}")
     return flat
 
 

@@ -19,6 +19,7 @@ from tunesmith.api.arguments import (
     GivenArguments,
     Layout,
     ReferenceWithLayouts,
+    on_host,
     with_array,
 )
 from tunesmith.api.functions import as_user_file
@@ -139,7 +140,9 @@ def _with_arguments(data: dict[str, Any], arguments: GivenArguments) -> dict[str
 
 
 def _with_functions(data: dict[str, Any], layouts: Mapping[str, Layout]) -> dict[str, Any]:
-    reference, compare = data.get("reference"), data.get("compare")
+    reference, compare = on_host("reference", data.get("reference")), data.get("compare")
+    if isinstance(reference, Mapping):
+        reference = {name: on_host(f"reference.{name}", each) for name, each in reference.items()}
     if isinstance(reference, list | tuple):
         raise SpecError("spec: reference: give an array, or a dict of arrays by argument name")
     if isinstance(reference, Mapping | np.ndarray):
