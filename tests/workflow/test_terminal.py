@@ -1,13 +1,15 @@
 """What the command says, and what it starts before its jobs."""
 
+import logging
 import re
 import sys
 from types import SimpleNamespace
 
 import pytest
 from defaults.results_files import SIZE, gpu, merged, tuning_database, without_spec
+from snakemake_interface_logger_plugins.common import LogEvent
 
-from tunesmith.cli import main
+from tunesmith.cli import main, terminal
 from tunesmith.cli.results import show
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import TunesmithError
@@ -42,6 +44,15 @@ def test_a_spec_of_which_little_worked_is_a_problem(tmp_path, capsys, monkeypatc
         r"Mostly failed: scale on a: 2 of 3 trials.*\(wrong\)", " ".join(problems.split())
     )
     assert max(map(len, problems.splitlines())) <= 50
+
+
+def test_a_job_that_ctrl_c_ends_has_not_failed(capsys):
+    handler = terminal.LogHandler(None, None)
+    error = {"event": LogEvent.JOB_ERROR, "jobid": 1, "rule_name": "tune_kernels", "log": []}
+    for fields in (error, {"msg": "Terminating processes on user request"}, error):
+        handler.emit(logging.makeLogRecord({"levelno": logging.INFO} | fields))
+    before, _, after = capsys.readouterr().err.partition("run the same command to go on")
+    assert "Failed" in before and after.strip() == "."
 
 
 def test_show_before_a_run_says_what_to_do(tmp_path):

@@ -9,7 +9,8 @@ import sys
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
-_NEWS = ("Nothing to be done", "Creating conda environment", "Terminating processes", "Trying to")
+_NEWS = ("Nothing to be done", "Creating conda environment", "Trying to")
+_STOPPING = "Stopping. All that was measured is kept: run the same command to go on."
 # Once a job has failed, these only say so again.
 _ECHOES = (
     "CalledProcessError",
@@ -25,6 +26,7 @@ class LogHandler(LogHandlerBase):
 
     def __post_init__(self) -> None:
         self._jobs: dict[int, str] = {}
+        self._is_stopping = False
         # Flags such as --list-rules answer through the log, and start no workflow.
         self._answer: list[str] | None = []
 
@@ -36,6 +38,11 @@ class LogHandler(LogHandlerBase):
             case LogEvent.JOB_INFO if fields["output"]:
                 self._jobs[fields["jobid"]] = _title(fields["rule_name"], fields["wildcards"])
                 _say(self._jobs[fields["jobid"]])
+            case _ if text.startswith("Terminating processes"):
+                self._is_stopping = True
+                _say(f"\n{_STOPPING}")
+            case LogEvent.JOB_ERROR if self._is_stopping:
+                pass
             case LogEvent.JOB_ERROR:
                 title = self._jobs.get(fields["jobid"], fields["rule_name"])
                 _say(f"Failed: {title}. Its log is {', '.join(fields['log'])}")
