@@ -3,7 +3,8 @@
     python benchmarks/rewriting.py [--packages NAME...] [--device MATCH] [--keep FOLDER]
 
 Each kernel runs on its guessed arguments as written, and in up to three rewritten forms that
-between them use every rewrite that it is offered. Outputs are compared bit for bit.
+between them use every rewrite that it is offered. Outputs are compared bit for bit. A kernel
+whose result OpenCL leaves undefined on the guesses, as after a stray read, may differ too.
 """
 
 import argparse

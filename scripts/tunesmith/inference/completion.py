@@ -47,7 +47,8 @@ def complete(kernel: Kernel, sizes: Sequence[Size] | None, mode: WorkGroupMode) 
     for parameter in (p for each in kernel.signatures.values() for p in each.parameters):
         if not can_make(parameter):
             reason = f"no `{parameter.type.spelling}` can be made for `{parameter.name}`"
-            raise IncompleteError("unsupported", reason)
+            remedy = "use a buffer in its place, or leave this kernel untuned"
+            raise IncompleteError("unsupported", f"{reason}; {remedy}")
     if spec.global_size or spec.launches:
         problem = Problem(**dict(kernel) | {"spec": with_sizes(spec, sizes)})
         return Completion(_with_arguments(problem, body, None))
