@@ -1,17 +1,14 @@
 """Sizes at which a configuration is likely to show a fault, if it has one."""
 
 import math
-import re
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
-
-import numpy as np
 
 from tunesmith.expressions import Expression, ExpressionError
 from tunesmith.specs.bindings import extents_of
 from tunesmith.specs.problem import Problem
+from tunesmith.tuning.verification.allowed_sizes import AllowedSizes
 from tunesmith.tuning.verification.launching import Parameters, bytes_at
 from tunesmith.tuning.verification.rules import Size, parsed
 
@@ -45,13 +42,14 @@ class DerivedSizes:
     ) -> None:
         self._problem, self._configurations, self._tuned = problem, configurations, dict(tuned)
         sizes = (tuned, *problem.spec.sizes)
-        # As in the lookup, a size is positive unless the spec shows that it need not be.
-        floors = [parsed(f"{n} >= {min(1, *(size[n] for size in sizes))}") for n in tuned]
-        self._conditions = [*floors, *(each for each in conditions if each.names & tuned.keys())]
         whole = {n: v for n, v in configurations[0].items() if isinstance(v, int)}
         self._values = {name: value for name, value in whole.items() if 1 < value <= _LARGEST_TILE}
         self._tiles = {name: self._tile_of(name) for name in tuned}
         self._largest = {n: max(size[n] for size in sizes) for n in tuned}
+        # As in the lookup, a size is positive unless the spec shows that it need not be.
+        floors = [parsed(f"{n} >= {min(1, *(size[n] for size in sizes))}") for n in tuned]
+        starts = [self._tuned, self._units]
+        self._allowed = AllowedSizes(configurations, [*floors, *conditions], self.steps, starts)
 
     @cached_property
     def steps(self) -> set[int]:
@@ -72,7 +70,7 @@ class DerivedSizes:
 
     def affordable_items(self) -> int:
         """How many work-items of a very large tile's group to simulate; 0 for all."""
-        size = self._towards(self._ragged)
+        size = self._allowed.nearest(self._ragged)
         parts = math.prod(size.values()) // _LARGEST_VOLUME
         _, group = extents_of(self._problem.launches[0], {**self._configurations[0], **size})
         return max(math.prod(group or ()) // (parts + 1), _FEWEST_ITEMS) if parts and group else 0
@@ -126,7 +124,7 @@ class DerivedSizes:
         rungs, extent = list[Size](), 2 * max(self._largest[name], 16) + 1
         while extent <= _TOP_RUNG or not rungs:
             extent = 4 * extent - 1
-            rungs.append(self._towards(thin | {name: extent}))
+            rungs.append(self._allowed.nearest(thin | {name: extent}))
         fit = (size for size in distinct(rungs) if self.is_fit(size, 4 * MOST_BYTES))
         return [size for size in fit if size[name] > self._largest[name]]
 
@@ -141,11 +139,8 @@ class DerivedSizes:
     def can_vary(self, name: str) -> bool:
         """Whether the conditions allow this size any value but the tuned one."""
         aims = ({**self._tuned, name: extent} for extent in (1, 2 * self._tuned[name] + 1))
-        named = any(
-            name in each.names and len(each.names & self._tuned.keys()) > 1
-            for each in self._conditions
-        )
-        return named or any(self._towards(aim)[name] != self._tuned[name] for aim in aims)
+        moved = (self._allowed.nearest(aim)[name] != self._tuned[name] for aim in aims)
+        return self._allowed.is_tied(name) or any(moved)
 
     @cached_property
     def _own_tiles(self) -> list[int]:
@@ -200,71 +195,18 @@ class DerivedSizes:
         )
 
     def _found(self, aims: Iterable[Size]) -> list[Size]:
-        sizes = distinct(map(self._towards, distinct(aims)))
+        sizes = distinct(map(self._allowed.nearest, distinct(aims)))
         return [*filter(self.is_fit, sizes)]
 
     def is_fit(self, size: Size, most_bytes: int = MOST_BYTES) -> bool:
-        if not (self._allows(size) and self._problem.has_inputs_at(size)):
+        if not (size in self._allowed and self._problem.has_inputs_at(size)):
             return False
         return (
             bytes_at(self._problem, self._configurations[0], size) - self.least_bytes <= most_bytes
         )
 
-    def _allows(self, size: Size) -> bool:
-        return bool(self._meets(size))
-
-    def _meets(self, size: Mapping[str, object]) -> Any:
-        valid: Any = True
-        for parameters in self._configurations:
-            for condition in self._conditions:
-                valid &= condition.holds({**parameters, **size})
-        return valid
-
     @cached_property
     def least_bytes(self) -> int:
         """What the buffers take even at the smallest size."""
-        smallest = self._towards(dict.fromkeys(self._tuned, 1))
+        smallest = self._allowed.nearest(dict.fromkeys(self._tuned, 1))
         return bytes_at(self._problem, self._configurations[0], smallest)
-
-    def _towards(self, aim: Size) -> Size:
-        """One size at a time or, where they must stay equal, several together."""
-        if self._allows(aim):
-            return aim
-        size = dict(self._start)
-        for name in [*size] * 2:
-            for names in ([name], [other for other in size if size[other] == size[name]]):
-                before = size[name]
-                size |= dict.fromkeys(names, self._nearest(size, names, aim[name]))
-                if size[name] != before or before == aim[name]:
-                    break
-        return size
-
-    @cached_property
-    def _start(self) -> Size:
-        """The tuned size may break a rule in several places, and then no single move mends it."""
-        equal = (
-            dict.fromkeys(self._tuned, int(extent))
-            for extent in self._extents[::-1]
-            if extent in self.steps
-        )
-        return next(filter(self._allows, (self._tuned, self._units, *equal)), self._tuned)
-
-    def _nearest(self, size: Size, names: Sequence[str], aim: int) -> int:
-        """The least allowed value from `aim` on, or else the greatest."""
-        rounded = [-(-aim // step) * step for step in self.steps]
-        extents = np.concatenate([self._extents, rounded, [size[names[0]]]])
-        valid = np.broadcast_to(
-            self._meets({**size, **dict.fromkeys(names, extents)}), extents.shape
-        )
-        floor = int(extents[valid].min(initial=_LARGEST_TILE))
-        if aim < floor and floor + 1 in extents[valid]:
-            aim += floor - 1  # or all small aims would meet at a lower bound
-        above = extents[valid & (extents >= aim)]
-        return int(above.min() if len(above) else extents[valid].max(initial=size[names[0]]))
-
-    @cached_property
-    def _extents(self) -> np.ndarray[tuple[int], np.dtype[np.int64]]:
-        texts = " ".join(map(str, self._conditions))
-        bounds = {0, *(int(number) for number in re.findall(r"\b\d{1,7}\b", texts))}
-        near = (bound + offset for bound in bounds for offset in range(-1, 300))
-        return np.unique(np.array([*near, *self.steps], np.int64))
