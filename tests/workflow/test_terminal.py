@@ -6,7 +6,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from defaults.results_files import SIZE, gpu, merged, tuning_database, without_spec
+from defaults.results_files import SIZE, gpu, merged, problem, tuning_database, without_spec
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from tunesmith.cli import main, terminal
@@ -53,6 +53,18 @@ def test_a_job_that_ctrl_c_ends_has_not_failed(capsys):
         handler.emit(logging.makeLogRecord({"levelno": logging.INFO} | fields))
     before, _, after = capsys.readouterr().err.partition("run the same command to go on")
     assert "Failed" in before and after.strip() == "."
+
+
+def test_the_table_names_only_the_scalars_that_tell_recorded_launches_apart(tmp_path, capsys):
+    sizes = [{"global_x": 64, "group_x": 8, "offset": 0, "steps": steps} for steps in (3, 5)]
+    kernel = problem(sizes=sizes)
+    files = [
+        tuning_database(tmp_path / f"{name}.db", gpu(name), {1: 9.0}, kernel, 1, size)
+        for name, size in zip("ab", sizes, strict=True)
+    ]
+    merged(tmp_path, files)
+    show(None, tmp_path)
+    assert "grid 64 group 8 steps=5  b" in capsys.readouterr().out
 
 
 def test_show_before_a_run_says_what_to_do(tmp_path):

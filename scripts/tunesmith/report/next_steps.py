@@ -9,7 +9,7 @@ from tunesmith.storage.notes import Note
 
 _NAMED = 3
 _FOR_NOTES = {
-    "Refused": ("wrong as shipped", "Launches are refused there. Mend the kernel."),
+    "Refused": ("its baseline fails", "Launches are refused there. Mend the kernel or its spec."),
     "Baseline": ("a fault in the baseline", "Mend the kernel; the simulator says where."),
     "Barred": ("some configurations barred", "They are never used. Mend the kernel to gain them."),
     "Restricted": ("some configurations fail at some sizes", "Add the suggested constraint."),

@@ -1,7 +1,8 @@
 """The table of what tuning gained."""
 
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from operator import itemgetter
 
@@ -10,6 +11,7 @@ from tabulate import tabulate
 from tunesmith.report.wording import assignments, duration
 from tunesmith.specs.basis import basis_of
 from tunesmith.specs.problem import Problem
+from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES
 from tunesmith.storage.results import withheld_winners
 
 _MOST_ROWS = 30
@@ -38,7 +40,7 @@ def gains_table(defaults: sqlite3.Connection) -> Iterator[str]:
     table = [
         [
             f"{row['kernel']} {row['variant'] or ''}",
-            assignments(row["size"]),
+            _brief_size(row, shown),
             row["device"],
             duration(row["baseline_ms"]),
             duration(row["time_ms"]),
@@ -59,6 +61,17 @@ def gains_table(defaults: sqlite3.Connection) -> Iterator[str]:
             f"({_GUESS}): measured with guessed arguments, so your program may gain more or less. "
             "Record the program, or write a spec."
         )
+
+
+def _brief_size(row: sqlite3.Row, rows: Sequence[sqlite3.Row]) -> str:
+    """A recorded launch may have dozens of scalars. Only those that tell its rows apart stay."""
+    size = json.loads(row["size"])
+    if size.keys() >= {GLOBAL_SIZES[0], GROUP_SIZES[0]}:
+        others = [json.loads(each["size"]) for each in rows if each["version"] == row["version"]]
+        differing = {name for other in others for name in size if other.get(name) != size[name]}
+        kept = {*GLOBAL_SIZES, *GROUP_SIZES, *differing}
+        size = {name: value for name, value in size.items() if name in kept}
+    return assignments(json.dumps(size))
 
 
 def stored_problem(results: sqlite3.Connection, version: str) -> Problem | None:
