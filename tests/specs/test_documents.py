@@ -6,7 +6,7 @@ import pytest
 
 from tunesmith.errors import TunesmithError
 from tunesmith.settings.config import load_config
-from tunesmith.specs.loading import files_named_by, load_spec
+from tunesmith.specs.loading import load_spec
 from tunesmith.specs.problem import Problem
 
 SPEC = """\
@@ -43,7 +43,7 @@ def test_the_baseline_defaults_to_the_first_valid_configuration():
     spec = spec_of(SPEC)
     assert spec.baseline == {"TILE": 16, "ON": 0}
     assert spec.arguments["alpha"].value == 0.001
-    assert files_named_by(spec) == [Path("copy.py"), Path("shared.py")]
+    assert [spec.reference.path, *spec.reference.depends_on] == ["copy.py", "shared.py"]
 
 
 def test_the_baseline_need_not_suit_the_first_size():
@@ -56,7 +56,7 @@ def test_a_package_that_a_reference_imports_is_part_of_the_spec():
     Path("maths").mkdir()
     Path("maths/__init__.py").write_text("from .norms import norm")
     Path("maths/norms.py").write_text("from . import norms")
-    assert files_named_by(spec_of(SPEC))[2:] == [Path("maths/__init__.py"), Path("maths/norms.py")]
+    assert [*spec_of(SPEC).reference.depends_on][1:] == ["maths/__init__.py", "maths/norms.py"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

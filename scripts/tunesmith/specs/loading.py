@@ -6,7 +6,6 @@ from tunesmith.documents import read_yaml, validate
 from tunesmith.errors import InputError
 from tunesmith.specs.space import EmptySpaceError, Space
 from tunesmith.specs.spec import Spec
-from tunesmith.specs.user_files import ArraysBySize, UserFile
 
 SPEC_SUFFIXES = (".tune.yaml", ".tune.yml")
 
@@ -34,11 +33,3 @@ def spec_from(data: object, path: Path) -> Spec:
         except EmptySpaceError as error:
             conflicts.append(error)
     raise InputError(path, f"baseline: {conflicts[0]}")
-
-
-def files_named_by(spec: Spec) -> list[Path]:
-    """The Python, `.npy` and data files whose content is part of the spec."""
-    named = [spec.reference, spec.compare, *(each.fill for each in spec.arguments.values())]
-    named += [file for each in named if isinstance(each, ArraysBySize) for file in each.files]
-    files = (file for file in named if isinstance(file, UserFile))
-    return [Path(path) for file in files for path in (file.path, *file.depends_on)]

@@ -50,7 +50,9 @@ class Tolerance {
     if (scalar_ == Scalar::other || (absolute_ <= 0 && (!is_real(scalar_) || relative_ == 0))) {
       return false;
     }
-    const double most_extra = absolute_ < 0 ? margin * relative_ * root_mean_square(wanted) : 0;
+    const double depth = numbers_.count(wanted) < few_values ? deepest_cancellation : 1;
+    const double typical = depth * root_mean_square(wanted);
+    const double most_extra = absolute_ < 0 ? margin * relative_ * typical : 0;
     for (std::size_t i = 0; i < numbers_.count(wanted); ++i) {
       const double got = numbers_.get(found, i), want = numbers_.get(wanted, i);
       if (got == want || (std::isnan(got) && std::isnan(want))) continue;
@@ -63,6 +65,9 @@ class Tolerance {
 
  private:
   static constexpr double margin = 4;
+  // All values of a short output may happen to lie this far below a typical one.
+  static constexpr std::size_t few_values = 8;
+  static constexpr double deepest_cancellation = 256;
 
   double allowance(double want) const {
     const bool may_flush = scalar_ == Scalar::float32 && relative_ > 0;

@@ -5,22 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-import numpy as np
-
 from tunesmith.outcomes import Failure, Unfit
 from tunesmith.tuning.programs import Candidate
 from tunesmith.tuning.running.answers import disagreement, reference_answers
 from tunesmith.tuning.running.arguments import Arguments
-from tunesmith.tuning.running.arrays import Array, clone, real_fields
+from tunesmith.tuning.running.arrays import Array, clone
 from tunesmith.tuning.running.expectation import BitForBit, Expectation, describe_violation
 from tunesmith.tuning.running.launcher import BoundLaunches, bind
 from tunesmith.tuning.running.long_sums import Witness, witnesses
 from tunesmith.tuning.running.memory import Contents, Image
+from tunesmith.tuning.running.movements import movements, note_movement
 from tunesmith.tuning.running.poison import poison, poison_left
 from tunesmith.tuning.running.timers import Timer, Timing
-from tunesmith.tuning.running.tolerance import allowances, is_short, note_movement, nudged
+from tunesmith.tuning.running.tolerance import allowances, is_short
 
-_NUDGED_RUNS = 4
 _SLOWDOWN_LIMIT, _SLOWDOWN_LIMIT_WHEN_LONG = 30, 4  # times the baseline
 _LONG_SECONDS = 3.0
 _GRACE_SECONDS = 2.0
@@ -279,25 +277,9 @@ class Checker:
     def _moved(self, names: Iterable[str]) -> dict[str, Array]:
         """For each value of these outputs, how far nudged inputs move it under the baseline."""
         outputs = {name: self.outputs[name].array for name in names}
-        movements = {name: np.zeros(len(each), each.dtype) for name, each in outputs.items()}
-        starts = {name: memory.start for name, memory in self._memory.items()}
-        inputs = {
-            k: v.array
-            for k, v in starts.items()
-            if isinstance(v, Contents) and real_fields(v.array)
-        }
-        tolerance = self._spec.tolerance
-        for run in range(_NUDGED_RUNS if inputs and tolerance.absolute is None else 0):
-            pieces = {
-                name: nudged(contents, tolerance, index * _NUDGED_RUNS + run)
-                for index, (name, contents) in enumerate(inputs.items())
-            }
-            self.run_baseline_on(pieces)
-            for name, movement in movements.items():
-                with self._memory[name].viewed() as moved:
-                    note_movement(movement, moved, outputs[name])
+        found = movements(outputs, self._memory, self._spec.tolerance, self.run_baseline_on)
         self.recover()
-        return movements
+        return found
 
     def _output_of(self, launches: BoundLaunches, name: str) -> Array:
         self.run(launches)

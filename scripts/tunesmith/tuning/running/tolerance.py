@@ -7,43 +7,16 @@ A very short output does not show what is typical: all its values may happen to 
 """
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from tunesmith.specs.spec import Tolerance
-from tunesmith.tuning.running.arrays import Array, clone, field_pieces, fields, pieces, real_fields
+from tunesmith.tuning.running.arrays import Array, fields, pieces, real_fields
 
 _RELATIVE = {"float16": 1e-2, "float32": 1e-4, "float64": 1e-10}
 _MARGIN = 4
 _FEW_VALUES = 8
 _DEEPEST_CANCELLATION = 256  # how far below a typical value those of a short output may lie
-_NUDGE_PERIOD = 65521  # prime, so that it lines up with no row length
-
-
-def nudged(inputs: Array, tolerance: Tolerance, seed: int) -> Iterator[Array]:
-    """In pieces, with each real moved up or down by about the relative tolerance."""
-    noise = np.random.default_rng(seed).uniform(-2, 2, min(_NUDGE_PERIOD, inputs.nbytes))
-    factors = [
-        np.resize(1 + _relative(view, tolerance) * np.roll(noise, index), view.shape).astype(
-            view.dtype
-        )
-        for index, view in enumerate(real_fields(inputs[:_NUDGE_PERIOD]))
-    ]
-    for start in range(0, len(inputs), _NUDGE_PERIOD):
-        piece = clone(inputs[start : start + _NUDGE_PERIOD])
-        with np.errstate(all="ignore"):
-            for view, factor in zip(real_fields(piece), factors, strict=True):
-                view *= factor[: len(view)]
-        yield piece
-
-
-def note_movement(movement: Array, first: Array, second: Array) -> None:
-    """Raises `movement` to the distance between the two, where they hold reals."""
-    with np.errstate(all="ignore"):
-        for moved, a, b in field_pieces(movement, first, second):
-            if moved.dtype.kind == "f":
-                np.fmax(moved, np.abs(a - b), out=moved)
 
 
 def allowances(want: Array, tolerance: Tolerance, movement: Array | None = None) -> Array:
@@ -53,7 +26,7 @@ def allowances(want: Array, tolerance: Tolerance, movement: Array | None = None)
         if wanted.dtype.kind != "f":
             view[...] = min(int(tolerance.absolute or 0), np.iinfo(view.dtype).max)
             continue
-        relative, extra = _relative(wanted, tolerance), tolerance.absolute
+        relative, extra = relative_tolerance(wanted, tolerance), tolerance.absolute
         follows_movement = extra is None and movement is not None
         if extra is None:
             extra = _MARGIN * relative * _root_mean_square(wanted)
@@ -86,7 +59,7 @@ def outside(got: Array, want: Array, allowance: Array | int) -> Array:
     return mask
 
 
-def _relative(values: Array, tolerance: Tolerance) -> float:
+def relative_tolerance(values: Array, tolerance: Tolerance) -> float:
     return _RELATIVE[values.dtype.name] if tolerance.relative is None else tolerance.relative
 
 
