@@ -93,7 +93,7 @@ class _Loader(yaml.CSafeLoader):
 
 
 for _kind, _pattern in _NOT_TEXT.items():
-    _Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+    _Loader.add_implicit_resolver(
         f"tag:yaml.org,2002:{_kind}", re.compile(f"(?:{_pattern})$", re.ASCII), None
     )
 _Loader.add_constructor("tag:yaml.org,2002:int", _number)
