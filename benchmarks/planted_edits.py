@@ -40,7 +40,8 @@ def edits_of(code: str, size_names: set[str]) -> Iterator[Edit]:
     for found in re.finditer(r"(\w+[ *]+)?\b\w+\[", text):
         start, end = found.end(), _end_of_operand(text, found.end(), re.compile(r"\]"))
         if re.match(r"(?:float|\w*vector|\w*lanes)\b", found[1] or ""):
-            yield Edit("short array", start, end, f"({text[start:end]}) - FAULT")
+            length = f"({text[start:end]})"  # an empty array would not compile
+            yield Edit("short array", start, end, f"{length} - (FAULT && {length} > 1)")
         else:
             for sign in "+-":
                 yield Edit("off by one", start, end, f"({text[start:end]}) {sign} FAULT")

@@ -2,13 +2,16 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple, get_args
 
+from tunesmith.specs.recorded import GLOBAL_SIZES
+from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
 from tunesmith.storage.results import NO_SIZE, withheld_winners
 
 Kind = Literal["Refused", "Barred", "Restricted", "Baseline", "Not simulated"]
 
+_PLAIN = NEUTRAL | dict.fromkeys(WORK_GROUP, 0)  # values that leave a kernel as it was
 _NAME = "trim(kernels.kernel || ' ' || ifnull(variant, ''))"
 
 
@@ -50,7 +53,7 @@ def _evidence(defaults: sqlite3.Connection) -> Iterator[Note]:
             ORDER BY suggestion ISNULL, length(suggestion), parameters, device"""
     )
     for kernel, version, parameters, serves, size, reason, suggestion, obstacle, finding in rows:
-        name = _spelt(parameters) or "it"
+        name = _spelt(parameters, _PLAIN) or "it"
         where = f" at {_spelt(size)}" if size and _spelt(size) else ""
         failure = f"{name} fails{where} ({_short(reason)})"
         if size and serves == NO_SIZE:
@@ -64,7 +67,8 @@ def _evidence(defaults: sqlite3.Connection) -> Iterator[Note]:
             yield Note("Restricted", kernel, version, f"{text}; {remedy}")
         elif serves and reason:
             text = f"{name} serves only `{_short(serves)}`, since {reason}"
-            yield Note("Restricted", kernel, version, text)
+            remedy = "record other sizes too" if GLOBAL_SIZES[0] in serves else "list more `sizes`"
+            yield Note("Restricted", kernel, version, f"{text}; {remedy}")
         if finding:
             text = f"its checks show {finding}, which bars no configuration that shares it"
             yield Note("Baseline", kernel, version, text)
@@ -83,8 +87,9 @@ def _withheld(defaults: sqlite3.Connection) -> Iterator[Note]:
         yield Note("Barred", kernel, version, text)
 
 
-def _spelt(assignments: str) -> str:
-    return " ".join(f"{name}={value}" for name, value in json.loads(assignments).items())
+def _spelt(assignments: str, unsaid: Mapping[str, int] | None = None) -> str:
+    pairs = json.loads(assignments).items()
+    return " ".join(f"{k}={value}" for k, value in pairs if (unsaid or {}).get(k) != value)
 
 
 def _short(text: str | None) -> str:

@@ -144,6 +144,9 @@ class Examination:
         failures = _sizes_of(self._failures())
         wanted = distinct(size for family in families for size in derive(family, failures))
         await self._real.run(self._parameters, distinct([*wanted, *self._troublesome(sizes)]))
+        if self._failures() and sizes.is_fit(self._case.size, 16 * MOST_BYTES):
+            # A check's inputs are harsher than a trial's, which may have passed by luck.
+            await self._real.run(self._parameters, [self._case.size])
         for name in () if self._failures(rule) else self._case.size:
             rungs = families[-1].ladder(name)
             await self._real.climb(self._parameters, rungs[:2] if self._is_costly(sizes) else rungs)
