@@ -53,3 +53,9 @@ def test_a_later_failure_voids_the_evidence(tmp_path):
 def test_the_second_round_checks_what_other_devices_may_get(tmp_path):
     case = case_with(tmp_path, {1: 1.0, 7: 5.0, 8: 6.0}, offers=[8, 9, 7])
     assert widths(case) == [1, 8, 7]
+
+
+def test_a_leader_that_fails_a_check_at_the_tuned_size_leaves_the_final(tmp_path):
+    case = case_with(tmp_path, {1: 9.0, 2: 1.0, 3: 2.0})
+    case.record(Check(case.size_key, canonical_json({"W": 2}), "device", "wrong"))
+    assert [json.loads(each)["W"] for each in case.finalists()] == [1, 3]

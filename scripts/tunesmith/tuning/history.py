@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from tunesmith.outcomes import FAULTS
 from tunesmith.specs.problem import Problem
 from tunesmith.storage.journal import (
     Evidence,
@@ -57,7 +58,9 @@ class History:
 
     def withholds(self, parameters: str) -> bool:
         """Whether checks have shown that a configuration may not be used at this size."""
-        return self.checks.rules_out(parameters, json.loads(self.size))
+        again = self.checks.known(parameters, self.size, "device")
+        has_failed = bool(again and again.status in FAULTS)
+        return has_failed or self.checks.rules_out(parameters, json.loads(self.size))
 
 
 class Histories(dict[str, History]):
