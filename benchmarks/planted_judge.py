@@ -69,7 +69,7 @@ class Launches:
 async def is_wrong_in_simulator(worker: Worker[Launches], problem: Problem, size: Size) -> bool:
     """The faulty configuration, unoptimised, has a finding or another output than the original."""
     want = await worker.call(Launches.outputs, problem, problem.spec.baseline, size)
-    if worker.stderr():
+    if _FINDING.search(worker.stderr()):
         raise SystemExit(f"{problem.name} is not sound at {size}:\n{worker.stderr()}")
     got = await worker.call(Launches.outputs, problem, faulty(problem), size, "-cl-opt-disable")
     if log := worker.stderr():
