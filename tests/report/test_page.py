@@ -3,6 +3,7 @@ import re
 
 import pytest
 from defaults.results_files import gpu, problem, shortlist, tuning_database
+from jinja2 import Environment, PackageLoader
 from report.runs import HOSTILE, hostile_run, report_of, tuned
 
 from tunesmith.report import failures, gains, studies
@@ -219,3 +220,9 @@ def test_names_and_logs_stay_text(tmp_path):
     assert page.data["cases"][0]["title"] == f"{HOSTILE} {HOSTILE}=1"
     links = {attrs.get(key, "#") for _, attrs in page.tags for key in ("href", "src")}
     assert {link for link in links if not link.startswith("#")} == {"data:,"}
+
+
+def test_backticks_in_a_remedy_mark_code_which_stays_text():
+    environment = Environment(loader=PackageLoader("tunesmith.report"), autoescape=True)
+    with_code = environment.get_template("code.html.j2").module.with_code
+    assert with_code("Add `a < b` <here>") == "Add <code>a &lt; b</code> &lt;here&gt;"

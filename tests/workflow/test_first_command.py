@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tunesmith.cli import application, devices, programs
+from tunesmith.cli.executing import check_program
 from tunesmith.errors import DeviceError
 from tunesmith.opencl import discovery, drivers
 
@@ -59,3 +60,15 @@ def test_intels_runtime_is_loaded_from_a_private_path_without_a_space(tmp_path, 
     library.parents[2].chmod(0o777)
     with pytest.raises(DeviceError, match="others can write"):
         drivers.program_environment()
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [("absent", "no program"), ("app", r"write \./app"), ("./app.py", "its interpreter")],
+)
+def test_a_program_that_cannot_start_gets_its_own_remedy(tmp_path, monkeypatch, name, remedy):
+    monkeypatch.chdir(tmp_path)
+    Path("app").touch(0o755)
+    Path("app.py").touch(0o644)
+    with pytest.raises(SystemExit, match=remedy):
+        check_program(name)

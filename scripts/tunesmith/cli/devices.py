@@ -6,12 +6,17 @@ import typer
 
 from tunesmith.cli.executing import become, check_program
 from tunesmith.errors import DeviceError
-from tunesmith.opencl.drivers import can_fetch, how_to_get_a_device, program_environment
+from tunesmith.opencl.drivers import (
+    can_fetch,
+    how_to_get_a_device,
+    note_of_a_device,
+    program_environment,
+)
 
 
 def get_a_device() -> None:
     """Any command may be the first on a machine where no device works."""
-    if can_fetch():
+    if can_fetch() and not note_of_a_device().exists():
         from tunesmith.opencl.discovery import provide_a_device
         from tunesmith.settings.config import may_fetch_driver
 

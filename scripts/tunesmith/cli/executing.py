@@ -16,8 +16,13 @@ IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)  # a program would inherit 
 
 
 def check_program(name: str) -> None:
-    if not shutil.which(name):
-        sys.exit(f"error: there is no program `{name}`; for one here, start with ./")
+    if shutil.which(name):
+        return
+    if not Path(name).is_file():
+        sys.exit(f"error: there is no program `{name}`")
+    if os.access(name, os.X_OK):
+        sys.exit(f"error: `{name}` is not on the PATH; write ./{name}")
+    sys.exit(f"error: `{name}` is not executable; for a script, put its interpreter before it")
 
 
 def become(program: list[str], environment: dict[str, str]) -> NoReturn:

@@ -16,7 +16,7 @@ def show(
     kernel: Annotated[str | None, typer.Argument(help="Absent: sum up all kernels.")] = None,
     results: _Results = RESULTS_FOLDER,
 ) -> None:
-    """Print a kernel's winners, with parameters and build options to copy."""
+    """Print a kernel's winners, with build options to copy."""
     from tunesmith.cli.winners import describe_winners
     from tunesmith.snakemake_glue.closing import summary
     from tunesmith.storage.databases import read_database

@@ -23,7 +23,7 @@ from tunesmith.opencl.drivers import (
     can_never_work,
     fetched_folder,
     how_to_get_a_device,
-    program_environment,
+    note_of_a_device,
 )
 from tunesmith.storage.files import replace_text
 
@@ -104,14 +104,12 @@ def every_device(may_fetch: bool = True) -> dict[str, Device]:
 
 
 def provide_a_device() -> None:
-    """Fetch a driver unless a device works. That takes time to find out, so it is noted."""
-    drivers = digest([platform.node(), program_environment().get("OCL_ICD_VENDORS")])
-    note = user_cache_path("tunesmith") / "proven" / drivers
-    if not note.exists():
-        if working_devices(listed_slots()):
-            replace_text(note, "")
-        else:
-            fetch_cpu_driver()
+    """Fetch a driver, unless there is a GPU or a CPU device that works."""
+    slots = listed_slots()
+    if any(slot.device.type != "cpu" for slot in slots) or working_devices(slots):
+        replace_text(note_of_a_device(), "")
+    else:
+        fetch_cpu_driver()
 
 
 def device_matching(match: str) -> Device | None:

@@ -132,6 +132,12 @@ def can_fetch() -> bool:
     return "OCL_ICD_VENDORS" not in os.environ and not _stand_in()
 
 
+def note_of_a_device() -> Path:
+    """It exists once these drivers were found to have a device, which takes time to find out."""
+    drivers = digest([platform.node(), program_environment().get("OCL_ICD_VENDORS")])
+    return user_cache_path("tunesmith") / "proven" / drivers
+
+
 def how_to_get_a_device() -> str:
     remedy = "for one on the CPU, run `sudo apt install pocl-opencl-icd`"
     if platform.machine() == "x86_64" and not _INTEL_RUNTIME.exists():
