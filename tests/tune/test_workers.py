@@ -4,6 +4,7 @@ import asyncio
 import faulthandler
 import os
 import signal
+import tempfile
 import time
 
 import psutil
@@ -33,6 +34,10 @@ def hang(_, seconds):
         time.sleep(60)
 
 
+def litter(_):
+    return tempfile.mkdtemp()
+
+
 def call(worker, function, *arguments):
     return asyncio.run(worker.call(function, *arguments))
 
@@ -48,6 +53,13 @@ def test_a_crash_costs_only_its_item(server):
         results = dict(pool.map(invert, [1, 0, 2, 4]))
     assert "last words" in str(results.pop(1))
     assert results == {0: 1, 2: 0.5, 3: 0.25}
+
+
+def test_what_a_worker_leaves_in_the_temporary_folder_goes_with_its_server():
+    with ForkServer.copy_of_this_process() as server:
+        folder = call(Worker(server, dict), litter)
+        assert os.access(folder, os.F_OK)
+    wait_until(lambda: not os.access(folder, os.F_OK), 20)
 
 
 def test_a_hang_ends_at_its_deadline_and_the_worker_is_replaced(server):

@@ -137,9 +137,10 @@ class _Engine:
         logger.info("%s: a final is over", case)
 
     def _after_trial(self, case: Case, proposer: Proposer, best_ms: float, is_ending: bool) -> None:
-        self._bar.set_description_str(f"{self._workers.slot.device.name}: {case}", refresh=False)
+        title = f"{self._workers.slot.device.name:.20}: {case.problem.name:.24}"  # room for the bar
+        self._bar.set_description_str(title, refresh=False)
         trials = len(case.history.trials)
-        self._bar.set_postfix_str(f"best {best_ms:.4g} ms of {trials}", refresh=False)
+        self._bar.set_postfix_str(f"{trials} tried, best {best_ms:.3g} ms", refresh=False)
         self._bar.update(self._finished + case.share_spent - self._bar.n)
         self._verifier.look_ahead(case, case.baseline)
         is_late = is_ending or max(case.share_spent, proposer.patience_spent) > 0.5

@@ -9,6 +9,7 @@ import shutil
 import signal
 import socket
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -108,6 +109,7 @@ class _Forker:
         stderr.touch()
         if not (pid := os.fork()):
             signal.set_wakeup_fd(-1)
+            tempfile.tempdir = str(self._folder)  # a worker is killed, and cannot clean up
             unwanted += [ours, self._listener, self._starter, self._signals, self._wakeup]
             for child in self._children.values():
                 unwanted += filter(None, (child.handover, child.lifeline))
