@@ -48,7 +48,8 @@ $(BIN)/uv:
 	touch $@
 
 # The embedded device cannot compile on every processor. For the tests, Intel's runtime then stands
-# in: it builds three times as fast as the PoCL that a user's first run would fetch.
+# in: it builds three times as fast as the PoCL that a user's first run would fetch. Naming
+# the system's drivers keeps that one from being fetched here.
 .venv/has-device: .venv/has-tunesmith
-	$(BIN)/tunesmith devices || { $(MAKE) .venv/has-intel && $(BIN)/tunesmith devices; }
+	OCL_ICD_VENDORS=/etc/OpenCL/vendors $(BIN)/tunesmith devices || { $(MAKE) .venv/has-intel && $(BIN)/tunesmith devices; }
 	touch $@

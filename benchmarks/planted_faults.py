@@ -48,7 +48,7 @@ from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.bindings import bindings_of, extents_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.signature import SCALAR_TYPES
-from tunesmith.tuning.driver_server import start_driver_server
+from tunesmith.tuning.processes.driver_server import start_driver_server
 from tunesmith.tuning.workload import workload_of
 from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.pool import WorkerPool

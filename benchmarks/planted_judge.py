@@ -12,7 +12,7 @@ from tunesmith.devices.slots import Slot
 from tunesmith.opencl.drivers import simulator_environment
 from tunesmith.outcomes import Failure
 from tunesmith.specs.problem import Problem
-from tunesmith.tuning.programs import Candidate, Parameters, Program
+from tunesmith.tuning.building.programs import Candidate, Parameters, Program
 from tunesmith.tuning.running.launcher import run_once
 from tunesmith.tuning.running.memory import Guards
 from tunesmith.workers.worker import Worker, WorkerLost

@@ -28,8 +28,8 @@ from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs import rewriting as rw
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.space import Space
-from tunesmith.tuning.driver_server import start_driver_server
-from tunesmith.tuning.programs import Candidate, Parameters, program_alone
+from tunesmith.tuning.building.programs import Candidate, Parameters, program_alone
+from tunesmith.tuning.processes.driver_server import start_driver_server
 from tunesmith.tuning.running.services import Measurer
 from tunesmith.tuning.workload import workload_of
 from tunesmith.workers.pool import WorkerPool

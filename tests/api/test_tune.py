@@ -19,9 +19,10 @@ import tunesmith
 from tunesmith.api.functions import as_user_file
 from tunesmith.opencl.discovery import full_name
 from tunesmith.opencl.drivers import driver_environment
-from tunesmith.tuning import device_workers, searching
-from tunesmith.tuning.compiling import CompilePool
-from tunesmith.tuning.cpu_exclusion import CpuExclusion
+from tunesmith.tuning.building.compiling import CompilePool
+from tunesmith.tuning.deciding import searching
+from tunesmith.tuning.processes import device_workers
+from tunesmith.tuning.processes.cpu_exclusion import CpuExclusion
 
 SCALE = """
 kernel void scale(global const float* src, global float* dst, float factor, int n) {

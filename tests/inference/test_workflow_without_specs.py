@@ -151,7 +151,7 @@ def test_a_kernel_that_never_ends_gets_its_verdict(tmp_path, workload):
         import asyncio
         from pathlib import Path
         from tunesmith.settings.tuning import TuneSettings
-        from tunesmith.tuning.driver_server import start_driver_server
+        from tunesmith.tuning.processes.driver_server import start_driver_server
         from tunesmith.tuning.screening import judging
         from tunesmith.tuning.steps import screen_kernels
         judging._SECONDS = 0.3

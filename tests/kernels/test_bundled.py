@@ -12,7 +12,7 @@ from tunesmith.settings.config import load_config
 from tunesmith.specs.loading import load_spec
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.space import Space
-from tunesmith.tuning.programs import can_combine
+from tunesmith.tuning.building.programs import can_combine
 
 EVALUATIONS = 6
 

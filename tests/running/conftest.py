@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from running.measuring import Device
 
-from tunesmith.tuning.driver_server import start_driver_server
+from tunesmith.tuning.processes.driver_server import start_driver_server
 
 
 @pytest.fixture(scope="session")

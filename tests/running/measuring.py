@@ -11,7 +11,7 @@ from tunesmith.opencl.discovery import listed_slots
 from tunesmith.opencl.platforms import open_queue
 from tunesmith.specs.loading import spec_from
 from tunesmith.specs.problem import Problem
-from tunesmith.tuning.programs import Candidate, program_alone
+from tunesmith.tuning.building.programs import Candidate, program_alone
 from tunesmith.tuning.running.kernel_runner import Patience
 from tunesmith.tuning.running.launcher import run_once
 from tunesmith.tuning.running.services import Measurer

@@ -15,15 +15,15 @@ from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.signature import Parameter, Signature, ValueType
 from tunesmith.specs.spec import Spec
+from tunesmith.tuning.building.compiling import CompilePool
 from tunesmith.tuning.cases import cases_of
-from tunesmith.tuning.compiling import CompilePool
-from tunesmith.tuning.cpu_exclusion import CpuExclusion
-from tunesmith.tuning.device_workers import DeviceWorkers
-from tunesmith.tuning.finals import hold_final
-from tunesmith.tuning.measuring import MeasuringWorker
-from tunesmith.tuning.proposing import Proposer
+from tunesmith.tuning.deciding.finals import hold_final
+from tunesmith.tuning.deciding.proposing import Proposer
+from tunesmith.tuning.deciding.searching import Searching
+from tunesmith.tuning.processes.cpu_exclusion import CpuExclusion
+from tunesmith.tuning.processes.device_workers import DeviceWorkers
+from tunesmith.tuning.processes.measuring import MeasuringWorker
 from tunesmith.tuning.running.services import Measurer, ProgramBuilder
-from tunesmith.tuning.searching import Searching
 from tunesmith.workers.pool import WorkerPool
 
 LIMITS = Limits(

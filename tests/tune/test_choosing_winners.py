@@ -9,9 +9,9 @@ from tune.fake_device import case_of, tune
 
 from tunesmith.outcomes import Outcome, Unfit
 from tunesmith.search import stalling
-from tunesmith.tuning.choosing import is_clear_gain, winner_of
-from tunesmith.tuning.finals import time_in_rounds
-from tunesmith.tuning.twins import original_of
+from tunesmith.tuning.deciding.choosing import is_clear_gain, winner_of
+from tunesmith.tuning.deciding.finals import time_in_rounds
+from tunesmith.tuning.deciding.twins import original_of
 
 
 def mode_of(trial):

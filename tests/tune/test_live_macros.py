@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import pytest
 
-from tunesmith.tuning.live_macros import LiveMacros
+from tunesmith.tuning.building.live_macros import LiveMacros
 
 NAMES = ("A", "B", "C", "M", "N", "DRIVER")
 

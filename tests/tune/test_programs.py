@@ -7,11 +7,11 @@ from running.measuring import cpu_slot, problem_of
 
 from tunesmith.outcomes import Outcome
 from tunesmith.settings.tuning import TuneSettings
+from tunesmith.tuning.building.compiling import CompilePool
+from tunesmith.tuning.building.programs import compilation_of, with_static_helpers
 from tunesmith.tuning.cases import cases_of
-from tunesmith.tuning.compiling import CompilePool
-from tunesmith.tuning.cpu_exclusion import CpuExclusion
-from tunesmith.tuning.driver_server import compilers_for, start_driver_server
-from tunesmith.tuning.programs import compilation_of, with_static_helpers
+from tunesmith.tuning.processes.cpu_exclusion import CpuExclusion
+from tunesmith.tuning.processes.driver_server import compilers_for, start_driver_server
 
 KERNEL = """
 kernel void k(global int* out) {

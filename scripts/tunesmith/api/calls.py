@@ -31,11 +31,11 @@ from tunesmith.opencl.claims import claim
 from tunesmith.outcomes import Failure, Unfit
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.problem import Problem
+from tunesmith.tuning.building.programs import Candidate, program_alone
 from tunesmith.tuning.cases import Case, cases_of
-from tunesmith.tuning.device_workers import LONGEST_SECONDS, workers_for
-from tunesmith.tuning.driver_server import measurer_for, open_ahead
 from tunesmith.tuning.engine import needs_device, tune_cases
-from tunesmith.tuning.programs import Candidate, program_alone
+from tunesmith.tuning.processes.device_workers import LONGEST_SECONDS, workers_for
+from tunesmith.tuning.processes.driver_server import measurer_for, open_ahead
 from tunesmith.tuning.running.services import Measurer
 from tunesmith.tuning.workload import workload_from
 from tunesmith.workers.fork_server import ForkServer

@@ -20,10 +20,10 @@ from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import Assumptions
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
+from tunesmith.tuning.building.programs import program_alone
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.choosing import time_of, winner_of
+from tunesmith.tuning.deciding.choosing import time_of, winner_of
 from tunesmith.tuning.export import export_results
-from tunesmith.tuning.programs import program_alone
 from tunesmith.tuning.workload import Workload
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
-from tunesmith.tuning.driver_server import start_driver_server
+from tunesmith.tuning.processes.driver_server import start_driver_server
 from tunesmith.workers.fork_server import ForkServer
 
 T = TypeVar("T")

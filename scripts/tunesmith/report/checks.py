@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tunesmith.report.contents import Contents
+from tunesmith.report.contents import ReportedResults
 
 
 class CheckCounts(NamedTuple):
@@ -11,7 +11,7 @@ class CheckCounts(NamedTuple):
     runs: int  # untimed, mostly at sizes that were not tuned
 
 
-def checks_of(contents: Contents) -> CheckCounts:
+def checks_of(contents: ReportedResults) -> CheckCounts:
     query = """SELECT count(*), ifnull(sum(simulated), 0), (SELECT count(*) FROM checks)
                FROM evidence"""
     return CheckCounts(*contents.connection.execute(query).fetchone())

@@ -25,7 +25,7 @@ class CaseKey(NamedTuple):
         return f"case-{digest(self)[:10]}"
 
 
-class Contents:
+class ReportedResults:
     def __init__(self, connection: sqlite3.Connection, own_devices: Sequence[str]) -> None:
         self.connection = connection
         self.kernels = {

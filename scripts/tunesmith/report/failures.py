@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tunesmith.report.contents import Contents
+from tunesmith.report.contents import ReportedResults
 from tunesmith.report.wording import assignments, shortened
 
 MOST_GROUPS = 1000
@@ -46,7 +46,7 @@ class Failures:
     group_count: int
 
 
-def failures_of(contents: Contents) -> Failures:
+def failures_of(contents: ReportedResults) -> Failures:
     rows = contents.connection.execute(
         """SELECT version, status, count(*) AS trials, count(DISTINCT device) AS devices
            FROM trials WHERE status != 'ok' GROUP BY version, status"""
@@ -70,7 +70,7 @@ def failures_of(contents: Contents) -> Failures:
     return Failures({k: n for k, n in counts.items() if n}, list(listed.values()), len(rows))
 
 
-def _add_examples(contents: Contents, groups: dict[tuple[str, str], FailureGroup]) -> None:
+def _add_examples(contents: ReportedResults, groups: dict[tuple[str, str], FailureGroup]) -> None:
     """Each device's commonest message comes before any device's second."""
     rows = contents.connection.execute(
         """WITH messages AS (

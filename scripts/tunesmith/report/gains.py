@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from tunesmith.report.contents import CaseKey, Contents
+from tunesmith.report.contents import CaseKey, ReportedResults
 from tunesmith.report.wording import assignments, duration, figure
 from tunesmith.rewrites import file_stem
 from tunesmith.specs.basis import Basis
@@ -22,7 +22,7 @@ _WORTH_A_WORD = 1.03  # a trial that looks this much faster than a kept baseline
 _Fastest = dict[tuple[str, str, str], tuple[float, str | None]]
 
 
-class Gain(NamedTuple):
+class SpeedUp(NamedTuple):
     factor: float
     error: float | None  # the standard error of its logarithm; None where a spread is unknown
 
@@ -43,7 +43,7 @@ class Result:
     device: str
     time: str
     time_ms: float
-    gain: Gain | None  # None without a baseline, and for a winner that is withheld
+    gain: SpeedUp | None  # None without a baseline, and for a winner that is withheld
     baseline_time: str
     rate: str
     winner: str
@@ -57,7 +57,7 @@ class Result:
 class Total:
     """One device's speed-ups on one basis."""
 
-    gain: Gain  # their geometric mean
+    gain: SpeedUp  # their geometric mean
     cases: int
     improved: int
     most: float
@@ -79,11 +79,11 @@ class Board:
 
 
 def board_of(
-    contents: Contents, keys: Sequence[CaseKey], withheld: Collection[tuple[CaseKey, str]]
+    contents: ReportedResults, keys: Sequence[CaseKey], withheld: Collection[tuple[CaseKey, str]]
 ) -> Board:
     """`withheld` has the cases and devices whose winner may not be shipped."""
     cells = [(key, device) for key in keys for device in contents.best[key]]
-    gains: dict[tuple[str, Basis], list[Gain]] = {}
+    gains: dict[tuple[str, Basis], list[SpeedUp]] = {}
     for key, device in sorted(cells, key=lambda cell: contents.places[cell[1]]):
         if (key, device) not in withheld and (gain := gain_of(contents.best[key][device])):
             gains.setdefault((device, contents.basis(key.version)), []).append(gain)
@@ -102,16 +102,16 @@ def board_of(
     )
 
 
-def gain_of(best: sqlite3.Row) -> Gain | None:
+def gain_of(best: sqlite3.Row) -> SpeedUp | None:
     if not (best["baseline_ms"] and best["time_ms"]):
         return None
     if best["parameters"] == best["baseline"]:
-        return Gain(1, 0)
+        return SpeedUp(1, 0)
     factor = best["baseline_ms"] / best["time_ms"]
     if best["spread_ms"] is None or best["baseline_spread_ms"] is None:
-        return Gain(factor, None)
+        return SpeedUp(factor, None)
     errors = best["spread_ms"] / best["time_ms"], best["baseline_spread_ms"] / best["baseline_ms"]
-    return Gain(factor, math.hypot(*errors))
+    return SpeedUp(factor, math.hypot(*errors))
 
 
 def _fastest_trials(connection: sqlite3.Connection) -> _Fastest:
@@ -128,7 +128,7 @@ def _fastest_trials(connection: sqlite3.Connection) -> _Fastest:
 
 
 def _result(
-    contents: Contents, key: CaseKey, device: str, withheld: bool, fastest: _Fastest
+    contents: ReportedResults, key: CaseKey, device: str, withheld: bool, fastest: _Fastest
 ) -> Result:
     best = contents.best[key][device]
     gain, kept = None if withheld else gain_of(best), best["parameters"] == best["baseline"]
@@ -153,7 +153,7 @@ def _result(
     )
 
 
-def _rewritten(contents: Contents, key: CaseKey, device: str) -> str:
+def _rewritten(contents: ReportedResults, key: CaseKey, device: str) -> str:
     kernel, best = contents.kernels[key.version], contents.best[key][device]
     if not (kernel.parsed and reach_of(json.loads(best["parameters"]))):
         return ""
@@ -171,9 +171,9 @@ def _why_kept(baseline_ms: float, fastest_ms: float, fault: str | None) -> str:
     return f"{looked}, but timed in turns with the baseline, no leader gained more than the noise."
 
 
-def _total(gains: Sequence[Gain]) -> Total:
+def _total(gains: Sequence[SpeedUp]) -> Total:
     factors = [gain.factor for gain in gains]
     errors = [gain.error for gain in gains if gain.error is not None]
     error = math.hypot(*errors) / len(gains) if len(errors) == len(gains) else None
     improved = sum(factor > 1 for factor in factors)
-    return Total(Gain(geometric_mean(factors), error), len(gains), improved, max(factors))
+    return Total(SpeedUp(geometric_mean(factors), error), len(gains), improved, max(factors))

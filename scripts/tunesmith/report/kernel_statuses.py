@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tunesmith.remedies import remedy_for
-from tunesmith.report.contents import Contents
+from tunesmith.report.contents import ReportedResults
 from tunesmith.report.wording import assignments, counted, shortened
 from tunesmith.storage.corpus import CORPUS
 from tunesmith.storage.databases import read_database
@@ -44,7 +44,7 @@ class SourceStatus:
 
 
 def statuses_of(
-    contents: Contents, corpora: Sequence[Path], untuned: Collection[str]
+    contents: ReportedResults, corpora: Sequence[Path], untuned: Collection[str]
 ) -> list[SourceStatus]:
     """`untuned` names the sources with `tune: false`."""
     skipped = _skipped(contents)
@@ -79,7 +79,7 @@ def statuses_of(
     return sources
 
 
-def _skipped(contents: Contents) -> dict[str, list[Reason]]:
+def _skipped(contents: ReportedResults) -> dict[str, list[Reason]]:
     """By the corpus's id. One reason for many devices or sizes is given once."""
     rows = contents.connection.execute(
         """SELECT kernel_id, verdict, reason, min(device), count(DISTINCT device),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tunesmith.report.contents import Contents
+from tunesmith.report.contents import ReportedResults
 from tunesmith.report.kernel_statuses import SourceStatus
 from tunesmith.storage.notes import Note
 
@@ -25,7 +25,7 @@ class NextStep(NamedTuple):
 
 
 def next_steps_of(
-    contents: Contents, sources: Sequence[SourceStatus], notes: Sequence[Note]
+    contents: ReportedResults, sources: Sequence[SourceStatus], notes: Sequence[Note]
 ) -> list[NextStep]:
     """One for each kind of problem, gravest first."""
     kernels: dict[tuple[str, str, str], list[str]] = {}

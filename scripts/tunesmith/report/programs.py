@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tunesmith.digests import canonical_json
-from tunesmith.report.contents import CaseKey, Contents
+from tunesmith.report.contents import CaseKey, ReportedResults
 from tunesmith.report.gains import gain_of
 from tunesmith.specs.recorded import Recorded
 
@@ -40,7 +40,7 @@ class ProgramTimes:
 
 
 def programs_of(
-    contents: Contents, withheld: Collection[tuple[CaseKey, str]]
+    contents: ReportedResults, withheld: Collection[tuple[CaseKey, str]]
 ) -> list[ProgramTimes]:
     by_folder: defaultdict[str, dict[str, Recorded]] = defaultdict(dict)
     for version, kernel in contents.kernels.items():
@@ -61,7 +61,7 @@ def programs_of(
 
 
 def _time(
-    contents: Contents,
+    contents: ReportedResults,
     version: str,
     recorded: Recorded,
     device: str,

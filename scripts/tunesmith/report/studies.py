@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tunesmith.report.contents import CaseKey, Contents
+from tunesmith.report.contents import CaseKey, ReportedResults
 from tunesmith.report.effects import VariedParameters
 from tunesmith.report.losses import Losses, Tally
 from tunesmith.report.trials import CaseTrials, trials_of
@@ -24,7 +24,7 @@ _GROUP_FIELDS = ("type", "vendor", "architecture")
 
 
 class Studies:
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: ReportedResults) -> None:
         self._contents = contents
         self.keys = {key: number for number, key in enumerate(islice(contents.best, MOST_CASES))}
         self.ruled_out = {

@@ -11,7 +11,7 @@ import numpy as np
 
 from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.defaults.parameter_tables import ParameterTable, parameter_table
-from tunesmith.report.contents import CaseKey, Contents
+from tunesmith.report.contents import CaseKey, ReportedResults
 
 
 class Tried(NamedTuple):
@@ -29,7 +29,7 @@ class CaseTrials(NamedTuple):
     by_device: dict[str, Tried]
 
 
-def trials_of(contents: Contents, keys: Sequence[CaseKey]) -> Iterator[CaseTrials]:
+def trials_of(contents: ReportedResults, keys: Sequence[CaseKey]) -> Iterator[CaseTrials]:
     for (version, size), of_case in groupby(_rows(contents.connection, keys), itemgetter(0, 1)):
         kernel, rows = contents.kernels[version], [row[2:] for row in of_case]
         tried = sorted({row[1] for row in rows})

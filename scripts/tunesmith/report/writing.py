@@ -12,7 +12,7 @@ from tunesmith import __version__
 from tunesmith.imports.importing import imported_from
 from tunesmith.logs import logger
 from tunesmith.report.checks import checks_of
-from tunesmith.report.contents import Contents
+from tunesmith.report.contents import ReportedResults
 from tunesmith.report.failures import MEANINGS, failures_of
 from tunesmith.report.gains import board_of
 from tunesmith.report.kernel_statuses import statuses_of
@@ -36,7 +36,7 @@ def write_report(
 ) -> None:
     """`devices` are this workflow's own, and `untuned` its sources with `tune: false`."""
     with read_database(defaults, RESULTS) as connection, threadpool_limits(1):
-        contents = Contents(connection, devices)
+        contents = ReportedResults(connection, devices)
         studies = Studies(contents)
         local = [key for key in contents.best if contents.is_local(key)]
         foreign = [key for key in contents.best if not contents.is_local(key)]

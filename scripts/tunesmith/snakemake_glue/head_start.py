@@ -49,7 +49,7 @@ def share_driver_server() -> None:
 @cache
 def driver_server() -> "ForkServer":
     """One for all of a run's jobs, so that they open each device once."""
-    from tunesmith.tuning.driver_server import start_driver_server
+    from tunesmith.tuning.processes.driver_server import start_driver_server
 
     server = start_driver_server()
     atexit.register(server.close)

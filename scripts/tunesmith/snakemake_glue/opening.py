@@ -11,7 +11,7 @@ from tunesmith.opencl.discovery import fits, listed_slots
 from tunesmith.settings.config import Config, load_config
 from tunesmith.snakemake_glue.fleet import Fleet
 from tunesmith.snakemake_glue.head_start import driver_server, has_spare_cores, share_driver_server
-from tunesmith.tuning.driver_server import open_ahead
+from tunesmith.tuning.processes.driver_server import open_ahead
 
 _opened: set[str] = set()
 

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from tunesmith.logs import BRIEF_VARIABLE, log_to, logger
 from tunesmith.snakemake_glue.head_start import DRIVER_SERVER_VARIABLE
-from tunesmith.tuning.driver_server import start_driver_server
+from tunesmith.tuning.processes.driver_server import start_driver_server
 from tunesmith.workers.fork_server import ForkServer
 
 

@@ -10,7 +10,7 @@ from tunesmith.search.sampling import generator, sample
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import NEUTRAL
 from tunesmith.specs.space import EmptySpaceError, Space
-from tunesmith.tuning.programs import Parameters
+from tunesmith.tuning.building.programs import Parameters
 
 CANNOT_RUN = ("compile_error", "launch_error")  # after these, another may stand in
 _RANDOM_STAND_INS = 8

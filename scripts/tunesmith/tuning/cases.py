@@ -17,10 +17,10 @@ from tunesmith.specs.rewriting import WORK_GROUP, Reach, reach_of
 from tunesmith.specs.space import Configuration
 from tunesmith.storage.journal import Final, Journal, Record, Refusal, Round, Trial
 from tunesmith.tuning.baselines import CANNOT_RUN, baselines, space_on
-from tunesmith.tuning.choosing import field_of, leaders, time_of
+from tunesmith.tuning.building.programs import Parameters
+from tunesmith.tuning.deciding.choosing import field_of, leaders, time_of
+from tunesmith.tuning.deciding.twins import original_of
 from tunesmith.tuning.history import History, histories_in
-from tunesmith.tuning.programs import Parameters
-from tunesmith.tuning.twins import original_of
 from tunesmith.tuning.workload import settings_for, sizes_of
 
 _FINALISTS = 5

@@ -13,10 +13,10 @@ from tunesmith.logs import logger
 from tunesmith.outcomes import Unfit
 from tunesmith.progress_bars import progress_bar
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.device_workers import DeviceWorkers
-from tunesmith.tuning.finals import hold_final
-from tunesmith.tuning.proposing import Proposer
-from tunesmith.tuning.searching import Searching
+from tunesmith.tuning.deciding.finals import hold_final
+from tunesmith.tuning.deciding.proposing import Proposer
+from tunesmith.tuning.deciding.searching import Searching
+from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.verification.verifier import Verifier
 from tunesmith.tuning.verification.wanted import is_verified
 

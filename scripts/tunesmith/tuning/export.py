@@ -11,7 +11,7 @@ from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.databases import insert_rows, write_database
 from tunesmith.storage.results import DEVICE_TABLES, RESULTS
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.choosing import winner_of
+from tunesmith.tuning.deciding.choosing import winner_of
 from tunesmith.tuning.verification.check_history import CheckHistory, rests_on_guesses
 from tunesmith.tuning.workload import Workload
 

@@ -12,11 +12,11 @@ from tunesmith.opencl.claims import claim
 from tunesmith.outcomes import Unfit
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.tuning.assignments import Assignment, in_shard
+from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case, cases_of
-from tunesmith.tuning.device_workers import workers_for
 from tunesmith.tuning.engine import needs_device, tune_cases
 from tunesmith.tuning.export import export_results
-from tunesmith.tuning.programs import Parameters
+from tunesmith.tuning.processes.device_workers import workers_for
 from tunesmith.tuning.screening.export import export_verdicts
 from tunesmith.tuning.screening.gate import Gate
 from tunesmith.tuning.workload import Workload, workload_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from tunesmith.outcomes import Failure, Unfit
-from tunesmith.tuning.programs import Candidate
+from tunesmith.tuning.building.programs import Candidate
 from tunesmith.tuning.running.answers import disagreement, reference_answers
 from tunesmith.tuning.running.arguments import Arguments
 from tunesmith.tuning.running.arrays import Array, clone

@@ -9,7 +9,7 @@ import numpy as np
 from tunesmith.opencl.interface import Queue
 from tunesmith.outcomes import Failure, Unfit
 from tunesmith.specs.problem import Problem
-from tunesmith.tuning.programs import Candidate
+from tunesmith.tuning.building.programs import Candidate
 from tunesmith.tuning.running.arguments import Arguments
 from tunesmith.tuning.running.arrays import real_fields
 from tunesmith.tuning.running.checker import Checker, Patience

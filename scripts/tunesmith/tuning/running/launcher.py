@@ -12,7 +12,7 @@ from tunesmith.opencl.interface import BuiltKernel, BuiltProgram, DriverError, G
 from tunesmith.outcomes import Failure, Unfit
 from tunesmith.specs.bindings import extents_of
 from tunesmith.specs.problem import Problem
-from tunesmith.tuning.programs import Candidate, Program
+from tunesmith.tuning.building.programs import Candidate, Program
 from tunesmith.tuning.running.arguments import Arguments
 from tunesmith.tuning.running.arrays import Array
 from tunesmith.tuning.running.memory import Guards, Memory

@@ -13,7 +13,7 @@ from tunesmith.opencl.interface import DriverError, Queue
 from tunesmith.opencl.proving import build_trivial_kernel, launch_trivial_kernel
 from tunesmith.outcomes import Failure, Outcome, Unfit
 from tunesmith.specs.problem import Problem
-from tunesmith.tuning.programs import Candidate, Program
+from tunesmith.tuning.building.programs import Candidate, Program
 from tunesmith.tuning.running.arrays import Array
 from tunesmith.tuning.running.expectation import device_checks
 from tunesmith.tuning.running.kernel_runner import KernelRunner, Patience

@@ -14,7 +14,7 @@ from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import WORK_GROUP
 from tunesmith.specs.space import EmptySpaceError, Space
 from tunesmith.specs.spec import Size
-from tunesmith.tuning.programs import Parameters
+from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.screening.service import Screener
 from tunesmith.tuning.screening.verdicts import Subject, Verdict
 from tunesmith.workers.fork_server import ForkServer

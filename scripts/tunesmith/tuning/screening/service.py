@@ -10,7 +10,7 @@ from tunesmith.opencl.drivers import compiles_at_launch
 from tunesmith.outcomes import Failure, Outcome, Unfit
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.spec import Argument, Size
-from tunesmith.tuning.programs import Candidate, program_alone
+from tunesmith.tuning.building.programs import Candidate, program_alone
 from tunesmith.tuning.running.arguments import Arguments
 from tunesmith.tuning.running.arrays import Array, bits, clone, fields
 from tunesmith.tuning.running.kernel_runner import Patience

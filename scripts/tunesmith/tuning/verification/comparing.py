@@ -12,7 +12,7 @@ from tunesmith.devices.slots import Slot
 from tunesmith.digests import canonical_json
 from tunesmith.outcomes import FAULTS, Failure, Status, Unfit
 from tunesmith.specs.problem import Problem
-from tunesmith.tuning.programs import Candidate, Program
+from tunesmith.tuning.building.programs import Candidate, Program
 from tunesmith.tuning.running.kernel_runner import KernelRunner, Patience
 from tunesmith.tuning.running.launcher import load, run_once
 from tunesmith.tuning.verification.launching import bytes_at

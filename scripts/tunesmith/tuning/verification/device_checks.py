@@ -8,9 +8,9 @@ from dataclasses import replace
 from tunesmith.digests import canonical_json
 from tunesmith.outcomes import FAULTS, Failure, Outcome, Unfit
 from tunesmith.storage.journal import Check, Method
+from tunesmith.tuning.building.programs import Candidate, Parameters, Program
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.device_workers import DeviceWorkers
-from tunesmith.tuning.programs import Candidate, Parameters, Program
+from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.verification.check_history import rests_on_guesses
 from tunesmith.tuning.verification.comparing import Compared, Comparer, Pairing
 from tunesmith.tuning.verification.findings import STRAY_ACCESS

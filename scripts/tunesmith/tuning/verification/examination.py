@@ -16,8 +16,8 @@ from tunesmith.opencl.drivers import compiles_at_launch
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.journal import Check, Evidence
+from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.programs import Parameters
 from tunesmith.tuning.verification.device_checks import ChecksOnDevice
 from tunesmith.tuning.verification.findings import is_stray
 from tunesmith.tuning.verification.launching import bytes_at, launch_conditions

@@ -6,9 +6,9 @@ from dataclasses import replace
 from tunesmith.digests import canonical_json
 from tunesmith.specs.problem import Problem
 from tunesmith.storage.journal import Check, Method
+from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.cpu_exclusion import CpuExclusion
-from tunesmith.tuning.programs import Parameters
+from tunesmith.tuning.processes.cpu_exclusion import CpuExclusion
 from tunesmith.tuning.verification.check_history import NO_SIMULATOR
 from tunesmith.tuning.verification.findings import is_stray
 from tunesmith.tuning.verification.launching import is_launchable

@@ -11,7 +11,7 @@ from tunesmith.expressions import ExpressionError
 from tunesmith.opencl.drivers import simulator_environment
 from tunesmith.outcomes import Failure, Unfit
 from tunesmith.specs.problem import Problem
-from tunesmith.tuning.programs import Candidate, Parameters, Program, program_alone
+from tunesmith.tuning.building.programs import Candidate, Parameters, Program, program_alone
 from tunesmith.tuning.running.launcher import load, run_once
 from tunesmith.tuning.verification.check_history import NO_SIMULATOR
 from tunesmith.tuning.verification.findings import BAD_INDEX, findings_in, kind_of

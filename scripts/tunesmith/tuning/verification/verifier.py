@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from tunesmith.digests import canonical_json
 from tunesmith.logs import logger
 from tunesmith.storage.journal import Journal
+from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.device_workers import DeviceWorkers
-from tunesmith.tuning.programs import Parameters
+from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.verification.comparing import Comparer
 from tunesmith.tuning.verification.device_checks import ChecksOnDevice
 from tunesmith.tuning.verification.examination import Examination

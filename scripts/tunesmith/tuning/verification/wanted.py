@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tunesmith.digests import canonical_json
 from tunesmith.opencl.drivers import simulator_environment
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.choosing import time_of, winner_of
+from tunesmith.tuning.deciding.choosing import time_of, winner_of
 from tunesmith.tuning.verification.check_history import NO_SIMULATOR, CheckHistory
 from tunesmith.tuning.verification.complements import with_complements
 

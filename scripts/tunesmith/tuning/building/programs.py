@@ -11,7 +11,7 @@ from tunesmith import rewrites
 from tunesmith.expressions import Value
 from tunesmith.specs.problem import Problem
 from tunesmith.syntax.lexing import KERNEL_HEAD, mask, without_directives
-from tunesmith.tuning.live_macros import LiveMacros
+from tunesmith.tuning.building.live_macros import LiveMacros
 
 Parameters = Mapping[str, Value]
 

@@ -9,7 +9,7 @@ from tunesmith.outcomes import Outcome
 from tunesmith.specs.bindings import bindings_of, extents_of, offset_of
 from tunesmith.specs.problem import Problem
 from tunesmith.storage.journal import Trial
-from tunesmith.tuning.programs import Candidate
+from tunesmith.tuning.building.programs import Candidate
 
 _SAME_CODE = "not launched: it has the same code and launch as "
 

@@ -6,7 +6,7 @@ from typing import Concatenate, ParamSpec
 from tunesmith.errors import DeviceError
 from tunesmith.outcomes import Failure, Outcome, Unfit
 from tunesmith.specs.problem import Problem
-from tunesmith.tuning.programs import Candidate
+from tunesmith.tuning.building.programs import Candidate
 from tunesmith.tuning.running.kernel_runner import Patience
 from tunesmith.tuning.running.services import Measurer
 from tunesmith.workers.worker import Worker, WorkerLost

@@ -9,10 +9,10 @@ from dataclasses import replace
 from tunesmith.digests import digest
 from tunesmith.outcomes import Outcome
 from tunesmith.storage.journal import Final
+from tunesmith.tuning.building.programs import Candidate
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.choosing import is_clear_gain, time_of
-from tunesmith.tuning.device_workers import DeviceWorkers
-from tunesmith.tuning.programs import Candidate
+from tunesmith.tuning.deciding.choosing import is_clear_gain, time_of
+from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.running.services import Measurer
 
 _FEWEST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 5, 15, 60

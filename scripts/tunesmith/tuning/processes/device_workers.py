@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from tunesmith.devices.slots import Slot
 from tunesmith.opencl.drivers import compiles_at_launch
 from tunesmith.outcomes import Outcome
+from tunesmith.tuning.building.compiling import Built, CompilePool
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.compiling import Built, CompilePool
-from tunesmith.tuning.cpu_exclusion import CpuExclusion
-from tunesmith.tuning.driver_server import compilers_for, measurer_for
-from tunesmith.tuning.measuring import MeasuringWorker
+from tunesmith.tuning.processes.cpu_exclusion import CpuExclusion
+from tunesmith.tuning.processes.driver_server import compilers_for, measurer_for
+from tunesmith.tuning.processes.measuring import MeasuringWorker
 from tunesmith.tuning.running.kernel_runner import Patience
 from tunesmith.tuning.running.services import Measurer
 from tunesmith.workers.fork_server import ForkServer

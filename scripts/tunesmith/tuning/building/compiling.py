@@ -15,9 +15,7 @@ from tunesmith.digests import canonical_json
 from tunesmith.logs import logger
 from tunesmith.outcomes import Failure, Outcome
 from tunesmith.specs.problem import Problem
-from tunesmith.tuning.cases import Case
-from tunesmith.tuning.cpu_exclusion import CpuExclusion
-from tunesmith.tuning.programs import (
+from tunesmith.tuning.building.programs import (
     BuildOrder,
     Candidate,
     Parameters,
@@ -27,6 +25,8 @@ from tunesmith.tuning.programs import (
     order_for,
     with_static_helpers,
 )
+from tunesmith.tuning.cases import Case
+from tunesmith.tuning.processes.cpu_exclusion import CpuExclusion
 from tunesmith.tuning.running.services import ProgramBuilder
 from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import Worker, WorkerLost

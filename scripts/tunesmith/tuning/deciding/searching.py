@@ -14,13 +14,13 @@ from tunesmith.expressions import ExpressionError
 from tunesmith.logs import logger
 from tunesmith.outcomes import Outcome
 from tunesmith.storage.journal import Launching, Searched
+from tunesmith.tuning.building.compiling import Built
+from tunesmith.tuning.building.programs import Candidate, Parameters
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.compiling import Built
-from tunesmith.tuning.device_workers import DeviceWorkers
-from tunesmith.tuning.programs import Candidate, Parameters
-from tunesmith.tuning.proposing import Proposer
+from tunesmith.tuning.deciding.proposing import Proposer
+from tunesmith.tuning.deciding.twins import Twins
+from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.running.services import Measurer
-from tunesmith.tuning.twins import Twins
 
 _GUIDED_SPARE_LANES = 4
 # A model that proposes far ahead of its results chooses badly. On a GPU, a short search had also

@@ -15,9 +15,9 @@ from tunesmith.specs.space import Configuration
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.journal import Trial
 from tunesmith.storage.results import RESULTS
+from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.programs import Parameters
-from tunesmith.tuning.twins import original_of
+from tunesmith.tuning.deciding.twins import original_of
 
 _EARLIER_FILES = 4
 _MOST_IMPORTED_TRIALS = 200_000

@@ -1,0 +1,1 @@
+"""A device's worker processes, and who may use the machine when."""
