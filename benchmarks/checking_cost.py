@@ -2,19 +2,18 @@
 
     python benchmarks/checking_cost.py [CONFIG]    # config.yaml, or examples/gpu.yaml
 
-Their cost is the time for which tuning waits on them. On a GPU a final runs meanwhile, so that
-overstates it. The rerun makes the tuning databases again from the journal.
+The checks overlap other work, so their cost is the difference from a run without them. They have no
+switch, so that run uses a copy of the workflow in which no configuration needs evidence.
 """
 
 import argparse
-import re
 import shutil
 import tempfile
 from pathlib import Path
 
 from costs import ROOT, TUNESMITH, cost_of
 
-_WAITED = re.compile(r"waited ([\d.]+) s for the checks of (\d+) configurations")
+_NO_CHECKS = "\nneeds_evidence = lambda *_: False\n"
 
 
 def checks_in(folder: Path) -> int:
@@ -22,19 +21,21 @@ def checks_in(folder: Path) -> int:
     return sum(path.read_text().count('"record": "Check"') for path in journals)
 
 
-def measure(config: Path, folder: Path) -> None:
+def run(config: Path, folder: Path, **variables: str) -> float:
     shutil.copytree(ROOT / "kernels", folder / "kernels")
     shutil.copy(config, folder / "config.yaml")
-    whole = cost_of(*TUNESMITH, "--cores", "all", folder=folder).seconds
-    logs = "".join(path.read_text() for path in (folder / "results/logs").rglob("*.log"))
-    waits = _WAITED.findall(logs)
-    waited, configurations = sum(float(s) for s, _ in waits), sum(int(n) for _, n in waits)
-    checks = checks_in(folder)
-    print(f"{checks} checks of {configurations} configurations: {waited:.1f} s of {whole:.1f} s")
-    print(f"they add {waited / (whole - waited):.0%}")
+    seconds = cost_of(*TUNESMITH, "--cores", "all", folder=folder, **variables).seconds
+    print(f"{seconds:.1f} s with {checks_in(folder)} checks", flush=True)
+    return seconds
 
-    cost_of(*TUNESMITH, "--cores", "all", "--forcerun", "tune_kernels", folder=folder)
-    print(f"a rerun makes {checks_in(folder) - checks} more")
+
+def copy_without_checks(copy: Path) -> Path:
+    for name in ("scripts", "rules", "profiles", "envs"):
+        shutil.copytree(ROOT / name, copy / name)
+    shutil.copy(ROOT / "Snakefile", copy)
+    with (copy / "scripts/tunesmith/tuning/verification/wanted.py").open("a") as file:
+        file.write(_NO_CHECKS)
+    return copy / "scripts"
 
 
 def main() -> None:
@@ -45,7 +46,13 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="work here, and keep the results")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        measure(asked.config, asked.keep or Path(scratch))
+        library = copy_without_checks(Path(scratch, "workflow"))
+        unchecked = run(asked.config, Path(scratch, "unchecked"), PYTHONPATH=str(library))
+        folder = asked.keep or Path(scratch, "checked")
+        print(f"the checks add {run(asked.config, folder) / unchecked - 1:.0%}", flush=True)
+        checks = checks_in(folder)
+        cost_of(*TUNESMITH, "--cores", "all", "--forcerun", "tune_kernels", folder=folder)
+        print(f"a rerun makes {checks_in(folder) - checks} more")
 
 
 if __name__ == "__main__":

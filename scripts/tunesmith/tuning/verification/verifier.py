@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from collections.abc import Sequence
 
 from tunesmith.digests import canonical_json
@@ -31,7 +30,6 @@ class Verifier:
         self._comparer = WorkerPool(workers.server, 1, Comparer, workers.slot)
         self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._journals: dict[str, Journal] = {}
-        self._waited = 0.0
 
     def look_ahead(self, case: Case, parameters: Parameters) -> None:
         """Start on one that will probably be wanted. On a CPU device that would gain nothing."""
@@ -48,16 +46,12 @@ class Verifier:
                 return  # nothing can run beside the final, which will show who really leads
             for parameters in entrants:  # the final is under way, and any of them may win it
                 self._start(case, canonical_json(parameters))
-        start = time.monotonic()
         while keys := wanted(case):
             tasks = [self._start(case, key) for key in keys]
             await asyncio.gather(*map(asyncio.shield, filter(None, tasks)))
-        self._waited += time.monotonic() - start
 
     def close(self) -> None:
-        logger.info(
-            "waited %.2f s for the checks of %d configurations", self._waited, len(self._running)
-        )
+        logger.info("checked %d configurations", len(self._running))
         for task in self._running.values():
             task.cancel()
         self._simulators.close()
