@@ -170,3 +170,11 @@ def test_the_winner_is_shown_with_its_assumptions_and_gains(tmp_path):
         assert expected in notes
     assert "not measured" not in notes
     assert "\n+    const global float * restrict a," in stem.with_suffix(".diff").read_text()
+
+
+def test_a_slow_kernel_retreats_where_the_hopeful_forms_change_its_bits():
+    def time_of(chosen):
+        return None if chosen[rw.CONSTANTS] else 400 / (1 + 3 * chosen[rw.RESTRICT])
+
+    trials = searched(problem_of(device_ms=400), time_of)
+    assert 100 in [time for _, time in trials[:8]]

@@ -130,6 +130,17 @@ def test_random_reals_stand_in_where_the_result_is_the_same_everywhere(device, r
     assert device.statuses(recorded(code, [floats(3), floats(5)], [0, 1])) == ["ok", "wrong"]
 
 
+def test_random_reals_stand_in_where_whole_numbers_hide_another_order_of_summing(device, recorded):
+    code = """
+    kernel void k(global const float* x, global float* y, int mode) {
+        const int i = get_global_id(0);
+        const float a = x[i], b = x[i / 2], c = x[i / 3];
+        y[i] = mode ? a + (b + c) : (a + b) + c;
+    }"""
+    problem = recorded(code, [floats(*range(N)), floats(5)], [0, 1])
+    assert device.statuses(problem) == ["ok", "wrong"]
+
+
 def test_a_launch_that_does_nothing_is_left_alone(device, recorded):
     code = "kernel void k(global float* y, int mode) { if (mode) y[0] = 1; }"
     with pytest.raises(Unfit, match="changes none of its arguments, on the recorded inputs and"):

@@ -35,6 +35,12 @@ _OPENINGS: tuple[_Values, ...] = (
     _FACTS | {_ITEMS_X: 8, rw.UNROLL: 4, _X: 16, _Y: 4},
     _MERGED | {_ITEMS_Y: 2, rw.UNROLL: 16, _X: 128, _Y: 1},
 )
+# Some compilers reorder a sum whose length they know, which changes its bits. These hide it.
+_CAUTIOUS: tuple[_Values, ...] = (
+    {_X: 32, _Y: 4},
+    {rw.MERGE: 1, _ITEMS_X: 4, rw.STRIDED: 1, _X: 16, _Y: 4},
+    {rw.RESTRICT: 1, _X: 32, _Y: 4},
+)
 _FOR_IMAGES = _MERGED | {_ITEMS_X: 4, _ITEMS_Y: 4, _X: 32, _Y: 4}  # neighbours share pixels
 _ORDER = (_X, rw.UNROLL, _ITEMS_Y, _ITEMS_X, _Y, rw.STRIDED, rw.PREFETCH, rw.VECTORS, rw.RELAXED)
 _SLOW_MS = 200
@@ -60,6 +66,11 @@ class Moves:
     def openings(self) -> list[Configuration]:
         wishes = (each for each in (*self._first, *_OPENINGS) if self._is_affordable(each))
         return [each for each in dict.fromkeys(map(self.nearest_to, wishes)) if each]
+
+    def retreat(self) -> list[Configuration]:
+        """Where to start if the hopeful forms fail. Any step is then worth a trial."""
+        self._is_slow = False
+        return [*filter(None, map(self.nearest_to, _CAUTIOUS))]
 
     def nearest_to(self, wish: _Values) -> Configuration | None:
         ours = self._start.keys() & {*NEUTRAL, *self._sides}

@@ -12,6 +12,7 @@ from tunesmith.specs.space import Configuration
 
 _LEADERS = 4  # from which steps are taken
 _PATIENCE, _PROGRESS = 50, 0.97  # it ends after so many results without such a gain
+_FAILED_OPENINGS = 2
 _LARGE_GAIN = 1.25
 _WORTH_TRYING = 1.08  # times the best time, as expected
 _UNTRIED, _EACH_LATER = 0.9, 0.004  # the time expected after a change, by its place in the order
@@ -39,6 +40,9 @@ class RewriteSearch:
         self._seen.add(configuration)
         self._times[configuration] = time_ms or math.inf
         self._since_mark += 1
+        tried = [ms for each, ms in self._times.items() if each != self._moves.baseline]
+        if tried == [math.inf] * _FAILED_OPENINGS:
+            self._openings = self._moves.retreat() + self._openings
         if self._times[configuration] < _PROGRESS * self._mark_ms:
             self._mark_ms, self._since_mark = self._times[configuration], 0
         origin, change = self._came_by.get(configuration, (None, ()))

@@ -17,6 +17,8 @@ class Written:
     finite: int = 0
     infinite: int = 0
     varies: bool = False
+    has_reals: bool = False
+    uses_last_bit: bool = False  # else nothing was rounded, and any order of summing gives the same
 
     @classmethod
     def by(cls, checker: Checker) -> Self:
@@ -28,13 +30,17 @@ class Written:
             written.finite += finite.size
             written.infinite += int(np.count_nonzero(np.isinf(values)))
             written.varies = written.varies or bool((finite != finite[:1]).any())
+            if values.dtype.kind == "f":
+                written.has_reals = True
+                written.uses_last_bit = written.uses_last_bit or bool((bits(finite) & 1).any())
             if written.is_telling:
                 break
         return written
 
     @property
     def is_telling(self) -> bool:
-        return self.varies and 2 * self.finite > self.values
+        could_round = self.uses_last_bit or not self.has_reals
+        return self.varies and could_round and 2 * self.finite > self.values
 
     @property
     def lack(self) -> str:
