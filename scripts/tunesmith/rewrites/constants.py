@@ -12,9 +12,8 @@ from tunesmith.rewrites.effects import assigned, changing, is_access, sources
 from tunesmith.rewrites.loops import literal
 from tunesmith.rewrites.tree import CALLS, SIZE, Function, Node, number
 
-Queries = Mapping[
-    tuple[str, int | None], int
-]  # by function and dimension, as in `get_global_size(0)`
+# By function and dimension, as in `get_global_size(0)`.
+Queries = Mapping[tuple[str, int | None], int]
 
 
 def foldable(kernel: Function) -> set[str]:

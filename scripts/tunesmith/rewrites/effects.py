@@ -1,6 +1,6 @@
 """What a piece of a kernel reads and changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tunesmith.rewrites.tree import LOOPS, Node
 
@@ -37,6 +37,11 @@ def reads_memory(node: Node) -> bool:
 
 def is_pure(node: Node) -> bool:
     return not node.has("assign", "declare", "effect")
+
+
+def is_fixed(value: Node, changed: Iterable[str] = ()) -> bool:
+    """Whether it gives the same each time, with no effect, while only these variables change."""
+    return is_pure(value) and not reads_memory(value) and value.variables.isdisjoint(changed)
 
 
 def leaves(node: Node, caught: tuple[str, ...] = ()) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass
 
-from tunesmith.rewrites.effects import changing, is_pure, reads_memory
+from tunesmith.rewrites.effects import changing, is_fixed
 from tunesmith.rewrites.tree import INT, Node
 
 _MODULUS = 2**32
@@ -45,7 +45,7 @@ class Indices:
     def define(self, declaration: Node) -> None:
         """From here on its variable stands for its initial value."""
         name, value = declaration[0], declaration[-1]
-        if _is_wide_integer(name) and is_pure(value) and not reads_memory(value):
+        if _is_wide_integer(name) and is_fixed(value):
             for lane in name.type.lanes:
                 self._known[name.label, lane] = self._terms(value, lane)
 

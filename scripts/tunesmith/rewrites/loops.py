@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from tunesmith.rewrites.effects import assigned, is_pure, leaves, reads_memory
+from tunesmith.rewrites.effects import assigned, is_fixed, leaves
 from tunesmith.rewrites.tree import Node
 
 _RISING = {"<": True, "<=": True, ">": False, ">=": False}
@@ -45,9 +45,7 @@ def count_of(loop: Node, exposed: Collection[str]) -> Count | None:
         or not (comparison[0].kind == counter.kind == "variable")
         or comparison[0].label != counter.label
         or counter.label in comparison[1].variables
-        or not is_pure(test)
-        or reads_memory(test)
-        or test.variables & {*assigned(body), *exposed}
+        or not is_fixed(test, {*assigned(body), *exposed})
         or leaves(body)
     ):
         return None

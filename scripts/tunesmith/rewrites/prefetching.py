@@ -14,7 +14,7 @@ from tunesmith.rewrites.effects import (
     certain,
     exposed,
     is_access,
-    is_pure,
+    is_fixed,
     leaves,
     reads_memory,
     targets,
@@ -118,7 +118,7 @@ class _Run:
 
     def _is_known(self, value: Node) -> bool:
         """Whether it has, at the start of the run, the value that it has here."""
-        return is_pure(value) and not reads_memory(value) and not value.variables & self._changed
+        return is_fixed(value, self._changed)
 
     def _note(self, stores: list[Node]) -> None:
         for store in stores:

@@ -11,9 +11,9 @@ from tunesmith.rewrites.effects import (
     assigned,
     certain,
     exposed,
+    is_fixed,
     is_pure,
     leaves,
-    reads_memory,
     whole_of,
 )
 from tunesmith.rewrites.indices import Indices
@@ -45,7 +45,7 @@ def with_registers(kernel: Function, buffers: Buffers, names: Names) -> Function
         loads, stores = [], []
         for element in _stored_each_trip(loop[3]):
             buffer = buffers.buffer_of(element)
-            if not buffer or not _is_fixed(element[1], changed) or element not in loop[3].nodes:
+            if not buffer or not is_fixed(element[1], changed) or element not in loop[3].nodes:
                 continue
             index = indices.of(element[1])
             uses = [node for node in loop.nodes if buffers.buffer_of(node) == buffer]
@@ -89,7 +89,3 @@ def _first_test(loop: Node) -> Node | None:
 def _stored_each_trip(body: Node) -> list[Node]:
     parts = (node for each in body.children if each.kind == "evaluate" for node in certain(each))
     return [whole_of(node[0]) for node in parts if node.kind == "assign"]
-
-
-def _is_fixed(index: Node, changed: set[str]) -> bool:
-    return is_pure(index) and not reads_memory(index) and not index.variables & changed

@@ -77,7 +77,7 @@ def render(problem: Problem, parameters: Mapping[str, Value], size: Mapping[str,
 def clashes(problem: Problem, analysis: Analysis) -> list[tuple[str, str]]:
     """The pairs of arguments whose overlap would matter, since one of them is written."""
     arguments = problem.signatures[problem.spec.kernel].parameters
-    memory = [each for each in arguments if each.kind in ("global", "constant", "image")]
+    memory = [each for each in arguments if each.is_memory]
     images = {each.name for each in memory if each.kind == "image" and each.writable}
     written = analysis.written | images
     return [pair for pair in combinations((each.name for each in memory), 2) if written & {*pair}]

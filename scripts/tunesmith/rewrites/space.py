@@ -100,7 +100,7 @@ def _separate(problem: Problem, analysis: Analysis) -> tuple[str, ...]:
             shared -= max(one.offset, other.offset)
             if (first, second) in pairs and one.allocation == other.allocation and shared > 0:
                 overlapping |= {first, second}
-    buffers = {each.name for each in arguments if each.kind in ("global", "constant", "image")}
+    buffers = {each.name for each in arguments if each.is_memory}
     return tuple(sorted(Buffers(analysis.kernel, buffers - overlapping).exclusive))
 
 
@@ -126,7 +126,6 @@ def _constants(problem: Problem) -> tuple[str, ...]:
 def _text_choices(problem: Problem, analysis: Analysis, rewriting: Rewriting) -> _Choices:
     spec, kernel = problem.spec, analysis.kernel
     buffers, allowed = Buffers(kernel, rewriting.separate), {*rewriting.constants}
-    loops = unrolling.innermost(kernel.body, analysis.foldable)
     loads = [node for node in kernel.body.nodes if is_access(node)]
     indexed = [node for node in loads if buffers.buffer_of(node)]
     has_fixed_loads = any(map(buffers.never_changes, loads))
@@ -148,10 +147,15 @@ def _text_choices(problem: Problem, analysis: Analysis, rewriting: Rewriting) ->
         rw.RELAXED: has_tolerance and relaxed(kernel).body is not kernel.body,
     }
     choices: _Choices = {name: _SWITCH for name, does in applies.items() if does}
-    if loops:
-        most = _MOST_NODES // max(len(loop.nodes) for loop in loops)
+    if most := _most_loop_copies(analysis):
         choices[rw.UNROLL] = tuple(factor for factor in _UNROLL if factor <= most)
     return choices
+
+
+def _most_loop_copies(analysis: Analysis) -> int | None:
+    """How often its largest innermost loop may be written. None if no loop can be unrolled."""
+    loops = unrolling.innermost(analysis.kernel.body, analysis.foldable)
+    return max(_MOST_NODES // max(len(loop.nodes) for loop in loops), 1) if loops else None
 
 
 def _grid_choices(problem: Problem, analysis: Analysis) -> _Choices:
@@ -218,9 +222,8 @@ def _rules(problem: Problem, analysis: Analysis, term: dict[str, str]) -> Iterat
         yield f"{term[rw.STRIDED]} != {axis} or {term[name]} > 1"
     copies = f"({items} if {term[rw.MERGE]} else 1)"
     yield f"{copies} <= {max(_MOST_NODES // len(body.nodes), 1)}"
-    if loops := unrolling.innermost(body, analysis.foldable):
-        most = _MOST_NODES // max(len(loop.nodes) for loop in loops)
-        yield f"{copies} * {term[rw.UNROLL]} <= {max(most, 1)}"
+    if most := _most_loop_copies(analysis):
+        yield f"{copies} * {term[rw.UNROLL]} <= {most}"
     if term[rw.FIXED_GROUP] == rw.FIXED_GROUP and spec.local_size:
         is_ours = has_work_group_parameters(problem)
         yield f"not {rw.FIXED_GROUP} or ({rw.WORK_GROUP[0] if is_ours else spec.local_size[0]}) > 0"

@@ -18,7 +18,7 @@ class Binding:
 
     @property
     def is_memory(self) -> bool:
-        return self.parameter.kind in ("global", "constant", "image")
+        return self.parameter.is_memory
 
 
 def bindings_of(problem: Problem, launch: Launch) -> list[Binding]:

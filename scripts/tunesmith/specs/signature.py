@@ -46,6 +46,11 @@ class Parameter(Model):
     type: ValueType  # for a pointer, what it points to; for an image, spelt as in `image2d_t`
     writable: bool = False  # a global pointer without const, or an image that is not read_only
 
+    @property
+    def is_memory(self) -> bool:
+        """A buffer or an image that the host provides."""
+        return self.kind in ("global", "constant", "image")
+
 
 class Signature(Model):
     parameters: tuple[Parameter, ...]

@@ -20,9 +20,7 @@ class UserFile(Model):
     path: str  # from the working directory, so that the folder can move
     function: str | None = None
     digest: str
-    depends_on: tuple[
-        str, ...
-    ] = ()  # the modules beside it that it imports, and the data that they read
+    depends_on: tuple[str, ...] = ()  # modules beside it that it imports, and data that they read
     takes: tuple[str, ...] | None = None  # the function's parameters, where its text shows them
     pickled: bytes | None = Field(None, exclude=True, repr=False)  # a function that is in no file
 
