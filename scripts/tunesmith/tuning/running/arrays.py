@@ -1,5 +1,6 @@
 """Flat host arrays of numbers or structs."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -42,7 +43,7 @@ def bits(view: Array) -> Array:
 
 
 def same_bits(first: Array, second: Array) -> bool:
-    word = f"u{min((first.nbytes | 8) & -(first.nbytes | 8), 8)}"
+    word = f"u{math.gcd(first.nbytes, 8)}"
     pairs = pieces(first.view(np.uint8).view(word), second.view(np.uint8).view(word))
     return first is second or all((a == b).all() for a, b in pairs)
 

@@ -94,17 +94,10 @@ class RecordedArguments(Arguments):
                 name = users[0].name
                 self.shared[name], self._allocations[name] = users[0], allocation
                 self.memory[name] = self._place(users, allocation, index)
-        # Real code casts `const` away, so only an image is known to stay as it is.
-        self.writable = [
-            name
-            for name, memory in self.memory.items()
-            if not isinstance(memory, Image) or self._is_written(name)
-        ]
-
-    def _is_written(self, name: str) -> bool:
-        own = self._recorded[name].allocation
-        users = (each for each in self.bindings if self._recorded[each.name].allocation == own)
-        return any(each.parameter.writable for each in users)
+                # Real code casts `const` away, so only an image is known to stay as it is.
+                is_image = isinstance(self.memory[name], Image)
+                if not is_image or any(each.parameter.writable for each in users):
+                    self.writable.append(name)
 
     def _place(self, users: list[Binding], allocation: Allocation, tag: int) -> Memory:
         recorded = [self._recorded[binding.name] for binding in users]
