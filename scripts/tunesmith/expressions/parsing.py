@@ -27,6 +27,21 @@ class Call(NamedTuple):
 
 Node: TypeAlias = int | str | Call
 
+BIT_OPERATORS: dict[type[ast.AST], str] = {
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.BitXor: "^",
+}
+COMPARISONS: dict[type[ast.AST], str] = {
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+}
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "+",
     ast.Sub: "-",
@@ -34,17 +49,8 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.Div: "/",
     ast.FloorDiv: "/",
     ast.Mod: "%",
-    ast.LShift: "<<",
-    ast.RShift: ">>",
-    ast.BitAnd: "&",
-    ast.BitOr: "|",
-    ast.BitXor: "^",
-    ast.Eq: "==",
-    ast.NotEq: "!=",
-    ast.Lt: "<",
-    ast.LtE: "<=",
-    ast.Gt: ">",
-    ast.GtE: ">=",
+    **BIT_OPERATORS,
+    **COMPARISONS,
 }
 _C_SPELLINGS = {"&&": " and ", "||": " or ", "true": "1", "false": "0"}
 _PYTHON_WORDS = {"and", "or", "not", "if", "else", "in", "True", "False"}

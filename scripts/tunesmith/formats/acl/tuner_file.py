@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping
 from tunesmith.errors import InputError
 from tunesmith.formats.records import Batch, ForeignKernel, Origin
 from tunesmith.settings.imports import Import
+from tunesmith.specs.rewriting import WORK_GROUP
 
-AXES = ("LOCAL_X", "LOCAL_Y", "LOCAL_Z")
+AXES = WORK_GROUP  # a row's numbers take the names of our own parameters
 BATCH_MODIFIER = "WBSM"
 
 _LINES_TO_RECOGNISE = 8

@@ -11,25 +11,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from tunesmith.expressions import Expression, Value
-from tunesmith.expressions.parsing import MAX_CHARACTERS
+from tunesmith.expressions.parsing import BIT_OPERATORS, COMPARISONS, MAX_CHARACTERS
 
 MAX_VALUES = 10_000
-
-_INTEGER_OPERATORS = {
-    ast.LShift: "<<",
-    ast.RShift: ">>",
-    ast.BitAnd: "&",
-    ast.BitOr: "|",
-    ast.BitXor: "^",
-}
-_COMPARISONS = {
-    ast.Eq: "==",
-    ast.NotEq: "!=",
-    ast.Lt: "<",
-    ast.LtE: "<=",
-    ast.Gt: ">",
-    ast.GtE: ">=",
-}
 
 
 class _Ratio(NamedTuple):
@@ -185,7 +169,7 @@ class Translator:
         raise ValueError(f"`{ast.unparse(node)}` is not integer arithmetic")
 
     def _arithmetic(self, node: ast.BinOp) -> _Ratio:
-        if symbol := _INTEGER_OPERATORS.get(type(node.op)):
+        if symbol := BIT_OPERATORS.get(type(node.op)):
             return _Ratio(f"({self._whole(node.left)} {symbol} {self._whole(node.right)})")
         (a, b), (c, d) = self._ratio(node.left), self._ratio(node.right)
         match node.op:
@@ -210,7 +194,7 @@ class Translator:
             )
             found = " or ".join(self._comparison(left, ast.Eq(), item) for item in items) or "0"
             return f"({found})" if isinstance(operator, ast.In) else f"(not ({found}))"
-        if not (symbol := _COMPARISONS.get(type(operator))):
+        if not (symbol := COMPARISONS.get(type(operator))):
             raise ValueError("compare with `==` and `!=`, not with `is`")
         sides = (left, right)
         if any(getattr(side, "id", None) in self._not_integers for side in sides):
