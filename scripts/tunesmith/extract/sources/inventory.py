@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from itertools import takewhile
@@ -51,6 +51,14 @@ def _known_kind(name: str) -> Kind | None:
 
 def is_spec(path: Path) -> bool:
     return path.name.lower().endswith(SPEC_SUFFIXES)
+
+
+def spec_paths(name: str, paths: Iterable[Path]) -> Iterator[Path]:
+    """Each file as it is listed, and the specs in each folder."""
+    for listed in (path.expanduser() for path in paths):
+        if not listed.exists():
+            raise TunesmithError(f"sources.{name}.specs: `{listed}` does not exist")
+        yield from filter(is_spec, walk(listed)) if listed.is_dir() else [listed]
 
 
 def take_inventory(name: str, source: Source) -> Inventory:

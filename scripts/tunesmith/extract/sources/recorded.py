@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from tunesmith.errors import TunesmithError
-from tunesmith.extract.sources.inventory import is_spec, walk
+from tunesmith.extract.sources.inventory import is_spec, spec_paths
 from tunesmith.record.recording import is_recording
 from tunesmith.settings.sources import Source
 
@@ -22,10 +21,5 @@ def recordings_of(source: Source) -> list[Path]:
 def specs_of_recordings(name: str, source: Source) -> list[Path]:
     """Those under the source's `specs:`, and those in its folder."""
     assert source.path
-    found = {}
-    for listed in (path.expanduser() for path in (*source.specs, source.path)):
-        if not listed.exists():
-            raise TunesmithError(f"sources.{name}.specs: `{listed}` does not exist")
-        for path in filter(is_spec, walk(listed)) if listed.is_dir() else [listed]:
-            found[path.resolve()] = path
+    found = {path.resolve(): path for path in spec_paths(name, (*source.specs, source.path))}
     return list(found.values())

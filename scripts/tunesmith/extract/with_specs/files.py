@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tunesmith.devices.macros import conditional_defines
-from tunesmith.errors import InputError, TunesmithError
-from tunesmith.extract.sources.inventory import Inventory, is_spec, walk
+from tunesmith.errors import InputError
+from tunesmith.extract.sources.inventory import Inventory, spec_paths
 from tunesmith.settings.sources import Source
 from tunesmith.specs.loading import load_spec
 from tunesmith.specs.spec import Spec
@@ -31,16 +31,13 @@ class SpecFile:
 
 def listed_specs(name: str, source: Source) -> Iterator[SpecFile]:
     """Those under the source's `specs:`."""
-    for listed in (path.expanduser() for path in source.specs):
-        if not listed.exists():
-            raise TunesmithError(f"sources.{name}.specs: `{listed}` does not exist")
-        for path in filter(is_spec, walk(listed)) if listed.is_dir() else [listed]:
-            if is_t1(path):
-                from tunesmith.formats.t1.problems import load_t1
+    for path in spec_paths(name, source.specs):
+        if is_t1(path):
+            from tunesmith.formats.t1.problems import load_t1
 
-                yield SpecFile(path, load_t1(path))
-            else:
-                yield SpecFile(path, load_spec(path))
+            yield SpecFile(path, load_t1(path))
+        else:
+            yield SpecFile(path, load_spec(path))
 
 
 def is_t1(path: Path) -> bool:
