@@ -67,10 +67,11 @@ class KernelEvidence:
             problem, json.loads(parameters)
         )
         is_doubted = any(self._is_doubted(each, identity) for each in relied_on)
-        if is_vouched and not is_doubted and _is_expression(known, problem.spec.size_names):
-            return known
-        if _is_expression(known, problem.spec.size_names) and not admits(known, json.loads(size)):
-            return NO_SIZE
+        if _is_expression(known, problem.spec.size_names):
+            if is_vouched and not is_doubted:
+                return known
+            if not admits(known, json.loads(size)):
+                return NO_SIZE
         return only_at([json.loads(size)]) or None
 
     def _is_doubted(self, parameters: str, identity: Identity | None) -> bool:

@@ -77,16 +77,18 @@ def is_integer(value: object) -> bool:
 
 
 def _without_entries(claim: Claim, code: str | None) -> CatalogKernel:
-    lists: dict[str, Any] = {name: [] for name in ("sizes", "recipes", "conditions", "refusals")}
     return CatalogKernel(
         key="",
         code=code,
         version="",
         plan=LookupPlan(),
+        sizes=[],
+        recipes=[],
+        conditions=[],
+        refusals=[],
         rows=[],
         shortlists={},
         claim=claim,
-        **lists,
     )
 
 

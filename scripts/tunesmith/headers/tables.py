@@ -52,7 +52,7 @@ class KernelTables:
         for launch in plan.launches:
             trees += (*launch.global_size, *launch.local_size, *launch.offset)
         trees += (each.amount for each in plan.arguments if each.amount is not None)
-        program = compile_trees(trees, inputs)
+        program = self.program = compile_trees(trees, inputs)
         self._registers = program.registers
         self.condition = self._registers[condition]
         self.local_memory = self._registers[local_memory]
@@ -87,10 +87,7 @@ class KernelTables:
                 "Instruction",
                 [step for each in (program, *self._serving) for step in each.instructions],
             ),
-            "conditions": (
-                "Condition",
-                [*self._conditions(program.constants, program.instructions)],
-            ),
+            "conditions": ("Condition", [*self._conditions()]),
             "refusals": ("KnownWrong", [_braced(groups[who], n) for who, n in kernel.refusals]),
             "extensions": ("std::uint32_t", [extensions.index(name) for name in plan.extensions]),
             "size_macros": (
@@ -117,7 +114,6 @@ class KernelTables:
             ),
             "pages": ("const char*", pages),
         }
-        self.program = program
 
     @property
     def capacities(self) -> Capacities:
@@ -179,9 +175,9 @@ class KernelTables:
             yield _braced(view(it.entry_point), *shape, arguments)
             start += len(it.arguments)
 
-    def _conditions(self, constants: Sequence[int], program: Sequence[str]) -> Iterator[str]:
+    def _conditions(self) -> Iterator[str]:
         """Their constants and instructions follow those of the plan."""
-        constant, step = len(constants), len(program)
+        constant, step = len(self.program.constants), len(self.program.instructions)
         for tree, each in zip(self.kernel.conditions[1:], self._serving, strict=True):
             own_constants = _part("constants", constant, len(each.constants))
             own_steps = _part("program", step, len(each.instructions))
