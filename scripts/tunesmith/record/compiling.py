@@ -8,12 +8,12 @@ import subprocess
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from uuid import uuid4
 
 from platformdirs import user_cache_path
 
 from tunesmith.digests import code_digest, digest
 from tunesmith.errors import TunesmithError
+from tunesmith.storage.files import replacing
 
 _SOURCES = Path(__file__).parent / "cpp"
 _RUNTIME_SOURCES = Path(__file__).parent.parent / "headers" / "cpp"
@@ -84,13 +84,8 @@ def _cached(name: str, flags: Sequence[str], make: Callable[[Path], object]) -> 
     key = digest([code_digest("record/cpp", "headers/cpp"), _compiler(), machine, list(flags)])
     path = user_cache_path("tunesmith") / "interposer" / key / name
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f"{uuid4().hex}-{name}")
-        try:
+        with replacing(path) as draft:
             make(draft)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
     return path
 
 

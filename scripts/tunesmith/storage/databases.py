@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from uuid import uuid4
 
 from tunesmith.errors import InputError, TunesmithError
+from tunesmith.storage.files import replacing
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,15 @@ class Format:
 @contextmanager
 def write_database(path: Path, kind: Format) -> Iterator[sqlite3.Connection]:
     """An empty database, which replaces `path` once the block has ended without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid4().hex}")
     try:
-        with closing(_migrate(draft, kind, 0)) as connection:
-            yield connection
-            connection.commit()
-        with draft.open("rb") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with replacing(path) as draft:
+            with closing(_migrate(draft, kind, 0)) as connection:
+                yield connection
+                connection.commit()
+            with draft.open("rb") as file:
+                os.fsync(file.fileno())
     except sqlite3.OperationalError as error:
         raise TunesmithError(f"cannot write {path}: {error}") from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def insert_rows(
