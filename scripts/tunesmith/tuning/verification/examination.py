@@ -52,6 +52,7 @@ class Examination:
         self._problem, self._checks = case.problem, case.history.checks
         self._key, self._baseline = canonical_json(parameters), case.baseline
         self._is_baseline = parameters == case.baseline
+        self._on_cpu = case.journal.device.type == "cpu"
         self._is_safe = is_safe_by_construction(case.problem, parameters)
         self._evidence = Evidence(self._key, self._checks.basis, round=case.round)
 
@@ -93,7 +94,7 @@ class Examination:
             runs += self._simulations(sizes, short)
             if bytes_at(self._problem, self._parameters, tuned) > 4 * MOST_BYTES:
                 await asyncio.gather(*runs)  # copying its buffers would take longer than these
-                if self._case.journal.device.type == "cpu":
+                if self._on_cpu:
                     await self._real.run_before_a_page(self._parameters, [tuned])
                 return
         elif self._is_baseline or not self._is_safe:
@@ -113,7 +114,7 @@ class Examination:
         return [run(sizes.for_simulator(), _SAMPLED), run(sizes.for_whole_simulation(), thorough)]
 
     async def _fall_back(self, sizes: list[Size]) -> None:
-        if self._case.journal.device.type == "cpu" and not self._checks.simulation(self._key)[0]:
+        if self._on_cpu and not self._checks.simulation(self._key)[0]:
             await self._real.run_before_a_page(self._parameters, sizes)
 
     async def _check(self, sizes: DerivedSizes, rule: str) -> None:
@@ -121,7 +122,7 @@ class Examination:
         sampled, whole = map(asyncio.create_task, self._simulations(sizes))
         try:
             await sampled
-            if self._case.journal.device.type == "cpu":
+            if self._on_cpu:
                 await whole
                 await self._fall_back(sizes.for_simulator())
             if not any(each.findings for each in self._failures(rule)):
@@ -138,9 +139,8 @@ class Examination:
         families = [sizes]
         if not (self._is_baseline or self._problem.spec.reference):
             families.append(self._sizes(rule, beside_baseline=True))
-        derive = (
-            DerivedSizes.a_few_for_device if self._is_costly(sizes) else DerivedSizes.for_device
-        )
+        is_costly = self._is_costly(sizes)
+        derive = DerivedSizes.a_few_for_device if is_costly else DerivedSizes.for_device
         failures = _sizes_of(self._failures())
         wanted = distinct(size for family in families for size in derive(family, failures))
         await self._real.run(self._parameters, distinct([*wanted, *self._troublesome(sizes)]))
@@ -149,7 +149,7 @@ class Examination:
             await self._real.run(self._parameters, [self._case.size])
         for name in () if self._failures(rule) else self._case.size:
             rungs = families[-1].ladder(name)
-            await self._real.climb(self._parameters, rungs[:2] if self._is_costly(sizes) else rungs)
+            await self._real.climb(self._parameters, rungs[:2] if is_costly else rungs)
 
     def _troublesome(self, sizes: DerivedSizes) -> list[Size]:
         """Tuned sizes, past or present, at which others have failed and this one was not tried."""

@@ -113,18 +113,17 @@ class DerivedSizes:
             extents |= {size[name] + turns * common for size in failures[:3] for turns in (1, 2)}
             extents |= {size[name] for size in self._problem.spec.sizes if size[name] < 1}
             aims.append(dict.fromkeys(self._tuned, 1) | {name: 2 * largest + 1})
-            thin = {other: min(extent, 3) for other, extent in self._units.items()}
             for extent in sorted(extents):
-                aims.append((thin if extent > 4 * max(unit, 64) else self._units) | {name: extent})
+                others = self._thin if extent > 4 * max(unit, 64) else self._units
+                aims.append(others | {name: extent})
         return distinct([*self.for_simulator(), *self._found(aims)])
 
     def ladder(self, name: str) -> list[Size]:
         """Beyond the tuned sizes, where a narrow index or a fixed capacity may run out."""
-        thin = {other: min(extent, 3) for other, extent in self._units.items()}
         rungs, extent = list[Size](), 2 * max(self._largest[name], 16) + 1
         while extent <= _TOP_RUNG or not rungs:
             extent = 4 * extent - 1
-            rungs.append(self._allowed.nearest(thin | {name: extent}))
+            rungs.append(self._allowed.nearest(self._thin | {name: extent}))
         fit = (size for size in distinct(rungs) if self.is_fit(size, 4 * MOST_BYTES))
         return [size for size in fit if size[name] > self._largest[name]]
 
@@ -156,6 +155,11 @@ class DerivedSizes:
             name: tile if tile > 1 else min(step, self._largest[name])
             for name, tile in self._tiles.items()
         }
+
+    @cached_property
+    def _thin(self) -> dict[str, int]:
+        """What the other sizes are while one is large."""
+        return {name: min(unit, 3) for name, unit in self._units.items()}
 
     def _reach(self, name: str) -> int:
         """A size that is no extent of the grid, such as a radius, may be costly to raise."""
