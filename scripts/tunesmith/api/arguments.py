@@ -91,7 +91,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class ReferenceWithLayouts:
-    """A reference or comparison that sees each buffer as the array that the user gave for it."""
+    """A reference that sees each buffer as the array that the user gave for it."""
 
     function: Callable[..., Any]
     layouts: Mapping[str, Layout]

@@ -113,7 +113,7 @@ def run(server: ForkServer, request: KernelRequest, seconds: float) -> dict[str,
     if not (isinstance(seconds, Real) and seconds > 0):
         raise SpecError(f"seconds: give a positive number, not {seconds!r}")
     problem, seconds = Problem(**dict(request.kernel)), min(seconds, LONGEST_SECONDS)
-    if len(problem.spec.sizes) > 1 and any(s != problem.spec.sizes[0] for s in problem.spec.sizes):
+    if any(size != problem.spec.sizes[0] for size in problem.spec.sizes):
         names = ", ".join(problem.spec.size_names)
         raise ArgumentError(f"the spec has several sizes; choose one by passing {names}")
     size, parameters = problem.spec.sizes[0], problem.spec.baseline

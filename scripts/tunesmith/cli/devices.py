@@ -13,6 +13,8 @@ from tunesmith.opencl.drivers import (
     program_environment,
 )
 
+Program = Annotated[list[str], typer.Argument(help="The program and its arguments.")]
+
 
 def get_a_device() -> None:
     """Any command may be the first on a machine where no device works."""
@@ -48,9 +50,7 @@ def devices() -> None:
         raise DeviceError(f"no working OpenCL device here; {how_to_get_a_device()}")
 
 
-def run_with_drivers(
-    program: Annotated[list[str], typer.Argument(help="The program and its arguments.")],
-) -> None:
+def run_with_drivers(program: Program) -> None:
     """Run a program with the drivers that tunesmith installed."""
     check_program(program[0])
     get_a_device()

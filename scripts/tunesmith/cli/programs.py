@@ -10,21 +10,19 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from tunesmith.cli.devices import get_a_device
+from tunesmith.cli.devices import Program, get_a_device
 from tunesmith.cli.executing import IGNORED_BY_PYTHON, check_program, run_tuned
 from tunesmith.errors import TunesmithError
 from tunesmith.opencl.drivers import program_environment
 from tunesmith.record.environment import with_interposer
-from tunesmith.snakemake_glue.locations import RESULTS_FOLDER
+from tunesmith.snakemake_glue.locations import RECORDINGS, RESULTS_FOLDER
 
-_Program = Annotated[list[str], typer.Argument(help="The program and its arguments.")]
-_RECORDINGS = Path("recordings")
 _NO_LAUNCH = "tunesmith: the program launched no OpenCL kernel, so nothing was recorded"
 _PASSED_ON = {signal.Signals[f"SIG{it}"] for it in ("INT", "TERM", "HUP", "QUIT", "USR1", "USR2")}
 
 
 def record(
-    program: _Program,
+    program: Program,
     name: Annotated[str, typer.Option(help="Write recordings/NAME. [default: the program's]")] = "",
     add: Annotated[bool, typer.Option("--add", help="Keep the launches recorded before.")] = False,
     max_gib: Annotated[float, typer.Option(min=0, max=1e6, help="The most data to store.")] = 4,
@@ -40,7 +38,7 @@ def record(
     check_program(program[0])
     if name and name != folders.name_for([f"{name}.suffix"]):
         raise TunesmithError("--name becomes a file name: use letters, digits, `_`, `.`, `+`, `-`")
-    folder = _RECORDINGS / (name or folders.name_for(program))
+    folder = RECORDINGS / (name or folders.name_for(program))
     get_a_device()
     library = recorder_library()
     folders.prepare(folder, keep_earlier=add)
@@ -60,7 +58,7 @@ def record(
 
 
 def run(
-    program: _Program,
+    program: Program,
     results: Annotated[Path, typer.Option(help="The workflow's results.")] = RESULTS_FOLDER,
     statistics: Annotated[
         bool, typer.Option("--statistics", help="Say which launches were tuned, and why not.")

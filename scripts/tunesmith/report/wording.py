@@ -2,16 +2,21 @@
 
 import json
 import math
+from collections.abc import Mapping
 
 from tunesmith.rewrites import describe
 from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES
+
+
+def is_recorded_size(size: Mapping[str, int]) -> bool:
+    return GLOBAL_SIZES[0] in size and GROUP_SIZES[0] in size
 
 
 def assignments(text: str | None) -> str:
     """A size, from its JSON. That of a recorded launch starts with its grid and work-group."""
     size = json.loads(text or "{}")
     words = []
-    if size.keys() >= {GLOBAL_SIZES[0], GROUP_SIZES[0]}:
+    if is_recorded_size(size):
         for noun, names in (("grid", GLOBAL_SIZES), ("group", GROUP_SIZES)):
             sides = [size.pop(name) for name in names if name in size]
             words += [f"{noun} {'x'.join(map(str, sides))}"] if any(sides) else []

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from tabulate import tabulate
 
-from tunesmith.report.wording import assignments, duration
+from tunesmith.report.wording import assignments, duration, is_recorded_size
 from tunesmith.specs.basis import basis_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES
@@ -66,7 +66,7 @@ def gains_table(defaults: sqlite3.Connection) -> Iterator[str]:
 def _brief_size(row: sqlite3.Row, rows: Sequence[sqlite3.Row]) -> str:
     """A recorded launch may have dozens of scalars. Only those that tell its rows apart stay."""
     size = json.loads(row["size"])
-    if size.keys() >= {GLOBAL_SIZES[0], GROUP_SIZES[0]}:
+    if is_recorded_size(size):
         others = [json.loads(each["size"]) for each in rows if each["version"] == row["version"]]
         differing = {name for other in others for name in size if other.get(name) != size[name]}
         kept = {*GLOBAL_SIZES, *GROUP_SIZES, *differing}

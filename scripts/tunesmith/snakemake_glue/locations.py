@@ -4,6 +4,7 @@ from pathlib import Path
 
 LIBRARY = Path(__file__).resolve().parent.parent
 
+RECORDINGS = Path("recordings")
 RESULTS_FOLDER = Path("results")
 JOURNALS = RESULTS_FOLDER / "journal"
 STATE = Path(".snakemake/tunesmith")

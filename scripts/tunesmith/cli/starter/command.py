@@ -17,7 +17,7 @@ from tunesmith.inference.completion import IncompleteError
 from tunesmith.remedies import remedy_for
 from tunesmith.settings.config import CONFIG_FILE, load_config
 from tunesmith.settings.sources import Source
-from tunesmith.snakemake_glue.locations import workflow_folder
+from tunesmith.snakemake_glue.locations import RECORDINGS, workflow_folder
 
 _EXAMPLE = ("axpy.cl", "axpy.py", "axpy.tune.yaml")
 _SPECS = Path("specs")
@@ -40,7 +40,7 @@ def write_starter(path: Path | None, kernel: str | None, file: str | None) -> No
 
 
 def _recordings_here() -> Path | None:
-    places = (Path("recordings"), Path())
+    places = (RECORDINGS, Path())
     return next((each for each in places if recordings_of(Source(path=each))), None)
 
 
