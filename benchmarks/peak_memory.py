@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 import yaml
+from costs import TUNESMITH
 
 _ITEMS = 25 << 20
 # FUSED rounds otherwise, so the tolerance is worked out too, which needs the most memory.
@@ -34,7 +35,7 @@ _SPEC = {
 
 
 def _peak_megabytes(folder: Path) -> int:
-    command = [sys.executable, "-P", "-m", "tunesmith", "--cores", "2"]
+    command = [*TUNESMITH, "--cores", "2"]
     run = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     peak = 0
     while run.poll() is None:

@@ -14,18 +14,17 @@ import json
 import os
 import random
 import shutil
-import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import yaml
+from costs import TUNESMITH, cost_of
 from planted_edits import KINDS
 from planted_judge import (
     LAUNCHES,
@@ -48,6 +47,8 @@ from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.bindings import bindings_of, extents_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.signature import SCALAR_TYPES
+from tunesmith.storage.databases import read_database
+from tunesmith.storage.results import RESULTS
 from tunesmith.tuning.processes.driver_server import start_driver_server
 from tunesmith.tuning.workload import workload_of
 from tunesmith.workers.fork_server import ForkServer
@@ -75,9 +76,8 @@ def run_workflow(folder: Path, slot: Slot, cores: int, *targets: str) -> list[Pr
         "devices": {"cpu": {"match": full_name(slot.device)}},
     }
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "tunesmith", "--cores", str(cores), *targets]
-    with (folder / "output.txt").open("w") as log:
-        subprocess.run(command, cwd=folder, stdout=log, stderr=log, check=True)
+    cost = cost_of(*TUNESMITH, "--cores", cores, *targets, folder=folder)
+    (folder / "output.txt").write_text(cost.complaints + cost.output)
     return workload_of(folder / CORPUS, TuneSettings()).problems
 
 
@@ -116,7 +116,7 @@ async def count_ours(
     defaults = folder / "results/defaults.db"
     catalog = read_catalog(defaults, [folder / CORPUS])
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    with closing(sqlite3.connect(defaults)) as database:
+    with read_database(defaults, RESULTS) as database:
         passed = """SELECT kernel FROM trials WHERE parameters ->> 'FAULT' AND status = 'ok'
                     UNION SELECT kernel FROM evidence WHERE parameters ->> 'FAULT'"""
         for (name,) in database.execute(passed):

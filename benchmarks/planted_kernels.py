@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
+from costs import ROOT
 from planted_edits import KINDS, Edit, edits_of
 
 from tunesmith.expressions import Expression
 
-BUNDLED = Path(__file__).resolve().parent.parent / "kernels"
+BUNDLED = ROOT / "kernels"
 
 # By the number of sizes: a round extent, which is tuned in two specs of three, and an odd one.
 _TUNED = {1: (16384, 10007), 2: (256, 201), 3: (128, 101)}

@@ -11,13 +11,11 @@ import argparse
 import math
 import os
 import re
-import sqlite3
 import subprocess
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
@@ -38,6 +36,8 @@ from tunesmith.record.environment import with_interposer
 from tunesmith.record.folders import prepare, recorder_variables
 from tunesmith.record.recording import read_recording
 from tunesmith.record.tuned_library import LIBRARY
+from tunesmith.storage.databases import read_database
+from tunesmith.storage.results import RESULTS
 
 Environment = dict[str, str]
 COLUMNS = {
@@ -120,7 +120,7 @@ def compare(runs: Runs, plain: Environment, asked: argparse.Namespace) -> dict[s
 def print_winners(folder: Path) -> None:
     query = "select kernel, size, baseline_ms, time_ms, parameters from best order by kernel"
     for path in folder.glob("results/tuning/*/programs.db"):
-        with closing(sqlite3.connect(path)) as database:
+        with read_database(path, RESULTS) as database:
             for kernel, size, baseline_ms, time_ms, parameters in database.execute(query):
                 grid = "x".join(re.findall(r'"global_.": ?(\d+)', size))
                 chosen = " ".join(map("=".join, re.findall(r'"(\w+)": ?([1-9]\d*)', parameters)))

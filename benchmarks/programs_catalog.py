@@ -4,14 +4,13 @@ import argparse
 import shutil
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
 import yaml
-from costs import TUNESMITH
+from costs import TUNESMITH, cost_of
 from cpp_toolchain import OPENCL_INCLUDE
 
 from tunesmith.opencl.drivers import program_environment
@@ -100,11 +99,6 @@ def tune(folder: Path, device: str | None, settings: dict[str, object]) -> float
         "tune": settings,
     }
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    start = time.perf_counter()
-    done = subprocess.run(
-        [*TUNESMITH, "--cores", "all"], cwd=folder, capture_output=True, text=True
-    )
-    (folder / "workflow.log").write_text(done.stdout + done.stderr)
-    if done.returncode:
-        sys.exit(done.stdout + done.stderr)
-    return time.perf_counter() - start
+    cost = cost_of(*TUNESMITH, "--cores", "all", folder=folder)
+    (folder / "workflow.log").write_text(cost.output + cost.complaints)
+    return cost.seconds
