@@ -1,5 +1,8 @@
 """Macros, conditionals and the corners of C, on the way into our tree and out again."""
 
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -113,3 +116,20 @@ def test_each_value_of_a_spec_s_own_parameter_gets_its_own_text():
     code = "kernel void k(global int* a, global int* b) { b[0] = a[V]; }"
     problem = offered(code, parameters={"V": [1, 2]}, baseline={"V": 1})
     assert "a[2]" in text_of(problem, problem.spec.baseline | {"V": 2, RESTRICT: 1}, {"n": 64})
+
+
+def test_reading_leaves_the_callers_signal_handlers_and_timer_alone():
+    """In a new process, since libclang installs some handlers only once."""
+    script = """
+import signal
+from tunesmith.rewrites.parsing import read_kernel
+seen = []
+signal.signal(signal.SIGUSR1, lambda *_: seen.append(1))
+signal.setitimer(signal.ITIMER_PROF, 1000)
+for _ in range(2):
+    read_kernel("kernel void k(global int* a) { a[0] = 1; }", (), "k")
+    signal.raise_signal(signal.SIGUSR1)
+assert seen == [1, 1]
+assert signal.getitimer(signal.ITIMER_PROF)[0] > 900
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,7 +1,6 @@
 """Extract one kernel from a text, in this process."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,14 +21,12 @@ from tunesmith.syntax.lexing import KERNEL_HEAD, mask, normalise
 class _InProcess:
     def to(self, requests: Sequence[Request]) -> list[Answer]:
         from tunesmith.extract.parsing.analysis import analyse  # loads libclang
-        from tunesmith.syntax.compiler import Compiler
+        from tunesmith.syntax.compiler import Compiler, crash_recovery
 
         if not requests:
             return []
-        with (
-            TemporaryDirectory(prefix="tunesmith-") as scratch,
-            closing(Compiler(Path(scratch), is_timed=False)) as compiler,
-        ):
+        with TemporaryDirectory(prefix="tunesmith-") as scratch, crash_recovery():
+            compiler = Compiler(Path(scratch), is_timed=False)
             return [analyse(request, compiler) for request in requests]
 
 

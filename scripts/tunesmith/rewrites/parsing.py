@@ -15,7 +15,7 @@ from tunesmith.rewrites.tree import (
 )
 from tunesmith.rewrites.unset_lanes import partly_unset
 from tunesmith.specs.signature import SCALAR_TYPES
-from tunesmith.syntax.compiler import Compiler
+from tunesmith.syntax.compiler import Compiler, crash_recovery
 from tunesmith.syntax.lexing import WORD
 from tunesmith.syntax.limits import RefusedError
 
@@ -27,7 +27,8 @@ _UNREADABLE = re.compile(r"\b(?:printf|(?:__)?(?:asm|typeof)(?:__)?|__auto_type|
 
 def read_kernel(code: str, options: Sequence[str], name: str) -> Function:
     try:
-        return _read(code, options, name)
+        with crash_recovery():
+            return _read(code, options, name)
     except RefusedError as error:
         raise NotRewritable(str(error)) from None
 

@@ -1,5 +1,6 @@
 """Ask libclang what a text declares, and what is wrong with it. Nothing is ever run."""
 
+import ctypes
 import re
 import signal
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ _HEADERS = Path(cindex.__file__).parent / "native/resource/include"
 _BASE_HEADER = "opencl-c-base.h"
 _FULL_HEADER = "opencl-c.h"  # slow to read, but it alone has Intel's functions
 _FILE = "kernel.cl"
+_SIGACTION_BYTES = 256  # more than `struct sigaction` has on Linux
 _ARGUMENTS = [
     *("-target", "spir64", "-nostdinc", "-cl-no-stdinc"),
     *("-Xclang", "-fdeclare-opencl-builtins", "-w", "-fno-spell-checking", "-ferror-limit=200"),
@@ -88,10 +90,6 @@ class Compiler:
         ]
         return Parsed([*_declarations(unit.cursor)], errors)
 
-    def close(self) -> None:
-        """Give the process its own handlers for fatal signals back, which libclang replaced."""
-        cindex.conf.lib.clang_toggleCrashRecovery(0)
-
     def _with_header(self, name: str, standard: str, *options: str) -> list[str]:
         """Precompiled, OpenCL's own declarations cost less and stay out of the results."""
         if (key := (name, standard, *options)) not in self._arguments:
@@ -114,6 +112,26 @@ class Compiler:
         return self._arguments[key]
 
 
+@contextmanager
+def crash_recovery() -> Iterator[None]:
+    """Afterwards the process has its own signal handlers back.
+
+    libclang takes over the fatal signals, and when it saves a header also SIGINT, SIGUSR1 and
+    others. Python's `signal` does not see that, and works only on the main thread.
+    """
+    sigaction = ctypes.CDLL(None).sigaction
+    own = {each: ctypes.create_string_buffer(_SIGACTION_BYTES) for each in signal.valid_signals()}
+    for number, action in own.items():
+        sigaction(number, None, action)
+    cindex.conf.lib.clang_toggleCrashRecovery(1)
+    try:
+        yield
+    finally:
+        cindex.conf.lib.clang_toggleCrashRecovery(0)
+        for number, action in own.items():
+            sigaction(number, action, None)
+
+
 def standard_of(options: Sequence[str]) -> str:
     """Such as `CL2.0` or `CLC++`."""
     given = [option.partition("=")[2] for option in options if option.startswith("-cl-std=")]
@@ -127,11 +145,11 @@ def is_cxx(options: Sequence[str]) -> bool:
 @contextmanager
 def _time_limit() -> Iterator[None]:
     """Macros can expand without end. The signal ends this worker, and its pool says why."""
-    signal.setitimer(signal.ITIMER_PROF, limits.PARSE_SECONDS)
+    earlier = signal.setitimer(signal.ITIMER_PROF, limits.PARSE_SECONDS)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_PROF, *earlier)
 
 
 def _declarations(scope: Any) -> Iterator[Declaration]:
