@@ -74,6 +74,12 @@ def test_what_cannot_be_launched_again_is_named_with_its_reason(extract):
     assert other.reason == "it was not recorded: it uses a pipe"
 
 
+def test_options_that_cannot_be_split_cost_only_their_own_kernel(extract):
+    sound, odd = extract(launch(0), options=(OPTIONS, f"{OPTIONS} -DQUOTE='\"'"))
+    assert (sound.status, odd.status) == ("ok", "refused")
+    assert odd.reason == "its build options cannot be read: No closing quotation"
+
+
 SPEC = "kernel: scale\nparameters: {WORK: [1, 4]}\nglobal: global_x * 2 / WORK\n"
 
 

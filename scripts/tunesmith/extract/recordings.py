@@ -38,17 +38,24 @@ def extract_recordings(
     kernels = [(each.folder, kernel) for each in recordings for kernel in each.kernels]
     names = Counter(kernel.name for _, kernel in kernels)
     amendments = _amendments(specs, [*names])
-    readings = [_reading(folder, kernel, source) for folder, kernel in kernels]
-    run(readings, answers)
-    for (folder, kernel), reading in zip(kernels, readings, strict=True):
+    readable, refused = [], []
+    for folder, kernel in kernels:
+        try:
+            macros_and_options = _split_options(kernel.program.options)
+        except ValueError as error:
+            refused.append((folder, kernel.name, f"its build options cannot be read: {error}"))
+        else:
+            readable.append((folder, kernel, _reading(folder, kernel, source, *macros_and_options)))
+    run([reading for _, _, reading in readable], answers)
+    for folder, kernel, reading in readable:
         # A program builds one kernel with several sets of options.
         reading.variant = kernel.program.key[:6] if names[kernel.name] > 1 else ""
         yield _with_launches(reading, folder, kernel, amendments, answers)
     for recording in recordings:
         for each in recording.unrecorded:
-            reason = f"it was not recorded: {each.reason}"
-            origin = recording.folder.name
-            yield KernelRecord(name=each.name, status="refused", reason=reason, origin=origin)
+            refused.append((recording.folder, each.name, f"it was not recorded: {each.reason}"))
+    for folder, name, reason in refused:
+        yield KernelRecord(name=name, status="refused", reason=reason, origin=folder.name)
 
 
 def _amendments(specs: Sequence[Path], kernels: Sequence[str]) -> _Amendments:
@@ -68,14 +75,19 @@ def _amendments(specs: Sequence[Path], kernels: Sequence[str]) -> _Amendments:
     return found
 
 
-def _reading(folder: Path, kernel: RecordedKernel, source: Source) -> Reading:
+def _reading(
+    folder: Path,
+    kernel: RecordedKernel,
+    source: Source,
+    defines: dict[str, str],
+    options: tuple[str, ...],
+) -> Reading:
     program = kernel.program
     document = Document(f"{folder.name}/{program.key[:12]}", normalise(program.source))
     document_set = DocumentSet(
         [document], Headers(None, source), may_borrow=False, documents=[document]
     )
-    defines, others = _split_options(program.options)
-    spec = Spec(kernel=kernel.name, options=others)
+    spec = Spec(kernel=kernel.name, options=options)
     return Reading(document_set, 0, defines, spec, wanted={kernel.name: (kernel.name,)})
 
 
