@@ -88,6 +88,9 @@ def test_show_prints_a_winner_ready_to_copy(finished, capsys):
     assert {*options.split()} <= winner
     assert len(options.split()) > 5
     assert re.search(r"launch: +global \d+ x \d+, local \d+ x \d+", printed)
+    show("reduction", finished.folder / "results")
+    launches = re.findall(r"(?m)^  (\w+): +global ", capsys.readouterr().out)
+    assert launches == ["reduction", "reduction_finish"]
     with pytest.raises(TunesmithError, match="did you mean `gemm`"):
         show("gemn", finished.folder / "results")
 

@@ -36,10 +36,10 @@ def describe_winners(defaults: sqlite3.Connection, name: str, results: Path) -> 
     withheld = withheld_winners(defaults)
     for row in rows:
         title = " ".join(filter(None, [name, row["variant"], "on", row["device"]]))
-        facts = dict(_facts(row, stored_problem(defaults, row["version"]), results))
+        facts = [*_facts(row, stored_problem(defaults, row["version"]), results)]
         if case_of(row) in withheld:
-            facts["do not use"] = "it fails at another size, so the headers leave it out"
-        lines = (f"  {key + ':':<12}{text}" for key, text in facts.items() if text)
+            facts.append(("do not use", "it fails at another size, so the headers leave it out"))
+        lines = (f"  {key + ':':<11} {text}" for key, text in facts if text)
         yield "\n".join([", ".join(filter(None, [title, assignments(row["size"])])), *lines])
 
 
