@@ -16,7 +16,6 @@ from tunesmith.specs.basis import basis_of
 from tunesmith.storage.corpus import CORPUS
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.notes import Note, read_notes
-from tunesmith.storage.results import withheld_winners
 from tunesmith.tuning.assignments import Assignment, device_of
 
 _MOST_OF_A_KIND = 10
@@ -64,8 +63,6 @@ def tuning_troubles(defaults: sqlite3.Connection) -> Iterator[str]:
             yield from _first([_refusal(note, "\n".join(not_tuned)) for note in alike])
         else:
             yield from _first([_printable(str(note)) for note in alike])
-    explained = {note.version for note in notes if note.kind in ("Barred", "Restricted")}
-    yield from _first([*_not_shipped(defaults, explained)])
 
 
 def config_troubles(defaults: sqlite3.Connection, settings: Config) -> Iterator[str]:
@@ -130,17 +127,6 @@ def _refusal(note: Note, said: str) -> str:
         text = f"the headers allow {where}, since the baseline fails"
         return _printable(str(note._replace(text=text, alike=alike)))
     return f"{_printable(str(note))}\n    {remedy_for('wrong').advice}"
-
-
-def _not_shipped(defaults: sqlite3.Connection, explained: set[str]) -> Iterator[str]:
-    names = dict(defaults.execute("SELECT version, kernel FROM kernels WHERE local").fetchall())
-    for version, size, device in sorted(withheld_winners(defaults)):
-        if version in names and version not in explained:
-            yield _trouble(
-                f"Not shipped: the winner of {names[version]} at {assignments(size)} on {device}",
-                "it fails at another size",
-                "Add a constraint that says which sizes it suits.",
-            )
 
 
 def _trouble(subject: str, reason: str, advice: str) -> str:
