@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tunesmith.defaults.results_files import ResultsFile
 from tunesmith.devices.identity import Device, Identity, unify_vendor
-from tunesmith.devices.naming import is_shared_name
+from tunesmith.devices.naming import aliased, is_shared_name
 from tunesmith.digests import digest
 from tunesmith.settings.imports import Aliases
 
@@ -54,16 +54,12 @@ def merge_devices(sources: Sequence[ResultsFile], aliases: Aliases) -> list[Merg
 
 def _respelt(device: Device, aliases: Aliases) -> Device:
     vendors = {unify_vendor(old): new for old, new in aliases.vendors.items()}
-    vendor = unify_vendor(_aliased(unify_vendor(device.vendor), vendors))
+    vendor = unify_vendor(aliased(unify_vendor(device.vendor), vendors))
     update = {"vendor": vendor}
     for name in (device.name, device.identity.name):
-        if (alias := _aliased(name, aliases.devices)) != name:
+        if (alias := aliased(name, aliases.devices)) != name:
             update |= {"name": alias, "architecture": device.identity.architecture}
     return device.model_copy(update=update)
-
-
-def _aliased(name: str, aliases: Mapping[str, str]) -> str:
-    return next((new for old, new in aliases.items() if old.casefold() == name.casefold()), name)
 
 
 def _completed(device: Device, namesakes: set[Identity]) -> Device:

@@ -4,6 +4,7 @@ The generated Python module embeds this file, so it imports nothing but the stan
 """
 
 import re
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 DeviceType = Literal["cpu", "gpu", "accelerator", "other"]
@@ -97,6 +98,10 @@ def _mesa_chip(remarks: str) -> str:
 def _without_features(target: str) -> str:
     """As in `gfx906:sramecc+:xnack-`."""
     return re.split("[:+]", target)[0] if target.startswith("gfx") else target
+
+
+def aliased(name: str, aliases: Mapping[str, str]) -> str:
+    return next((new for old, new in aliases.items() if old.casefold() == name.casefold()), name)
 
 
 def is_shared_name(name: str) -> bool:

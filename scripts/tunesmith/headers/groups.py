@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tunesmith.devices.naming import Identity, canonical, is_shared_name
+from tunesmith.devices.naming import Identity, aliased, canonical, is_shared_name
 
 Spellings = Mapping[str, Mapping[str, str]]
 
@@ -21,8 +21,8 @@ class ShortlistGroup(NamedTuple):
 def memberships(identity: Identity, spellings: Spellings) -> list[ShortlistGroup]:
     """Narrowest first, as in `cpp/device.hpp`."""
     kind, vendor, architecture, name = canonical(identity)
-    vendor = _aliased(vendor, spellings["vendor_aliases"])
-    name = _aliased(name, spellings["device_aliases"])
+    vendor = aliased(vendor, spellings["vendor_aliases"])
+    name = aliased(name, spellings["device_aliases"])
     # Imported results often name a device without its architecture, or even its vendor.
     namesakes = [ShortlistGroup("device", kind, each, "", name) for each in (vendor, "")]
     groups = [
@@ -34,7 +34,3 @@ def memberships(identity: Identity, spellings: Spellings) -> list[ShortlistGroup
         ShortlistGroup("global"),
     ]
     return list(dict.fromkeys(groups))
-
-
-def _aliased(name: str, table: Mapping[str, str]) -> str:
-    return next((new for old, new in table.items() if old.casefold() == name.casefold()), name)
