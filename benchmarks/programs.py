@@ -30,12 +30,12 @@ from programs_catalog import (
     tune,
 )
 
+from tunesmith.interposer.compiling import recorder_library
+from tunesmith.interposer.environment import with_interposer
+from tunesmith.interposer.tuned_library import LIBRARY
 from tunesmith.opencl.drivers import program_environment
-from tunesmith.record.compiling import recorder_library
-from tunesmith.record.environment import with_interposer
 from tunesmith.record.folders import prepare, recorder_variables
 from tunesmith.record.recording import read_recording
-from tunesmith.record.tuned_library import LIBRARY
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
 

@@ -13,8 +13,8 @@ from costs import TUNESMITH
 from cpp_toolchain import compile_program
 from programs_catalog import HELPERS, add_device_options, environment_of_programs, tune
 
-from tunesmith.record.environment import with_interposer
-from tunesmith.record.tuned_library import LIBRARY
+from tunesmith.interposer.environment import with_interposer
+from tunesmith.interposer.tuned_library import LIBRARY
 
 RUNS = 5
 

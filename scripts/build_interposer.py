@@ -1,6 +1,6 @@
 """Compile the library that `tunesmith run` puts under a program."""
 
-from tunesmith.record.building import build_interposer
+from tunesmith.interposer.building import build_interposer
 from tunesmith.snakemake_glue.steps import run_step
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@ from cpp_toolchain import OPENCL_INCLUDE, OPENCL_LIBRARY, compile_program
 from headers.fleets import SHIFT, Fleet, add_recorded
 from projects import cpu_device
 
+from tunesmith.interposer.compiling import build_tuned_library, recorder_library
+from tunesmith.interposer.environment import with_interposer
 from tunesmith.opencl.drivers import program_environment
-from tunesmith.record.compiling import build_tuned_library, recorder_library
-from tunesmith.record.environment import with_interposer
 from tunesmith.record.folders import prepare, recorder_variables
 from tunesmith.record.recording import read_recording
 

@@ -10,11 +10,11 @@ import yaml
 from projects import cpu_device
 from record.shifting import TUNESMITH
 
+from tunesmith.interposer.tuned_library import LIBRARY
 from tunesmith.opencl.discovery import full_name
 from tunesmith.record.folders import name_for
 from tunesmith.record.recording import read_recording
 from tunesmith.record.starter_config import add_to_config
-from tunesmith.record.tuned_library import LIBRARY
 
 
 def tunesmith(place, *arguments, **options):

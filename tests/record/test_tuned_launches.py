@@ -81,7 +81,7 @@ def test_under_the_sanitizers(tmp_path, sanitizers):
 
 
 def test_the_cache_is_warm_before_the_first_run(library, place):
-    command = [sys.executable, "-m", "tunesmith.record.warming", library, "0", "1"]
+    command = [sys.executable, "-m", "tunesmith.interposer.warming", library, "0", "1"]
     assert b"built 2 " in subprocess.check_output(command, env=place.environment)
     binaries = {path: path.stat().st_mtime_ns for path in place.folder.glob("cache/*/binaries/*")}
     assert place.run_tuned(library, "plain") == {"plain": 5 + CONSTANTS}

@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+from tunesmith.interposer.environment import with_interposer
+from tunesmith.interposer.tuned_library import LIBRARY, fault_of_library
 from tunesmith.opencl.drivers import program_environment
-from tunesmith.record.environment import with_interposer
-from tunesmith.record.tuned_library import LIBRARY, fault_of_library
 from tunesmith.snakemake_glue.locations import RESULTS_FOLDER
 
 IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)  # a program would inherit that

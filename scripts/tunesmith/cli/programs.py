@@ -13,8 +13,8 @@ import typer
 from tunesmith.cli.devices import Program, get_a_device
 from tunesmith.cli.executing import IGNORED_BY_PYTHON, check_program, run_tuned
 from tunesmith.errors import TunesmithError
+from tunesmith.interposer.environment import with_interposer
 from tunesmith.opencl.drivers import program_environment
-from tunesmith.record.environment import with_interposer
 from tunesmith.snakemake_glue.locations import RECORDINGS, RESULTS_FOLDER
 
 _NO_LAUNCH = "tunesmith: the program launched no OpenCL kernel, so nothing was recorded"
@@ -32,8 +32,8 @@ def record(
     ] = False,
 ) -> None:
     """Run a program, and record its kernels and launches for tuning."""
+    from tunesmith.interposer.compiling import recorder_library
     from tunesmith.record import folders
-    from tunesmith.record.compiling import recorder_library
 
     check_program(program[0])
     if name and name != folders.name_for([f"{name}.suffix"]):

@@ -1,10 +1,12 @@
-"""Join the files of `cpp/`, which each compile alone, into the few headers that users get."""
+"""Join the C++ files, which each compile alone, into the few headers that users get."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
+FOLDERS = Path(__file__).parent / "cpp", Path(__file__).parents[1] / "shared_cpp"
+FILES = {file.stem: file for folder in FOLDERS for file in folder.glob("*.hpp")}
 _OPENING, _CLOSING = "namespace tunesmith {\n", "}  // namespace tunesmith\n"
 _OWN_INCLUDE = re.compile(r'^#include "(\w+)\.hpp"\n', re.MULTILINE)
 _STANDARD_INCLUDE = re.compile(r"^#include <\w+>\n", re.MULTILINE)
@@ -43,7 +45,7 @@ def _in_order(name: str, seen: set[str]) -> Iterator[_Part]:
     if name in seen:
         return
     seen.add(name)
-    text = (files(__package__) / "cpp" / f"{name}.hpp").read_text("ascii")
+    text = FILES[name].read_text("ascii")
     opening, _, body = text.removeprefix("#pragma once\n").rpartition(_OPENING)
     for included in _OWN_INCLUDE.findall(opening):
         yield from _in_order(included, seen)

@@ -1,1 +1,1 @@
-"""Record the launches of an unmodified program, and run it with tuned ones."""
+"""Read and keep the recordings of unmodified programs."""

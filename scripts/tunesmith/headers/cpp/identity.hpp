@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "source.hpp"
+#include "text.hpp"
 
 namespace tunesmith {
 
@@ -49,14 +50,6 @@ struct Group {
 struct Spelling {
   std::string_view given, meant;
 };
-
-inline constexpr std::string_view blanks = " \t\n\v\f\r";
-
-constexpr std::string_view trim(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(blanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(blanks) + 1 - first);
-}
 
 constexpr char lower_case(char c) {
   return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;

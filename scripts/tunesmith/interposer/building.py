@@ -1,0 +1,39 @@
+"""The workflow's step that makes the library of `tunesmith run` ready for its first use."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tunesmith.digests import file_digest
+from tunesmith.interposer.compiling import build_tuned_library
+from tunesmith.logs import logger
+from tunesmith.opencl.drivers import program_environment
+
+_WARMING_SECONDS = 300
+
+
+def build_interposer(include: Path, library: Path, digest: Path, cores: int) -> None:
+    """`include` is the folder of the generated headers, which is named after their namespace."""
+    build_tuned_library(include / "runtime.hpp", include.name, library)
+    digest.write_text(file_digest(library))
+    with ThreadPoolExecutor(cores) as pool:  # processes, since drivers compile on one thread
+        for outcome in pool.map(lambda shard: _warm_cache(library, shard, cores), range(cores)):
+            logger.info("%s", outcome)
+
+
+def _warm_cache(library: Path, shard: int, shards: int) -> str:
+    """A failure only leaves the building to the program's first run."""
+    command = [sys.executable, "-P", "-m", "tunesmith.interposer.warming", library.absolute()]
+    try:
+        done = subprocess.run(
+            [*map(str, [*command, shard, shards])],
+            env=program_environment(),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_WARMING_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return "building ahead took too long"
+    return (done.stdout + done.stderr).strip()

@@ -1,0 +1,125 @@
+"""Compile the interposer: the recorder, and the library that launches a project's tuned kernels."""
+
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from tunesmith.digests import code_digest, digest
+from tunesmith.errors import TunesmithError
+from tunesmith.storage.files import replacing
+
+_PACKAGE = Path(__file__).parents[1]
+_SOURCES = Path(__file__).parent / "cpp"
+_SHARED = "shared_cpp"
+_COMMON_FLAGS = ("-std=c++17", "-fPIC", "-pthread", f"-I{_SOURCES}", f"-I{_PACKAGE / _SHARED}")
+
+# Each part is a folder, and is compiled as one unit. It may include the parts listed with it.
+_PARTS = {
+    "chain": (),
+    "tracking": (),
+    "savings": (),
+    "recorder": ("tracking",),
+    "untuned": ("savings",),
+}
+
+
+def recorder_library(flags: Sequence[str] = ()) -> Path:
+    """Compiled at its first use, and then found in the user's cache."""
+    return _cached_library("libtunesmith_record.so", ["recorder", "tracking", "chain"], flags)
+
+
+def untuned_library(flags: Sequence[str] = ()) -> Path:
+    """The library of `tunesmith run` without any project's kernels. It is cached too."""
+    return _cached_library("libtunesmith_untuned.so", ["untuned", "savings", "chain"], flags)
+
+
+def build_tuned_library(
+    runtime_header: Path, namespace: str, target: Path, flags: Sequence[str] = ()
+) -> None:
+    """`runtime_header` is a generated runtime.hpp, beside its tuning.hpp and kernels.hpp."""
+    own = target.with_suffix(".o")
+    project = ["-include", str(runtime_header), f"-DTUNESMITH_PROJECT={namespace}"]
+    steps = [partial(_compile, _files_of("tuned"), own, [*project, *flags])]
+    try:
+        _link([*steps, *_steps(["tracking", "savings", "chain"], flags)], target, flags)
+    finally:
+        own.unlink(missing_ok=True)
+
+
+def has_compiler() -> bool:
+    return shutil.which(_compiler()[0]) is not None
+
+
+def _compiler() -> list[str]:
+    return shlex.split(os.environ.get("CXX") or "c++")
+
+
+def _files_of(part: str) -> list[Path]:
+    return sorted((_SOURCES / part).glob("*.cpp"))
+
+
+def _cached_library(name: str, parts: Sequence[str], flags: Sequence[str]) -> Path:
+    return _cached(name, parts, flags, lambda target: _link(_steps(parts, flags), target, flags))
+
+
+def _steps(parts: Sequence[str], flags: Sequence[str]) -> list[Callable[[], Path]]:
+    def compiled(part: str) -> Path:
+        make = partial(_compile, _files_of(part), flags=flags)
+        return _cached(f"{part}.o", [part, *_PARTS[part]], flags, make)
+
+    return [partial(compiled, part) for part in parts]
+
+
+def _link(steps: Sequence[Callable[[], Path]], target: Path, flags: Sequence[str]) -> None:
+    dlsym = partial(_compile, _files_of("dlsym"), flags=["-O2"])
+    with ThreadPoolExecutor() as pool:
+        steps = [*steps, partial(_cached, "dlsym.o", (), (), dlsym)]
+        objects = list(pool.map(lambda step: str(step()), steps))
+    # A preloaded libstdc++ would displace a newer one that the program brings along.
+    has_static = Path(_run(["-print-file-name=libstdc++.a"]).strip()).is_absolute()
+    static = ["-static-libstdc++", "-Wl,--gc-sections", "-s"] if has_static and not flags else []
+    exports = ["-Xlinker", f"--version-script={_SOURCES / 'chain/exports.map'}", "-Wl,-z,nodelete"]
+    _run(["-shared", "-pthread", *flags, *objects, *static, *exports, "-ldl", "-o", str(target)])
+
+
+def _compile(files: Sequence[Path], output: Path, flags: Sequence[str]) -> Path:
+    """As one unit, since most of the time goes to the standard library's headers."""
+    includes = [word for file in files for word in ("-include", str(file))]
+    _run([*_COMMON_FLAGS, "-O1", *flags, *includes, "-xc++", "-c", os.devnull, "-o", str(output)])
+    return output
+
+
+def _cached(
+    name: str, parts: Sequence[str], flags: Sequence[str], make: Callable[[Path], object]
+) -> Path:
+    folders = [f"interposer/cpp/{part}" for part in ("CL", "chain", "dlsym", *parts)]
+    # Machines that share a home may differ in their processor and their C library.
+    machine = platform.machine(), os.confstr("CS_GNU_LIBC_VERSION")
+    key = digest([code_digest(_SHARED, *folders), _compiler(), machine, list(flags)])
+    path = user_cache_path("tunesmith") / "interposer" / key / name
+    if not path.exists():
+        with replacing(path) as draft:
+            make(draft)
+    return path
+
+
+def _run(arguments: Sequence[str]) -> str:
+    if not has_compiler():
+        raise TunesmithError(
+            f"the interposer needs a C++17 compiler, and there is no `{_compiler()[0]}`; "
+            "run `sudo apt install g++`, or name one in CXX"
+        )
+    done = subprocess.run(
+        [*_compiler(), *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise TunesmithError(f"the interposer did not compile:\n{done.stderr[:4000]}")
+    return done.stdout

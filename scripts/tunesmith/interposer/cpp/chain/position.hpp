@@ -1,0 +1,41 @@
+// Where a thread stands in the chain of handlers. That decides who gets its next OpenCL call.
+#pragma once
+
+#include <cstddef>
+
+namespace interposer {
+
+inline constexpr std::size_t dispatch_entries = 149;  // as of OpenCL 3.0
+
+/// The number of handlers that this thread has passed. Outside any hook, as on a thread of our
+/// own or in a driver's callback, it has passed them all.
+using Position = unsigned char;
+inline constexpr Position past_all_handlers = 31;
+
+Position current_position();
+
+/// Moves this thread until the end of the scope. Without an argument, calls go to the driver.
+class MovedTo {
+ public:
+  explicit MovedTo(Position position = past_all_handlers);
+  MovedTo(const MovedTo&) = delete;
+  ~MovedTo();
+
+ private:
+  Position before_;
+};
+
+/// The next hook of a function, or else the driver's function. The thread stands there meanwhile.
+class NextLink {
+ public:
+  explicit NextLink(std::size_t slot);
+  NextLink(const NextLink&) = delete;
+  ~NextLink();
+
+  void* function;  // null without a loader
+
+ private:
+  Position before_;
+};
+
+}  // namespace interposer

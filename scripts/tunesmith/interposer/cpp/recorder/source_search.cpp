@@ -1,0 +1,110 @@
+// Find the source of a binary that the program cached when we were not watching. A text counts
+// only if building it gives that very binary.
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tracking/programs.hpp"
+#include "files.hpp"
+#include "handles.hpp"
+
+namespace interposer {
+namespace {
+
+namespace fs = std::filesystem;
+using tunesmith::detail::info;
+using tunesmith::detail::read_file;
+
+constexpr std::size_t most_entries = 5000, most_builds = 4, most_file_bytes = std::size_t{1} << 27;
+constexpr std::size_t most_serial_bytes = 8;
+constexpr int most_depth = 3;
+
+void add_kernel_files(const fs::path& folder, std::set<std::string>& texts) {
+  std::error_code error;
+  const auto options = fs::directory_options::skip_permission_denied;
+  fs::recursive_directory_iterator each(folder, options, error), end;
+  for (std::size_t seen = 0; each != end && seen < most_entries; each.increment(error), ++seen) {
+    const fs::path& path = each->path();
+    if (each.depth() >= most_depth || path.filename().c_str()[0] == '.') {
+      each.disable_recursion_pending();
+    }
+    if (path.extension() == ".cl") texts.insert(read_file(path, most_file_bytes).value_or(""));
+  }
+}
+
+void add_string_literals(const fs::path& executable, std::set<std::string>& texts) {
+  const std::string bytes = read_file(executable, most_file_bytes).value_or("");
+  const auto is_text = [](unsigned char it) { return it >= ' ' || (it >= '\t' && it <= '\r'); };
+  for (std::size_t at = bytes.find("kernel"); at != bytes.npos; at = bytes.find("kernel", at)) {
+    std::size_t begin = at;
+    while (begin > 0 && is_text(bytes[begin - 1])) --begin;
+    while (at < bytes.size() && is_text(bytes[at])) ++at;
+    texts.insert(bytes.substr(begin, at - begin));
+  }
+}
+
+/// This program's own, and those under the current folder and beside the program.
+const std::set<std::string>& candidate_texts() {
+  static const auto& texts = *[] {
+    auto* const found = new std::set<std::string>;
+    std::error_code error;
+    const fs::path executable = fs::read_symlink("/proc/self/exe", error);
+    add_string_literals(executable, *found);
+    add_kernel_files(".", *found);
+    add_kernel_files(executable.parent_path(), *found);
+    return found;
+  }();
+  return texts;
+}
+
+/// Empty if it does not build.
+std::string binary_of(const std::string& source, cl_program like, const char* options) {
+  const auto context = info<cl_context>(clGetProgramInfo, like, CL_PROGRAM_CONTEXT);
+  const char* text = source.c_str();
+  const tunesmith::ProgramHandle program(
+      clCreateProgramWithSource(context, 1, &text, nullptr, nullptr));
+  if (clBuildProgram(program.get(), 0, nullptr, options, nullptr, nullptr)) return {};
+  std::string binary(info<size_t>(clGetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES), '\0');
+  char* target = binary.data();
+  clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof target, &target, nullptr);
+  return binary;
+}
+
+/// Intel's CPU runtime writes a serial number into each binary. So a few bytes may differ, if they
+/// also differ between two builds of this one text.
+bool builds_to(std::string_view binary, const std::string& source, cl_program like,
+               const char* options) {
+  const std::string first = binary_of(source, like, options);
+  if (first.size() != binary.size()) return false;
+  std::vector<std::size_t> differing;
+  for (std::size_t i = 0; i < binary.size(); ++i) {
+    if (first[i] != binary[i]) differing.push_back(i);
+  }
+  if (differing.empty() || differing.size() > most_serial_bytes) return differing.empty();
+  const std::string second = binary_of(source, like, options);
+  const auto varies = [&](std::size_t i) { return first[i] != second[i]; };
+  return second.size() == first.size() && std::all_of(differing.begin(), differing.end(), varies);
+}
+
+}  // namespace
+
+std::string search_source(cl_program program, std::string_view binary, const char* options) {
+  try {
+    std::string name =
+        tunesmith::detail::info_text(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
+    name = name.substr(0, name.find(';'));
+    std::size_t builds = 0;
+    for (const std::string& text : candidate_texts()) {
+      if (text.find('{', text.find(name)) == text.npos) continue;
+      if (++builds > most_builds) break;
+      if (builds_to(binary, text, program, options)) return text;
+    }
+  } catch (const tunesmith::Error&) {  // as in a context with several devices
+  }
+  return {};
+}
+
+}  // namespace interposer

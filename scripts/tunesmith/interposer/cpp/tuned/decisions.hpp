@@ -1,0 +1,38 @@
+// Decide what to enqueue in place of a launch that the program asks for.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "tracking/kernels.hpp"
+#include "tracking/launch_call.hpp"
+#include "variants.hpp"
+
+namespace interposer {
+
+struct Decision {
+  const char* reason = nullptr;  // why it passes through
+  Variant* variant = nullptr;    // null: the program's own kernel object
+  project::Launch launch{};
+};
+
+struct KernelNotes {
+  project::Span<project::Recording> recordings;
+  std::uint64_t serial = 0;  // unlike an address, it is never used again
+
+  // The latest launch, since the next is likely to be the same.
+  std::uint64_t version = 0;
+  cl_device_id device = nullptr;
+  std::array<std::size_t, 11> grid{};
+  Decision decision;
+
+  std::vector<project::Passed> passed;
+  std::size_t largest_group = 0;  // on `device`
+  std::array<std::size_t, 3> required_group{};
+};
+
+/// The caller holds `kernel.launching`.
+const Decision& decide(KernelObject& kernel, const LaunchCall& call);
+
+}  // namespace interposer
