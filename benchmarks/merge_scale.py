@@ -20,7 +20,7 @@ from costs import TUNESMITH, cost_of
 from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json
 from tunesmith.specs.problem import Problem
-from tunesmith.storage.databases import insert_rows, write_database
+from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import RESULTS
 
 VENDORS = ("NVIDIA", "AMD", "Intel", "ARM", "Qualcomm")
@@ -73,12 +73,12 @@ class Contributions:
         random = np.random.default_rng(number)
         with write_database(folder / f"{number}.db", RESULTS) as database:
             described = {**device.identity._asdict(), "description": device.model_dump_json()}
-            insert_rows(database, "devices", [{"device": "gpu", **described}])
+            database.table("devices").insert_all([{"device": "gpu", **described}])
             kernels = (
                 {"version": each.version, "kernel": each.name, "problem": each.model_dump_json()}
                 for each in self._problems
             )
-            insert_rows(database, "kernels", kernels)
+            database.table("kernels").insert_all(kernels)
             for index, problem in enumerate(self._problems):
                 shared = [np.random.default_rng([index, n]) for n in (len(VENDORS), vendor)]
                 slopes = sum(each.normal(0, 0.1, len(VALUES)) for each in (*shared, random))
@@ -89,7 +89,7 @@ class Contributions:
                     for t in times * (random.random(len(tried)) > 0.02)
                 ]
                 case = ("gpu", problem.name, problem.version, canonical_json(SIZE))
-                database.executemany(
+                database.conn.executemany(
                     INSERT,
                     (
                         (*case, self._texts[i], *each)

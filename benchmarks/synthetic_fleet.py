@@ -9,7 +9,7 @@ from tunesmith.specs.loading import load_spec
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.signature import Parameter, Signature, ValueType
 from tunesmith.specs.space import Space
-from tunesmith.storage.databases import insert_rows, write_database
+from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import LEVELS, RESULTS
 
 BUNDLED = Path(__file__).parent.parent / "kernels"
@@ -63,7 +63,7 @@ def write_fleet(target: Path, kernels: int, devices: int) -> None:
             problem = gemm.model_copy(update={"name": name, "code": code if number else gemm.code})
             described = problem.model_dump_json(by_alias=True)
             about = {"version": name, "kernel": name, "problem": described, "local": 1}
-            insert_rows(database, "kernels", [about])
+            database.table("kernels").insert_all([about])
             contenders = rng.sample(pool, CONTENDERS)
             rows = (
                 (name, name, size, *group, rank, parameters, 0, None)
@@ -73,4 +73,4 @@ def write_fleet(target: Path, kernels: int, devices: int) -> None:
                     [*rng.sample(contenders, SHORTLIST - 1), baseline], 1
                 )
             )
-            database.executemany(f"INSERT INTO defaults VALUES ({','.join('?' * 12)})", rows)
+            database.conn.executemany(f"INSERT INTO defaults VALUES ({','.join('?' * 12)})", rows)

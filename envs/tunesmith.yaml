@@ -21,6 +21,7 @@ dependencies:
   - pip:
       - libclang-ng>=22,<23
       - pydantic>=2.14
+      - sqlite-utils>=4.4,<5
       # conda-forge's PyOpenCL sees neither the system's drivers nor the embedded device.
       - pyopencl>=2025.1
       - pocl-binary-distribution==3.0; sys_platform == 'linux' and platform_machine == 'x86_64'

@@ -9,7 +9,7 @@ from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json
 from tunesmith.settings.imports import Aliases
 from tunesmith.specs.problem import Problem
-from tunesmith.storage.databases import insert_rows, write_database
+from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import RESULTS
 
 SIZE = {"n": 64}
@@ -74,7 +74,7 @@ def tuning_database(
         tables["best"] = [case | winner | {"time_ms": outcomes[best], "baseline_ms": 9.0}]
     with write_database(path, RESULTS) as database:
         for table, rows in tables.items():
-            insert_rows(database, table, rows)
+            database.table(table).insert_all(rows)
     return path
 
 

@@ -18,7 +18,7 @@ from tunesmith.specs.rewriting import METHOD, Assumptions
 from tunesmith.specs.signature import Parameter, Signature, ValueType
 from tunesmith.specs.spec import Spec
 from tunesmith.storage.corpus import CORPUS
-from tunesmith.storage.databases import insert_rows, write_database
+from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import LEVELS, RESULTS
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -104,11 +104,11 @@ class Fleet:
     def write(self, namespace="tunesmith", aliases=None):
         """Writes the databases and the headers, and returns the include folder."""
         with write_database(self.databases[0], RESULTS) as database:
-            insert_rows(database, "kernels", self.kernels.values())
-            insert_rows(database, "defaults", self.defaults)
-            insert_rows(database, "refusals", self.refusals)
+            database.table("kernels").insert_all(self.kernels.values())
+            database.table("defaults").insert_all(self.defaults)
+            database.table("refusals").insert_all(self.refusals)
         with write_database(self.databases[1][0], CORPUS) as database:
-            insert_rows(database, "kernels", self.corpus)
+            database.table("kernels").insert_all(self.corpus)
         write_headers(*self.databases, self.folder, namespace, aliases or Aliases())
         return self.folder / "include"
 

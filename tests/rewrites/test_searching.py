@@ -2,8 +2,6 @@
 
 import json
 import math
-import sqlite3
-from contextlib import closing
 
 import pytest
 from rewrites.written_specs import offered
@@ -17,6 +15,7 @@ from tunesmith.specs.bindings import extents_of
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.recorded import Recorded
 from tunesmith.specs.space import Space
+from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import RESULTS
 from tunesmith.tuning.workload import settings_for, workload_from
 
@@ -146,10 +145,7 @@ def test_the_winner_is_shown_with_its_assumptions_and_gains(tmp_path):
     trials = searched(problem, modelled_ms)
     winner, best_ms = min(trials, key=lambda trial: trial[1])
     device, size = "../a\ncard\\", json.dumps(SIZE)
-    with closing(sqlite3.connect(tmp_path / "defaults.db")) as database, database:
-        database.executescript("".join(RESULTS.migrations))
-        database.execute(f"PRAGMA application_id = {RESULTS.application_id}")
-        database.execute(f"PRAGMA user_version = {len(RESULTS.migrations)}")
+    with write_database(tmp_path / "defaults.db", RESULTS) as database:
         database.execute(
             "INSERT INTO kernels (version, variant, origin, problem) VALUES ('v', '', 'k.cl', ?)",
             [problem.model_dump_json(by_alias=True)],
@@ -158,7 +154,7 @@ def test_the_winner_is_shown_with_its_assumptions_and_gains(tmp_path):
             "(kernel, version, device, size, parameters, time_ms) VALUES ('k', 'v', ?, ?, ?, ?)"
         )
         rows = [(device, size, json.dumps(chosen), time) for chosen, time in trials]
-        database.executemany(f"INSERT INTO trials {columns}", rows)
+        database.conn.executemany(f"INSERT INTO trials {columns}", rows)
         database.execute(f"INSERT INTO best {columns}", (device, size, json.dumps(winner), best_ms))
     write_rewrites(tmp_path / "defaults.db", tmp_path / "rewrites")
     stem = tmp_path / "rewrites" / file_stem("k", "", "v", size, device)

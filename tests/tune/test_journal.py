@@ -58,6 +58,6 @@ def test_a_damaged_line_costs_only_itself(tmp_path):
 def test_a_newer_format_is_refused(tmp_path):
     journal = written(tmp_path)
     [path] = tmp_path.iterdir()
-    path.write_text(path.read_text().replace('"format": 2', '"format": 3'))
+    path.write_text(path.read_text().replace('"format": ', '"format": 9'))
     with pytest.raises(InputError, match="upgrade tunesmith"):
         list(journal.records())

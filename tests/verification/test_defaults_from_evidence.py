@@ -1,12 +1,9 @@
 """What `defaults` makes of several devices' evidence, or of its absence."""
 
-import sqlite3
-from contextlib import closing
-
 from defaults.results_files import SIZE, gpu, merged, problem, query, shortlist, tuning_database
+from sqlite_utils import Database
 
 from tunesmith.digests import canonical_json
-from tunesmith.storage.databases import insert_rows
 
 TIMES = {1: 9.0, 2: 1.0, 3: 2.0, 4: 3.0}
 EVERY_SIZE = dict.fromkeys(TIMES)
@@ -19,8 +16,8 @@ def entries(defaults, level, name=""):
 
 def add_row(path, table, **row):
     about = {"device": path.stem, "kernel": "scale", "version": problem().version}
-    with closing(sqlite3.connect(path)) as connection, connection:
-        insert_rows(connection, table, [about | row])
+    with Database(path) as database:
+        database.table(table).insert(about | row)
 
 
 def test_without_evidence_an_entry_serves_only_its_tuned_size_at_every_level(tmp_path):

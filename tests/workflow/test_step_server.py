@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from functools import partial
 from uuid import uuid4
 
 import psutil
@@ -69,6 +70,13 @@ def test_the_client_ends_as_the_job_does(start, ending, status, complaint):
     assert client.returncode == status
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_a_job_ends_with_its_client_and_with_the_run(server, start):
     for stop in (lambda client: client.kill(), lambda _: server.stdin.close()):
         with start("time.sleep(600)") as client:
@@ -76,7 +84,7 @@ def test_a_job_ends_with_its_client_and_with_the_run(server, start):
             stop(client)
             assert client.wait() != 0
             assert client.stdout.read() == ""  # the job held it open
-        wait_until(lambda: not job.is_running() or job.status() == psutil.STATUS_ZOMBIE)  # noqa: B023
+        wait_until(partial(has_ended, job))
 
 
 def test_without_a_server_the_client_runs_the_script_itself(start):

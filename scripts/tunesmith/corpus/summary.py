@@ -41,7 +41,7 @@ def describe_rejections(connection: sqlite3.Connection, path: Path) -> str:
     for name, variant, origin, reason, has_spec in rows:
         if len(lines) >= _REJECTIONS_SHOWN and not has_spec:
             query = "select name, origin, reason from kernels where status != 'ok'"
-            lines.append(f'  The rest: sqlite3 {path} "{query}"')
+            lines.append(f'  The rest: sqlite-utils {path} "{query}"')
             break
         place = "" if reason.startswith(f"{origin}:") else f"{origin}: "
         title = " ".join(filter(None, [name or "a file", variant]))

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from operator import itemgetter
 from pathlib import Path
 
+from sqlite_utils import Database
 from threadpoolctl import threadpool_limits
 
 from tunesmith.defaults.cases import CaseResults, Measurements, cases_of
@@ -20,7 +21,7 @@ from tunesmith.devices.identity import Identity
 from tunesmith.errors import TunesmithError
 from tunesmith.logs import logger
 from tunesmith.settings.imports import Aliases
-from tunesmith.storage.databases import insert_rows, write_database
+from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import RESULTS
 from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.pool import WorkerPool
@@ -46,28 +47,29 @@ def pick_defaults(
     logger.info("merged %d kernel versions on %d devices", len(merge.kernels), len(merge.devices))
 
 
-def _fill(connection: sqlite3.Connection, merge: Merge, cores: int) -> None:
-    insert_rows(connection, "kernels", map(asdict, merge.kernels.values()))
+def _fill(database: Database, merge: Merge, cores: int) -> None:
+    connection = database.conn
+    database.table("kernels").insert_all(map(asdict, merge.kernels.values()))
     for entry in merge.devices:
         device = entry.device
         row = {"device": entry.label, **device.identity._asdict(), "driver": device.driver}
         row |= {"description": device.model_dump_json()}
-        insert_rows(connection, "devices", [{**row, "details": entry.details}])
+        database.table("devices").insert_all([{**row, "details": entry.details}])
     for table in ("skipped", "choices", "checks", "evidence"):
-        insert_rows(connection, table, merge.rows(table))
+        database.table(table).insert_all(merge.rows(table))
     measurements, best = _store_trials(connection, merge)
-    insert_rows(connection, "best", sorted(best, key=_case_of))
+    database.table("best").insert_all(sorted(best, key=_case_of))
 
     results = merge.results(measurements)
     wrong = (row for each in results for row in each.wrong_baselines)
-    insert_rows(connection, "refusals", refusal_rows(connection, wrong, merge.identities))
+    database.table("refusals").insert_all(refusal_rows(connection, wrong, merge.identities))
     own, stated = _by_case(best, merge), _by_case(merge.rows("choices"), merge)
     _warn_of_conflicts(stated, merge)
     cases = (case for each in results for case in cases_of(each, merge.identities))
     keyed = ((case, (case.kernel.version, case.size)) for case in cases)
     tasks = ((case, own.get(key, {}), stated.get(key, {})) for case, key in keyed)
     for ranked in _in_processes(tasks, min(cores, len(own) // _CASES_PER_PROCESS)):
-        insert_rows(connection, "defaults", ranked)
+        database.table("defaults").insert_all(ranked)
 
 
 def _store_trials(

@@ -6,10 +6,14 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tunesmith.errors import InputError
 from tunesmith.storage.corpus import CORPUS
 from tunesmith.storage.databases import Format, read_database, write_database
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 # Table, the columns of a row's name and text, and which rows hold code and not an error message.
 _TABLES = [
@@ -20,13 +24,16 @@ _TABLES = [
     ("Kernels", "id", "contents", "1"),
 ]
 _GOOD, _UNCOMPILABLE = 0, 1
-# CLgen inserts by position, so the order of the columns matters.
-_SCHEMA = """
-CREATE TABLE Meta (key TEXT PRIMARY KEY, value TEXT);
-CREATE TABLE ContentFiles (id TEXT PRIMARY KEY, contents TEXT);
-CREATE TABLE PreprocessedFiles (id TEXT PRIMARY KEY, status INTEGER, contents TEXT);
-"""
-_CLGEN = Format("CLgen", 0, (_SCHEMA,))
+
+
+def _create_tables(database: "Database") -> None:
+    """CLgen inserts by position, so the order of the columns matters."""
+    database.table("Meta").create({"key": str, "value": str}, pk="key")
+    database.table("ContentFiles").create({"id": str, "contents": str}, pk="id")
+    database.table("PreprocessedFiles").create({"id": str, "status": int, "contents": str}, pk="id")
+
+
+_CLGEN = Format("CLgen", 0, (_create_tables,))
 
 
 def read_contents(path: Path) -> Iterator[tuple[str, str]]:
@@ -52,18 +59,17 @@ def _columns(database: sqlite3.Connection, table: str) -> list[str]:
 def export_clgen(corpus: Path, target: Path) -> None:
     """Write a corpus as a CLgen database, with one kernel in each file."""
     query = "SELECT code, status, reason, spec FROM kernels WHERE code != '' ORDER BY id"
-    with read_database(corpus, CORPUS) as kernels, write_database(target, _CLGEN) as database:
+    files, outcomes = {}, []
+    with read_database(corpus, CORPUS) as kernels:
         for code, status, reason, spec in kernels.execute(query):
             baseline = json.loads(spec or "{}").get("baseline", {})
             text = "".join(f"#define {name} {value}\n" for name, value in baseline.items()) + code
             key = hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()
-            outcome = (_GOOD, text) if status == "ok" else (_UNCOMPILABLE, reason)
-            database.execute("INSERT OR IGNORE INTO ContentFiles VALUES (?, ?)", (key, text))
-            database.execute(
-                "INSERT OR IGNORE INTO PreprocessedFiles VALUES (?, ?, ?)", (key, *outcome)
-            )
-        keys = "".join(
-            key for (key,) in database.execute("SELECT id FROM ContentFiles ORDER BY id")
-        )
-        checksum = hashlib.md5(keys.encode(), usedforsecurity=False).hexdigest()
-        database.execute("INSERT INTO Meta VALUES ('preprocessed_checksum', ?)", [checksum])
+            files[key] = text
+            outcomes.append((key, _GOOD, text) if status == "ok" else (key, _UNCOMPILABLE, reason))
+    checksum = hashlib.md5("".join(sorted(files)).encode(), usedforsecurity=False).hexdigest()
+    with write_database(target, _CLGEN) as database:
+        database.table("ContentFiles").insert_all([("id", "contents"), *files.items()])
+        preprocessed = [("id", "status", "contents"), *outcomes]
+        database.table("PreprocessedFiles").insert_all(preprocessed, ignore=True)
+        database.table("Meta").insert({"key": "preprocessed_checksum", "value": checksum})

@@ -48,7 +48,8 @@ _CHOOSE_KERNELS = """
 def import_results(entries: tuple[Import, ...], target: Path, cache: Path, code: str) -> None:
     """Read every import. `cache` outlives the job, which `target` does not when a file is bad."""
     files = {digest([file.stamp, code]): file for file in imported_files(entries)}
-    with write_database(cache, RESULTS) as connection:
+    with write_database(cache, RESULTS) as database:
+        connection = database.conn
         known = _resume(cache, connection)
         _forget(connection, known - files.keys())
         passed_over = []

@@ -19,6 +19,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import cache
+from importlib import import_module
 
 from tunesmith.snakemake_glue.step_client import is_same_user
 
@@ -47,6 +48,7 @@ def _serve(listener: socket.socket, expected: list[str]) -> tuple[socket.socket,
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, reap)
     gc.disable()  # imports make no garbage
+    import_module("sqlite_utils")  # with pandas: nearly every job needs them, and none waits yet
     preparations = _prepare_for(expected[: _QUICK_STEPS + 1])
     later = _prepare_for(expected[_QUICK_STEPS + 1 :])
     pause: float | None = 0

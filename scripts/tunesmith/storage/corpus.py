@@ -3,27 +3,36 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tunesmith.specs.kernel import Kernel
 from tunesmith.storage.databases import Format, read_database
 
-_TABLES = """
-CREATE TABLE kernels (
-    id TEXT PRIMARY KEY,
-    name TEXT,  -- empty where a whole file was refused
-    variant TEXT, origin TEXT, code TEXT, status TEXT, reason TEXT,
-    missing TEXT, signatures TEXT, symbols TEXT, spec TEXT, features TEXT,  -- JSON
-    benchmark TEXT, oracle INTEGER
-);
-CREATE TABLE origins (
-    kernel_id TEXT REFERENCES kernels (id), origin TEXT, line INTEGER,
-    benchmark TEXT, oracle INTEGER,
-    PRIMARY KEY (kernel_id, origin, line)
-);
-CREATE TABLE files (origin TEXT PRIMARY KEY, digest TEXT, lines INTEGER);
-"""
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
-CORPUS = Format("corpus", int.from_bytes(b"TSco"), (_TABLES,))
+
+def _create_tables(database: "Database") -> None:
+    labels = {"benchmark": str, "oracle": int}
+    database.table("kernels").create(
+        {
+            "id": str,
+            "name": str,  # empty where a whole file was refused
+            **dict.fromkeys(("variant", "origin", "code", "status", "reason"), str),
+            **dict.fromkeys(("missing", "signatures", "symbols", "spec", "features"), str),  # JSON
+            **labels,
+        },
+        pk="id",
+    )
+    database.table("origins").create(
+        {"kernel_id": str, "origin": str, "line": int, **labels},
+        pk=("kernel_id", "origin", "line"),
+        foreign_keys=[("kernel_id", "kernels", "id")],
+    )
+    database.table("files").create({"origin": str, "digest": str, "lines": int}, pk="origin")
+
+
+CORPUS = Format("corpus", int.from_bytes(b"TSco"), (_create_tables,))
 
 
 def read_kernels(path: Path) -> Iterator[Kernel]:

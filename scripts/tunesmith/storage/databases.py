@@ -1,53 +1,49 @@
-"""Create and open versioned SQLite files. Each has one writer and appears whole or not at all."""
+"""Create and open versioned SQLite files. Each has one writer and appears whole or not at all.
+
+sqlite-utils imports pandas, which takes half a second. So it is loaded only to write or upgrade.
+"""
 
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from tunesmith.errors import InputError, TunesmithError
 from tunesmith.storage.files import replacing
 
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of database. Its version is the number of its migrations, which are SQL scripts.
+    """A kind of database. Its version is the number of its migrations.
 
     A released migration is never edited.
     """
 
     name: str
     application_id: int
-    migrations: tuple[str, ...]
+    migrations: tuple[Callable[["Database"], None], ...]
 
 
 @contextmanager
-def write_database(path: Path, kind: Format) -> Iterator[sqlite3.Connection]:
+def write_database(path: Path, kind: Format) -> Iterator["Database"]:
     """An empty database, which replaces `path` once the block has ended without an error."""
     try:
         with replacing(path) as draft:
-            with closing(_migrate(draft, kind, 0)) as connection:
-                yield connection
-                connection.commit()
+            with _migrate(draft, kind, 0) as database:
+                yield database
+                database.commit()
             with draft.open("rb") as file:
                 os.fsync(file.fileno())
     except sqlite3.OperationalError as error:
         raise TunesmithError(f"cannot write {path}: {error}") from error
-
-
-def insert_rows(
-    connection: sqlite3.Connection, table: str, rows: Iterable[Mapping[str, object]]
-) -> None:
-    """A column that a row does not name is NULL."""
-    for columns, alike in groupby(rows, tuple):
-        marks = ", ".join(f":{column}" for column in columns)
-        names = ", ".join(f'"{column}"' for column in columns)
-        connection.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", map(dict, alike))
 
 
 @contextmanager
@@ -98,12 +94,21 @@ def _opened(path: Path) -> closing[sqlite3.Connection]:
     return closing(sqlite3.connect(_immutable(path), uri=True))
 
 
-def _migrate(draft: Path, kind: Format, version: int) -> sqlite3.Connection:
+def _migrate(draft: Path, kind: Format, version: int) -> "Database":
+    from sqlite_utils import Database, Migrations
+
     # No other process knows the draft, so it needs no lock, which NFS may not have.
     connection = sqlite3.connect(f"{draft.resolve().as_uri()}?nolock=1", uri=True)
-    connection.executescript("PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF;")
+    database = Database(connection, execute_plugins=False)
+    database.executescript("PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF;")
+    pending = Migrations(kind.name)
     for migration in kind.migrations[version:]:
-        connection.executescript(migration)
-    connection.execute(f"PRAGMA application_id={kind.application_id}")
-    connection.execute(f"PRAGMA user_version={len(kind.migrations)}")
-    return connection
+        pending()(migration)
+    pending.apply(database)
+    # The header holds the version. The log of migrations has dates, so equal files would differ.
+    database.execute("PRAGMA secure_delete=ON")
+    database.table(pending.migrations_table).drop()
+    database.execute("PRAGMA secure_delete=OFF")
+    database.execute(f"PRAGMA application_id={kind.application_id}")
+    database.execute(f"PRAGMA user_version={len(kind.migrations)}")
+    return database

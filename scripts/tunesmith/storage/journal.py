@@ -21,7 +21,7 @@ from tunesmith.errors import InputError, TunesmithError
 from tunesmith.logs import logger
 from tunesmith.outcomes import Status
 
-FORMAT = 2  # it adds the records `Check` and `Evidence` to format 1
+FORMAT = 3  # each only adds records, and fields with defaults, so one reader takes them all
 _SYNC_SECONDS = 1.0
 
 Round: TypeAlias = Literal["search", "exchange"]
@@ -195,5 +195,5 @@ def _record(fields: dict[str, Any]) -> Record:
     kind = _RECORDS[fields.pop("record")]
     if kind is Final:
         fields["trials"] = tuple(Trial(**trial) for trial in fields["trials"])
-    fields |= {name: tuple(fields[name]) for name in fields.keys() & {"findings", "pinned"}}
+    fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
     return kind(**fields)

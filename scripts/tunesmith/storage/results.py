@@ -1,13 +1,18 @@
-"""The tables of a tuning database. `defaults.db` has the same, and fills the last two as well.
+"""The tables of a tuning database. `defaults.db` has the same, and also fills
+`defaults` and `refusals`.
 
 `size` and `parameters` are canonical JSON objects. `version` tells one kernel from another and
 from its own earlier texts: times are comparable only within one `version` and `size`.
 """
 
 import sqlite3
+from typing import TYPE_CHECKING
 
 from tunesmith.outcomes import FAULTS
 from tunesmith.storage.databases import Format
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 # Narrowest first. A level's group is named by that many leading fields of an `Identity`.
 LEVELS = {"device": 4, "architecture": 3, "vendor": 2, "type": 1, "global": 0}
@@ -15,81 +20,121 @@ NO_SIZE = "0"  # what a barred configuration serves
 # Those with a column `device`. The table that the others refer to comes last.
 DEVICE_TABLES = ("trials", "best", "choices", "skipped", "checks", "evidence", "devices")
 
-_IDENTITY = "type TEXT, vendor TEXT, architecture TEXT, name TEXT"
-_CASE = "device TEXT, kernel TEXT, version TEXT, size TEXT"
+_IDENTITY = dict.fromkeys(("type", "vendor", "architecture", "name"), str)
+_CASE = dict.fromkeys(("device", "kernel", "version", "size"), str)
 
-_VERSION_1 = f"""
-CREATE TABLE devices (
-    device TEXT PRIMARY KEY,  -- a label
-    {_IDENTITY}, driver TEXT,
-    description TEXT,  -- a Device as JSON
-    details TEXT  -- JSON: the device in a foreign file's own words, for exports
-);
-CREATE TABLE kernels (
-    version TEXT PRIMARY KEY, kernel TEXT, variant TEXT, origin TEXT,
-    problem TEXT,  -- a Problem as JSON; NULL where a foreign file gave results without a kernel
-    local INTEGER,  -- in defaults.db: 1 if it is in the sources as they are now, else 0
-    details TEXT  -- JSON: what else a foreign file says about the kernel
-);
-CREATE TABLE trials (
-    {_CASE}, parameters TEXT, status TEXT,
-    time_ms REAL,  -- the median of `runs` launches; NULL unless the status is ok
-    spread_ms REAL,  -- the standard error of that median; NULL after a single run
-    runs INTEGER,
-    local_memory INTEGER,  -- bytes, of the launch that needs most
-    detail TEXT,  -- why it failed, or the build log
-    sequence INTEGER,  -- its place in the search, from 1
-    seed INTEGER, tunesmith TEXT
-);
-CREATE TABLE best (
-    {_CASE}, parameters TEXT, time_ms REAL, spread_ms REAL,
-    baseline TEXT,  -- the baseline's parameters
-    baseline_ms REAL, baseline_spread_ms REAL, gflops REAL, gbps REAL
-);
-CREATE TABLE skipped (  -- what was not tuned, and why; `size` is NULL for all sizes
-    {_CASE},
-    kernel_id TEXT,  -- the corpus's id
-    verdict TEXT, reason TEXT
-);
-CREATE TABLE choices (  -- configurations that somebody chose without giving a time
-    {_CASE}, parameters TEXT
-);
-CREATE TABLE defaults (  -- a shortlist for each group of devices, from rank 1
-    kernel TEXT, version TEXT, size TEXT, level TEXT,
-    {_IDENTITY},  -- empty where the level does not use them
-    rank INTEGER, parameters TEXT,
-    local_memory INTEGER  -- the most that any device reported for it
-);
-"""
 
-# `serves` is NULL for every size, or else an expression over the size names that must hold.
-_VERSION_2 = f"""
-CREATE TABLE checks (  -- untimed runs, mostly at sizes that were not tuned
-    {_CASE}, parameters TEXT,
-    method TEXT,  -- see `journal.Method`
-    status TEXT, detail TEXT
-);
-CREATE TABLE evidence (  -- what the checks of one configuration come to
-    device TEXT, kernel TEXT, version TEXT, parameters TEXT,
-    serves TEXT,
-    failing_size TEXT,  -- NULL if it failed nowhere
-    reason TEXT,  -- why it does not serve every size
-    suggestion TEXT,  -- a constraint for the spec, if a rule was confirmed
-    simulated INTEGER,
-    simulation TEXT,  -- why it was not simulated, or what the simulation left out
-    finding TEXT,  -- of the baseline's, which bars nothing
-    constraints TEXT  -- JSON: the spec's at the time, since no size beyond them was checked
-);
-ALTER TABLE trials ADD COLUMN in_final INTEGER;
-ALTER TABLE defaults ADD COLUMN serves TEXT;
-CREATE TABLE refusals (  -- where the baseline is wrong; `size` is NULL for all sizes
-    kernel TEXT, version TEXT, size TEXT,
-    level TEXT,  -- device or global
-    {_IDENTITY}, reason TEXT
-);
-"""
+def _create_tables(database: "Database") -> None:
+    database.table("devices").create(
+        {
+            "device": str,  # a label
+            **_IDENTITY,
+            "driver": str,
+            "description": str,  # a Device as JSON
+            "details": str,  # JSON: the device in a foreign file's own words, for exports
+        },
+        pk="device",
+    )
+    database.table("kernels").create(
+        {
+            **dict.fromkeys(("version", "kernel", "variant", "origin"), str),
+            "problem": str,  # a Problem as JSON; NULL where a foreign file gave only results
+            "local": int,  # in defaults.db: 1 if it is in the sources as they are now, else 0
+            "details": str,  # JSON: what else a foreign file says about the kernel
+        },
+        pk="version",
+    )
+    database.table("trials").create(
+        {
+            **_CASE,
+            "parameters": str,
+            "status": str,
+            "time_ms": float,  # the median of `runs` launches; NULL unless the status is ok
+            "spread_ms": float,  # the standard error of that median; NULL after a single run
+            "runs": int,
+            "local_memory": int,  # bytes, of the launch that needs most
+            "detail": str,  # why it failed, or the build log
+            "sequence": int,  # its place in the search, from 1
+            "seed": int,
+            "tunesmith": str,
+        }
+    )
+    database.table("best").create(
+        {
+            **_CASE,
+            "parameters": str,
+            "time_ms": float,
+            "spread_ms": float,
+            "baseline": str,  # the baseline's parameters
+            **dict.fromkeys(("baseline_ms", "baseline_spread_ms", "gflops", "gbps"), float),
+        }
+    )
+    # What was not tuned, and why. `size` is NULL for all sizes, and `kernel_id` is the corpus's.
+    database.table("skipped").create({**_CASE, "kernel_id": str, "verdict": str, "reason": str})
+    # Configurations that somebody chose without giving a time.
+    database.table("choices").create({**_CASE, "parameters": str})
+    # A shortlist for each group of devices, from rank 1.
+    database.table("defaults").create(
+        {
+            **dict.fromkeys(("kernel", "version", "size", "level"), str),
+            **_IDENTITY,  # empty where the level does not use them
+            "rank": int,
+            "parameters": str,
+            "local_memory": int,  # the most that any device reported for it
+        }
+    )
 
-RESULTS = Format("results", int.from_bytes(b"TSrs"), (_VERSION_1, _VERSION_2))
+
+def _add_checks(database: "Database") -> None:
+    # Untimed runs, mostly at sizes that were not tuned. `method` is a `journal.Method`.
+    database.table("checks").create(
+        {**_CASE, "parameters": str, "method": str, "status": str, "detail": str}
+    )
+    # What the checks of one configuration come to.
+    database.table("evidence").create(
+        {
+            **dict.fromkeys(("device", "kernel", "version", "parameters"), str),
+            "serves": str,  # NULL for every size, or an expression over the size names
+            "failing_size": str,  # NULL if it failed nowhere
+            "reason": str,  # why it does not serve every size
+            "suggestion": str,  # a constraint for the spec, if a rule was confirmed
+            "simulated": int,
+            "simulation": str,  # why it was not simulated, or what the simulation left out
+            "finding": str,  # of the baseline's, which bars nothing
+            "constraints": str,  # JSON: the spec's at the time; no size beyond them was checked
+        }
+    )
+    database.table("trials").add_column("in_final", int)
+    database.table("defaults").add_column("serves", str)
+    # Where the baseline is wrong. `size` is NULL for all sizes, and `level` is device or global.
+    database.table("refusals").create(
+        {**dict.fromkeys(("kernel", "version", "size", "level"), str), **_IDENTITY, "reason": str}
+    )
+
+
+def _add_views(database: "Database") -> None:
+    """For users' own queries."""
+    database.create_view(
+        "speedups",
+        """SELECT best.kernel, variant, size, device, name AS device_name, baseline_ms, time_ms,
+                  baseline_ms / time_ms AS speedup, parameters
+           FROM best JOIN kernels USING (version) JOIN devices USING (device)""",
+        replace=True,
+    )
+    database.create_view(
+        "failures",
+        """SELECT kernel, size, device, parameters, status, detail
+           FROM trials WHERE status != 'ok'""",
+        replace=True,
+    )
+
+
+_MIGRATIONS = (
+    _create_tables,
+    _add_checks,
+    _add_views,
+)
+RESULTS = Format("results", int.from_bytes(b"TSrs"), _MIGRATIONS)
 
 
 def withheld_winners(defaults: sqlite3.Connection) -> set[tuple[str, str, str]]:

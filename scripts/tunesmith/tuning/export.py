@@ -8,7 +8,7 @@ from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json
 from tunesmith.expressions import Expression
 from tunesmith.specs.rewriting import Reach, reach_of
-from tunesmith.storage.databases import insert_rows, write_database
+from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import DEVICE_TABLES, RESULTS
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.deciding.choosing import winner_of
@@ -53,7 +53,7 @@ def export_results(
                 tables[table].append({**key, "parameters": parameters, **row})
     with write_database(target, RESULTS) as database:
         for table, rows in tables.items():
-            insert_rows(database, table, rows)
+            database.table(table).insert_all(rows)
 
 
 def _rows(case: Case) -> Iterator[tuple[str, _Row]]:

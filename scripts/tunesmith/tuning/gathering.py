@@ -28,5 +28,5 @@ def gather_shards(shards: list[Path], target: Path) -> None:
     tables["devices"] = dict.fromkeys(list(tables["devices"])[:1])
     with write_database(target, RESULTS) as gathered:
         for name, rows in tables.items():
-            width = len(gathered.execute(f"SELECT * FROM {name}").description)
-            gathered.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * width)})", rows)
+            table = gathered.table(name)
+            table.insert_all([[*table.columns_dict], *rows])

@@ -2,21 +2,25 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tunesmith.digests import canonical_json
 from tunesmith.specs.kernel import Kernel
-from tunesmith.storage.databases import Format, insert_rows, write_database
+from tunesmith.storage.databases import Format, write_database
 from tunesmith.tuning.screening.verdicts import Subject
 from tunesmith.tuning.workload import Workload
 
-_TABLES = """
-CREATE TABLE verdicts (
-    kernel_id TEXT, kernel TEXT, origin TEXT, size TEXT, verdict TEXT, reason TEXT, device TEXT,
-    left_alone TEXT, spec TEXT
-);
-"""
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
-SCREENING = Format("screening", int.from_bytes(b"TSsc"), (_TABLES,))
+
+def _create_table(database: "Database") -> None:
+    about = ("kernel_id", "kernel", "origin", "size")
+    found = ("verdict", "reason", "device", "left_alone", "spec")
+    database.table("verdicts").create(dict.fromkeys((*about, *found), str))
+
+
+SCREENING = Format("screening", int.from_bytes(b"TSsc"), (_create_table,))
 
 
 def export_verdicts(target: Path, workload: Workload, subjects: Sequence[Subject]) -> None:
@@ -33,7 +37,7 @@ def export_verdicts(target: Path, workload: Workload, subjects: Sequence[Subject
         }
         rows.append(_names(problem) | guess | subject.verdict().model_dump(exclude={"format"}))
     with write_database(target, SCREENING) as database:
-        insert_rows(database, "verdicts", rows)
+        database.table("verdicts").insert_all(rows)
 
 
 def _names(kernel: Kernel) -> dict[str, str | None]:
