@@ -1,0 +1,25 @@
+// Which savings a device gets: those that were measured to pay on it, or those that are forced.
+#pragma once
+
+#include <CL/cl.h>
+
+namespace interposer {
+
+/// As text, this is "buffers=1,threads=6". What the text leaves out has the value given here.
+struct Savings {
+  size_t builds = 0;           // cache the program's builds
+  size_t buffers = 0;          // reuse freed buffers
+  size_t threads = 0;          // that copy through pinned memory; 0 leaves transfers to the driver
+  size_t piece = 2 << 20;      // the bytes of each command of a staged transfer
+  size_t threshold = 1 << 20;  // the bytes of the smallest staged transfer
+  size_t nonblocking = 0;      // stage those that need not block too, if their queue is idle
+  size_t uploads = 0;          // stage CL_MEM_COPY_HOST_PTR too
+  size_t slots = 4, chunk = 128 << 10, spin = 300, stream = 0, pages = 1, slack = 0;
+};
+
+const Savings& savings_for(cl_device_id device);
+
+/// Whether any device could get this saving. It does not call OpenCL, so an installer may ask.
+bool is_ever_on(size_t Savings::* saving);
+
+}  // namespace interposer
