@@ -1,5 +1,6 @@
 """The commands about this machine's devices and drivers."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -12,6 +13,7 @@ from tunesmith.opencl.drivers import (
     note_of_a_device,
     program_environment,
 )
+from tunesmith.opencl.lending import has_chosen_drivers, lent_variables
 
 Program = Annotated[list[str], typer.Argument(help="The program and its arguments.")]
 
@@ -24,6 +26,16 @@ def get_a_device() -> None:
 
         if may_fetch_driver():
             provide_a_device()
+
+
+def own_or_lent_environment() -> dict[str, str]:
+    """For a user's program: its own drivers, or ours if it would have no working one."""
+    from tunesmith.opencl.discovery import settle_lending
+
+    if not has_chosen_drivers():
+        get_a_device()
+        settle_lending()
+    return dict(os.environ) | lent_variables()
 
 
 def devices() -> None:

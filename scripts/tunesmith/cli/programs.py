@@ -10,11 +10,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from tunesmith.cli.devices import Program, get_a_device
+from tunesmith.cli.devices import Program, own_or_lent_environment
 from tunesmith.cli.executing import IGNORED_BY_PYTHON, check_program, run_tuned
 from tunesmith.errors import TunesmithError
 from tunesmith.interposer.environment import with_interposer
-from tunesmith.opencl.drivers import program_environment
 from tunesmith.snakemake_glue.locations import RECORDINGS, RESULTS_FOLDER
 
 _NO_LAUNCH = "tunesmith: the program launched no OpenCL kernel, so nothing was recorded"
@@ -39,11 +38,11 @@ def record(
     if name and name != folders.name_for([f"{name}.suffix"]):
         raise TunesmithError("--name becomes a file name: use letters, digits, `_`, `.`, `+`, `-`")
     folder = RECORDINGS / (name or folders.name_for(program))
-    get_a_device()
+    environment = own_or_lent_environment()
     library = recorder_library()
     folders.prepare(folder, keep_earlier=add)
     variables = folders.recorder_variables(folder, int(max_gib * 2**30), rebuild=rebuild)
-    environment = with_interposer(program_environment(), library) | variables
+    environment = with_interposer(environment, library) | variables
     earlier_logs = {*folder.glob("processes/*.jsonl")}
     try:
         status = _run_to_its_end(program, environment)

@@ -12,10 +12,10 @@ _INQUIRY_SECONDS = 120
 _READING = threading.Lock()
 
 
-def start_inquiry(*arguments: str) -> subprocess.Popen[str]:
+def start_inquiry(*arguments: str, **variables: str) -> subprocess.Popen[str]:
     return subprocess.Popen(
         [sys.executable, "-m", "tunesmith.opencl.inquiry", *arguments],
-        env=driver_environment() | {"OPENBLAS_NUM_THREADS": "1"},
+        env=driver_environment() | {"OPENBLAS_NUM_THREADS": "1"} | variables,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import compress
+from pathlib import Path
 
 from platformdirs import user_cache_path
 
@@ -17,12 +18,14 @@ from tunesmith.devices.slots import Slot
 from tunesmith.digests import digest
 from tunesmith.errors import DeviceError
 from tunesmith.logs import logger
+from tunesmith.opencl import lending
 from tunesmith.opencl.asking import answer_of, start_inquiry, start_listing
 from tunesmith.opencl.drivers import (
     can_fetch,
     can_never_work,
     fetched_folder,
     how_to_get_a_device,
+    lendable_vendors,
     note_of_a_device,
 )
 from tunesmith.storage.files import replace_text
@@ -30,7 +33,11 @@ from tunesmith.storage.files import replace_text
 
 @cache
 def listed_slots() -> tuple[Slot, ...]:
-    lines = answer_of(start_listing()).splitlines()  # some drivers print here too
+    return _slots_in(answer_of(start_listing()))
+
+
+def _slots_in(answer: str) -> tuple[Slot, ...]:
+    lines = answer.splitlines()  # some drivers print here too
     return tuple(Slot.model_validate_json(line) for line in lines if line.startswith('{"device"'))
 
 
@@ -105,11 +112,33 @@ def every_device(may_fetch: bool = True) -> dict[str, Device]:
 
 def provide_a_device() -> None:
     """Fetch a driver, unless there is a GPU or a CPU device that works."""
-    slots = listed_slots()
-    if any(slot.device.type != "cpu" for slot in slots) or working_devices(slots):
+    if _has_a_device(listed_slots()):
         replace_text(note_of_a_device(), "")
     else:
         fetch_cpu_driver()
+
+
+def settle_lending() -> None:
+    """Note whether programs need our driver. Drivers that did not work are tried again."""
+    note = Path(lending.lending_note())
+    if lending.has_chosen_drivers() or (note.exists() and not note.stat().st_size):
+        return
+    if lending.system_drivers() and _system_has_a_device():
+        replace_text(note, "")
+    elif vendors := lendable_vendors():
+        replace_text(note, vendors)
+
+
+def _system_has_a_device() -> bool:
+    try:
+        slots = _slots_in(answer_of(start_inquiry(OCL_ICD_VENDORS=f"{lending.SYSTEM_VENDORS}/")))
+    except DeviceError:
+        return True  # one that crashes the listing may still serve the program
+    return _has_a_device(slots)
+
+
+def _has_a_device(slots: Sequence[Slot]) -> bool:
+    return any(slot.device.type != "cpu" for slot in slots) or bool(working_devices(slots))
 
 
 def device_matching(match: str) -> Device | None:

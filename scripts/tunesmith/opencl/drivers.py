@@ -15,11 +15,11 @@ from platformdirs import user_cache_path
 
 from tunesmith.digests import digest
 from tunesmith.errors import DeviceError
+from tunesmith.opencl.lending import system_drivers
 
 if TYPE_CHECKING:  # every tuning job imports this before anything slow
     from tunesmith.devices.identity import Device
 
-_SYSTEM_VENDORS = Path("/etc/OpenCL/vendors")
 _INTEL_RUNTIME = Path(sys.prefix) / "lib" / "libintelocl.so"
 _SHARED_CACHES = Path("/var/tmp")
 FETCHED_ICD = "tunesmith.icd"
@@ -42,14 +42,19 @@ def driver_environment() -> dict[str, str]:
 
 
 def program_environment() -> dict[str, str]:
-    """For a user's own program, whose loader knows no driver that came from PyPI.
+    """For a program that is to see tunesmith's driver, whatever others it has."""
+    vendors = lendable_vendors()
+    return ({"OCL_ICD_VENDORS": vendors} if vendors else {}) | dict(os.environ)
+
+
+def lendable_vendors() -> str:
+    """A folder for a program's loader, which knows no driver that came from PyPI; or else empty.
 
     A stand-in hides the embedded device, which may be the one that does not work.
     """
     embedded = Path(sysconfig.get_path("platlib")).glob("pyopencl/.libs/libpocl*")
     library = _stand_in() or next(embedded, None)
-    lent = {"OCL_ICD_VENDORS": _vendors_with(library)} if library else {}
-    return lent | dict(os.environ)
+    return _vendors_with(library) if library else ""
 
 
 def simulator_environment() -> dict[str, str] | None:
@@ -104,8 +109,7 @@ def _cache_without_a_space() -> Path:
 
 def _vendors_with(library: Path) -> str:
     """The system's drivers and one of ours, which no loader knows."""
-    system = sorted(_SYSTEM_VENDORS.glob("*.icd"))
-    libraries = [*(path.read_text().strip() for path in system), str(library)]
+    libraries = [*(Path(path).read_text().strip() for path in system_drivers()), str(library)]
 
     def fill(folder: Path) -> None:
         for index, each in enumerate(libraries):
