@@ -76,4 +76,56 @@ def test_a_macro_may_name_a_file_unless_it_has_several_definitions(text_of, tmp_
     assert "inside" in text_of(tmp_path, '#define NAME "a.h"\n#include NAME')[3]
     assert "inside" in text_of(tmp_path, "#include NAME", "-DNAME=<a.h>")[3]
     twice = '#ifdef B\n#undef NAME\n#define NAME "b.h"\n#endif\n#include NAME'
-    assert "computes" in text_of(tmp_path, twice, "-DNAME=<a.h>")[1]
+    assert "only to the compiler" in text_of(tmp_path, twice, "-DNAME=<a.h>")[1]
+
+
+_QUOTING = "-D QUOTE(x)=#x -D TEXT(x)=QUOTE(x) -D WHERE=inc -DJOIN(a,b)=a##b"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "#include TEXT(WHERE/a.h)",
+        "#define NAME TEXT( WHERE/a.h ) // why\n#ifdef WHERE\n#include NAME /* so */\n#endif",
+        "#include TEXT(JOIN(WHE, RE)/JOIN(,a).h)",
+        "#ifndef WHERE\n#define WHERE other\n#endif\n#include TEXT(WHERE/a.h)",
+        "#undef WHERE\n#define WHERE \\\n  inc/../inc\n#include TEXT(WHERE/a.h)",
+        "#define inc inc\n#define PATH(f) <inc/f.h>\n#include PATH(a)",
+    ],
+)
+def test_macros_may_put_a_files_name_together(text_of, tmp_path, source):
+    (tmp_path / "inc").mkdir()
+    (tmp_path / "inc/a.h").write_text("inside")
+    _, doubt, _, text = text_of(tmp_path, source, f"-I. {_QUOTING}")
+    assert not doubt and "#include" not in text
+    assert preprocessed(tmp_path, source, "-I.", *_QUOTING.split()) == ["inside"]
+    assert preprocessed(tmp_path, text, *_QUOTING.split()) == ["inside"]
+
+
+def test_a_name_that_never_stops_growing_is_given_up(text_of, tmp_path):
+    doubling = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(60))
+    nested = "#define F(x) x\n#include " + "F(" * 5000 + ")" * 5000
+    for source in (doubling + "#include M60", nested):
+        assert "only to the compiler" in text_of(tmp_path, source)[1]
+
+
+def test_options_that_only_a_line_break_separates_are_in_doubt(text_of, tmp_path):
+    assert "line break" in text_of(tmp_path, "", "-DA\n-DB")[1]
+    assert text_of(tmp_path, "", "\n  -DA\n  -DB\n")[1:3] == ["", "-DA -DB"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_guarded_headers_may_all_include_each_other(text_of, tmp_path, seed):
+    choices, count = random.Random(seed), 14
+    forms = ['#include "{0}.h"'] * 30 + ['#ifdef ON\n#include "{0}.h"\n#else\noff\n#endif']
+    guards = ("#ifndef H{0}\n#define H{0}\n{1}\n#endif // H", "/* a */\n#pragma once\n{1}")
+    for n in range(count):
+        others = choices.sample(range(count), count) if seed % 2 else range(n)
+        lines = [choices.choice(forms).format(each) for each in others]
+        body = "\n".join([*lines, f"in_{n}", "// filling" * 500])
+        (tmp_path / f"{n}.h").write_text(choices.choice(guards).format(n, body))
+    source = f'#if 0\n#include "3.h"\n#endif\n#include "{count - 1}.h"\n#include "3.h"'
+    for options in ([], ["-DON"], ["-DH5"]):
+        _, doubt, _, text = text_of(tmp_path, source, " ".join(options))
+        assert not doubt and len(text) < 2 << 20
+        assert preprocessed(tmp_path, text, *options) == preprocessed(tmp_path, source, *options)

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "build_options.hpp"
 #include "opencl.hpp"
 #include "tokens.hpp"
 
@@ -52,12 +53,9 @@ inline std::string refusing_overrides(std::string_view source, const Defines& de
 /// Text in the source needs no quoting, which drivers' option parsers disagree about.
 inline std::string with_defines(std::string_view source, std::string_view options,
                                 const Defines& defines) {
-  const std::vector<std::string_view> words = tokens_of(options);
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    if (words[i - 1] != "-" || words[i][0] != 'D') continue;
-    const auto name = words[i] == "D" && i + 1 < words.size() ? words[i + 1] : words[i].substr(1);
-    if (!find_define(defines, name)) continue;
-    throw Error("the define `" + std::string(name) + "` is in the build options too; give it once");
+  for (const BuildOption& option : read_options(options)) {
+    if (option.flag != "-D" || !find_define(defines, option.name())) continue;
+    throw Error("the define `" + option.name() + "` is in the build options too; give it once");
   }
   std::string text;
   for (const auto& [name, value] : defines) {
