@@ -26,9 +26,10 @@ _NOT_TEXT = {
 }
 _STRAYS = {
     "\t": "replace the tabs with spaces",
-    "\N{NO-BREAK SPACE}": "replace the no-break spaces, as copied from a web page, with spaces",
     "```": "remove the Markdown fence",
 }
+# Where YAML needs a space. It takes this one for a letter, and then stumbles somewhere else.
+_NO_BREAK_SPACE = re.compile(rb"(?:[^#\"']*[-:,\[{ ])?\xc2\xa0")
 
 
 class Model(BaseModel):
@@ -105,6 +106,10 @@ def read_yaml(path: Path) -> Any:
     if path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise InputError(path, f"is larger than the limit of {MAX_DOCUMENT_BYTES} bytes")
     data = path.read_bytes()
+    for number, text in enumerate(data.splitlines(), 1):
+        if _NO_BREAK_SPACE.match(text):
+            remedy = "replace the no-break spaces, as copied from a web page, with spaces"
+            raise InputError(path, f"is not valid YAML: {remedy}", number)
     try:
         _check_events(path, data)
         return yaml.load(data, _Loader)

@@ -17,7 +17,7 @@ CODE = """
 kernel void scale(global T* data, global int* unused, int shift, float factor) {
     for (int i = 0; i < WORK; i++) data[get_global_id(0) * WORK + i] *= TWICE(factor) + shift;
 }"""
-OPTIONS = '-D T=float -DWORK=2 -D "TWICE(x)=(2 * x)" -cl-mad-enable'
+OPTIONS = "-D T=float -DWORK=2 -D TWICE(x)=(2*x) -cl-mad-enable"
 
 
 def launch(shift, factor=1.0, unused=bytes(8)):
@@ -57,7 +57,7 @@ def test_integer_scalars_are_sizes_and_launches_of_one_size_are_one(extract):
     assert [each.launches for each in spec.recorded.launches] == [20, 10]
     assert spec.recorded.launches[0].arguments[1] == RecordedArgument()
     assert (spec.recorded.steady, spec.options) == (("factor",), ("-cl-mad-enable",))
-    assert "#define TWICE(x) (2 * x)" in record.code
+    assert "#define TWICE(x) (2*x)" in record.code
 
 
 def test_a_kernel_that_is_built_in_two_ways_is_two_variants(extract):
@@ -74,10 +74,16 @@ def test_what_cannot_be_launched_again_is_named_with_its_reason(extract):
     assert other.reason == "it was not recorded: it uses a pipe"
 
 
-def test_options_that_cannot_be_split_cost_only_their_own_kernel(extract):
-    sound, odd = extract(launch(0), options=(OPTIONS, f"{OPTIONS} -DQUOTE='\"'"))
-    assert (sound.status, odd.status) == ("ok", "refused")
-    assert odd.reason == "its build options cannot be read: No closing quotation"
+def test_a_backslash_stays_and_what_drivers_read_differently_is_left_to_them(extract):
+    quoted = '-D "TWICE(x)=(2 * x)"'
+    [record] = extract(launch(0), options=(rf"-DT=float -DWORK='\n' {quoted}",))
+    assert "#define WORK '\\n'" in record.code and "#define TWICE" not in record.code
+    assert Spec.model_validate_json(record.spec).options == (quoted,)
+
+
+def test_a_parameter_that_nothing_uses_is_named_with_the_likely_one(extract, caplog):
+    extract(launch(0), spec="kernel: scale\nparameters: {WORKS: [1, 2]}")
+    assert "parameters.WORKS: has no effect" in caplog.text and "mean `WORK`" in caplog.text
 
 
 SPEC = "kernel: scale\nparameters: {WORK: [1, 4]}\nglobal: global_x * 2 / WORK\n"
@@ -97,6 +103,7 @@ def test_a_spec_adds_parameters_and_the_program_stays_the_baseline(extract):
         (SPEC + "baseline: {WORK: 4}", "baseline.WORK: the program builds it as 2"),
         (SPEC + "sizes: [{n: 1}]", "sizes: this comes from the recording"),
         (SPEC.replace("scale", "scal"), "did you mean `scale`"),
+        (SPEC.replace("kernel: scale", ""), "kernel: this key is required"),
     ],
 )
 def test_a_spec_may_not_contradict_the_recording(extract, spec, message):

@@ -133,3 +133,9 @@ assert seen == [1, 1]
 assert signal.getitimer(signal.ITIMER_PROF)[0] > 900
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_macro_that_drivers_read_differently_stops_the_rewrites_only_where_it_is_used():
+    assert "'\\n'" in read("a[0] = SEP;", options=[r"-DSEP='\n' -DNAME=\"x\""])
+    with pytest.raises(NotRewritable, match="quoting"):
+        read("a[0] = SUM;", options=['-DSUM="1 + 2"'])

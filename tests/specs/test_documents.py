@@ -91,7 +91,7 @@ def test_windows_files_read_the_same(encoding):
         ("local: [TILE]", "local: [TILE, 1]", r"local: give `local` 1 dimensions"),
         ("local:", "global:", r"yaml:6: .*`global` appears twice"),
         ("  x:", "\tx:", r"yaml:8: is not valid YAML: .*replace the tabs"),
-        ("kernel: ", "kernel:\xa0", r"yaml:2: .*no-break spaces"),
+        ("kernel: ", "kernel:\xa0", r"yaml:1: .*no-break spaces"),
         ("kernel:", "```yaml\nkernel:", r"yaml:1: .*Markdown fence"),
         ("copy.py", "gone.py", r"yaml:10: reference: there is no file gone.py"),
         (":reference", ":refrence", r"yaml:10: .*no function `refrence`; did you mean `reference`"),

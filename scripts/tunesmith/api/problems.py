@@ -28,6 +28,7 @@ from tunesmith.api.session import wait_for
 from tunesmith.devices.identity import Device
 from tunesmith.documents import Model, read_yaml, suggestion, validate
 from tunesmith.errors import ArgumentError, CompileError, InputError, SpecError, TunesmithError
+from tunesmith.extract.with_specs.idle_parameters import warn_of_idle_parameters
 from tunesmith.specs.bindings import bindings_of, missing_keys
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.loading import spec_from
@@ -88,6 +89,7 @@ def request_from(
         return await asyncio.gather(_extract(server, text, whole, folders), choosing)
 
     kernel, device = wait_for(parse_and_choose())
+    warn_of_idle_parameters("spec", whole, kernel.code, kernel.signatures)
     with TemporaryDirectory(dir=server.folder) as folder:
         yield KernelRequest(_with_arrays(kernel, arguments, Path(folder)), layouts, device)
 

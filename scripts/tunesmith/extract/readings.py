@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from tunesmith.build_options import defined_by, definitions
 from tunesmith.devices.macros import conditional_defines
 from tunesmith.extract.parsing.requests import Answer, Answerer, Request, refusal
 from tunesmith.extract.records import Finding, KernelRecord
 from tunesmith.extract.siblings import Siblings
 from tunesmith.extract.sources.documents import Part
 from tunesmith.extract.sources.programs import ProgramFiles
-from tunesmith.extract.with_specs.macros import defined_by, named_types, varying_macros
+from tunesmith.extract.with_specs.macros import named_types, varying_macros
 from tunesmith.settings.sources import Source
 from tunesmith.specs.spec import Spec
 from tunesmith.syntax import limits
@@ -133,7 +134,9 @@ def request_of(reading: Reading) -> tuple[Inliner, Request]:
     spec, source = reading.spec, reading.document_set.source
     options = spec.options_with(spec.baseline) if spec else ()
     words = [word for option in options for word in option.split()]
-    own_defines = (spec.defines if spec else {}) | defined_by(words)
+    own_defines = (spec.defines if spec else {}) | defined_by(options)
+    # These stay undefined in the code, so that each driver's own reading of them holds.
+    unportable = {each.head: (each.body,) for each in definitions(options) if not each.is_portable}
     inliner = Inliner(reading.document_set.headers, reading.defines | own_defines)
     by_device = [source.device_defines, spec.device_defines if spec else {}]
     if lines := "".join(map(conditional_defines, by_device)):
@@ -150,7 +153,7 @@ def request_of(reading: Reading) -> tuple[Inliner, Request]:
         by_device=tuple(
             sorted({n for table in by_device for each in table.values() for n in each})
         ),
-        parameters=varying_macros(spec) if spec else {},
+        parameters=unportable | (varying_macros(spec) if spec else {}),
         options=tuple(words),
         wanted=reading.wanted,
         types=named_types(spec) if spec else (),

@@ -1,18 +1,19 @@
 """A recording as a source: each launched kernel, with a spec made of its real launches."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from tunesmith.build_options import defined_by, read_options
 from tunesmith.documents import read_yaml, suggestion
 from tunesmith.errors import InputError
 from tunesmith.expressions import LIMIT
 from tunesmith.extract.parsing.answers import Answers
 from tunesmith.extract.readings import DocumentSet, Reading, run
 from tunesmith.extract.records import KernelRecord
+from tunesmith.extract.with_specs.idle_parameters import warn_of_idle_parameters
 from tunesmith.record.recording import RecordedKernel, Recording
 from tunesmith.settings.sources import Source
 from tunesmith.specs.loading import spec_from
@@ -38,14 +39,7 @@ def extract_recordings(
     kernels = [(each.folder, kernel) for each in recordings for kernel in each.kernels]
     names = Counter(kernel.name for _, kernel in kernels)
     amendments = _amendments(specs, [*names])
-    readable, refused = [], []
-    for folder, kernel in kernels:
-        try:
-            macros_and_options = _split_options(kernel.program.options)
-        except ValueError as error:
-            refused.append((folder, kernel.name, f"its build options cannot be read: {error}"))
-        else:
-            readable.append((folder, kernel, _reading(folder, kernel, source, *macros_and_options)))
+    readable = [(folder, kernel, _reading(folder, kernel, source)) for folder, kernel in kernels]
     run([reading for _, _, reading in readable], answers)
     for folder, kernel, reading in readable:
         # A program builds one kernel with several sets of options.
@@ -53,9 +47,8 @@ def extract_recordings(
         yield _with_launches(reading, folder, kernel, amendments, answers)
     for recording in recordings:
         for each in recording.unrecorded:
-            refused.append((recording.folder, each.name, f"it was not recorded: {each.reason}"))
-    for folder, name, reason in refused:
-        yield KernelRecord(name=name, status="refused", reason=reason, origin=folder.name)
+            reason, origin = f"it was not recorded: {each.reason}", recording.folder.name
+            yield KernelRecord(name=each.name, status="refused", reason=reason, origin=origin)
 
 
 def _amendments(specs: Sequence[Path], kernels: Sequence[str]) -> _Amendments:
@@ -63,8 +56,10 @@ def _amendments(specs: Sequence[Path], kernels: Sequence[str]) -> _Amendments:
     found: dict[str, tuple[Path, dict[str, Any]]] = {}
     for path in specs:
         data = read_yaml(path)
-        name = str(data.get("kernel", "")) if isinstance(data, dict) else ""
-        if name not in kernels:
+        if not isinstance(data, dict) or not data.get("kernel"):
+            remedy = f"add a line such as `kernel: {next(iter(kernels), 'NAME')}`"
+            raise InputError(path, f"kernel: this key is required; {remedy}")
+        if (name := str(data["kernel"])) not in kernels:
             remedy = suggestion(name, kernels)[:400]
             raise InputError(path, f"kernel: the recording has no kernel `{name}`; {remedy}")
         if name in found:
@@ -75,36 +70,20 @@ def _amendments(specs: Sequence[Path], kernels: Sequence[str]) -> _Amendments:
     return found
 
 
-def _reading(
-    folder: Path,
-    kernel: RecordedKernel,
-    source: Source,
-    defines: dict[str, str],
-    options: tuple[str, ...],
-) -> Reading:
+def _reading(folder: Path, kernel: RecordedKernel, source: Source) -> Reading:
+    """Its macros become part of the code, where all drivers read them alike."""
     program = kernel.program
+    given = read_options([program.options])
+    unportable = {each.name for each in given if each.flag == "-D" and not each.is_portable}
+    moved = [each for each in given if each.flag in ("-D", "-U") and each.name not in unportable]
+    defines = defined_by(each.text for each in moved)
+    options = tuple(each.text for each in given if each not in moved)
     document = Document(f"{folder.name}/{program.key[:12]}", normalise(program.source))
     document_set = DocumentSet(
         [document], Headers(None, source), may_borrow=False, documents=[document]
     )
     spec = Spec(kernel=kernel.name, options=options)
     return Reading(document_set, 0, defines, spec, wanted={kernel.name: (kernel.name,)})
-
-
-def _split_options(options: str) -> tuple[dict[str, str], tuple[str, ...]]:
-    """The macros that they define, which become part of the code, and the other options."""
-    lexer = shlex.shlex(options, posix=True)
-    lexer.whitespace_split, lexer.commenters, lexer.quotes = True, "", '"'  # 'c' is a C constant
-    defines, others, words = {}, [], iter(lexer)
-    for word in words:
-        if word.startswith("-D"):
-            head, has_value, value = (word[2:] or next(words, "")).partition("=")
-            defines[head] = value if has_value else "1"
-        elif word.startswith("-U"):
-            defines.pop(word[2:] or next(words, ""), None)
-        else:
-            others.append(word)
-    return defines, tuple(others)
 
 
 def _with_launches(
@@ -135,6 +114,7 @@ def _with_launches(
         reading.spec = spec = _amended(stated, *amendments[kernel.name], reading)
         run([reading], answers)
         record = reading.records[kernel.name]
+        warn_of_idle_parameters(amendments[kernel.name][0], spec, record.code, record.signatures)
     steady = {parameters[position].name for position in kernel.steady_arguments}
     recorded = Recorded(
         folder=str(folder),

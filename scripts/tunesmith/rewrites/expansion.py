@@ -5,16 +5,22 @@ OpenCL's macros, such as `FLT_MAX`, stay as they are, because each driver has it
 
 import codecs
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from clang import cindex
 
+from tunesmith.build_options import definitions
 from tunesmith.rewrites.layout import PRAGMA, laid_out, tokens_of
 from tunesmith.rewrites.tree import NotRewritable
 from tunesmith.syntax.compiler import Compiler
-from tunesmith.syntax.lexing import CONTINUES_CONDITION, OPENS_CONDITION, WORD, normalise
+from tunesmith.syntax.lexing import (
+    CONTINUES_CONDITION,
+    OPENS_CONDITION,
+    WORD,
+    is_spelt_by,
+    normalise,
+)
 
 _DRIVERS_MACRO = re.compile(r"(?:_|cl_|CLK?_|cles_|FP_|DBL_|HALF_|M_|POCL|LLVM|CLANG)\w*")
 _BARE = ["-x", "cl", "-nostdinc", "-cl-no-stdinc", "-undef", "-w"]
@@ -53,7 +59,7 @@ class _Conditional:
 
 
 def expand(code: str, options: Sequence[str], compiler: Compiler) -> Expansion:
-    from_options = [*_lines("\n".join(_directives_for(options)))]
+    from_options = [*_lines("\n".join(_directives_for(options, code)))]
     lines = [*from_options, *_lines(code)]
     live = _live_lines(lines, _taken_branches(lines, options, compiler))
     for line in live:
@@ -65,18 +71,17 @@ def expand(code: str, options: Sequence[str], compiler: Compiler) -> Expansion:
     return Expansion(text, _checks([line for line in live if line not in from_options], live))
 
 
-def _directives_for(options: Sequence[str]) -> Iterator[str]:
-    try:
-        words = iter(shlex.split(" ".join(options)))
-    except ValueError:
-        raise NotRewritable("its build options have an unclosed quote") from None
-    for word in words:
-        if word[:2] in ("-D", "-U"):
-            name, has_value, value = (word[2:] or next(words, "")).partition("=")
-            body = value if has_value else "1"
-            yield f"#define {name} {body}" if word[1] == "D" else f"#undef {name}"
-        elif word == "-cl-fast-relaxed-math":
-            yield "#define __FAST_RELAXED_MATH__ 1"
+def _directives_for(options: Sequence[str], code: str) -> Iterator[str]:
+    macros = definitions(options)
+    text = " ".join([code, *(each.body for each in macros)])
+    words = {*WORD.findall(text)}
+    for each in macros:
+        if each.is_portable:
+            yield f"#define {each.head} {each.body}"
+        elif each.name in words or ("##" in text and is_spelt_by(each.name, words)):
+            raise NotRewritable(f"drivers read the quoting of `{each.text[:40]}` differently")
+    if "-cl-fast-relaxed-math" in options:
+        yield "#define __FAST_RELAXED_MATH__ 1"
 
 
 def _lines(code: str) -> Iterator[_Line]:

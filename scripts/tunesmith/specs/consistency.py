@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tunesmith.build_options import definitions
 from tunesmith.documents import suggestion
 from tunesmith.expressions import Expression
 from tunesmith.expressions.codes import is_integer
@@ -62,7 +63,7 @@ def _name_mistakes(spec: Spec) -> Iterator[str]:
     for name in re.findall(r"(?:^|\s)\$(\w+)", " ".join(options)):  # elsewhere `$` may be meant
         if name not in spec.parameters:
             yield f"options: `${name}` is no parameter; {suggestion(name, [*spec.parameters])}"
-    for name in re.findall(r"(?:^|\s)-D\s*(\w+)", " ".join(options)):
+    for name in (each.name for each in definitions(options)):
         if name in spec.parameters or name in spec.size_macros:
             yield f"options: defines `{name}`, which is a parameter or a size macro; remove it"
 
@@ -77,7 +78,7 @@ def _expression_mistakes(spec: Spec) -> Iterator[str]:
         for name, values in choices.items()
         if not all(map(is_integer, values))
     }
-    for where, expression, allowed in _expressions(spec):
+    for where, expression, allowed in expressions_of(spec):
         for name in sorted(expression.names - {*allowed}):
             if name in spec.parameters:
                 yield f"{where}: may depend on sizes only, not on the parameter `{name}`"
@@ -94,7 +95,7 @@ def _expression_mistakes(spec: Spec) -> Iterator[str]:
                 yield f"{where}: in `{expression}`, {misuse}"
 
 
-def _expressions(spec: Spec) -> Iterator[tuple[str, Expression, list[str]]]:
+def expressions_of(spec: Spec) -> Iterator[tuple[str, Expression, list[str]]]:
     """Each expression, with its key and the names that it may use."""
     sizes = [*spec.size_names]
     known = [*spec.parameters, *sizes]

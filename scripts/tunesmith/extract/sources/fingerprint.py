@@ -5,17 +5,24 @@ Contents count, not times or places, so a folder that is moved or copied stays u
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from tunesmith.digests import digest, file_digest
 from tunesmith.errors import TunesmithError
 from tunesmith.extract.sources.documents import read_file
-from tunesmith.extract.sources.inventory import Inventory, kind_of, take_inventory, walk
+from tunesmith.extract.sources.inventory import (
+    Inventory,
+    is_misnamed_spec,
+    kind_of,
+    take_inventory,
+    walk,
+)
 from tunesmith.extract.sources.programs import ProgramFiles
 from tunesmith.extract.sources.recorded import recordings_of, specs_of_recordings
 from tunesmith.extract.with_specs.files import SpecFile, found_specs, listed_specs
+from tunesmith.logs import logger
 from tunesmith.record.recording import describing_files
 from tunesmith.settings.sources import Source
 from tunesmith.syntax.includes import Document, Headers, Inliner
@@ -25,8 +32,10 @@ from tunesmith.syntax.limits import MAX_PROSE_BYTES, RefusedError
 def fingerprint(name: str, source: Source) -> str:
     """Also checks the source's paths and specs, before any work starts."""
     if recordings := recordings_of(source):
+        assert source.path
         files = [path for folder in recordings for path in describing_files(folder)]
         specs_beside = specs_of_recordings(name, source)
+        _name_misnamed_specs([*recordings, source.path.expanduser()], specs_beside)
         scripts = [path for each in specs_beside for path in sorted(each.parent.glob("*.py"))]
         return digest([*map(_digest, files + specs_beside + scripts)])
     for folder in source.include:
@@ -40,6 +49,7 @@ def fingerprint(name: str, source: Source) -> str:
     else:
         inventory = take_inventory(name, source)
         specs += found_specs(inventory)
+        _name_misnamed_specs((each.parent for each in inventory.files), (s.path for s in specs))
         finder = ProgramFiles(Headers(inventory.root, source))  # the inventory may lack them
         programs = (source.program, *(each.spec.program for each in specs))
         contents += [_digest(path) for each in programs for path in finder.present(each)]
@@ -50,6 +60,15 @@ def fingerprint(name: str, source: Source) -> str:
         paths = (path for folder in source.include for path in walk(folder.expanduser()))
         contents += [(path.name, _digest(path)) for path in paths if path.is_file()]
     return digest([contents, [(each.path.name, each.spec.model_dump_json()) for each in specs]])
+
+
+def _name_misnamed_specs(folders: Iterable[Path], specs: Iterable[Path]) -> None:
+    read = {each.resolve() for each in specs}
+    files = sorted(path for folder in {*folders} for path in folder.iterdir())
+    for path in filter(is_misnamed_spec, files):
+        if path.resolve() not in read:
+            name = f"{path.name.partition('.')[0]}.tune.yaml"
+            logger.warning("%s looks like a spec, but is not read; rename it to %s", path, name)
 
 
 def sampler_digest(source: Source) -> str:

@@ -4,12 +4,14 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
+from tunesmith.documents import MAX_DOCUMENT_BYTES
 from tunesmith.errors import TunesmithError
 from tunesmith.settings.sources import Source
 from tunesmith.specs.loading import SPEC_SUFFIXES
@@ -29,6 +31,10 @@ _SUFFIXES: dict[Kind, str] = {
 _KINDS = [(tuple(suffixes.split()), kind) for kind, suffixes in _SUFFIXES.items()]
 _MENTIONS_KERNEL = re.compile(
     rb"""__kernel\b|kernel(?:[\s"']|\\n)+(?:void\b|__attribute)|void\s+kernel\s+\w"""
+)
+_SPEC_LIKE_NAME = re.compile(r"\.(?:ya?ml|tune)(?:\.txt|\.ya?ml)?$", re.IGNORECASE)
+_SPEC_LIKE_TEXT = re.compile(
+    rb"(?m)^(?:\xef\xbb\xbf)?kernel *: *[\"']?[A-Za-z_]\w*[\"']?\s*(?:#|$)"
 )
 _RESULTS = Path("results")
 
@@ -51,6 +57,15 @@ def _known_kind(name: str) -> Kind | None:
 
 def is_spec(path: Path) -> bool:
     return path.name.lower().endswith(SPEC_SUFFIXES)
+
+
+def is_misnamed_spec(path: Path) -> bool:
+    """Such as `blur.yaml`, or `blur.tune.yaml.txt` from an editor that hides the ending."""
+    if is_spec(path) or not _SPEC_LIKE_NAME.search(path.name) or not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return _SPEC_LIKE_TEXT.search(file.read(MAX_DOCUMENT_BYTES)) is not None
+    return False
 
 
 def spec_paths(name: str, paths: Iterable[Path]) -> Iterator[Path]:

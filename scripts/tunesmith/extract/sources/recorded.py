@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tunesmith.extract.sources.inventory import is_spec, spec_paths
+from tunesmith.extract.sources.inventory import is_misnamed_spec, is_spec, spec_paths
 from tunesmith.record.recording import is_recording
 from tunesmith.settings.sources import Source
 
@@ -14,7 +14,7 @@ def recordings_of(source: Source) -> list[Path]:
     if is_recording(folder):
         return [folder]
     visible = sorted(each for each in folder.iterdir() if not each.name.startswith("."))
-    inside = [each for each in visible if not is_spec(each)]
+    inside = [each for each in visible if not (is_spec(each) or is_misnamed_spec(each))]
     return inside if all(map(is_recording, inside)) else []
 
 

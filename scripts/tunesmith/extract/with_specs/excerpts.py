@@ -7,9 +7,10 @@ would take time in proportion to the square of its size.
 from collections.abc import Sequence
 from contextlib import suppress
 
+from tunesmith.build_options import defined_by
 from tunesmith.extract.parsing.requests import Answerer, Wish
 from tunesmith.extract.readings import Reading, request_of
-from tunesmith.extract.with_specs.macros import defined_by, named_types, varying_macros
+from tunesmith.extract.with_specs.macros import named_types, varying_macros
 from tunesmith.syntax.includes import Document
 from tunesmith.syntax.limits import RefusedError
 

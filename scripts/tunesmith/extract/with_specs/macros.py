@@ -1,15 +1,8 @@
 """What a spec tells the compiler, apart from its `defines`."""
 
-import re
-from collections.abc import Sequence
-
+from tunesmith.build_options import defined_by
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.specs.spec import Spec
-
-
-def defined_by(options: Sequence[str]) -> dict[str, str]:
-    found = re.findall(r"(?:^| )-D ?(\w+)(=\S*)?", " ".join(options))
-    return {name: value[1:] if value else "1" for name, value in found}
 
 
 def varying_macros(spec: Spec) -> dict[str, tuple[str, ...]]:

@@ -12,6 +12,7 @@ from tunesmith.extract.sources.programs import ProgramError
 from tunesmith.extract.with_specs.binding import Binder, check_arguments, fitted, unbound
 from tunesmith.extract.with_specs.excerpts import narrow
 from tunesmith.extract.with_specs.files import SpecFile
+from tunesmith.extract.with_specs.idle_parameters import warn_of_idle_parameters
 from tunesmith.specs.spec import Spec
 
 Specified = tuple[SpecFile, list[Reading]]
@@ -66,6 +67,8 @@ def run_specified(readings: Sequence[Reading], answers: Answerer) -> None:
 def records_of(file: SpecFile, variants: Sequence[Reading]) -> Iterator[KernelRecord]:
     records = [reading.records[file.spec.kernel] for reading in variants]
     check_arguments(file, [record.signatures for record in records])
+    code = "\n".join(record.code for record in records)
+    warn_of_idle_parameters(file.path, file.spec, code, records[0].signatures)
     for reading, record in zip(variants, records, strict=True):
         spec = fitted(file, reading.spec or file.spec, record)
         text = spec.model_dump_json(by_alias=True, exclude_defaults=True)

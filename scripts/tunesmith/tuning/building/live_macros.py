@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from tunesmith.build_options import definitions
 from tunesmith.expressions import Call, Expression, ExpressionError, Node
 from tunesmith.expressions.evaluation import evaluate
 from tunesmith.syntax.lexing import (
@@ -44,7 +45,8 @@ class LiveMacros:
     def __init__(self, text: str, options: str) -> None:
         masked = mask(text)
         self._is_readable = not _BEYOND_US.search(text) and "-include" not in options
-        self._lines = [_Passage("", "", _words(options.replace("-D", " ")))]
+        given = " ".join(each.argument for each in definitions([options]))
+        self._lines = [_Passage("", "", _words(given))]
         position = 0
         for found in DIRECTIVE.finditer(masked):
             self._lines.append(_Passage("", "", _words(masked[position : found.start()])))

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from tunesmith import rewrites
+from tunesmith.build_options import definitions
 from tunesmith.expressions import Value
 from tunesmith.specs.problem import Problem
 from tunesmith.syntax.lexing import KERNEL_HEAD, mask, without_directives
@@ -90,7 +91,7 @@ def can_combine(problem: Problem) -> bool:
         and not symbols & (macros | given | {*re.findall(r"\w+", tested)})
         # A copy must not inherit from the one before, or lose what the options defined.
         and not re.search(r"__COUNTER__|__LINE__|FP_CONTRACT|#\s*include", problem.code)
-        and not macros & {*re.findall(r"-D\s*(\w+)", " ".join(problem.spec.options))}
+        and not macros & {each.name for each in definitions(problem.spec.options)}
     )
 
 
