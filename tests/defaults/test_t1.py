@@ -128,3 +128,14 @@ def test_translation_agrees_with_python(text, a, b):
         assume(False)
     assert Expression(Translator({}).integer(text)).value(values) == int(expected)
     assert Expression(Translator({}).condition(text)).holds(values) == bool(expected)
+
+
+def test_a_random_fill_is_bounded_and_a_relative_comparison_has_a_floor(tmp_path):
+    vector = {"Name": "a", "Type": "float", "MemoryType": "Vector", "Size": "8"}
+    relative = {"ValidationMethod": "SideBySideRelativeComparison", "ValidationThreshold": 0.01}
+    content = t1(
+        Arguments=[vector | {"FillType": "Random", "FillValue": 40}], ReferenceArguments=[relative]
+    )
+    spec = load_t1(write(tmp_path / "scale.json", content))
+    assert spec.arguments["a"].range == (0, 40)
+    assert (spec.tolerance.relative, spec.tolerance.absolute) == (0.01, 1e-4)

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import Field, FiniteFloat
 
+from tunesmith.build_options import defined_by, read_options
 from tunesmith.documents import MAX_DOCUMENT_BYTES
 from tunesmith.errors import InputError, TunesmithError
 from tunesmith.formats.json_files import JsonFile, Lenient, Location, parse_json
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 _SIZE_NAMES = "xyz"  # as for a Kernel Tuner cache, so that its results can be vouched for
 _BLOCK_DEFAULTS = {"block_size_x": "256", "block_size_y": "1", "block_size_z": "1"}
+_RELATIVE_FLOOR = 1e-4  # KTT's relative comparison passes any difference up to this
 _OPENCL_OPTIONS = ("-cl-", "-w", "-Werror")
 _ELEMENTS = {
     **{numpy: (scalar, 1) for scalar, numpy in SCALAR_TYPES.items() if "int" in numpy},
@@ -195,17 +197,20 @@ class _ProblemReader:
             count = self._integer(each.Size, "Arguments", index, "Size")
             scalar, lanes = _ELEMENTS.get(each.Type, (None, 1))
             argument |= {"type": scalar, "count": count if lanes == 1 else f"{count} * {lanes}"}
-            if each.MemoryType != "Local":
-                argument["fill"] = "random" if each.FillType == "Random" else each.FillValue
+            if each.MemoryType == "Local":
+                continue
+            argument["fill"] = "random" if each.FillType == "Random" else each.FillValue
+            if each.FillType == "Random" and each.FillValue:
+                argument["range"] = sorted([0, each.FillValue])
         return arguments
 
     def _options(self) -> dict[str, Any]:
         """Those of other compilers, such as `-std=c++11`, are left out."""
-        words = " ".join(self._kernel.CompilerOptions).replace("-D ", "-D").split()
-        macros = (word[2:].partition("=") for word in words if word.startswith("-D"))
+        given = self._kernel.CompilerOptions
+        others = (each.text for each in read_options(given))
         return {
-            "defines": {name: value if given else "1" for name, given, value in macros},
-            "options": [word for word in words if word.startswith(_OPENCL_OPTIONS)],
+            "defines": defined_by(given),
+            "options": [each for each in others if each.startswith(_OPENCL_OPTIONS)],
         }
 
     def _tolerance(self) -> dict[str, float]:
@@ -216,4 +221,5 @@ class _ProblemReader:
             for each in self._kernel.ReferenceArguments
             if each.ValidationMethod in kinds and each.ValidationThreshold is not None
         )
-        return {kind: limit for limit, kind in reversed(limits)}
+        stated = {kind: limit for limit, kind in reversed(limits)}
+        return ({"absolute": _RELATIVE_FLOOR} if stated else {}) | stated
