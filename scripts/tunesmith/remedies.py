@@ -32,6 +32,7 @@ _BY_VERDICT = {
     "input_insensitive": ("ignores its inputs", _REAL_INPUTS),
     "non_deterministic": ("differs between runs", "Mend the race, or give it a `tolerance`."),
     "size_dependent": ("depends on the work-group", "Mend the race, or state `local` in a spec."),
+    "unfaithful": ("differs from its program", "It keeps its own launch. Please report it."),
     "left_alone": ("fixed work-group size", _REAL_INPUTS),
     "incomplete_spec": ("incomplete spec", "Add the key that the reason names to its spec."),
     "unsupported": ("not supported", "Tune it on a device that has what it needs."),

@@ -15,6 +15,7 @@ from tunesmith.digests import canonical_json
 from tunesmith.logs import logger
 from tunesmith.outcomes import Failure, Outcome
 from tunesmith.specs.problem import Problem
+from tunesmith.tuning.building.own_texts import OwnTexts
 from tunesmith.tuning.building.programs import (
     BuildOrder,
     Candidate,
@@ -62,6 +63,8 @@ class CompilePool:
         self._built: LRUCache[str, Built] = LRUCache(_CACHE_BYTES, _footprint)
         self._jobs: dict[str, _Job] = {}
         self._alone: LRUCache[tuple[str, ...], asyncio.Task[Built]] = LRUCache(4 * self.size + 16)
+        self._own_texts = OwnTexts()
+        self._own: LRUCache[Program, asyncio.Task[Program | Outcome]] = LRUCache(4 * self.size + 16)
         self._first_seconds: dict[str, float] = {}
         self._combines: dict[str, bool] = {}
         self._plain: set[str] = set()  # the versions that do not build with static helpers
@@ -102,7 +105,21 @@ class CompilePool:
         key = (case.problem.version, canonical_json(at), canonical_json(parameters))
         if key not in self._alone:
             self._alone[key] = self._in_background(build())
+            if parameters == case.baseline and size is None:
+                self.build_own_texts(case.problem)
         return asyncio.shield(self._alone[key])
+
+    def build_own_texts(self, problem: Problem) -> list[asyncio.Future[Program | Outcome]]:
+        """The whole programs that a recorded kernel came from, each once for all its kernels."""
+
+        async def build(program: Program) -> Program | Outcome:
+            async with self.workers.borrow() as worker, self._cpu_exclusion.compiling():
+                return await self._attempt(worker, problem, program, _FIRST_BUILD_SECONDS)
+
+        programs = self._own_texts.of(problem.spec.recorded) if problem.spec.recorded else []
+        for program in (each for each in programs if each not in self._own):
+            self._own[program] = self._in_background(build(program))
+        return [asyncio.shield(self._own[each]) for each in programs]
 
     async def build(
         self, case: Case, batch: Sequence[Parameters], hasty: bool = False

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from tunesmith.devices.slots import Slot
 from tunesmith.opencl.drivers import compiles_at_launch
-from tunesmith.outcomes import Outcome
+from tunesmith.outcomes import Outcome, Unfit
 from tunesmith.tuning.building.compiling import Built, CompilePool
+from tunesmith.tuning.building.programs import Candidate, Program
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.processes.cpu_exclusion import CpuExclusion
 from tunesmith.tuning.processes.driver_server import compilers_for, measurer_for
@@ -43,6 +44,18 @@ class DeviceWorkers:
             raise baseline.as_baseline_fault()
         async with self.cpu_exclusion.measuring():
             await self.measurer.prepare(case.problem, case.size, baseline, self.patience(case))
+        await self._require_the_programs_results(case)
+
+    async def _require_the_programs_results(self, case: Case) -> None:
+        """Every form is compared with the extracted kernel, which must stand for the program's."""
+        for building in self.compile_pool.build_own_texts(case.problem):
+            if isinstance(outcome := await building, Program):
+                async with self.cpu_exclusion.measuring():
+                    own = Candidate(case.baseline, outcome)
+                    outcome = await self.measurer.run(Measurer.measure, own, 0)
+            if outcome.status != "ok":
+                cause = "the program's own text does not behave as the extracted kernel does"
+                raise Unfit("unfaithful", f"{cause}: {outcome.detail}")
 
 
 @asynccontextmanager

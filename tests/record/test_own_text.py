@@ -1,0 +1,31 @@
+"""A kernel is tuned only if, extracted, it gives what the program's own text gives."""
+
+import sys
+
+from projects import Project
+
+PROGRAM = r'''
+import numpy as np, pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
+program = cl.Program(context, """
+int unused(void) {
+    return 0;
+}
+kernel void line(global int* out) { out[get_global_id(0)] += __LINE__; }
+kernel void escaped(global int* out) { out[get_global_id(0)] += SEP + SUM; }
+""").build([r"-DSEP='\n'", '-DSUM="1 + 2"'])
+for kernel in (program.line, program.escaped):
+    out = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.arange(4096, dtype=np.int32))
+    kernel(queue, (4096,), None, out).wait()
+'''
+
+
+def test_a_kernel_that_extraction_changes_is_left_alone(tmp_path):
+    project = Project(tmp_path, sources={"mine": {"path": "recordings"}}, tune={"evaluations": 2})
+    project.write("app.py", PROGRAM)
+    project.tunesmith("record", "--", sys.executable, "app.py")
+    printed = project.tunesmith("--cores", "2", "results/tuning/cpu/mine.db")
+    assert project.query("SELECT DISTINCT kernel FROM best") == [("escaped",)], printed
+    [refusal] = project.journal("line", "Refusal")
+    assert refusal["verdict"] == "unfaithful"
