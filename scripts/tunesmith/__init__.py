@@ -1,6 +1,6 @@
 """Tune OpenCL kernels: from Python with `tune` and `run`, or as a Snakemake workflow."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 TYPE_CHECKING = False  # every process of the workflow runs this file, so it imports nothing
 if TYPE_CHECKING:
