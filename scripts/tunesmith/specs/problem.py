@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from pydantic import Field
+
 from tunesmith.digests import digest
 from tunesmith.errors import TunesmithError
 from tunesmith.expressions import Value
@@ -40,6 +42,10 @@ class Problem(Kernel):
     spec: Spec
     inferred: bool = False  # no spec was written: only the work-group size is tuned
     guessed: tuple[str, ...] = ()  # the arguments whose count, shape or value no spec gave
+    # Found just before tuning, and never stored: the buffers whose values may become an index or a
+    # loop's bound (None: unknown), and the kinds of other data on which each trial is also checked.
+    steering: tuple[str, ...] | None = Field(None, exclude=True)
+    trial_data: tuple[str, ...] = Field((), exclude=True)
 
     @cached_property
     def launches(self) -> tuple[Launch, ...]:
@@ -100,6 +106,12 @@ class Problem(Kernel):
                 for listed in re.findall(rf"\bvoid\s+{entry}\s*\(([^{{;]*)\)", self.code):
                     found |= dict.fromkeys(re.findall(declaration, listed), name)
         return found
+
+    @property
+    def has_given_inputs(self) -> bool:
+        """Whether a recording or an array fills a buffer, where we would choose random values."""
+        arguments = self.spec.arguments.values()
+        return bool(self.spec.recorded) or any(each.holds_an_array for each in arguments)
 
     def has_inputs_at(self, size: Mapping[str, int]) -> bool:
         """Recordings and arrays give inputs only for the sizes that they were made for."""

@@ -26,8 +26,8 @@ _SYNC_SECONDS = 1.0
 
 Round: TypeAlias = Literal["search", "exchange"]
 # `sample` simulates a few work-items. `page` has an unmapped page after each buffer. `trial` stands
-# for a timed run.
-Method: TypeAlias = Literal["device", "simulator", "sample", "page", "trial"]
+# for a timed run. `data` has other contents in the buffers, and `nudge` seeks what they reach.
+Method: TypeAlias = Literal["device", "simulator", "sample", "page", "trial", "data", "nudge"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +109,7 @@ class Evidence:
     pinned: tuple[str, ...] = ()  # these sizes may only have values at which it passed
     suggestion: str = ""
     round: Round = "search"
+    reason: str = ""  # for the rule, with its remedy, where no failure explains it
 
 
 Record: TypeAlias = Launching | Trial | Searched | Final | Refusal | Check | Evidence

@@ -129,10 +129,16 @@ def _add_views(database: "Database") -> None:
     )
 
 
+def _add_method_of_evidence(database: "Database") -> None:
+    """NULL in older files, whose checks took rewrites and work-group sizes on trust."""
+    database.table("evidence").add_column("method", int)
+
+
 _MIGRATIONS = (
     _create_tables,
     _add_checks,
     _add_views,
+    _add_method_of_evidence,
 )
 RESULTS = Format("results", int.from_bytes(b"TSrs"), _MIGRATIONS)
 

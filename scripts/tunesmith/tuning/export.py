@@ -12,7 +12,7 @@ from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import DEVICE_TABLES, RESULTS
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.deciding.choosing import winner_of
-from tunesmith.tuning.verification.check_history import CheckHistory, rests_on_guesses
+from tunesmith.tuning.verification.check_history import METHOD, CheckHistory, rests_on_guesses
 from tunesmith.tuning.workload import Workload
 
 _Row = dict[str, object]
@@ -99,10 +99,10 @@ def _check_rows(checks: CheckHistory, parameters: str) -> Iterator[tuple[str, _R
     evidence, serves = checks.evidence[parameters], checks.serves(parameters)
     # The simplest failure says most, and a tuned size is the one that the user knows.
     failures = sorted(checks.failures(parameters), key=lambda each: each.method != "trial")
-    failure = checks.bar(parameters) or next(iter(failures), None)
+    failure = checks.bar(parameters) or (None if evidence.reason else next(iter(failures), None))
     unvaried = f"no other value of {' or '.join(evidence.pinned)} could be checked"
-    if reach_of(json.loads(parameters)) == Reach.THESE_VALUES:
-        unvaried = ""  # it is built for its size anyway
+    if not evidence.pinned or reach_of(json.loads(parameters)) == Reach.THESE_VALUES:
+        unvaried = ""  # the latter is built for its size anyway
     simulated, simulation = checks.simulation(parameters)
     found = [
         f"{finding}, with {' '.join(f'{name}={value}' for name, value in size.items())}"
@@ -115,7 +115,8 @@ def _check_rows(checks: CheckHistory, parameters: str) -> Iterator[tuple[str, _R
         {
             "serves": serves,
             "failing_size": failure and failure.size,
-            "reason": failure.detail if failure else serves and unvaried,
+            "reason": evidence.reason or (failure.detail if failure else serves and unvaried),
+            "method": METHOD,
             "suggestion": evidence.suggestion or None,
             "simulated": simulated,
             "simulation": simulation or None,

@@ -1,6 +1,8 @@
 """A kernel's arguments on the device, made as its spec describes them."""
 
 from collections.abc import Mapping
+from copy import copy
+from typing import Self
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -30,6 +32,7 @@ from tunesmith.tuning.running.memory import (
     Image,
     Memory,
 )
+from tunesmith.tuning.running.other_data import OtherData, replace_contents, steers
 from tunesmith.tuning.running.user_functions import names_taken
 
 Values = Mapping[str, Value]  # of sizes and parameters
@@ -47,9 +50,10 @@ class Arguments:
         size: Mapping[str, int],
         parameters: Values,
         guards: Guards = "zones",
+        data: OtherData | None = None,
     ) -> None:
         self.queue, self.problem, self.size, self.parameters = queue, problem, size, parameters
-        self.guards = guards
+        self.guards, self.data = guards, data
         self.launches = [(launch, bindings_of(problem, launch)) for launch in problem.launches]
         self.bindings = [binding for _, bindings in self.launches for binding in bindings]
         self.shared: dict[str, Binding] = {}  # the inputs and results
@@ -66,8 +70,27 @@ class Arguments:
     def initial(self, name: str) -> Contents:
         """Made again if nothing holds it any more."""
         if not (contents := self._initial.get(name)):
-            contents = self._initial[name] = Contents(self._contents(name))
+            array = self._contents(name)
+            if self.data:
+                replace_contents(array, self.data, self.steers(name), [*self.memory].index(name))
+            contents = self._initial[name] = Contents(array)
         return contents
+
+    def refill(self, data: OtherData | None) -> None:
+        self.data = data
+        self._initial.clear()
+        self.fill()
+
+    def at(self, size: Mapping[str, int]) -> Self:
+        """The same buffers, for a launch with a smaller grid and smaller scalars."""
+        smaller = copy(self)
+        smaller.size = size
+        return smaller
+
+    def steers(self, name: str) -> bool:
+        """Whether this buffer's values may become an index or a loop's bound."""
+        names = [each.parameter.name for each in self._users(name)]
+        return steers(names, self.problem.steering, self.memory[name].dtype)
 
     def layout_of(self, parameters: Values) -> tuple[object, ...]:
         """All that the inputs and the right outputs depend on."""
@@ -113,6 +136,9 @@ class Arguments:
         if binding.parameter.kind == "sampler":
             return _NEAREST_AT_EDGE
         return self.scalar(binding, values).view(np.uint8)
+
+    def _users(self, name: str) -> list[Binding]:
+        return [each for each in self.bindings if each.name == name]
 
     def _allocate_shared(self) -> None:
         for binding in self.bindings:

@@ -4,14 +4,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-import numpy as np
-
 from tunesmith.opencl.interface import Queue
 from tunesmith.outcomes import Failure, Unfit
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.building.programs import Candidate
 from tunesmith.tuning.running.arguments import Arguments
-from tunesmith.tuning.running.arrays import real_fields
 from tunesmith.tuning.running.checker import Checker, Patience
 from tunesmith.tuning.running.extremes import ExtremeTails
 from tunesmith.tuning.running.launcher import (
@@ -20,7 +17,8 @@ from tunesmith.tuning.running.launcher import (
     failing_as_launch_error,
     refusing_bad_arguments,
 )
-from tunesmith.tuning.running.recorded_arguments import StandInArguments, arguments_for
+from tunesmith.tuning.running.other_data import DATA_KINDS, DataKind, OtherData, is_degenerate
+from tunesmith.tuning.running.recorded_arguments import arguments_for
 from tunesmith.tuning.running.timers import Timer
 from tunesmith.tuning.running.written import Written
 
@@ -54,7 +52,7 @@ class KernelRunner:
         """
         self._patience, self._timer = patience, timer or Timer()
         self._other_layouts: dict[object, Checker] = {}
-        self._stand_in: Checker | None = None
+        self._stand_ins: list[Checker] = []
         self._extremes: ExtremeTails | None = None
         try:
             with refusing_bad_arguments():
@@ -84,8 +82,8 @@ class KernelRunner:
                 plan.checker.check_long_sums(plan.launches)
             if thoroughly and self._extremes and plan.checker is self.checker:
                 self._extremes.check(plan.launches)
-            if thoroughly and self._stand_in:
-                self._stand_in.run_checked(bind(self._stand_in.arguments, plan.candidate))
+            for each in self._stand_ins if thoroughly and plan.checker is self.checker else ():
+                self._check_on_stand_in(each, plan.candidate)
         return self._timer.milliseconds(timing)
 
     def run_again(self, plan: ReadyToRun) -> float:
@@ -106,23 +104,47 @@ class KernelRunner:
         self._timer.check(*timings, lambda: checker.run(checker.baseline))
 
     def _require_evidence(self, baseline: Candidate) -> None:
+        """Equal outputs prove little on degenerate data, so other data then stand in as well."""
         own, written = self.checker.arguments, Written.by(self.checker)
-        if not own.problem.spec.recorded:
-            is_a_fill = written.infinite and len(own.memory) == len(self.checker.results)
-            if not written.finite and not is_a_fill:
-                remedy = "; set the inputs' `range`" if self.checker.results else ""
-                raise Unfit("no_output", f"the baseline {written.lack}{remedy}")
+        spec = own.problem.spec
+        is_a_fill = written.infinite and len(own.memory) == len(self.checker.results)
+        if not (spec.recorded or written.finite or is_a_fill):
+            remedy = "; set the inputs' `range`" if self.checker.results else ""
+            raise Unfit("no_output", f"the baseline {written.lack}{remedy}")
+        if not own.problem.has_given_inputs:
             return
-        # A recorded launch is what it is, so random reals stand in where it proves little.
-        has_reals = any(real_fields(np.empty(0, each.dtype)) for each in own.memory.values())
-        if has_reals and not written.is_telling:
-            with suppress(Unfit, Failure):
-                arguments = StandInArguments(own.queue, own.problem, own.size, own.parameters)
-                stand_in = Checker(arguments, baseline, self._patience, self._timer)
-                self._stand_in = stand_in if Written.by(stand_in).finite else None
-        if not (written.finite or self._stand_in):
-            inputs = "the recorded inputs" + " and on random ones" * has_reals
-            raise Unfit("no_output", f"the baseline {written.lack}, on {inputs}")
+        inputs = own.memory.keys() - {*self.checker.results}
+        blank = sorted(name for name in inputs if is_degenerate(own.initial(name).array))
+        kinds = [kind for kind in DATA_KINDS if kind in own.problem.trial_data]
+        may_differ = own.problem.steering is None or not all(map(own.steers, own.memory))
+        if (blank or not written.is_telling) and may_differ and not kinds:
+            kinds = ["random"]
+        self._stand_ins = [*filter(None, (self._stand_in(baseline, kind) for kind in kinds))]
+        if not spec.recorded:
+            return
+        if not (written.finite or self._stand_ins):
+            tried = "the recorded inputs" + " and on random ones" * bool(kinds)
+            raise Unfit("no_output", f"the baseline {written.lack}, on {tried}")
+        varies = written.varies or any(Written.by(each).varies for each in self._stand_ins)
+        if not varies and written.values > 1 and (stuck := [*filter(own.steers, blank)]):
+            cause = f"`{stuck[0]}` holds one value all over, and so do the results"
+            raise Unfit("degenerate", f"{cause}; no other can stand in, since it may be an index")
+
+    def _stand_in(self, baseline: Candidate, kind: DataKind) -> Checker | None:
+        own = self.checker.arguments
+        with suppress(Unfit, Failure):
+            problem = own.problem.amended(reference=None)  # it may be an array, for the given data
+            other = type(own)(own.queue, problem, own.size, own.parameters, data=OtherData(kind))
+            checker = Checker(other, baseline, self._patience, self._timer)
+            return checker if Written.by(checker).finite else None
+        return None
+
+    def _check_on_stand_in(self, stand_in: Checker, candidate: Candidate) -> None:
+        try:
+            stand_in.run_checked(bind(stand_in.arguments, candidate))
+        except Failure as failure:
+            detail = f"{failure.outcome.detail}, on {stand_in.arguments.data}"
+            raise Failure(failure.outcome.status, detail) from None
 
     def _checker_for(self, candidate: Candidate) -> Checker:
         with failing_as_launch_error():

@@ -17,12 +17,13 @@ from tunesmith.opencl.interface import (
 from tunesmith.outcomes import Unfit
 from tunesmith.specs.bindings import Binding
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.recorded import Allocation, RecordedArgument, RecordedImage
+from tunesmith.specs.recorded import GLOBAL_SIZES, Allocation, RecordedArgument, RecordedImage
 from tunesmith.specs.spec import Launch
 from tunesmith.tuning.running.arguments import Arguments, Values
-from tunesmith.tuning.running.arrays import Array, pieces, real_fields
+from tunesmith.tuning.running.arrays import Array, pieces
 from tunesmith.tuning.running.inputs import element_layout
 from tunesmith.tuning.running.memory import GuardedBuffer, Guards, Image, Memory
+from tunesmith.tuning.running.other_data import OtherData
 
 _ARRAY_TYPES = (0x10F3, 0x10F5)  # CL_MEM_OBJECT_IMAGE2D_ARRAY and IMAGE1D_ARRAY
 _IN_A_BUFFER = 0x10F6  # CL_MEM_OBJECT_IMAGE1D_BUFFER
@@ -34,9 +35,10 @@ def arguments_for(
     size: Mapping[str, int],
     parameters: Values,
     guards: Guards = "zones",
+    data: OtherData | None = None,
 ) -> Arguments:
     kind = RecordedArguments if problem.spec.recorded else Arguments
-    return kind(queue, problem, size, parameters, guards)
+    return kind(queue, problem, size, parameters, guards, data)
 
 
 class RecordedArguments(Arguments):
@@ -53,7 +55,8 @@ class RecordedArguments(Arguments):
         return tuple(map(sum, zip(*offsets, strict=False))) or None
 
     def scalar(self, binding: Binding, values: Values) -> Array:
-        if self._is_stated(binding):
+        is_changed = self.size.get(binding.name) != self._launch.size.get(binding.name)
+        if self._is_stated(binding) or (is_changed and binding.name not in GLOBAL_SIZES):
             return super().scalar(binding, values)
         given = bytearray.fromhex(self._recorded[binding.name].value or "")
         return np.frombuffer(given, _common_type([binding], len(given)))
@@ -73,6 +76,10 @@ class RecordedArguments(Arguments):
         if recorded.value is None or binding.is_memory:
             return None
         return self.scalar(binding, values).view(np.uint8)
+
+    def _users(self, name: str) -> list[Binding]:
+        place = self._recorded[name].allocation
+        return [each for each in self.bindings if self._recorded[each.name].allocation == place]
 
     def _is_stated(self, binding: Binding) -> bool:
         spec = self.problem.spec
@@ -130,18 +137,6 @@ class RecordedArguments(Arguments):
                 "bad_arguments", f"{file} is missing or cut short; record the program again"
             )
         return np.fromfile(file, np.uint8).view(memory.dtype)
-
-
-class StandInArguments(RecordedArguments):
-    """With random reals, for a launch whose own contents leave no trace in its results."""
-
-    def _contents(self, name: str) -> Array:
-        contents = super()._contents(name)
-        generator = np.random.default_rng([*self.memory].index(name))
-        for view in real_fields(contents):
-            for [piece] in pieces(view):
-                piece[...] = generator.uniform(0.5, 1.5, piece.shape)
-        return contents
 
 
 def _layout(image: RecordedImage) -> ImageLayout:
