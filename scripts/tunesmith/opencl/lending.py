@@ -4,7 +4,7 @@
 `discovery.settle_lending` has left.
 """
 
-# ruff: noqa: PTH  # pathlib takes milliseconds to import
+# ruff: noqa: PTH111, PTH112, PTH123, PTH208
 
 import os
 import sys
