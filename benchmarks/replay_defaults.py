@@ -18,7 +18,7 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from tunesmith.defaults.candidates import candidates_for
-from tunesmith.defaults.cases import CaseResults, KernelResults, Measurements, cases_of
+from tunesmith.defaults.cases import CaseResults, KernelResults, cases_of
 from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.defaults.shortlists import default_rows
 from tunesmith.devices.identity import Identity
@@ -73,14 +73,15 @@ def searched(space: ListedSpace, truth: Times, evaluations: int, seed: int) -> T
 
 
 def case_of(names: Sequence[str], fleet: Fleet) -> CaseResults:
+    trials = pd.DataFrame(
+        (device.name, canonical_json(dict(zip(names, values, strict=True))), time or np.nan)
+        for device, times in fleet.items()
+        for values, time in times.items()
+    ).set_axis(["device", "parameters", "time_ms"], axis="columns")
+    status = np.where(trials["time_ms"].isna(), "launch_error", "ok")
+    trials = trials.assign(size="{}", status=status, local_memory=np.nan)
     results = KernelResults(KernelVersion("1", "kernel"))
-    for device, times in fleet.items():
-        tried = {canonical_json(dict(zip(names, v, strict=True))): t for v, t in times.items()}
-        failures = {text: "launch_error" for text, time in tried.items() if time is None}
-        columns = np.array([*tried.values()], float), np.full(len(tried), np.nan)
-        measured = Measurements(device.name, "1", "{}", [*tried], failures, *columns)
-        results.measurements.append(measured)
-    [case] = cases_of(results, {device.name: device for device in fleet})
+    [case] = cases_of(results, trials, {device.name: device for device in fleet})
     return case
 
 

@@ -8,7 +8,7 @@ dependencies:
   - filelock >=3.13.2
   - jinja2 >=3.1
   - numpy >=2
-  - pandas >=2.2
+  - pandas >=3
   - platformdirs >=4
   - psutil >=5.9
   - py-rattler >=0.15

@@ -1,24 +1,25 @@
 """What every reachable device measures in round two, so that the devices' results overlap."""
 
 import json
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from itertools import chain, zip_longest
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tunesmith.defaults.cases import CaseResults, Measurements, cases_of
+from tunesmith.defaults.cases import CaseResults
 from tunesmith.defaults.estimates import estimate
 from tunesmith.defaults.groups import groups_of
 from tunesmith.defaults.merging import Merge
 from tunesmith.defaults.parameter_tables import Floats
 from tunesmith.defaults.ranking import Ranking
 from tunesmith.defaults.results_files import open_results
-from tunesmith.defaults.staging import Stage
+from tunesmith.defaults.trials import merge_trials
 from tunesmith.settings.imports import Aliases
+from tunesmith.storage.databases import write_database
+from tunesmith.storage.results import RESULTS
 
 FORMAT = 1
 CANDIDATES = 32
@@ -42,21 +43,17 @@ def pick_candidates(
                 "size": json.loads(case.size),
                 "parameters": [*map(json.loads, candidates_for(case))],
             }
-            for results in merge.results(_local_measurements(merge))
-            if len({each.device for each in results.measurements}) > 1
-            for case in cases_of(results, merge.identities)
+            for case in (_shared_cases(merge) if len(merge.devices) > 1 else ())
             if case.timings
         ]
     target.write_text(json.dumps({"format": FORMAT, "candidates": entries}) + "\n")
 
 
-def _local_measurements(merge: Merge) -> Iterator[Measurements]:
-    versions = [*merge.adoptions, *(key for key, each in merge.kernels.items() if each.local)]
-    with closing(sqlite3.connect(":memory:", uri=True)) as connection:
-        stage = Stage(connection, merge.adoptions)
-        for device in merge.devices:
-            stage.load(device, versions)
-            yield from stage.measurements()
+def _shared_cases(merge: Merge) -> Iterator[CaseResults]:
+    local = [version for version, kernel in merge.kernels.items() if kernel.local]
+    with TemporaryDirectory() as folder, write_database(Path(folder, "all.db"), RESULTS) as scratch:
+        trials = merge_trials(merge, scratch.conn, local)
+    return merge.cases(trials[trials.groupby("version")["device"].transform("nunique") > 1])
 
 
 def candidates_for(case: CaseResults) -> list[str]:

@@ -1,44 +1,32 @@
 """What is known about one kernel version at one size. Only within a case are times compared."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import compress
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tunesmith.defaults.evidence import REFUSED, Fault, KernelEvidence, Row
 from tunesmith.defaults.kernels import KernelVersion
-from tunesmith.defaults.parameter_tables import Floats, Indices, ParameterTable, parameter_table
+from tunesmith.defaults.parameter_tables import Floats, Indices, ParameterTable
 from tunesmith.devices.identity import Identity
 from tunesmith.outcomes import MISCOMPUTED
 
 
-class Measurements(NamedTuple):
-    """One device's trials of one case."""
-
-    device: str
-    version: str
-    size: str
-    configurations: list[str]
-    failures: dict[str, str]  # the status, by configuration
-    times: Floats  # NaN where it failed
-    local_memory: Floats
-
-
 @dataclass
 class KernelResults:
-    """All that the merged files say of one kernel version."""
+    """All that the merged files say of one kernel version, besides its trials."""
 
     kernel: KernelVersion
-    measurements: list[Measurements] = field(default_factory=list)
     evidence: list[Row] = field(default_factory=list)
     failed_checks: list[Row] = field(default_factory=list)
     wrong_baselines: list[Row] = field(default_factory=list)
     stated_sizes: set[str] = field(default_factory=set)  # at which somebody stated a choice
-    # On some device a work-group size changed the result, which leaves a verdict and no trials.
-    is_size_dependent: bool = False
+    # On some device a work-group size changed the result, or the extracted kernel differed from
+    # the program's. That leaves a verdict and no trials.
+    is_discredited: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,58 +52,69 @@ class CaseResults:
     evidence: KernelEvidence
 
 
-def cases_of(results: KernelResults, identities: Mapping[str, Identity]) -> Iterator[CaseResults]:
-    """`identities` goes by device label."""
-    kernel, evidence = results.kernel, _evidence_of(results, identities)
-    failed = {identities[each.device]: set[str]() for each in results.measurements}
+def cases_of(
+    results: KernelResults, trials: pd.DataFrame, identities: Mapping[str, Identity]
+) -> Iterator[CaseResults]:
+    """`trials` are the kernel's own, and `identities` goes by device label."""
+    kernel, labels = results.kernel, trials["device"].unique()
+    hardware = sorted({identities[label] for label in labels})
+    places = {identity: place for place, identity in enumerate(hardware)}
+    trials = pd.DataFrame(
+        {
+            **{name: trials[name].astype(object) for name in ("device", "size", "parameters")},
+            "identity": trials["device"].map({it: places[identities[it]] for it in labels}),
+            "status": trials["status"],
+            "log": kernel.logarithms(trials["time_ms"].where(trials["status"] == "ok").to_numpy()),
+            "local_memory": trials["local_memory"],
+        }
+    ).astype({"identity": int})
+    faults = _trials_as_faults(trials[trials["status"] != "ok"], identities)
+    evidence = _evidence_of(results, trials, faults, identities)
+    failed = {identity: set[str]() for identity in hardware}
     miscomputing = set(evidence.barred)
     for fault in evidence.unexplained:
         if fault.status != REFUSED:
             failed.setdefault(fault.identity, set()).add(fault.parameters)
         if fault.status in MISCOMPUTED:
             miscomputing.add(fault.parameters)
-    by_size: dict[str, list[Measurements]] = {size: [] for size in results.stated_sizes}
-    for each in results.measurements:
-        by_size.setdefault(each.size, []).append(each)
-    for size, measured in sorted(by_size.items()):
-        tried = sorted(set[str]().union(*(each.configurations for each in measured)))
-        values = parameter_table(tried)
-        allowed = kernel.allows(size, values)
-        configurations = list(compress(tried, allowed))
-        numbers = {text: number for number, text in enumerate(configurations)}
+    for size in sorted({*trials["size"].unique(), *results.stated_sizes}):
+        here = trials[trials["size"] == size]
+        configurations, values = kernel.allowed_table(size, here["parameters"].unique())
+        numbers = pd.Index(configurations, dtype=object).get_indexer(pd.Index(here["parameters"]))
+        allowed = here.assign(number=numbers)[numbers >= 0]
+        memory = allowed.groupby("number")["local_memory"].max()
+        memory = memory[np.isfinite(memory)]
         failed_here: defaultdict[Identity, set[str]] = defaultdict(set)
-        drivers: defaultdict[Identity, list[tuple[Indices, Floats]]] = defaultdict(list)
-        memory = np.full(len(configurations), np.nan)
-        for each in measured:
-            identity = identities[each.device]
-            if each.failures:
-                failed_here[identity].update(each.failures)
-            codes = np.array([numbers.get(text, -1) for text in each.configurations], np.intp)
-            kept = codes >= 0
-            drivers[identity].append((codes[kept], kernel.logarithms(each.times[kept])))
-            np.fmax.at(memory, codes[kept], each.local_memory[kept])
-        discredited = {*configurations} - {kernel.baseline} if results.is_size_dependent else ()
+        for fault in faults:
+            if fault.size == size:
+                failed_here[fault.identity].add(fault.parameters)
+        discredited = {*configurations} - {kernel.baseline} if results.is_discredited else ()
         yield CaseResults(
             kernel,
             size,
             configurations,
-            values.where(allowed),
-            _timings(drivers),
+            values,
+            {hardware[place]: each for place, each in _ranked(allowed).items()},
             dict(failed_here),
             {i: failed.get(i, set()) | failed_here.get(i, set()) for i in sorted(failed)},
             miscomputing.union(discredited),
-            {configurations[n]: int(memory[n]) for n in np.flatnonzero(np.isfinite(memory))},
+            {configurations[n]: int(most) for n, most in zip(memory.index, memory, strict=True)},
             evidence,
         )
 
 
-def _evidence_of(results: KernelResults, identities: Mapping[str, Identity]) -> KernelEvidence:
-    kernel = results.kernel
-    faults = [
-        Fault(identities[each.device], each.size, parameters, status)
-        for each in results.measurements
-        for parameters, status in each.failures.items()
-    ]
+def _trials_as_faults(trials: pd.DataFrame, identities: Mapping[str, Identity]) -> list[Fault]:
+    columns = (trials[name].tolist() for name in ("device", "size", "parameters", "status"))
+    return [Fault(identities[device], *rest) for device, *rest in zip(*columns, strict=True)]
+
+
+def _evidence_of(
+    results: KernelResults,
+    trials: pd.DataFrame,
+    failed_trials: Iterable[Fault],
+    identities: Mapping[str, Identity],
+) -> KernelEvidence:
+    kernel, faults = results.kernel, [*failed_trials]
     for row in results.failed_checks:
         if (row["method"], row["parameters"]) != ("trial", kernel.baseline):
             faults.append(
@@ -124,12 +123,11 @@ def _evidence_of(results: KernelResults, identities: Mapping[str, Identity]) -> 
     for row in results.wrong_baselines:
         faults.append(Fault(identities[row["device"]], row["size"], row["parameters"], REFUSED))
     passes = defaultdict(set)
-    if kernel.parsed:
-        faults = [*_allowed_today(kernel, faults)]
-        doubted = {each.parameters for each in faults}
-        for each in results.measurements:
-            for parameters in doubted.intersection(each.configurations) - each.failures.keys():
-                passes[parameters].add((identities[each.device], each.size))
+    if kernel.parsed and (faults := [*_allowed_today(kernel, faults)]):
+        doubted = trials["parameters"].isin({each.parameters for each in faults})
+        passed = trials.loc[doubted & (trials["status"] == "ok"), ["parameters", "device", "size"]]
+        for parameters, device, size in passed.to_numpy():
+            passes[parameters].add((identities[device], size))
     rows = [(identities[row["device"]], row) for row in results.evidence]
     return KernelEvidence(kernel, rows, faults, passes)
 
@@ -144,26 +142,27 @@ def _allowed_today(kernel: KernelVersion, faults: Iterable[Fault]) -> Iterator[F
         yield from (each for each in alike if each.parameters in allowed)
 
 
-def _timings(
-    drivers: Mapping[Identity, Sequence[tuple[Indices, Floats]]],
-) -> dict[Identity, Timings]:
-    timings = {}
-    for identity, measured in sorted(drivers.items()):
-        configurations, pooled = measured[0] if len(measured) == 1 else _pooled(measured)
-        order = np.lexsort((configurations, pooled))[: np.isfinite(pooled).sum()]
-        if len(order):
-            timings[identity] = Timings(configurations[order], pooled[order] - pooled[order[0]])
-    return timings
+def _ranked(trials: pd.DataFrame) -> dict[Any, Timings]:
+    """By identity."""
+    if trials.duplicated(["identity", "number"]).any():
+        trials = _pooled(trials)
+    ranked = trials[np.isfinite(trials["log"])].sort_values(["identity", "log", "number"])
+    numbers, logs = ranked["number"].to_numpy(), ranked["log"].to_numpy()
+    return {
+        identity: Timings(numbers[rows], logs[rows] - logs[rows[0]])
+        for identity, rows in ranked.groupby("identity").indices.items()
+    }
 
 
-def _pooled(drivers: Sequence[tuple[Indices, Floats]]) -> tuple[Indices, Floats]:
-    """One device's drivers as one, at the speed of the one that measured most. NaN spreads."""
-    reference, reference_logs = max(drivers, key=lambda driver: len(driver[0]))
-    aligned = []
-    for configurations, logs in drivers:
-        _, here, there = np.intersect1d(configurations, reference, return_indices=True)
-        gaps = logs[here] - reference_logs[there]
-        gaps = gaps[np.isfinite(gaps)]
-        aligned.append(logs - (np.median(gaps) if len(gaps) else 0))
-    distinct, which = np.unique(np.concatenate([c for c, _ in drivers]), return_inverse=True)
-    return distinct, np.bincount(which, np.concatenate(aligned)) / np.bincount(which)
+def _pooled(trials: pd.DataFrame) -> pd.DataFrame:
+    """Each device's drivers as one, at the speed of the one that measured most.
+
+    A configuration that failed under any of them has no time.
+    """
+    key = ["identity", "number"]
+    busiest = trials.groupby(["device", "identity"]).size().groupby("identity").idxmax().str[0]
+    reference = trials.loc[trials["device"].isin(busiest), [*key, "log"]]
+    paired = trials.merge(reference, "left", key, suffixes=("", "_reference"))
+    gaps = (paired["log"] - paired["log_reference"]).groupby(paired["device"]).transform("median")
+    aligned = paired.assign(log=paired["log"] - gaps.fillna(0))
+    return aligned.groupby(key)["log"].mean(skipna=False).reset_index()

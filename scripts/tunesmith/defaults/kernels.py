@@ -1,7 +1,7 @@
 """One description of each kernel version, and what its spec allows today."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -56,17 +56,27 @@ class KernelVersion:
             allowed &= np.array([value is None for value in table.columns[surplus]], dtype=bool)
         columns = {}
         for name, choices in spec.parameters.items():
-            cells = table.columns.get(name, np.full(table.length, None)).tolist()
+            column = table.columns.get(name, np.full(table.length, None))
+            is_numeric = column.dtype != object
+            distinct, rows = np.unique_inverse(column) if is_numeric else (column, slice(None))
+            cells = distinct.tolist()
             # Which work-group sizes are listed for a kernel without a spec is a matter of budget.
             unlisted = filter(_is_integer, cells) if self.parsed.inferred else ()
             known = [*map(int, unlisted), spec.baseline.get(name, choices[0]), *choices]
             codes = {value: code_of(value) for value in known}
             found = [codes.get(cell) if isinstance(cell, Value) else None for cell in cells]
-            allowed &= np.array([code is not None for code in found], dtype=bool)
-            columns[name] = np.array([code or 0 for code in found], np.int64)
+            allowed &= np.array([code is not None for code in found], dtype=bool)[rows]
+            columns[name] = np.array([code or 0 for code in found], np.int64)[rows]
         for constraint in spec.constraints_on(None):
             allowed &= constraint.holds(sizes | columns)
         return allowed
+
+    def allowed_table(self, size: str, tried: Iterable[str]) -> tuple[list[str], ParameterTable]:
+        """The allowed configurations, sorted, and their values."""
+        configurations = sorted(tried)
+        values = parameter_table(configurations)
+        allowed = self.allows(size, values)
+        return [*compress(configurations, allowed)], values.where(allowed)
 
     def allowed(self, size: str, configurations: Sequence[str]) -> list[str]:
         return [*compress(configurations, self.allows(size, parameter_table(configurations)))]

@@ -1,62 +1,89 @@
 """Everybody's results as one set of tables, whatever the order in which they came."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+
+import pandas as pd
 
 from tunesmith.defaults.adoption import find_adoptions
-from tunesmith.defaults.cases import KernelResults, Measurements
+from tunesmith.defaults.cases import CaseResults, KernelResults, cases_of
 from tunesmith.defaults.devices import merge_devices
-from tunesmith.defaults.evidence import Row, wrong_baselines
+from tunesmith.defaults.evidence import wrong_baselines
 from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.defaults.results_files import ResultsFile
 from tunesmith.settings.imports import Aliases
+from tunesmith.storage.frames import rows_of
+
+_DISCREDITING = ("size_dependent", "unfaithful")
 
 
 class Merge:
     def __init__(self, sources: Sequence[ResultsFile], aliases: Aliases) -> None:
-        self._sources = sources
-        self._rows: dict[tuple[str, bool | None], list[Row]] = {}
+        self.sources = sources
+        self._tables: dict[str, pd.DataFrame] = {}
         self.devices = merge_devices(sources, aliases)
         self.identities = {entry.label: entry.device.identity for entry in self.devices}
+        # For each source, what its labels become.
+        self.labels = {
+            source: {old: d.label for d in self.devices for old in d.labels_in.get(source, ())}
+            for source in sources
+        }
         kernels = _merged_kernels(sources)
         self.adoptions = find_adoptions(kernels.values())
         self.kernels = {key: each for key, each in kernels.items() if key not in self.adoptions}
 
-    def rows(self, table: str, local: bool | None = None) -> list[Row]:
-        """The distinct rows of a small table, in a fixed order: all, or local or imported ones."""
-        if (table, local) not in self._rows:
-            sources = (each for each in self._sources if local in (None, each.local))
-            rows = {repr([*row.values()]): row for s in sources for row in self._read(s, table)}
-            self._rows[table, local] = [rows[key] for key in sorted(rows)]
-        return self._rows[table, local]
+    def table(self, name: str) -> pd.DataFrame:
+        """The distinct rows of a small table, in a fixed order. The index is 1 for an import."""
+        if name not in self._tables:
+            rows = self._adopted(self._relabelled(name)).drop_duplicates()
+            self._tables[name] = rows.sort_values([*rows], key=lambda cells: cells.map(repr))
+        return self._tables[name]
 
-    def results(self, measurements: Iterable[Measurements]) -> list[KernelResults]:
-        """For each kernel version."""
+    @cached_property
+    def results(self) -> dict[str, KernelResults]:
+        """By kernel version."""
         results = {version: KernelResults(kernel) for version, kernel in self.kernels.items()}
-        for each in measurements:
-            results[each.version].measurements.append(each)
-        for row in self.rows("evidence"):
+        checks, skipped = self.table("checks"), self.table("skipped")
+        failed = rows_of(checks[checks["status"] != "ok"])
+        untuned = rows_of(skipped[skipped["version"].isin(results)])
+        for row in rows_of(self.table("evidence")):
             results[row["version"]].evidence.append(row)
-        failed = [row for row in self.rows("checks") if row["status"] != "ok"]
         for row in failed:
             results[row["version"]].failed_checks.append(row)
-        skipped = [row for row in self.rows("skipped") if row["version"] in results]
-        for row in wrong_baselines(self.kernels, skipped, failed):
+        for row in wrong_baselines(self.kernels, untuned, failed):
             results[row["version"]].wrong_baselines.append(row)
-        for row in skipped:
-            results[row["version"]].is_size_dependent |= row["verdict"] == "size_dependent"
-        for row in self.rows("choices"):
-            results[row["version"]].stated_sizes.add(row["size"])
-        return [*results.values()]
+        for row in untuned:
+            results[row["version"]].is_discredited |= row["verdict"] in _DISCREDITING
+        for version, sizes in self.table("choices").groupby("version")["size"]:
+            results[str(version)].stated_sizes = set(sizes)
+        return results
 
-    def _read(self, source: ResultsFile, table: str) -> Iterator[Row]:
-        labels = {old: d.label for d in self.devices for old in d.labels_in.get(source, ())}
-        for row in map(dict, source.connection.execute(f"SELECT * FROM {table}")):
-            row["device"] = labels[row["device"]]
-            if adoption := self.adoptions.get(row["version"]):
-                filed = row.keys() & {"kernel", "version", "size", "parameters"}
-                row |= {column: adoption.changed(column, row[column]) for column in filed}
-            yield row
+    def cases(self, trials: pd.DataFrame) -> Iterator[CaseResults]:
+        """Those with a trial or a stated choice."""
+        places = trials.groupby("version").indices
+        for version, results in self.results.items():
+            if version in places or results.stated_sizes:
+                yield from cases_of(results, trials.iloc[places.get(version, [])], self.identities)
+
+    def _relabelled(self, table: str) -> pd.DataFrame:
+        cursors = {each: each.connection.execute(f"SELECT * FROM {table}") for each in self.sources}
+        found = [(source, row) for source, cursor in cursors.items() for row in cursor]
+        rows = pd.DataFrame(
+            [tuple(row) for _, row in found],
+            index=[int(not source.local) for source, _ in found],
+            columns=[name for name, *_ in cursors[self.sources[0]].description],
+            dtype=object,
+        )
+        return rows.assign(device=[self.labels[source][row["device"]] for source, row in found])
+
+    def _adopted(self, rows: pd.DataFrame) -> pd.DataFrame:
+        adopted = rows["version"].isin(self.adoptions).to_numpy()
+        if adoptions := [self.adoptions[version] for version in rows["version"][adopted]]:
+            for name in rows.columns.intersection(["kernel", "version", "size", "parameters"]):
+                cells = zip(adoptions, rows[name][adopted], strict=True)
+                rows.loc[adopted, name] = [each.changed(name, cell) for each, cell in cells]
+        return rows
 
 
 def _merged_kernels(sources: Sequence[ResultsFile]) -> dict[str, KernelVersion]:

@@ -1,7 +1,8 @@
 """The rows of `refusals`: where the baseline is wrong, nothing may be launched."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
+
+import pandas as pd
 
 from tunesmith.defaults.evidence import Row
 from tunesmith.devices.identity import Identity
@@ -10,12 +11,11 @@ _ANY_DEVICE = {"level": "global", **dict.fromkeys(Identity._fields, "")}
 
 
 def refusal_rows(
-    defaults: sqlite3.Connection, wrong: Iterable[Row], identities: Mapping[str, Identity]
+    best: pd.DataFrame, wrong: Iterable[Row], identities: Mapping[str, Identity]
 ) -> list[Row]:
-    """`defaults` must hold `best` already, which shows where a baseline was found right."""
-    tuned = defaults.execute("SELECT version, device, size FROM best")
+    """`best` shows where a baseline was found right."""
     right: dict[str, set[tuple[Identity, str]]] = {}
-    for version, device, size in tuned:
+    for version, device, size in best[["version", "device", "size"]].to_numpy():
         right.setdefault(version, set()).add((identities[device], size))
     rows: dict[str, Row] = {}
     for row in wrong:

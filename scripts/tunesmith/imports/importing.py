@@ -33,7 +33,6 @@ _BOOKKEEPING = """
 """
 _INDEXES = """
     PRAGMA threads=2;
-    CREATE INDEX IF NOT EXISTS trials_by_device ON trials (device);
     CREATE INDEX IF NOT EXISTS trials_by_kernel ON trials (kernel);
 """
 # Of the descriptions of one version, the same one wins whatever the order of the files.
