@@ -1,9 +1,13 @@
+import os
+
 import pytest
 from hypothesis import settings
 from projects import finish, start_snakemake
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Tests disturb each other's timing, and many expect a second run to have nothing to do.
+os.environ["TUNESMITH_REMEASURE"] = "0"
 
 
 @pytest.fixture(scope="session")

@@ -173,7 +173,7 @@ def case_of(journals, modes, code="", tune=None, **spec):
     return cases_of(problem, settings, DEVICE, journals)[0]
 
 
-def tune(case, script):
+def tune(case, script, contention=None):
     """Returns the device, which has counted what it did."""
     queue = FakeQueue(script)
 
@@ -181,7 +181,8 @@ def tune(case, script):
         exclusion, builders = CpuExclusion(alternate=True), WorkerPool(None, 0, None)
         with patch("tunesmith.tuning.running.services._open_queue", lambda _: queue):
             builders.workers.append(LocalWorker(ProgramBuilder(SLOT)))
-        measurer = MeasuringWorker(LocalWorker(Measurer(SLOT, lambda _: queue)))
+        with patch("tunesmith.tuning.running.services.Contention", lambda: contention):
+            measurer = MeasuringWorker(LocalWorker(Measurer(SLOT, lambda _: queue)))
         pool = CompilePool(builders, exclusion, rehearses=False)
         workers = DeviceWorkers(None, SLOT, 1, pool, measurer, exclusion)
         await Searching(case, workers, Proposer(case, []), lambda *_: None).run()

@@ -8,6 +8,7 @@ from tunesmith.documents import AnyCase, Model
 from tunesmith.specs.spec import Size, Tolerance
 
 Strategy = Annotated[Literal["auto", "random", "exhaustive"], AnyCase]
+Objective = Annotated[Literal["time", "energy"], AnyCase]
 WorkGroupMode = Annotated[Literal["rapid", "normal", "exhaustive"], AnyCase]
 
 
@@ -27,6 +28,7 @@ class TuneSettings(Model):
     evaluations: int = Field(200, ge=1)
     seed: int = Field(0, ge=0)
     strategy: Strategy = "auto"
+    objective: Objective = "time"  # what the finalists are ranked by
     work_groups: WorkGroupMode = "normal"  # how many sizes a kernel without a spec tries
     rewrites: bool = True  # for recorded kernels, and for those without a spec
     tolerance: Tolerance | None = None  # for the same kernels; it lets rewrites change results

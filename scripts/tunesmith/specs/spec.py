@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from tunesmith.devices.identity import Limits
-from tunesmith.documents import Internal, Model
+from tunesmith.documents import AnyCase, Internal, Model
 from tunesmith.expressions import LIMIT, Expression, Value
 from tunesmith.specs.consistency import mistakes_in
 from tunesmith.specs.device_limits import names_a_limit, with_limits
@@ -181,6 +181,7 @@ class Spec(Model):
     compare: UserFunction | None = None
     tolerance: Tolerance = Tolerance()
     screen: bool = False  # it holds guesses, so a CPU device runs it before any other does
+    caches: Annotated[Literal["warm", "cold"], AnyCase] | None = None  # what a timed launch finds
     flops: Expression | None = None
     bytes: Expression | None = None
     rewrites: bool | None = None  # whether to offer them; absent: as the config says

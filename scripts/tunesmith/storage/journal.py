@@ -19,7 +19,7 @@ from tunesmith.devices.identity import Device
 from tunesmith.digests import digest
 from tunesmith.errors import InputError, TunesmithError
 from tunesmith.logs import logger
-from tunesmith.outcomes import Status
+from tunesmith.outcomes import CacheState, Status
 
 FORMAT = 3  # each only adds records, and fields with defaults, so one reader takes them all
 _SYNC_SECONDS = 1.0
@@ -53,6 +53,8 @@ class Trial:
     seconds: float = 0.0  # of that budget, since the trial before
     seed: int = 0
     tunesmith: str = __version__
+    energy_mj: float | None = None  # of one launch; only a final measures it
+    energy_spread_mj: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,16 @@ class Final:
     round: Round
     field: str  # a digest of who took part
     trials: tuple[Trial, ...]
+    disturbed: bool = False  # by other work on the machine
+    doubted: tuple[str, ...] = ()  # these may owe their gain to that, and cannot win
+
+
+@dataclass(frozen=True, slots=True)
+class Conditions:
+    """How all of a recorded launch's trials are timed."""
+
+    size: str
+    caches: CacheState
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +124,7 @@ class Evidence:
     reason: str = ""  # for the rule, with its remedy, where no failure explains it
 
 
-Record: TypeAlias = Launching | Trial | Searched | Final | Refusal | Check | Evidence
+Record: TypeAlias = Launching | Trial | Searched | Final | Conditions | Refusal | Check | Evidence
 _RECORDS: dict[str, type[Record]] = {kind.__name__: kind for kind in get_args(Record)}
 
 

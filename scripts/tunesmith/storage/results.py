@@ -134,11 +134,23 @@ def _add_method_of_evidence(database: "Database") -> None:
     database.table("evidence").add_column("method", int)
 
 
+def _add_costs(database: "Database") -> None:
+    # Of one launch. NULL unless energy was the objective, and then only finalists have it.
+    database.table("trials").add_column("energy_mj", float)
+    best = database.table("best")
+    best.add_column("energy_mj", float)
+    best.add_column("baseline_energy_mj", float)
+    best.add_column("caches", str)  # an `outcomes.CacheState`
+    # Where other work disturbed the final: `undecided` if a gain was withheld, else `estimated`.
+    best.add_column("disturbed", str)
+
+
 _MIGRATIONS = (
     _create_tables,
     _add_checks,
     _add_views,
     _add_method_of_evidence,
+    _add_costs,
 )
 RESULTS = Format("results", int.from_bytes(b"TSrs"), _MIGRATIONS)
 

@@ -1,7 +1,9 @@
 """One kernel at one size on one device: the unit that gets a budget and a winner."""
 
 import json
-from collections.abc import Mapping
+import math
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +12,7 @@ import numpy as np
 
 from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json, digest
-from tunesmith.outcomes import MISCOMPUTED, PASSING_VERDICTS, Outcome, Unfit
+from tunesmith.outcomes import MISCOMPUTED, PASSING_VERDICTS, CacheState, Outcome, Unfit
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import WORK_GROUP, Reach, reach_of
@@ -18,13 +20,15 @@ from tunesmith.specs.space import Configuration
 from tunesmith.storage.journal import Final, Journal, Record, Refusal, Round, Trial
 from tunesmith.tuning.baselines import CANNOT_RUN, baselines, space_on
 from tunesmith.tuning.building.programs import Parameters
-from tunesmith.tuning.deciding.choosing import field_of, leaders, time_of
+from tunesmith.tuning.deciding.choosing import field_of, is_undecided, leaders, time_of
 from tunesmith.tuning.deciding.twins import original_of
 from tunesmith.tuning.history import History, histories_in
 from tunesmith.tuning.workload import settings_for, sizes_of
 
 _FINALISTS = 5
 _WORK_GROUP_FINALISTS = 2  # where only the work-group size is tuned, the leaders lie close together
+_LEAST_RECORDED_MS = 0.05  # a quicker launch's time says little of the caches
+_MOST_ATTEMPTS = 3  # at one final, each in another run
 
 
 @dataclass
@@ -45,6 +49,8 @@ class Case:
         self.round: Round = "search" if self.offered is None else "exchange"
         self.space = space_on(limits, self.problem, self.size)
         self.baseline: Parameters = spec.baseline
+        # As this run found them. One that it holds itself counts, however it goes.
+        self._reopened = {key: self.history.finals[key] for key in self._undecided_fields()}
         self._reaches: dict[str, Reach | None] = {}  # of trials. None: outside the space
         try:
             if missing := sorted({*spec.requires} - {*limits.extensions}):
@@ -100,6 +106,34 @@ class Case:
     def needs_device(self) -> bool:
         return not self.unfit and (self.needs_search or not self.final())
 
+    @property
+    def awaits_calm(self) -> bool:
+        """Whether the next run will hold its final again, since other work disturbed it."""
+        undecided = [] if self.unfit else self._undecided_fields()
+        return bool(undecided) and self.field_key(self.finalists()) in undecided
+
+    @property
+    def recorded_ms(self) -> float | None:
+        """What one launch took in its program."""
+        recorded = self.problem.spec.recorded
+        launch = recorded.launch_at(self.size) if recorded else None
+        return launch.device_ms / launch.launches if launch and launch.device_ms else None
+
+    @property
+    def expected_ms(self) -> float:
+        """The least that the baseline is known to take."""
+        searched = self.history.trials.get(self.baseline_key)
+        known = (searched.time_ms if searched else None, self.recorded_ms)
+        return min(filter(None, known), default=math.inf)
+
+    @property
+    def caches(self) -> CacheState | float:
+        """The state in which launches are timed, or the recorded time that is to choose it."""
+        if state := self.problem.spec.caches or self.history.caches:
+            return state
+        recorded_ms = self.recorded_ms or 0
+        return "warm" if self.history.trials or recorded_ms < _LEAST_RECORDED_MS else recorded_ms
+
     def untried_offers(self) -> list[Configuration]:
         untried = (p for p in self.offered or () if canonical_json(p) not in self.history.trials)
         names = {*self.space.names}
@@ -130,6 +164,8 @@ class Case:
             search=self.search_key,
             seconds=round(seconds, 6),
             seed=self.settings.seed,
+            energy_mj=outcome.energy_mj,
+            energy_spread_mj=outcome.energy_spread_mj,
         )
 
     def trials(self) -> list[Trial]:
@@ -168,16 +204,21 @@ class Case:
         most = _WORK_GROUP_FINALISTS if only_groups else _FINALISTS
         searched = [trial for trial in contenders if trial.round == "search"]
         seeded = [self.baseline_key, *self._leader_of_each_reach(searched)]
-        entrants = field_of(seeded, searched, most, self.history.finals)
+        entrants = field_of(seeded, searched, most, self._final_among)
         exchanged = (t.parameters for t in leaders(contenders, most) if t.round == "exchange")
         return list(dict.fromkeys([*entrants, *exchanged]))
 
+    def field_key(self, entrants: Sequence[str]) -> str:
+        objective = self.settings.objective
+        return digest([*entrants] if objective == "time" else [*entrants, objective])
+
     def final(self) -> Final | None:
-        return self.history.finals.get(digest(self.finalists()))
+        final = self._final_among(self.finalists())
+        return None if final and final is self._reopened.get(final.field) else final
 
     def standing_final(self) -> Final | None:
         """While a search is unfinished, the last final whose entrants are all still sound."""
-        if final := self.final():
+        if final := self._final_among(self.finalists()):
             return final
         sound = {trial.parameters for trial in self.trials() if trial.status == "ok"}
         sound = {key for key in sound if not self._is_withheld(key)}
@@ -210,6 +251,16 @@ class Case:
                 shape = "x".join(str(parameters[name]) for name in WORK_GROUP if name in parameters)
                 return Unfit("size_dependent", f"work-groups of {shape} change it: {trial.detail}")
         return None
+
+    def _final_among(self, entrants: Sequence[str]) -> Final | None:
+        return self.history.finals.get(self.field_key(entrants))
+
+    def _undecided_fields(self) -> list[str]:
+        """The second round follows the first in the same run, so it repeats none."""
+        if self.round != "search" or os.environ.get("TUNESMITH_REMEASURE") == "0":
+            return []
+        undecided = (key for key, final in self.history.finals.items() if is_undecided(final))
+        return [key for key in undecided if self.history.attempts[key] < _MOST_ATTEMPTS]
 
     def _is_withheld(self, key: str) -> bool:
         return self.history.withholds(key) and key != self.baseline_key

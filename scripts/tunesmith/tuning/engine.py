@@ -17,6 +17,7 @@ from tunesmith.tuning.deciding.finals import hold_final
 from tunesmith.tuning.deciding.proposing import Proposer
 from tunesmith.tuning.deciding.searching import Searching
 from tunesmith.tuning.processes.device_workers import DeviceWorkers
+from tunesmith.tuning.running.services import Measurer
 from tunesmith.tuning.verification.verifier import Verifier
 from tunesmith.tuning.verification.wanted import is_verified
 
@@ -34,6 +35,8 @@ async def tune_cases(
 
     `imported` databases give hints, and `bar_options` are for tqdm.
     """
+    if any(case.settings.objective == "energy" for case in cases):
+        await workers.measurer.worker.call(Measurer.open_meter)
     with closing(_Engine(workers, imported, len(cases), bar_options or {})) as engine:
         for index, case in enumerate(cases):
             workers.compile_pool.build_alone(case, case.baseline)

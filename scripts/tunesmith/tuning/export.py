@@ -11,13 +11,13 @@ from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import DEVICE_TABLES, RESULTS
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.deciding.choosing import winner_of
+from tunesmith.tuning.deciding.choosing import is_undecided, winner_of
 from tunesmith.tuning.verification.check_history import METHOD, CheckHistory, rests_on_guesses
 from tunesmith.tuning.workload import Workload
 
 _Row = dict[str, object]
 
-_UNTIMED = {"time_ms": None, "spread_ms": None}
+_UNTIMED = {"time_ms": None, "spread_ms": None, "energy_mj": None}
 
 
 def export_results(
@@ -70,10 +70,12 @@ def _rows(case: Case) -> Iterator[tuple[str, _Row]]:
         trial = retimed.get(first.parameters, first)
         columns = ("parameters", "status", "time_ms", "spread_ms", "runs", "local_memory", "detail")
         measured = {column: getattr(trial, column) for column in (*columns, "seed", "tunesmith")}
+        measured["energy_mj"] = trial.energy_mj
         if trial.status == "ok" and (bar := case.history.checks.bar(trial.parameters)):
             measured |= {"status": bar.status, "detail": bar.detail, **_UNTIMED}
         yield "trials", {**measured, "sequence": sequence, "in_final": first.parameters in retimed}
     baseline, winner = final.trials[0], winner_of(final)
+    disturbed = "undecided" if is_undecided(final) else "estimated"
     yield (
         "best",
         {
@@ -85,6 +87,10 @@ def _rows(case: Case) -> Iterator[tuple[str, _Row]]:
             "baseline_spread_ms": baseline.spread_ms,
             "gflops": _giga_rate(case, case.problem.spec.flops, winner.time_ms),
             "gbps": _giga_rate(case, case.problem.spec.bytes, winner.time_ms),
+            "energy_mj": winner.energy_mj,
+            "baseline_energy_mj": baseline.energy_mj,
+            "caches": case.caches,
+            "disturbed": disturbed if final.disturbed else None,
         },
     )
 

@@ -4,9 +4,10 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from tunesmith.outcomes import FAULTS
+from tunesmith.outcomes import FAULTS, CacheState
 from tunesmith.specs.problem import Problem
 from tunesmith.storage.journal import (
+    Conditions,
     Evidence,
     Final,
     Journal,
@@ -17,6 +18,7 @@ from tunesmith.storage.journal import (
     Searched,
     Trial,
 )
+from tunesmith.tuning.deciding.choosing import is_undecided
 from tunesmith.tuning.verification.check_history import CheckHistory
 
 # One unfinished launch is a cancelled job. This many of one configuration are its doing.
@@ -29,6 +31,8 @@ class History:
     checks: CheckHistory  # shared by all the sizes of a kernel
     trials: dict[str, Trial] = field(default_factory=dict)  # by parameters, in order of arrival
     finals: dict[str, Final] = field(default_factory=dict)
+    attempts: Counter[str] = field(default_factory=Counter)  # finals held, by field
+    caches: CacheState | None = None  # as chosen for a recorded launch
     refusals: dict[str, Refusal] = field(default_factory=dict)  # by baseline
     evaluations: Counter[str] = field(default_factory=Counter)  # spent, by search
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
@@ -49,7 +53,11 @@ class History:
             case Searched():
                 self.seconds[record.search] = max(self.seconds[record.search], record.seconds)
             case Final():
-                self.finals.setdefault(record.field, record)
+                self.attempts[record.field] += 1
+                if record.field not in self.finals or is_undecided(self.finals[record.field]):
+                    self.finals[record.field] = record
+            case Conditions():
+                self.caches = self.caches or record.caches
             case Refusal():
                 self.refusals[record.baseline] = record
 

@@ -11,7 +11,7 @@ from tunesmith.errors import DeviceError
 from tunesmith.opencl.claims import claim
 from tunesmith.outcomes import Unfit
 from tunesmith.settings.tuning import TuneSettings
-from tunesmith.tuning.assignments import Assignment, in_shard
+from tunesmith.tuning.assignments import Assignment, in_shard, mark_changed
 from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case, cases_of
 from tunesmith.tuning.engine import needs_device, tune_cases
@@ -75,7 +75,10 @@ async def tune_kernels(
     await Gate(assignment.journals, server, cores).screen_shard(workload, shard, only)
     if offers is not None and assignment.on_cluster:
         await finish(None)  # this node's driver may be newer than the one that the search ran under
-    export_results(target, assignment.label, device, workload, await finish(offers))
+    cases = await finish(offers)
+    export_results(target, assignment.label, device, workload, cases)
+    if not assignment.is_elsewhere and any(case.awaits_calm for case in cases):
+        mark_changed(assignment.journal)  # so that Snakemake runs this step again
 
 
 async def measure_candidates(

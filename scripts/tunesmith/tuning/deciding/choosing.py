@@ -1,9 +1,9 @@
 """Who enters a final, and who wins it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from tunesmith.digests import digest
 from tunesmith.outcomes import Outcome
 from tunesmith.storage.journal import Final, Trial
 
@@ -13,16 +13,41 @@ _LEAST_GAIN = 0.01
 _STANDARD_ERRORS = 3
 
 
+class Cost(NamedTuple):
+    """What a final ranks by: a launch's energy where that was measured, and else its time."""
+
+    amount: float
+    spread: float  # its standard error
+
+
 def winner_of(final: Final) -> Trial:
     """A gain inside the noise is no gain, so the baseline keeps its place."""
     baseline = final.trials[0]
-    clear = (trial for trial in final.trials if is_clear_gain(baseline, trial))
-    return min(clear, key=time_of, default=baseline)
+    trusted = (trial for trial in final.trials if trial.parameters not in final.doubted)
+    clear = (trial for trial in trusted if is_clear_gain(baseline, trial))
+    return min(clear, key=cost_of, default=baseline)
 
 
 def is_clear_gain(baseline: Trial | Outcome, other: Trial | Outcome) -> bool:
-    noise = _STANDARD_ERRORS * math.hypot(baseline.spread_ms or 0, other.spread_ms or 0)
-    return time_of(baseline) - time_of(other) > max(noise, _LEAST_GAIN * time_of(baseline))
+    before, after = cost_of(baseline), cost_of(other)
+    noise = _STANDARD_ERRORS * math.hypot(before.spread, after.spread)
+    return before.amount - after.amount > max(noise, _LEAST_GAIN * before.amount)
+
+
+def seems_a_gain(baseline: Trial | Outcome, other: Trial | Outcome) -> bool:
+    return cost_of(other).amount < (1 - _LEAST_GAIN) * cost_of(baseline).amount
+
+
+def is_undecided(final: Final) -> bool:
+    """Whether an undisturbed final might have had a better winner."""
+    doubted = (trial for trial in final.trials if trial.parameters in final.doubted)
+    return any(seems_a_gain(winner_of(final), trial) for trial in doubted)
+
+
+def cost_of(trial: Trial | Outcome) -> Cost:
+    if trial.energy_mj is not None:
+        return Cost(trial.energy_mj, trial.energy_spread_mj or 0)
+    return Cost(time_of(trial), trial.spread_ms or 0)
 
 
 def time_of(trial: Trial | Outcome) -> float:
@@ -35,7 +60,10 @@ def leaders(fastest_first: Sequence[Trial], most: int) -> list[Trial]:
 
 
 def field_of(
-    seeded: Sequence[str], fastest_first: Sequence[Trial], most: int, finals: Mapping[str, Final]
+    seeded: Sequence[str],
+    fastest_first: Sequence[Trial],
+    most: int,
+    final_among: Callable[[Sequence[str]], Final | None],
 ) -> list[str]:
     """The entrants of the final that counts: the seeded ones, the baseline first, and the leaders.
 
@@ -45,7 +73,7 @@ def field_of(
     field = [*dict.fromkeys([*seeded, *(each.parameters for each in leaders(fastest_first, most))])]
     entered = {*field}
     for _ in range(_MOST_REMATCHES):
-        if not (final := finals.get(digest(field))):
+        if not (final := final_among(field)):
             break
         winner = winner_of(final)
         ahead = (each for each in fastest_first if _WITHIN_REACH * time_of(each) < time_of(winner))

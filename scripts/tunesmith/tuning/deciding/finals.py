@@ -2,21 +2,23 @@
 
 import asyncio
 import json
+import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from tunesmith.digests import digest
 from tunesmith.outcomes import Outcome
 from tunesmith.storage.journal import Final
 from tunesmith.tuning.building.programs import Candidate
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.deciding.choosing import is_clear_gain, time_of
+from tunesmith.tuning.deciding.choosing import is_clear_gain, seems_a_gain, time_of
+from tunesmith.tuning.deciding.disturbance import is_disturbed, survives_disturbance
 from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.running.services import Measurer
 
 _FEWEST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 5, 15, 60
 _FEWEST_LONG_ROUNDS = 3
+_FEWEST_DISTURBED_ROUNDS, _MOST_DISTURBED_ROUNDS = 9, 20  # for a gain, and once time is up
 _SLOW_MS = 20.0
 _SHARE_OF_BUDGET = 0.05
 _LEAST_SECONDS = 0.25
@@ -39,7 +41,9 @@ async def hold_final(case: Case, workers: DeviceWorkers) -> None:
     if len(candidates) == len(field):
         async with workers.cpu_exclusion.measuring():
             seconds = max(_SHARE_OF_BUDGET * case.settings.seconds, _LEAST_SECONDS)
-            outcomes = await time_in_rounds(turn, len(field), seconds)
+            outcomes = await time_in_rounds(turn, len(field), seconds, case.expected_ms)
+            if case.settings.objective == "energy":
+                outcomes = await _with_power(workers, candidates, outcomes)
     if outcomes[0].status != "ok":
         raise outcomes[0].as_baseline_fault()
     trials = [case.trial(*pair) for pair in zip(field, outcomes, strict=True)]
@@ -48,13 +52,38 @@ async def hold_final(case: Case, workers: DeviceWorkers) -> None:
         for each in case.twins_of(trial.parameters):  # or one of them might pass by luck
             case.record(replace(trial, parameters=each))
     if not failed:
+        disturbed = is_disturbed(outcomes, case.expected_ms)
+        doubted = [keys[index] for index in _doubted(outcomes)] if disturbed else []
         if case.baseline_key not in case.history.trials:
             case.record(trials[0])
-        case.record(Final(case.size_key, case.round, digest(keys), tuple(trials)))
+        entrants = case.size_key, case.round, case.field_key(keys), tuple(trials)
+        case.record(Final(*entrants, disturbed, tuple(doubted)))
+
+
+async def _with_power(
+    workers: DeviceWorkers, candidates: Sequence[Candidate], timed: Sequence[Outcome]
+) -> list[Outcome]:
+    outcomes = [*timed]
+    for index, candidate in enumerate(candidates):
+        if any(each.status != "ok" for each in outcomes):
+            break
+        got = await workers.measurer.run(Measurer.measure_power, candidate, time_of(timed[index]))
+        outcomes[index] = replace(timed[index], watts=got.watts) if got.status == "ok" else got
+    return outcomes
+
+
+def _doubted(outcomes: Sequence[Outcome]) -> list[int]:
+    """In a disturbed final, those whose gain may be the disturbance's doing."""
+    baseline = outcomes[0]
+    gaining = (index for index, each in enumerate(outcomes) if seems_a_gain(baseline, each))
+    return [index for index in gaining if not survives_disturbance(baseline, outcomes[index])]
 
 
 async def time_in_rounds(
-    turn: Callable[[int], Awaitable[Outcome]], entrants: int, seconds: float
+    turn: Callable[[int], Awaitable[Outcome]],
+    entrants: int,
+    seconds: float,
+    expected_ms: float = math.inf,
 ) -> list[Outcome]:
     """Interleaved, so that a drifting clock or a busy neighbour slows all alike.
 
@@ -69,11 +98,11 @@ async def time_in_rounds(
             if got.status != "ok":
                 outcomes[index] = got
                 return outcomes
-            outcomes[index] = replace(got, times_ms=outcomes[index].times_ms + got.times_ms)
+            outcomes[index] = got.after(outcomes[index])
         fastest = min(outcomes, key=time_of)
         running = [index for index in running if not _is_beaten(outcomes[index], fastest)]
-        is_alone = len(running) <= 1 < entrants
-        if is_alone or _is_settled(outcomes, number + 1, is_overdue=time.monotonic() > end):
+        is_settled = _outlasts_disturbance if is_disturbed(outcomes, expected_ms) else _is_settled
+        if len(running) <= 1 < entrants or is_settled(outcomes, number + 1, time.monotonic() > end):
             break
     return outcomes
 
@@ -81,7 +110,7 @@ async def time_in_rounds(
 def _is_beaten(outcome: Outcome, fastest: Outcome) -> bool:
     """A slow kernel that is far behind sits out the other rounds, which it would make long."""
     is_far_behind = min(outcome.times_ms) > max(_SLOW_MS, _LANDSLIDE * max(fastest.times_ms))
-    return is_far_behind and len(outcome.times_ms) > 1 and is_clear_gain(outcome, fastest)
+    return is_far_behind and len(outcome.times_ms) > 1 and survives_disturbance(outcome, fastest)
 
 
 def _is_settled(outcomes: Sequence[Outcome], rounds: int, is_overdue: bool) -> bool:
@@ -97,6 +126,17 @@ def _is_settled(outcomes: Sequence[Outcome], rounds: int, is_overdue: bool) -> b
     if rounds < _USUAL_ROUNDS:
         return is_long or (is_decided and is_overdue)
     return is_decided or is_overdue
+
+
+def _outlasts_disturbance(outcomes: Sequence[Outcome], rounds: int, is_overdue: bool) -> bool:
+    """Small gains cannot be proven now, so only large ones are waited for."""
+    baseline, fastest = outcomes[0], min(outcomes, key=time_of)
+    is_long = time_of(fastest) > _SLOW_MS
+    if survives_disturbance(baseline, fastest):
+        return rounds >= (_FEWEST_LONG_ROUNDS if is_long else _FEWEST_DISTURBED_ROUNDS)
+    if time_of(baseline) < _LANDSLIDE * time_of(fastest):
+        return rounds >= (_FEWEST_LONG_ROUNDS if is_long else _FEWEST_ROUNDS)
+    return is_overdue and rounds >= (_FEWEST_ROUNDS if is_long else _MOST_DISTURBED_ROUNDS)
 
 
 def _is_precise(outcome: Outcome) -> bool:

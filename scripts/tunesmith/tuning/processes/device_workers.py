@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tunesmith.devices.slots import Slot
 from tunesmith.opencl.drivers import compiles_at_launch
 from tunesmith.outcomes import Outcome, Unfit
+from tunesmith.storage.journal import Conditions
 from tunesmith.tuning.building.compiling import Built, CompilePool
 from tunesmith.tuning.building.programs import Candidate, Program
 from tunesmith.tuning.cases import Case
@@ -43,7 +44,10 @@ class DeviceWorkers:
         if isinstance(baseline, Outcome):
             raise baseline.as_baseline_fault()
         async with self.cpu_exclusion.measuring():
-            await self.measurer.prepare(case.problem, case.size, baseline, self.patience(case))
+            setup = case.problem, case.size, baseline, self.patience(case)
+            caches = await self.measurer.prepare(*setup, case.caches)
+        if caches != case.caches:
+            case.record(Conditions(case.size_key, caches))
         await self._require_the_programs_results(case)
 
     async def _require_the_programs_results(self, case: Case) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Concatenate, ParamSpec
 
 from tunesmith.errors import DeviceError
-from tunesmith.outcomes import Failure, Outcome, Unfit
+from tunesmith.outcomes import CacheState, Failure, Outcome, Unfit
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.building.programs import Candidate
 from tunesmith.tuning.running.kernel_runner import Patience
@@ -16,18 +16,24 @@ Arguments = ParamSpec("Arguments")
 
 class MeasuringWorker:
     _setup: tuple[Problem, Mapping[str, int], Candidate, Patience]
+    _caches: CacheState
 
     def __init__(self, worker: Worker[Measurer]) -> None:
         self.worker = worker
 
     async def prepare(
-        self, problem: Problem, size: Mapping[str, int], baseline: Candidate, patience: Patience
-    ) -> None:
+        self,
+        problem: Problem,
+        size: Mapping[str, int],
+        baseline: Candidate,
+        patience: Patience,
+        caches: CacheState | float,
+    ) -> CacheState:
         """Raises Unfit if the baseline fails on a working device."""
         self._setup = problem, size, baseline, patience
         self.worker.note_size()
         try:
-            await self.worker.call(Measurer.prepare, *self._setup)
+            self._caches = await self.worker.call(Measurer.prepare, *self._setup, False, caches)
         except WorkerLost as lost:
             await self._prove_device()
             verdict = "killed" if lost.killed_from_outside else lost.status
@@ -35,6 +41,7 @@ class MeasuringWorker:
         except Unfit:
             await self._prove_device()
             raise
+        return self._caches
 
     async def run(
         self,
@@ -59,7 +66,7 @@ class MeasuringWorker:
 
     async def _replace(self) -> None:
         self.worker.stop()
-        await self.prepare(*self._setup)
+        await self.prepare(*self._setup, self._caches)
 
     async def _prove_device(self) -> None:
         try:

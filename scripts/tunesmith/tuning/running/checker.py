@@ -1,6 +1,6 @@
 """Run configurations on one set of arguments, and judge what they leave there."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -89,15 +89,17 @@ class Checker:
         return None
 
     def run(
-        self, launches: BoundLaunches, is_first: bool = False, extra_seconds: float = 0
+        self,
+        launches: BoundLaunches,
+        is_first: bool = False,
+        extra_seconds: float = 0,
+        set_up_caches: Callable[[], None] = lambda: None,
     ) -> Timing:
         """Every run starts from the same contents, or a kernel could find its work done."""
         self._restore(launches, self.results)
-        if self._timer.needs_idle_device:
-            self.arguments.queue.finish()
-        return launches.run(
-            self._seconds + extra_seconds, self._patience.compile_seconds * is_first
-        )
+        set_up_caches()
+        deadlines = self._seconds + extra_seconds, self._patience.compile_seconds * is_first
+        return self._timer.time(self.arguments.queue, partial(launches.run, *deadlines))
 
     def run_checked(self, launches: BoundLaunches) -> Timing:
         """Raises Failure unless the results are right."""

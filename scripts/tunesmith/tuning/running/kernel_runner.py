@@ -1,6 +1,6 @@
 """One kernel at one size, set up so that any configuration can be run and judged."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ from tunesmith.tuning.running.launcher import (
 )
 from tunesmith.tuning.running.other_data import DATA_KINDS, DataKind, OtherData, is_degenerate
 from tunesmith.tuning.running.recorded_arguments import arguments_for
-from tunesmith.tuning.running.timers import Timer
+from tunesmith.tuning.running.timers import Timer, Timing
 from tunesmith.tuning.running.written import Written
 
 __all__ = ["KernelRunner", "Patience", "ReadyToRun"]
@@ -74,8 +74,8 @@ class KernelRunner:
         checker = self._checker_for(candidate)
         return ReadyToRun(candidate, checker, bind(checker.arguments, candidate))
 
-    def run_checked(self, plan: ReadyToRun, thoroughly: bool = True) -> float:
-        """The milliseconds of a run on poisoned outputs. Raises Failure unless it is right."""
+    def run_checked(self, plan: ReadyToRun, thoroughly: bool = True) -> Timing:
+        """A run on poisoned outputs. Raises Failure unless it is right."""
         with failing_as_launch_error():
             timing = plan.checker.run_checked(plan.launches)
             if thoroughly:
@@ -84,11 +84,11 @@ class KernelRunner:
                 self._extremes.check(plan.launches)
             for each in self._stand_ins if thoroughly and plan.checker is self.checker else ():
                 self._check_on_stand_in(each, plan.candidate)
-        return self._timer.milliseconds(timing)
+        return timing
 
-    def run_again(self, plan: ReadyToRun) -> float:
+    def run_again(self, plan: ReadyToRun, set_up_caches: Callable[[], None]) -> Timing:
         with failing_as_launch_error():
-            return self._timer.milliseconds(plan.checker.run(plan.launches))
+            return plan.checker.run(plan.launches, set_up_caches=set_up_caches)
 
     def check(self, plan: ReadyToRun) -> None:
         with failing_as_launch_error():

@@ -2,7 +2,10 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from tunesmith.opencl.interface import Queue
+from tunesmith.tuning.timing.contention import Contention
 
 _LEAST_GAP_NS = 2_000_000
 _RATE_ERROR = 0.2
@@ -16,6 +19,7 @@ class Timing:
 
     host: tuple[int, int]  # before the first launch, and after the last has ended
     device: tuple[tuple[int, int], ...]  # each launch's start and end
+    processor_ns: int = 0  # that this process used meanwhile, on a CPU device
 
     @property
     def wall_ns(self) -> int:
@@ -28,13 +32,20 @@ class Timing:
 
 
 class Timer:
-    def __init__(self, uses_wall_clock: bool | None = False) -> None:
+    def __init__(
+        self, uses_wall_clock: bool | None = False, contention: Contention | None = None
+    ) -> None:
         self.uses_wall_clock = uses_wall_clock  # None until `check` has decided
+        self.contention = contention
 
-    @property
-    def needs_idle_device(self) -> bool:
-        """The wall clock would also count the commands before a launch."""
-        return self.uses_wall_clock is not False
+    def time(self, queue: Queue, run: Callable[[], Timing]) -> Timing:
+        if self.contention or self.uses_wall_clock is not False:
+            queue.finish()  # the host's clocks would also count the commands before a launch
+        if not self.contention:
+            return run()
+        before = self.contention.processor_ns()
+        timing = run()
+        return replace(timing, processor_ns=self.contention.processor_ns() - before)
 
     def milliseconds(self, timing: Timing) -> float:
         return max(timing.wall_ns if self.uses_wall_clock else timing.device_ns, 1) / 1e6
