@@ -50,3 +50,12 @@ def same_bits(first: Array, second: Array) -> bool:
 
 def has_nan(array: Array) -> bool:
     return any(np.isnan(piece).any() for view in real_fields(array) for [piece] in pieces(view))
+
+
+def same_numbers(first: Array, second: Array) -> bool:
+    """Bit for bit, but any NaN equals any other: OpenCL leaves its sign and payload open."""
+    if same_bits(first, second):
+        return True
+    return all(
+        ((bits(a) == bits(b)) | ((a != a) & (b != b))).all() for a, b in field_pieces(first, second)
+    )
