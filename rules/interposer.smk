@@ -14,6 +14,7 @@ rule build_interposer:
     """Compile the library that gives an unmodified program its tuned launches."""
     input:
         headers=rules.write_headers.output.headers,
+        defaults=rules.pick_defaults.output.defaults,
     output:
         library=f"results/{tuned_library.LIBRARY}",
         digest=f"results/{tuned_library.DIGEST}",
@@ -28,4 +29,5 @@ rule build_interposer:
         **step("build_interposer"),
     shell:
         "{params.command} --include {params.include:q} --library {output.library:q}"
-        " --digest {output.digest:q} --cores {threads} --log {log:q}"
+        " --defaults {input.defaults:q} --digest {output.digest:q} --cores {threads}"
+        " --log {log:q}"

@@ -32,7 +32,7 @@ def library(tmp_path_factory, shift_programs):
 
 def test_each_launch_gets_the_best_form_that_it_allows(library, place):
     assert place.run_tuned(library, *EXPECTED) == EXPECTED
-    assert "shift: 1 passed through: its program was not tuned, or has changed" in place.stderr
+    assert "shift: 1 passed through: a kernel of its name was tuned, but with" in place.stderr
 
 
 def test_a_launch_is_replaced_once_however_the_program_reaches_its_loader(library, each_way_in):
@@ -54,12 +54,12 @@ def test_an_edited_source_passes_through(library, place):
 def test_binaries_that_the_program_or_we_have_cached_serve_unless_damaged(library, place):
     for _ in range(2):
         assert place.run_tuned(library, "cached") == {"cached": 5 + CONSTANTS}
-    binaries = list(place.folder.glob("cache/tunesmith/binaries/*"))
+    binaries = list(place.folder.glob("cache/tunesmith/tuned-1/*"))
     assert len(binaries) == 2
     for path in binaries:
         path.write_bytes(path.read_bytes()[:-100])
     assert place.run_tuned(library, "cached") == {"cached": 5 + CONSTANTS}
-    [origin] = place.folder.glob("cache/tunesmith/origins-1/*")
+    [origin] = place.folder.glob("cache/tunesmith/origins-2/*")
     origin.write_bytes(origin.read_bytes()[:-1])
     assert place.run_tuned(library, "cached") == {"cached": 5}
 
@@ -83,6 +83,6 @@ def test_under_the_sanitizers(tmp_path, sanitizers):
 def test_the_cache_is_warm_before_the_first_run(library, place):
     command = [sys.executable, "-m", "tunesmith.interposer.warming", library, "0", "1"]
     assert b"built 2 " in subprocess.check_output(command, env=place.environment)
-    binaries = {path: path.stat().st_mtime_ns for path in place.folder.glob("cache/*/binaries/*")}
+    binaries = {path: path.stat().st_mtime_ns for path in place.folder.glob("cache/*/tuned-1/*")}
     assert place.run_tuned(library, "plain") == {"plain": 5 + CONSTANTS}
-    assert binaries == {it: it.stat().st_mtime_ns for it in place.folder.glob("cache/*/binaries/*")}
+    assert binaries == {it: it.stat().st_mtime_ns for it in place.folder.glob("cache/*/tuned-1/*")}

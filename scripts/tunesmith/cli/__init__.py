@@ -3,9 +3,6 @@
 import os
 import sys
 
-from tunesmith.errors import TunesmithError
-from tunesmith.snakemake_glue.locations import snakefile
-
 __all__ = ["COMMANDS", "main", "snakefile"]
 
 # Each command's module and function. Only the one that is asked for is imported.
@@ -23,19 +20,23 @@ COMMANDS = {
 _OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
 
 
+def snakefile() -> str:
+    """For another workflow's `module` statement."""
+    from tunesmith.snakemake_glue import locations
+
+    return locations.snakefile()
+
+
 def main() -> None:
     if sys.platform != "linux":
         sys.exit("tunesmith runs only on Linux (on Windows, under WSL).")
     arguments = sys.argv[1:]
     is_completing = "_TUNESMITH_COMPLETE" in os.environ
-    if arguments[:2] == ["run", "--"] and arguments[2:]:  # Typer's import would delay the program
-        from tunesmith.cli.executing import run_tuned
+    if arguments[:1] == ["run"]:
+        from tunesmith.cli.executing import run_if_plainly_asked
 
-        try:
-            run_tuned(arguments[2:])
-        except (TunesmithError, OSError) as error:
-            sys.exit(f"error: {error}")
-    elif is_completing or not arguments or _is_ours(arguments[0]):
+        run_if_plainly_asked(arguments[1:])
+    if is_completing or not arguments or _is_ours(arguments[0]):
         from tunesmith.cli.application import run_command
 
         run_command(arguments)

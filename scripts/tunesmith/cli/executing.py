@@ -1,48 +1,68 @@
 """Become the user's program. Start-up counts towards its time, so this imports little."""
 
+# ruff: noqa: PTH  # pathlib takes milliseconds to import
+
 import os
-import shutil
 import signal
 import sys
-from pathlib import Path
-from typing import NoReturn
 
 from tunesmith.interposer.environment import with_interposer
 from tunesmith.interposer.tuned_library import LIBRARY, fault_of_library
-from tunesmith.opencl.drivers import program_environment
-from tunesmith.snakemake_glue.locations import RESULTS_FOLDER
+from tunesmith.opencl.lending import lent_variables
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
 
 IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)  # a program would inherit that
 
 
 def check_program(name: str) -> None:
+    import shutil
+
     if shutil.which(name):
         return
-    if not Path(name).is_file():
+    if not os.path.isfile(name):
         sys.exit(f"error: there is no program `{name}`")
     if os.access(name, os.X_OK):
         sys.exit(f"error: `{name}` is not on the PATH; write ./{name}")
     sys.exit(f"error: `{name}` is not executable; for a script, put its interpreter before it")
 
 
-def become(program: list[str], environment: dict[str, str]) -> NoReturn:
+def become(program: list[str], environment: dict[str, str]) -> "NoReturn":
     for number in IGNORED_BY_PYTHON:
         signal.signal(number, signal.SIG_DFL)
     try:
         os.execvpe(program[0], program, environment)
-    except OSError as error:
-        sys.exit(f"error: cannot run `{program[0]}`: {error.strerror}")
+    except (OSError, ValueError) as error:  # the latter for an empty name
+        check_program(program[0])
+        sys.exit(f"error: cannot run `{program[0]}`: {getattr(error, 'strerror', error)}")
 
 
 def run_tuned(
-    program: list[str], results: Path = RESULTS_FOLDER, *, statistics: bool = False
-) -> NoReturn:
-    check_program(program[0])
-    environment = program_environment() | ({"TUNESMITH_STATISTICS": "1"} if statistics else {})
+    program: list[str], results: str | os.PathLike[str] = "results", *, statistics: bool = False
+) -> "NoReturn":
+    environment = os.environ | lent_variables()
+    if statistics:
+        environment["TUNESMITH_STATISTICS"] = "1"
+    library = os.path.join(results, LIBRARY)
     if fault := fault_of_library(results):
+        check_program(program[0])
         remedy = "`tunesmith --cores all` builds it from a recording"
-        words = f"warning: {results / LIBRARY} {fault}, so nothing is tuned; {remedy}"
-        print(words, file=sys.stderr)
+        print(f"warning: {library} {fault}, so nothing is tuned; {remedy}", file=sys.stderr)
     else:
-        environment = with_interposer(environment, results / LIBRARY)
+        environment = with_interposer(environment, library)
     become(program, environment)
+
+
+def run_if_plainly_asked(arguments: list[str]) -> None:
+    """Reads the usual spellings of `run`'s options, since importing Typer takes long."""
+    if "--" not in arguments[:-1]:
+        return
+    end = arguments.index("--")
+    options = [each for each in arguments[:end] if each != "--statistics"]
+    if not options or (len(options) == 2 and options[0] == "--results"):
+        try:
+            run_tuned(arguments[end + 1 :], *options[1:], statistics=len(options) < end)
+        except Exception:  # the full command meets it again, and words it
+            return

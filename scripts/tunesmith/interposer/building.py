@@ -5,18 +5,24 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tunesmith.digests import file_digest
 from tunesmith.interposer.compiling import build_tuned_library
+from tunesmith.interposer.kernel_facts import facts_header, kernel_facts
+from tunesmith.interposer.tuned_library import library_checksum
 from tunesmith.logs import logger
+from tunesmith.opencl.discovery import settle_lending
 from tunesmith.opencl.drivers import program_environment
 
 _WARMING_SECONDS = 300
 
 
-def build_interposer(include: Path, library: Path, digest: Path, cores: int) -> None:
+def build_interposer(
+    include: Path, defaults: Path, library: Path, digest: Path, cores: int
+) -> None:
     """`include` is the folder of the generated headers, which is named after their namespace."""
-    build_tuned_library(include / "runtime.hpp", include.name, library)
-    digest.write_text(file_digest(library))
+    facts = facts_header(kernel_facts(defaults))
+    build_tuned_library(include / "runtime.hpp", include.name, library, facts=facts)
+    digest.write_text(library_checksum(library))
+    settle_lending()
     with ThreadPoolExecutor(cores) as pool:  # processes, since drivers compile on one thread
         for outcome in pool.map(lambda shard: _warm_cache(library, shard, cores), range(cores)):
             logger.info("%s", outcome)

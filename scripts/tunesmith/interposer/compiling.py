@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
@@ -26,9 +27,11 @@ _PARTS = {
     "chain": (),
     "tracking": (),
     "savings": (),
+    "builds": ("tracking", "savings"),
     "recorder": ("tracking",),
     "untuned": ("savings",),
 }
+_HOST_SAVINGS = ("builds", "savings", "chain")
 
 
 def recorder_library(flags: Sequence[str] = ()) -> Path:
@@ -38,20 +41,19 @@ def recorder_library(flags: Sequence[str] = ()) -> Path:
 
 def untuned_library(flags: Sequence[str] = ()) -> Path:
     """The library of `tunesmith run` without any project's kernels. It is cached too."""
-    return _cached_library("libtunesmith_untuned.so", ["untuned", "savings", "chain"], flags)
+    return _cached_library("libtunesmith_untuned.so", ["untuned", *_HOST_SAVINGS], flags)
 
 
 def build_tuned_library(
-    runtime_header: Path, namespace: str, target: Path, flags: Sequence[str] = ()
+    runtime_header: Path, namespace: str, target: Path, flags: Sequence[str] = (), facts: str = ""
 ) -> None:
-    """`runtime_header` is a generated runtime.hpp, beside its tuning.hpp and kernels.hpp."""
-    own = target.with_suffix(".o")
-    project = ["-include", str(runtime_header), f"-DTUNESMITH_PROJECT={namespace}"]
-    steps = [partial(_compile, _files_of("tuned"), own, [*project, *flags])]
-    try:
-        _link([*steps, *_steps(["tracking", "savings", "chain"], flags)], target, flags)
-    finally:
-        own.unlink(missing_ok=True)
+    """`runtime_header` is a generated runtime.hpp, and `facts` the text of `facts_header`."""
+    with TemporaryDirectory() as scratch:
+        header, own = Path(scratch, "facts.hpp"), Path(scratch, "tuned.o")
+        header.write_text(f"#define TUNESMITH_PROJECT {namespace}\n{facts}")
+        project = ["-include", str(runtime_header), "-include", str(header), *flags]
+        steps = [partial(_compile, _files_of("tuned"), own, project)]
+        _link([*steps, *_steps(["tracking", *_HOST_SAVINGS], flags)], target, flags)
 
 
 def has_compiler() -> bool:

@@ -1,19 +1,26 @@
-"""The library that `tunesmith run` puts under a program, and the digest that vouches for it."""
+"""The library that `tunesmith run` puts under a program, and the checksum that vouches for it."""
 
-from pathlib import Path
+# ruff: noqa: PTH  # pathlib takes milliseconds to import, and so does hashlib
 
-from tunesmith.digests import file_digest
+import os
+import zlib
 
-LIBRARY = Path("lib/libtunesmith_run.so")  # under results/
-DIGEST = LIBRARY.with_suffix(".digest")
+LIBRARY = "lib/libtunesmith_run.so"  # under results/
+DIGEST = "lib/libtunesmith_run.digest"
 
 
-def fault_of_library(results: Path) -> str | None:
+def library_checksum(library: str | os.PathLike[str]) -> str:
+    with open(library, "rb") as file:
+        content = file.read()
+    return f"{len(content)} {zlib.crc32(content):08x}"
+
+
+def fault_of_library(results: str | os.PathLike[str]) -> str | None:
     """The dynamic linker trusts a library, and a damaged one would crash the program."""
     try:
-        is_whole = (results / DIGEST).read_bytes().strip() == file_digest(
-            results / LIBRARY
-        ).encode()
+        with open(os.path.join(results, DIGEST), "rb") as file:
+            stated = file.read().strip()
+        is_whole = stated == library_checksum(os.path.join(results, LIBRARY)).encode()
     except OSError:
         return "is missing"
-    return None if is_whole else "is damaged"
+    return None if is_whole else "is damaged, or from an older tunesmith"

@@ -46,7 +46,11 @@ class Chain {
 };
 
 void* function_after_chain(std::size_t slot) {
-  void* const layered = entered_by_symbol ? nullptr : next_layer_function(slot);
+  if (symbol_caller) {
+    return depends_on_loader(slot) ? loader_function_for(symbol_caller, slot)
+                                   : loader_function(slot);
+  }
+  void* const layered = next_layer_function(slot);
   return layered ? layered : loader_function(slot);
 }
 

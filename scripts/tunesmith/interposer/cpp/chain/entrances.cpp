@@ -9,9 +9,11 @@ namespace interposer {
 namespace {
 
 struct EnteredBySymbol {
-  const bool before = std::exchange(entered_by_symbol, true);
+  explicit EnteredBySymbol(const void* caller) : before(std::exchange(symbol_caller, caller)) {}
+  ~EnteredBySymbol() { symbol_caller = before; }
+
+  const void* const before;
   const MovedTo start{0};
-  ~EnteredBySymbol() { entered_by_symbol = before; }
 };
 
 template <auto Function>
@@ -24,7 +26,7 @@ struct Entrance<Function> {
   using Takes = std::tuple_element_t<Index, std::tuple<Parameters...>>;
 
   static Result by_layer(Parameters... arguments) {
-    if (entered_by_symbol) {
+    if (symbol_caller) {
       void* const next = next_layer_function(slot_of<Function>);
       return reinterpret_cast<decltype(Function)>(next)(arguments...);
     }
@@ -58,7 +60,7 @@ struct Entrance<Function> {
   extern "C" Entrance<name>::Returns name##_symbol(                                          \
       TUNESMITH_EACH_##count(TUNESMITH_PARAMETER, name)) asm(#name);                         \
   Entrance<name>::Returns name##_symbol(TUNESMITH_EACH_##count(TUNESMITH_PARAMETER, name)) { \
-    const EnteredBySymbol entered;                                                           \
+    const EnteredBySymbol entered(__builtin_return_address(0));                              \
     return name(TUNESMITH_EACH_##count(TUNESMITH_ARGUMENT, name));                           \
   }
 TUNESMITH_FUNCTIONS(TUNESMITH_EXPORT)

@@ -6,8 +6,8 @@
 
 namespace interposer {
 
-/// Set while this thread is in a call that entered through our symbol.
-inline thread_local bool entered_by_symbol = false;
+/// The program's code that called our symbol. Null unless this thread is in such a call.
+inline thread_local const void* symbol_caller = nullptr;
 
 struct Entrances {
   void* symbol;

@@ -31,11 +31,15 @@ extern "C" cl_int clGetLayerInfo(cl_uint what, size_t room, void* answer, size_t
 extern "C" cl_int clInitLayer(cl_uint entries, void* const* target, cl_uint* own_entries,
                               void* const** own) {
   if (!target || !own_entries || !own) return CL_INVALID_VALUE;
-  static void* table[dispatch_entries];  // the loader fills null entries from `target`
+  // The loader fills null entries from `target`. Only the first loader is in `next_layer`.
+  static void* tables[2][dispatch_entries];
+  const void* const next = next_layer_function(slot_of<clGetPlatformIDs>);
+  const bool is_first = !next || next == target[slot_of<clGetPlatformIDs>];
   *own_entries = std::min<cl_uint>(entries, dispatch_entries);
-  *own = table;
+  *own = tables[is_first];
   for (std::size_t slot = 0; slot < *own_entries; ++slot) {
-    table[slot] = is_hooked(slot) ? entrances(slot).layer_entry : nullptr;
+    const bool is_taken = is_hooked(slot) && (is_first || !depends_on_loader(slot));
+    tables[is_first][slot] = is_taken ? entrances(slot).layer_entry : nullptr;
     void* unset = nullptr;
     next_layer[slot].compare_exchange_strong(unset, target[slot]);
   }

@@ -26,6 +26,14 @@ void* opened_loader() {
   return path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
 }
 
+std::size_t slot_named(const char* name) {
+  std::size_t slot = 0;
+  for (; slot < dispatch_entries; ++slot) {
+    if (function_names[slot] && std::strcmp(name, function_names[slot]) == 0) break;
+  }
+  return slot;
+}
+
 }  // namespace
 
 void* keep_loaded(void* function) {
@@ -48,14 +56,36 @@ void* loader_function(std::size_t slot) {
   return function;
 }
 
-void* hooked_symbol(void* library, const char* name) {
-  void* const found = next_dlsym()(library, name);
-  for (std::size_t slot = 0; found && slot < dispatch_entries; ++slot) {
-    if (!function_names[slot] || std::strcmp(name, function_names[slot]) != 0) continue;
-    // Drivers export the same names, and the loader must get theirs.
-    if (found == loader_function(slot)) return entrances(slot).symbol;
+bool depends_on_loader(std::size_t slot) {
+  return (slot <= slot_of<clCreateContextFromType> && slot != slot_of<clGetDeviceInfo>) ||
+         slot == slot_of<clGetExtensionFunctionAddress> ||
+         slot == slot_of<clGetExtensionFunctionAddressForPlatform>;
+}
+
+void* loader_function_for(const void* caller, std::size_t slot) {
+  void* function = next_dlsym()(RTLD_NEXT, function_names[slot]);
+  if (void* const library = function ? nullptr : keep_loaded(const_cast<void*>(caller))) {
+    function = next_dlsym()(library, function_names[slot]);
   }
-  return found;
+  dlerror();
+  return function && function != entrances(slot).symbol ? function : loader_function(slot);
+}
+
+bool is_ours_alone(const char* name) {
+  const std::size_t slot = slot_named(name);
+  return slot < dispatch_entries && !loader_function(slot);
+}
+
+void* hooked_symbol(void* library, const char* name) {
+  const std::size_t slot = slot_named(name);
+  void* const loaders = slot < dispatch_entries ? loader_function(slot) : nullptr;
+  void* const found = next_dlsym()(library, name);
+  if (!found || slot == dispatch_entries) return found;
+  void* const ours = entrances(slot).symbol;
+  // The program's own handle shows our symbols. The second search fails, and sets dlerror.
+  if (found == ours && !loaders) return next_dlsym()(RTLD_NEXT, name);
+  // Drivers export the same names, and the loader must get theirs.
+  return found == loaders ? ours : found;
 }
 
 }  // namespace interposer

@@ -12,6 +12,16 @@ Dlsym next_dlsym() noexcept;
 /// Null while no loader is in the process.
 void* loader_function(std::size_t slot);
 
+/// A process may have several loaders, such as PyOpenCL's and the system's. Any of them serves a
+/// call on an object, which carries its driver's table. But each has its own list of platforms.
+bool depends_on_loader(std::size_t slot);
+
+/// From the loader that this code was linked with.
+void* loader_function_for(const void* caller, std::size_t slot);
+
+/// Whether we export this name, and no loader in the process does.
+bool is_ours_alone(const char* name);
+
 /// What a program gets that looks for `name` in a library that it has opened.
 void* hooked_symbol(void* library, const char* name);
 

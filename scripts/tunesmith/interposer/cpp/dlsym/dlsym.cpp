@@ -24,8 +24,12 @@ Dlsym next_dlsym() noexcept {
 }  // namespace interposer
 
 extern "C" void* dlsym(void* library, const char* name) noexcept {
-  if (library != RTLD_NEXT && library != RTLD_DEFAULT && name[0] == 'c' && name[1] == 'l') {
-    return interposer::hooked_symbol(library, name);
+  if (library != RTLD_NEXT && name[0] == 'c' && name[1] == 'l' && name[2] >= 'A' &&
+      name[2] <= 'Z') {
+    // A program that probes for OpenCL must not take us for it.
+    if (library != RTLD_DEFAULT || interposer::is_ours_alone(name)) {
+      return interposer::hooked_symbol(library, name);
+    }
   }
   // It must be a tail call, since dlsym tells from its return address where "next" begins.
   return interposer::next_dlsym()(library, name);

@@ -3,12 +3,12 @@
 
 namespace interposer {
 
-Handler collect_after_waits, profile_queues, track_objects, track_programs, track_kernels,
-    record_launches;
+Handler mark_driver_version, collect_after_waits, profile_queues, track_objects, search_for_sources,
+    track_programs, track_kernels, record_launches;
 
 std::vector<Handler*> handlers() {
-  return {collect_after_waits, profile_queues, track_objects,
-          track_programs,      track_kernels,  record_launches};
+  return {mark_driver_version, collect_after_waits, profile_queues, track_objects,
+          search_for_sources,  track_programs,      track_kernels,  record_launches};
 }
 
 }  // namespace interposer

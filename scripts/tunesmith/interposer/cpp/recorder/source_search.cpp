@@ -2,14 +2,16 @@
 // only if building it gives that very binary.
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "chain/hooks.hpp"
 #include "tracking/programs.hpp"
 #include "files.hpp"
-#include "handles.hpp"
+#include "program_binaries.hpp"
 
 namespace interposer {
 namespace {
@@ -46,13 +48,24 @@ void add_string_literals(const fs::path& executable, std::set<std::string>& text
   }
 }
 
-/// This program's own, and those under the current folder and beside the program.
+void add_named_files(std::set<std::string>& texts) {
+  constexpr std::size_t most_source_bytes = std::size_t{1} << 22;
+  std::ifstream command("/proc/self/cmdline");
+  for (std::string word; std::getline(command, word, '\0');) {
+    const std::string text = read_file(word, most_source_bytes).value_or("");
+    if (text.find('\0') == text.npos) texts.insert(text);
+  }
+}
+
+/// This program's own, those that its command names, and those under the current folder and
+/// beside the program.
 const std::set<std::string>& candidate_texts() {
   static const auto& texts = *[] {
     auto* const found = new std::set<std::string>;
     std::error_code error;
     const fs::path executable = fs::read_symlink("/proc/self/exe", error);
     add_string_literals(executable, *found);
+    add_named_files(*found);
     add_kernel_files(".", *found);
     add_kernel_files(executable.parent_path(), *found);
     return found;
@@ -67,10 +80,8 @@ std::string binary_of(const std::string& source, cl_program like, const char* op
   const tunesmith::ProgramHandle program(
       clCreateProgramWithSource(context, 1, &text, nullptr, nullptr));
   if (clBuildProgram(program.get(), 0, nullptr, options, nullptr, nullptr)) return {};
-  std::string binary(info<size_t>(clGetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES), '\0');
-  char* target = binary.data();
-  clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof target, &target, nullptr);
-  return binary;
+  const auto device = info<cl_device_id>(clGetProgramInfo, like, CL_PROGRAM_DEVICES);
+  return tunesmith::detail::binary_for(program.get(), device);
 }
 
 /// Intel's CPU runtime writes a serial number into each binary. So a few bytes may differ, if they
@@ -89,8 +100,6 @@ bool builds_to(std::string_view binary, const std::string& source, cl_program li
   return second.size() == first.size() && std::all_of(differing.begin(), differing.end(), varies);
 }
 
-}  // namespace
-
 std::string search_source(cl_program program, std::string_view binary, const char* options) {
   try {
     std::string name =
@@ -106,5 +115,9 @@ std::string search_source(cl_program program, std::string_view binary, const cha
   }
   return {};
 }
+
+}  // namespace
+
+void search_for_sources(Hooks&) { source_search = search_source; }
 
 }  // namespace interposer

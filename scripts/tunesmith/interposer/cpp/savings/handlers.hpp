@@ -5,6 +5,11 @@
 
 namespace interposer {
 
-inline std::vector<Handler*> then_savings(std::vector<Handler*> chain) { return chain; }
+Handler cache_builds;
+
+inline std::vector<Handler*> then_savings(std::vector<Handler*> chain) {
+  chain.push_back(cache_builds);
+  return chain;
+}
 
 }  // namespace interposer

@@ -27,7 +27,6 @@ void add_kernel(cl_kernel kernel, std::shared_ptr<const Build> build,
     state->version = original->version;
     state->has_exec_info = original->has_exec_info;
   }
-  on_kernel_created(kernel, *state);
   Kernels::instance().add(kernel, state);
 }
 

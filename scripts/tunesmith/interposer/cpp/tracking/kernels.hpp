@@ -52,7 +52,4 @@ using Kernels = Registry<cl_kernel, KernelObject>;
 /// Counts releases of memory objects and samplers. After one, an equal handle may be a new object.
 inline std::atomic<std::uint64_t> handle_releases{0};
 
-/// Each library defines this. It runs when the program creates the kernel object.
-void on_kernel_created(cl_kernel kernel, KernelObject& state);
-
 }  // namespace interposer

@@ -17,7 +17,8 @@ namespace {
 
 constexpr const char* no_source = "it was not built from OpenCL C";
 constexpr const char* no_origin =
-    "it was loaded from a binary; if that is a cache, record with --rebuild";
+    "it was loaded from a binary whose source is unknown; if the program keeps a cache of "
+    "binaries, empty that and record again, or use --rebuild if it can fall back to its source";
 
 struct Program {
   std::string source;
@@ -40,6 +41,7 @@ std::shared_ptr<Build> from_source(const std::string& source, const char* option
   if (text.doubt) return doubtful(text.doubt);
   const auto build = std::make_shared<Build>();
   build->key = text.key();
+  build->is_cached_with_source = is_pyopencls(source);
   build->source = std::move(text.source);
   build->options = std::move(text.options);
   return build;
@@ -87,7 +89,8 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
       if (error) *error = CL_INVALID_BINARY;
       return nullptr;
     }
-    if (count == 1) state->unknown_binary.assign(binaries[0], binaries[0] + sizes[0]);
+    if (count == 1 && source_search)
+      state->unknown_binary.assign(binaries[0], binaries[0] + sizes[0]);
   }
   Programs::instance().add(program, state);
   return program;
@@ -95,7 +98,8 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
 
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices,
                      const char* options, BuildCallback callback, void* data) {
-  Program* const state = Programs::instance().find(program);
+  // The callback may release the program.
+  const std::shared_ptr<Program> state = Programs::instance().share(program);
   if (!state) return clBuildProgram(program, count, devices, options, callback, data);
   const std::shared_ptr<Build> before = state->build;
   // It is noted beforehand, since the callback may already create kernels.
@@ -104,14 +108,13 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
   if (before && before->key != build->key && devices && count < device_count(program)) {
     build = doubtful("it was built differently for different devices");
   }
+  build->notes = nullptr;
   state->build = build;
-  cl_int code = CL_SUCCESS;
-  around_build(program, *build,
-               [&] { code = clBuildProgram(program, count, devices, options, callback, data); });
+  const cl_int code = clBuildProgram(program, count, devices, options, callback, data);
   if (code != CL_SUCCESS) {
     state->build = before;
   } else if (const std::string binary = std::exchange(state->unknown_binary, {}); !binary.empty()) {
-    const std::string source = search_source(program, binary, options);
+    const std::string source = source_search(program, binary, options);
     if (!source.empty()) state->build = from_source(source, options);
     if (!state->build->doubt) remember_origin(binary, *state->build);
   }
@@ -144,7 +147,6 @@ cl_program link_program(cl_context context, cl_uint count, const cl_device_id* d
   for (cl_uint i = 0; i < unit_count; ++i) builds.push_back(build_of(units[i]));
   const auto state = std::make_shared<Program>();
   state->build = std::make_shared<Build>(linked(builds, options ? options : ""));
-  around_build(program, *state->build, [] {});
   Programs::instance().add(program, state);
   return program;
 }

@@ -3,7 +3,6 @@
 
 #include <CL/cl.h>
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -16,17 +15,17 @@ struct Build {
   std::string source, options;  // as program_text gives them
   std::string key;              // empty if there is a doubt
   const char* doubt = nullptr;
-  bool joins_units = false;  // then the text is close to what was built, but not the same
-  std::shared_ptr<ProgramNotes> notes;
+  bool joins_units = false;            // then the text is close to what was built, but not the same
+  bool is_cached_with_source = false;  // by PyOpenCL, where we can find it again
+  mutable std::shared_ptr<ProgramNotes> notes{};
 };
 
 /// The program's latest build. It has a doubt if we did not see where the program came from.
 std::shared_ptr<const Build> build_of(cl_program program);
 
-/// Each library defines this. It calls `run_build` once, which is the program's own call.
-void around_build(cl_program program, Build& build, const std::function<void()>& run_build);
-
-/// Each library defines this too. Empty unless it finds what the built binary was made from.
-std::string search_source(cl_program program, std::string_view binary, const char* options);
+/// Empty unless it finds what a built binary was made from. Only the recorder searches, since that
+/// costs builds; what it has found is remembered.
+using SourceSearch = std::string(cl_program program, std::string_view binary, const char* options);
+inline SourceSearch* source_search = nullptr;
 
 }  // namespace interposer

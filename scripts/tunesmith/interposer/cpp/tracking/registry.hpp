@@ -32,6 +32,12 @@ class Registry {
     return found == entries_.end() ? nullptr : found->second.state.get();
   }
 
+  std::shared_ptr<State> share(Object object) {
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(object);
+    return found == entries_.end() ? nullptr : found->second.state;
+  }
+
   template <auto Retain>
   static cl_int retain(Object object) {
     instance().count(object, 1);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tracking/callbacks.hpp"
+
 namespace interposer {
 namespace {
 
@@ -56,47 +58,88 @@ bool is_as_asked(const project::Launch& launch, const LaunchCall& call) {
   return std::equal(call.local, call.local + call.dimensions, launch.local);
 }
 
-Decision look_up(const KernelNotes& notes, ProgramNotes& program, const LaunchCall& call) {
-  const project::Device* const device = program.device(notes.device);
-  if (!device) return {"its queue is on a device that its program does not name"};
+const char* why_untuned(std::string_view program, std::string_view name) {
+  const auto is_namesake = [&](const project::Recording& each) { return each.name == name; };
+  const bool has_namesake =
+      std::any_of(project::all_recordings.begin(), project::all_recordings.end(), is_namesake);
+  return has_namesake && project::find_recorded(program).empty()
+             ? "a kernel of its name was tuned, but with another source or other build options"
+             : "it was not tuned";
+}
+
+/// Null once it can be launched. `decision` learns if a later launch may fare better.
+const char* obstacle_to(Variant& variant, const ProgramNotes& program, const LaunchCall& call,
+                        Decision& decision) {
+  double items = 1;
+  for (cl_uint i = 0; i < call.dimensions; ++i) items *= static_cast<double>(call.global[i]);
+  const char* delay = nullptr;
+  if (!variant.is_worth_loading(items)) {
+    delay = variant.is_cached() ? "its tuned form takes longer to load than it would save"
+                                : "its tuned form takes longer to compile than it would save; "
+                                  "run once with TUNESMITH_LOAD_ALL=1";
+  } else if (!variant.is_loaded() && is_in_callback()) {
+    delay = "it was launched from a callback, where its tuned form cannot be loaded";
+  }
+  decision.is_provisional |= delay != nullptr;
+  if (delay) return delay;
+  variant.load(program.context.get());
+  return variant.kernel.get() ? nullptr : "its tuned form does not build here";
+}
+
+Decision look_up(const KernelNotes& notes, const Build& build, const LaunchCall& call) {
+  const Target* const target = notes.program->target(notes.device);
+  if (!target) return {"its queue is on a device that its program does not name"};
   if (may_be_refused(notes, call)) return {"its work-group is past the kernel's limits"};
   const project::Request request{call.dimensions,
                                  call.offset,
                                  call.global,
                                  call.local,
                                  {notes.passed.data(), notes.passed.size()}};
-  const char* obstacle = nullptr;
-  Variant* variant = nullptr;
+  Decision decision;
+  const char* obstacle = nullptr;  // to the best entry
   const auto is_at_hand = [&](const project::Choice& each) {
-    variant = each.program ? program.variant(each, notes.device) : nullptr;
-    const bool is_built = !each.program || (variant && variant->kernel.get());
-    if (is_trusted(each) && is_built) return true;
-    if (!obstacle) {
-      obstacle = is_trusted(each) ? "no tuned form that was built fits it"
-                                  : "it was tuned only on other kinds of device";
+    const char* bar = is_trusted(each) ? nullptr : "it was tuned only on other kinds of device";
+    decision.variant = nullptr;
+    if (!bar && each.program && !(bar = bar_to_variants(build, *each.kernel, *target))) {
+      decision.variant = &notes.program->variant(each, *target);
+      bar = obstacle_to(*decision.variant, *notes.program, call, decision);
     }
-    return false;
+    if (!obstacle) obstacle = bar;
+    return !bar;
   };
-  const project::Choice choice = project::lookup_if(notes.recordings, *device, request, is_at_hand);
-  if (choice && (variant || !is_as_asked(choice.launches()[0], call))) {
-    return {nullptr, variant, choice.launches()[0]};
+  const project::Choice choice =
+      project::lookup_if(notes.recordings, target->device, request, is_at_hand);
+  if (choice && (decision.variant || !is_as_asked(choice.launches()[0], call))) {
+    decision.launch = choice.launches()[0];
+  } else if (obstacle) {
+    decision.reason = obstacle;
+  } else if (choice.assumption_failed) {
+    decision.reason = "it does not meet what the tuned forms assume";
+  } else if (!choice) {
+    decision.reason = to_string(choice.refusal);
+  } else {
+    decision.reason = "no faster form is confirmed for this launch";
   }
-  if (choice.assumption_failed) return {"it does not meet what the tuned forms assume"};
-  if (obstacle) return {obstacle};
-  return {choice ? "its own launch was the fastest" : to_string(choice.refusal)};
+  return decision;
 }
 
 }  // namespace
 
-void on_kernel_created(cl_kernel, KernelObject& kernel) {
+std::shared_ptr<KernelNotes> new_notes(cl_kernel object, const KernelObject& kernel) {
   static std::atomic<std::uint64_t> serials{0};
-  if (!kernel.build->notes) return;
-  const auto recordings = project::find_recorded(kernel.build->key, kernel.name);
-  if (recordings.empty()) return;
-  kernel.notes = std::make_shared<KernelNotes>();
-  kernel.notes->recordings = recordings;
-  kernel.notes->serial = ++serials;
-  kernel.notes->passed.resize(kernel.arguments.size());
+  const auto notes = std::make_shared<KernelNotes>();
+  notes->recordings = project::find_recorded(kernel.build->key, kernel.name);
+  if (notes->recordings.empty()) {
+    notes->reason = why_untuned(kernel.build->key, kernel.name);
+    return notes;
+  }
+  cl_program program = nullptr;
+  clGetKernelInfo(object, CL_KERNEL_PROGRAM, sizeof program, &program, nullptr);
+  notes->program = notes_of(program, *kernel.build);
+  if (!notes->program) notes->reason = "the driver did not describe its program";
+  notes->serial = ++serials;
+  notes->passed.resize(kernel.arguments.size());
+  return notes;
 }
 
 const Decision& decide(KernelObject& kernel, const LaunchCall& call) {
@@ -104,13 +147,18 @@ const Decision& decide(KernelObject& kernel, const LaunchCall& call) {
   cl_device_id device = nullptr;
   clGetCommandQueueInfo(call.queue, CL_QUEUE_DEVICE, sizeof device, &device, nullptr);
   const auto grid = grid_of(call);
-  if (notes.version == kernel.version && notes.device == device && notes.grid == grid) {
+  if (notes.version == kernel.version && notes.device == device && notes.grid == grid &&
+      !notes.decision.is_provisional) {
     return notes.decision;
   }
   if (notes.device != device) update_device(notes, call.kernel, device);
   update_arguments(notes, kernel);
   notes.grid = grid;
-  return notes.decision = look_up(notes, *kernel.build->notes, call);
+  try {
+    return notes.decision = look_up(notes, *kernel.build, call);
+  } catch (const project::Error&) {
+    return notes.decision = {"the driver did not describe its device"};
+  }
 }
 
 }  // namespace interposer

@@ -15,10 +15,13 @@ struct Decision {
   const char* reason = nullptr;  // why it passes through
   Variant* variant = nullptr;    // null: the program's own kernel object
   project::Launch launch{};
+  bool is_provisional = false;  // a better form may be loaded later
 };
 
 struct KernelNotes {
+  const char* reason = nullptr;  // why all of its launches pass through
   project::Span<project::Recording> recordings;
+  std::shared_ptr<ProgramNotes> program;
   std::uint64_t serial = 0;  // unlike an address, it is never used again
 
   // The latest launch, since the next is likely to be the same.
@@ -31,6 +34,8 @@ struct KernelNotes {
   std::size_t largest_group = 0;  // on `device`
   std::array<std::size_t, 3> required_group{};
 };
+
+std::shared_ptr<KernelNotes> new_notes(cl_kernel object, const KernelObject& kernel);
 
 /// The caller holds `kernel.launching`.
 const Decision& decide(KernelObject& kernel, const LaunchCall& call);

@@ -1,10 +1,10 @@
 // Enqueue the tuned form of a launch. Whatever fails, the driver gets the program's own call, so
 // that the program sees the error that it would have seen.
 #include "chain/hooks.hpp"
-#include "tracking/kernels.hpp"
-#include "tracking/launch_call.hpp"
 #include "decisions.hpp"
 #include "statistics.hpp"
+#include "tracking/kernels.hpp"
+#include "tracking/launch_call.hpp"
 
 namespace interposer {
 namespace {
@@ -26,11 +26,10 @@ bool hand_over_arguments(const KernelObject& kernel, Variant& variant) {
 /// Why it was not enqueued, or null if it was.
 const char* enqueue_tuned(KernelObject& kernel, LaunchCall call) {
   if (kernel.build->doubt) return kernel.build->doubt;
-  if (!kernel.build->notes) return "its program was not tuned, or has changed since";
-  if (!kernel.notes) return "it was not tuned";
-  if (!kernel.build->notes->is_ready) return "its tuned forms were still being built";
   if (!call.is_well_formed()) return "the call is invalid, or its grid is empty";
   const std::lock_guard own(kernel.launching);
+  if (!kernel.notes) kernel.notes = new_notes(call.kernel, kernel);
+  if (kernel.notes->reason) return kernel.notes->reason;
   if (const char* const doubt = kernel.doubt()) return doubt;
   const Decision& decision = decide(kernel, call);
   if (decision.reason) return decision.reason;

@@ -44,6 +44,8 @@ Statistics* statistics() {
 
 }  // namespace
 
+bool are_statistics_wanted() { return statistics(); }
+
 void count_launch(const std::string& kernel, const char* reason) {
   Statistics* const it = statistics();
   if (!it) return;

@@ -5,6 +5,8 @@
 
 namespace interposer {
 
+bool are_statistics_wanted();
+
 /// `reason` is why it was passed through, or null if it was tuned.
 void count_launch(const std::string& kernel, const char* reason);
 

@@ -1,12 +1,7 @@
 #include "variants.hpp"
 
-#include <algorithm>
-#include <future>
-#include <map>
-#include <thread>
-#include <vector>
-
-#include "tracking/origins.hpp"
+#include "builds/compiler_variables.hpp"
+#include "tracking/disk_cache.hpp"
 
 namespace interposer {
 namespace {
@@ -14,111 +9,97 @@ namespace {
 using project::detail::info;
 using project::detail::info_list;
 
-/// A second program would have variables of its own, and not the values that the first has set.
-bool has_program_variables(cl_program program, cl_device_id device, const Build& build) {
-  const std::size_t standard = build.options.find("-cl-std=");
-  if (standard == std::string::npos || build.options.compare(standard + 8, 3, "CL1") == 0) {
-    return false;
-  }
-  std::size_t bytes = 0;
-  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, sizeof bytes,
-                        &bytes, nullptr);
-  return bytes > 0;
-}
-
-/// Ranks an entry by how many launches it can serve.
-int generality(const project::Choice& choice) {
-  const auto has = [&](const char* name) { return choice.parameter(name).value_or(0) != 0; };
-  if (has("RW_CONSTANTS")) return 1;
-  return has("RW_PAD") || (choice.serves_any_launch() && !has("LOCAL_X")) ? 3 : 2;
-}
-
-/// The program's own build runs on this thread meanwhile.
-void build_variants(ProgramNotes& notes, cl_context context,
-                    const std::function<void()>& run_build) {
-  std::atomic<std::size_t> next{0};
-  const auto work = [&] {
-    for (std::size_t i; (i = next++) < notes.variants.size();) {
-      build_variant(notes.variants[i], context);
-    }
-  };
-  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1u, 8u);
-  std::vector<std::future<void>> helpers(std::min(cores - 1, notes.variants.size()));
-  for (std::future<void>& each : helpers) each = std::async(work);
-  run_build();
-  work();
-}
+DiskCache tuned_binaries() { return {"tuned-1", std::uint64_t{256} << 20}; }
 
 }  // namespace
 
-void plan_variants(ProgramNotes& notes, const project::Recording& recorded,
-                   const ProgramNotes::Target& target) {
-  std::map<std::uint32_t, int> reached;  // by size
-  project::for_each_entry(*recorded.kernel, target.device, [&](const project::Choice& choice) {
-    if (!is_trusted(choice) || generality(choice) <= reached[choice.size_index]) return;
-    reached[choice.size_index] = generality(choice);
-    if (!choice.program || notes.variant(choice, target.id)) return;
-    Variant& variant = notes.variants.emplace_back();
-    variant.tables = choice.kernel;
-    variant.program = choice.program;
-    variant.device = target.id;
-    variant.name = recorded.name;
-    variant.source = choice.source().text();
-    variant.options = std::string(choice.options()) + " -w";  // some drivers print warnings
-  });
+Variant::Variant(const project::Choice& choice, const Target& target)
+    : tables_(choice.kernel),
+      program_(choice.program),
+      device_(target.id),
+      source_(choice.source().text()),
+      options_(std::string(choice.options()) + " -w"),  // some drivers print warnings
+      key_(project::detail::build_key(device_, source_, options_) + compiler_variables()),
+      facts_(facts_of(*tables_, target.type)),
+      is_cached_(tuned_binaries().has(key_)),
+      cost_ms_(cost_ms(target.type, is_cached_)) {}
+
+bool Variant::is_worth_loading(double items) {
+  const std::lock_guard lock(counting_);
+  items_so_far_ += items;
+  return is_wanted_ = is_wanted_ || (pays_as_recorded() && is_cached_) ||
+                      expected_saving_ms(facts_, items, items_so_far_) >= cost_ms_ ||
+                      spend_allowance(cost_ms_);
 }
 
-void build_variant(Variant& variant, cl_context context) {
-  const std::string cache = cache_folder("tunesmith");
+bool Variant::pays_as_recorded() const { return facts_ && facts_->saved_ms >= cost_ms_; }
+
+void Variant::load(cl_context context) {
+  const std::lock_guard lock(loading_);
+  if (is_loaded_) return;
   try {
-    project::ProgramCache programs(cache.empty() ? cache : cache + "/binaries");
-    variant.kernel = project::detail::create_kernel(
-        programs.build(context, variant.device, variant.source, variant.options), variant.name);
-  } catch (const std::exception&) {  // the next entry serves
+    const project::ProgramHandle program = built(context);
+    kernel = project::KernelHandle(
+        clCreateKernel(program.get(), tables_->steps[0].entry_point, nullptr));
+  } catch (const project::Error&) {  // the next entry serves
   }
+  is_loaded_ = true;
 }
 
-const project::Device* ProgramNotes::device(cl_device_id id) const {
+project::ProgramHandle Variant::built(cl_context context) const {
+  const MovedTo driver;  // past the cache of the program's own builds
+  const DiskCache cache = tuned_binaries();
+  if (const DiskCache::Fields entry = cache.read(key_); !entry.empty()) {
+    auto loaded = project::detail::built_from_binary(context, device_, entry[0], options_.c_str());
+    if (loaded.get()) return loaded;
+  }
+  const char* text = source_.c_str();
+  project::ProgramHandle program(clCreateProgramWithSource(context, 1, &text, nullptr, nullptr));
+  project::check(clBuildProgram(program.get(), 1, &device_, options_.c_str(), nullptr, nullptr),
+                 "clBuildProgram");
+  const std::string binary = project::detail::binary_for(program.get(), device_);
+  if (!binary.empty()) cache.write(key_, {binary});
+  return program;
+}
+
+const Target* ProgramNotes::target(cl_device_id id) const {
   for (const Target& each : targets) {
-    if (each.id == id) return &each.device;
+    if (each.id == id) return &each;
   }
   return nullptr;
 }
 
-Variant* ProgramNotes::variant(const project::Choice& choice, cl_device_id id) {
-  for (Variant& each : variants) {
-    if (each.tables == choice.kernel && each.program == choice.program && each.device == id) {
-      return &each;
-    }
+Variant& ProgramNotes::variant(const project::Choice& choice, const Target& target) {
+  const std::lock_guard lock(mutex_);
+  for (Variant& each : variants_) {
+    if (each.is_for(choice, target.id)) return each;
   }
-  return nullptr;
+  return variants_.emplace_back(choice, target);
 }
 
-// That would cost a build. The recorder has remembered what it found.
-std::string search_source(cl_program, std::string_view, const char*) { return {}; }
-
-void around_build(cl_program program, Build& build, const std::function<void()>& run_build) {
-  build.notes = nullptr;
-  const auto recordings = project::find_recorded(build.key);
-  if (build.doubt || recordings.empty()) return run_build();
-  const auto notes = std::make_shared<ProgramNotes>();
-  cl_context context;
+std::shared_ptr<ProgramNotes> notes_of(cl_program program, const Build& build) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (build.notes) return build.notes;
   try {
-    context = info<cl_context>(clGetProgramInfo, program, CL_PROGRAM_CONTEXT);
+    const auto notes = std::make_shared<ProgramNotes>();
+    notes->context = project::ContextHandle::share(
+        info<cl_context>(clGetProgramInfo, program, CL_PROGRAM_CONTEXT));
     for (const auto id : info_list<cl_device_id>(clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
-      notes->targets.push_back({id, project::describe(id).device()});
-      if (build.joins_units) continue;  // so only its work-groups change
-      for (const auto& each : recordings) plan_variants(*notes, each, notes->targets.back());
+      notes->targets.emplace_back(id);
     }
-  } catch (const project::Error&) {
-    return run_build();
+    return build.notes = notes;
+  } catch (const std::runtime_error&) {
+    return nullptr;
   }
-  build.notes = notes;
-  build_variants(*notes, context, run_build);
-  for (Variant& each : notes->variants) {
-    if (has_program_variables(program, each.device, build)) each.kernel = {};
-  }
-  notes->is_ready = true;
+}
+
+const char* bar_to_variants(const Build& build, const project::Kernel& kernel,
+                            const Target& target) {
+  if (build.joins_units) return "its program was linked from several units";
+  // A second program would have variables of its own, and not the values that the first has set.
+  const KernelFacts* const facts = facts_of(kernel, target.type);
+  return facts && facts->has_program_variables ? "it uses a variable at program scope" : nullptr;
 }
 
 }  // namespace interposer

@@ -1,0 +1,9 @@
+// Within a driver's callback a program may enqueue, but nothing may block or build.
+#pragma once
+
+namespace interposer {
+
+/// Whether this thread is in one of the program's callbacks. It needs the handler track_callbacks.
+bool is_in_callback();
+
+}  // namespace interposer
