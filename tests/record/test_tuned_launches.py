@@ -55,7 +55,7 @@ def test_binaries_that_the_program_or_we_have_cached_serve_unless_damaged(librar
     for _ in range(2):
         assert place.run_tuned(library, "cached") == {"cached": 5 + CONSTANTS}
     binaries = list(place.folder.glob("cache/tunesmith/tuned-1/*"))
-    assert len(binaries) == 2
+    assert len(binaries) == 1  # only the form that it used
     for path in binaries:
         path.write_bytes(path.read_bytes()[:-100])
     assert place.run_tuned(library, "cached") == {"cached": 5 + CONSTANTS}
@@ -83,6 +83,6 @@ def test_under_the_sanitizers(tmp_path, sanitizers):
 def test_the_cache_is_warm_before_the_first_run(library, place):
     command = [sys.executable, "-m", "tunesmith.interposer.warming", library, "0", "1"]
     assert b"built 2 " in subprocess.check_output(command, env=place.environment)
-    binaries = {path: path.stat().st_mtime_ns for path in place.folder.glob("cache/*/tuned-1/*")}
+    binaries = {path: path.stat().st_ino for path in place.folder.glob("cache/*/tuned-1/*")}
     assert place.run_tuned(library, "plain") == {"plain": 5 + CONSTANTS}
-    assert binaries == {it: it.stat().st_mtime_ns for it in place.folder.glob("cache/*/tuned-1/*")}
+    assert binaries == {it: it.stat().st_ino for it in place.folder.glob("cache/*/tuned-1/*")}

@@ -1,6 +1,7 @@
 """Become the user's program. Start-up counts towards its time, so this imports little."""
 
-# ruff: noqa: PTH  # pathlib takes milliseconds to import
+# pathlib takes milliseconds to import.
+# ruff: noqa: PTH113, PTH118
 
 import os
 import signal

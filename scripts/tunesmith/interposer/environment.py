@@ -3,7 +3,8 @@
 `tunesmith run` needs this at every start, so it imports almost nothing.
 """
 
-# ruff: noqa: PTH  # pathlib takes milliseconds to import
+# pathlib takes milliseconds to import.
+# ruff: noqa: PTH100, PTH103, PTH109, PTH111, PTH118, PTH211
 
 import os
 

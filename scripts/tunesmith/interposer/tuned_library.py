@@ -1,6 +1,7 @@
 """The library that `tunesmith run` puts under a program, and the checksum that vouches for it."""
 
-# ruff: noqa: PTH  # pathlib takes milliseconds to import, and so does hashlib
+# pathlib takes milliseconds to import.
+# ruff: noqa: PTH118, PTH123
 
 import os
 import zlib
