@@ -178,3 +178,17 @@ def test_every_default_passed_somewhere_and_failed_nowhere_in_its_group(tmp_path
             if all(field in ("", own) for field, own in fields):
                 assert not isinstance(outcomes.get(w), str)
             assert outcomes.get(w) != "wrong" or group[-1]
+
+
+def test_a_rewrite_is_lent_only_within_a_named_architecture_that_ran_it(tmp_path):
+    kernel = problem(parameters={"RW_UNROLL": [1, 2, 4]}, baseline={"RW_UNROLL": 1})
+    devices = [
+        (gpu("A100"), {1: 3.0, 2: 1.0}),
+        (gpu("H100", architecture="SM9.0"), {1: 3.0, 4: 1.0}),
+        (gpu("UHD 620", "Intel", ""), {1: 3.0, 2: 1.0}),
+    ]
+    defaults = merged(tmp_path, fleet(tmp_path, *devices, kernel=kernel))
+    assert shortlist(defaults, "architecture", architecture="SM9.0") == [4, 1]
+    assert shortlist(defaults, "device", vendor="Intel") == [2, 1]
+    assert shortlist(defaults, "architecture", vendor="Intel") == []
+    assert shortlist(defaults, "vendor", vendor="Intel") == shortlist(defaults, "global") == [1]

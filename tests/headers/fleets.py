@@ -123,7 +123,7 @@ SHIFT = """kernel void shift(global int* from, global int* to, int by, ulong see
 
 
 @contextmanager
-def add_recorded(fleet, key, method=METHOD):
+def add_recorded(fleet, key, method=METHOD, groups=None):
     """Its rewrites add 100 and 1000 to the result, so that a test sees which text ran."""
     size = {"global_x": 64, "group_x": 0, "by": 5, "seed": 1}
     spec = {
@@ -137,8 +137,9 @@ def add_recorded(fleet, key, method=METHOD):
         "rewriting": {"method": method},
     }
     rows = [(8, 1, 1), (8, 1, 0), (8, 0, 0), (0, 0, 0)]
-    entries = (dict(zip(spec["parameters"], row, strict=True)) for row in rows)
-    fleet.shortlist(problem(SHIFT, spec), (), size, *entries)
+    entries = [dict(zip(spec["parameters"], row, strict=True)) for row in rows]
+    for group in groups or {each.identity for each in local_devices()}:
+        fleet.shortlist(problem(SHIFT, spec), group, size, *entries)
 
     def text_of(_, parameters, size):
         if parameters["RW_CONSTANTS"]:

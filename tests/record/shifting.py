@@ -88,9 +88,7 @@ class Workplace:
 def marked_library(folder, key, flags=()):
     """Its form for any size adds 100 more, and its form with constants 1000 more."""
     fleet = Fleet(folder)
-    with add_recorded(fleet, key):
-        for row in fleet.defaults:
-            row |= cpu_device().identity._asdict() | {"level": "device"}
+    with add_recorded(fleet, key, groups=[cpu_device().identity]):
         include = fleet.write("mine")
     target = folder / "libtunesmith_run.so"
     build_tuned_library(include / "mine" / "runtime.hpp", "mine", target, flags)

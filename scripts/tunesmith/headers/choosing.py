@@ -112,6 +112,9 @@ def _choices(
         shortlists = kernel.shortlists.get(group, [])
         for each in sorted(shortlists, key=lambda it: _distance(size, kernel.sizes[it.size])):
             for index, row in enumerate(each.rows):
+                is_rewritten = kernel.recipes[kernel.rows[row].recipe].rewritten is not None
+                if is_rewritten and group.level not in ("device", "architecture"):
+                    continue  # another compiler may round it differently
                 where = (group.level, index + 1, each.first_entry + index, kernel.sizes[each.size])
                 try:
                     yield Choice(*where, *_complete(kernel, kernel.rows[row], device, size))

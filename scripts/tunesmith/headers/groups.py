@@ -28,7 +28,7 @@ def memberships(identity: Identity, spellings: Spellings) -> list[ShortlistGroup
     groups = [
         ShortlistGroup("device", kind, vendor, architecture, name),
         *([] if is_shared_name(name) else namesakes),
-        ShortlistGroup("architecture", kind, vendor, architecture),
+        *([ShortlistGroup("architecture", kind, vendor, architecture)] if architecture else []),
         ShortlistGroup("vendor", kind, vendor),
         ShortlistGroup("type", kind),
         ShortlistGroup("global"),

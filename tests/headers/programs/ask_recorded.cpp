@@ -7,7 +7,8 @@
 
 using namespace tunesmith;
 
-static const Device device({DeviceType::gpu, "", "", ""}, {256, {256, 256, 1}, 0});
+static const Device device({DeviceType::gpu, "Intel", "", "UHD 620"}, {256, {256, 256, 1}, 0});
+static const Device other_gpu({DeviceType::gpu, "Intel", "", "Arc A770"}, {256, {256, 256, 1}, 0});
 static const int one = 1, other = 2;
 
 struct Asked {
@@ -16,6 +17,7 @@ struct Asked {
   int by = 5;
   std::uint64_t seed = 1;
   std::uint32_t dimensions = 1;
+  const Device* on = &device;
 };
 
 template <class Change>
@@ -26,7 +28,7 @@ Choice with(Change change) {
       {nullptr, 0, it.from}, {nullptr, 0, it.to}, Passed::value(it.by), Passed::value(it.seed)};
   const Request request{it.dimensions, &it.offset, &it.global, it.local ? &it.local : nullptr,
                         arguments};
-  return lookup(find_recorded("key", "shift"), device, request);
+  return lookup(find_recorded("key", "shift"), *it.on, request);
 }
 
 #define WITH(change) with([](Asked& it) { change; })
@@ -35,6 +37,9 @@ static void requests() {
   const Choice best = WITH((void)it);
   assert(best.rank == 1 && best.program == 1 && best.launches()[0].local[0] == 8);
   assert(best.source().text().find("by = 5") != std::string::npos && !best.assumption_failed);
+
+  const Choice elsewhere = WITH(it.on = &other_gpu);
+  assert(elsewhere.level == Level::vendor && !elsewhere.is_rewritten());
 
   assert(WITH(it.by = 0).rank == 2 && WITH(it.by = INT32_MIN).rank == 2);
   assert(WITH(it.global = 128).rank == 2 && WITH(it.seed = UINT64_MAX).rank == 1);
@@ -73,5 +78,5 @@ int main() {
   std::vector<std::uint32_t> programs;
   for_each_entry(kernels::shift, device,
                  [&](const Choice& each) { programs.push_back(each.program); });
-  assert((programs == std::vector<std::uint32_t>{1, 2, 0, 0}));
+  assert((programs == std::vector<std::uint32_t>{1, 2, 0, 0, 0, 0}));  // the last two by vendor
 }

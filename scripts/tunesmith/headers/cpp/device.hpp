@@ -28,7 +28,8 @@ class Device {
       if (!architecture.empty()) join({Level::device, {type, vendor, {}, name}});
       if (!vendor.empty()) join({Level::device, {type, {}, {}, name}});
     }
-    join({Level::architecture, {type, vendor, architecture, {}}});
+    // Most of Intel's, Arm's, Apple's and Imagination's GPUs name no architecture.
+    if (!architecture.empty()) join({Level::architecture, {type, vendor, architecture, {}}});
     join({Level::vendor, {type, vendor, {}, {}}});
     join({Level::type, {type, {}, {}, {}}});
     join({Level::global, {DeviceType::other, {}, {}, {}}});

@@ -100,6 +100,8 @@ bool search(Choice& choice, std::uint32_t group, const Device& device, std::int6
     const std::uint32_t last = tables.first_entry[nearest.second + 1];
     for (choice.rank = 1; choice.entry < last; ++choice.entry, ++choice.rank) {
       take_row(choice, tables.entry_row[choice.entry]);
+      // Another compiler may round a rewritten text differently.
+      if (choice.is_rewritten() && choice.level > Level::architecture) continue;
       if (!holds(*choice.kernel, tables.row_condition[choice.row], registers)) continue;
       if (complete(choice, device.limits, registers) && accept(choice)) return true;
     }

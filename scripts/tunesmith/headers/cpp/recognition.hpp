@@ -63,7 +63,8 @@ class Recognised {
     }
     const Choice choice =
         lookup_if(recordings_, session_.device, request(asked, passed), [&](const Choice& each) {
-          return (has_all || each.program == 0) && allows(built(each), each);
+          return each.level <= Level::architecture && (has_all || each.program == 0) &&
+                 allows(built(each), each);
         });
     if (!choice) return std::nullopt;
     return Form{built(choice).kernel.get(), choice.launch_list[0]};
