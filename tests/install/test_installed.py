@@ -134,6 +134,12 @@ def test_the_simulator_is_installed_and_hidden_from_the_users_own_scripts(from_w
     assert "Oclgrind" in call(from_wheel / "python", "-c", asking + listing, cwd=folder).stdout
 
 
+def test_the_wheel_has_the_notices_of_the_code_in_the_simulator(from_wheel):
+    files = from_wheel.parent.glob("lib/*/site-packages/tunesmith-*.dist-info/licenses/**/*.txt")
+    notices = "".join(map(Path.read_text, files))
+    assert all(name in notices for name in ("Henry Spencer", "Unicode, Inc.", "Yann Collet"))
+
+
 def test_the_wheel_has_the_slurm_profile(from_wheel, folder):
     add(from_wheel, "snakemake-executor-plugin-slurm")
     call(from_wheel / "tunesmith", "init", cwd=folder)
