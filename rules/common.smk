@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tunesmith.opencl.asking import start_listing
-from tunesmith.snakemake_glue.invocation import runs_jobs_itself, uses_cluster
+from tunesmith.snakemake_glue.internals import cores_of, runs_jobs_itself, uses_cluster
 from tunesmith.snakemake_glue.head_start import start_servers
 
 # First, so that these start while the rest is imported.

@@ -5,7 +5,7 @@ from tunesmith.extract.sources.fingerprint import fingerprint
 with log_to(None):
     FINGERPRINTS = {name: fingerprint(name, source) for name, source in SETTINGS.sources.items()}
 
-CORES = workflow.resource_settings.cores or 1
+CORES = cores_of(workflow)
 
 
 rule extract_kernels:

@@ -6,6 +6,7 @@ import time
 
 from tunesmith.logs import BRIEF_VARIABLE
 from tunesmith.snakemake_glue.closing import corpus_summary, errors_since, is_fresh, summary
+from tunesmith.snakemake_glue.internals import planned_devices
 from tunesmith.snakemake_glue.jobs import import_pandas_ahead, lock_folder
 from tunesmith.snakemake_glue.opening import open_planned_devices
 
@@ -17,7 +18,7 @@ onstart:
     with log_to(None):
         HELD_LOCKS.append(lock_folder())
         if runs_jobs_itself(workflow):
-            open_planned_devices(FLEET, workflow)
+            open_planned_devices(FLEET, planned_devices(workflow))
     import_pandas_ahead()
 
 

@@ -3,6 +3,7 @@
 from uuid import uuid4
 
 from tunesmith.snakemake_glue.fleet import fleet_of
+from tunesmith.snakemake_glue.internals import limit_resource
 
 TUNED_SOURCES = [name for name, source in SETTINGS.sources.items() if source.tune]
 
@@ -10,7 +11,7 @@ with log_to(None):
     FLEET = fleet_of(SETTINGS, workflow)
 
 for name, limit in FLEET.limits().items():
-    workflow.register_resource(name, limit)
+    limit_resource(workflow, name, limit)
 
 DEVICES = list(FLEET.settings)
 HARDWARE = {label: hand_over(each) for label, each in FLEET.assignments.items()}

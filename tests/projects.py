@@ -37,7 +37,8 @@ def newer_driver(folder):
 
 
 def start_snakemake(folder, *arguments, **options):
-    snakemake = ["snakemake", "-s", ROOT / "Snakefile", "--cores", "2"]
+    """Any choice of `--quiet` brings back Snakemake's own output."""
+    snakemake = ["snakemake", "-s", ROOT / "Snakefile", "--cores", "2", "--quiet=host"]
     return start_module(folder, *snakemake, *arguments, **options)
 
 

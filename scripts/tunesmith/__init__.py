@@ -29,14 +29,23 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
+    import sys
     from importlib import import_module
 
     if name not in __all__:
         raise AttributeError(f"module 'tunesmith' has no attribute '{name}'")
+    if sys.platform != "linux" and not name.endswith("Error"):
+        return _needs_linux  # importing the real one would fail, with no word of the cause
     module = (
         "errors" if name.endswith("Error") else "api.results" if name == "TuningResult" else "api"
     )
     return getattr(import_module(f"tunesmith.{module}"), name)
+
+
+def _needs_linux(*_: object, **__: object) -> None:
+    from tunesmith.errors import ONLY_LINUX, TunesmithError
+
+    raise TunesmithError(ONLY_LINUX)
 
 
 def __dir__() -> list[str]:

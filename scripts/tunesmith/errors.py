@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+ONLY_LINUX = "tunesmith runs only on Linux (on Windows, under WSL)."
+
 
 class TunesmithError(Exception):
     """The message says what is wrong and what to do about it."""

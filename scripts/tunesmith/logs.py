@@ -10,7 +10,7 @@ from tunesmith.errors import TunesmithError
 
 logger = logging.getLogger("tunesmith")
 DETAIL = logging.WARNING - 5  # for the terminal too, unless it is to be brief
-BRIEF_VARIABLE = "TUNESMITH_BRIEF"  # how the command tells its steps so
+BRIEF_VARIABLE = "TUNESMITH_BRIEF"  # how a run tells its steps so
 
 
 @contextmanager

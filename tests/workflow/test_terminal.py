@@ -4,19 +4,25 @@ import logging
 import re
 import sys
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from defaults.results_files import SIZE, gpu, merged, problem, tuning_database, without_spec
+from projects import ROOT, Project, finish, start_module
+from snakemake.settings.types import OutputSettings
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from tunesmith.cli import main, terminal
+import tunesmith
+from tunesmith.cli import main
 from tunesmith.cli.results import show
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import TunesmithError
-from tunesmith.opencl import discovery
+from tunesmith.logs import BRIEF_VARIABLE
+from tunesmith.opencl import claims, discovery
 from tunesmith.settings.devices import DeviceSettings
-from tunesmith.snakemake_glue import opening
+from tunesmith.snakemake_glue import opening, terminal
 from tunesmith.snakemake_glue.fleet import LocalFleet
+from tunesmith.tuning.processes import driver_server
 
 
 def test_a_guess_is_marked_and_no_work_group_is_the_drivers_choice(tmp_path, capsys):
@@ -46,8 +52,9 @@ def test_a_spec_of_which_little_worked_is_a_problem(tmp_path, capsys, monkeypatc
     assert max(map(len, problems.splitlines())) <= 50
 
 
-def test_a_job_that_ctrl_c_ends_has_not_failed(capsys):
-    handler = terminal.LogHandler(None, None)
+def test_a_job_that_ctrl_c_ends_has_not_failed(capsys, monkeypatch):
+    monkeypatch.setenv(BRIEF_VARIABLE, "")  # so that it is removed afterwards
+    handler = terminal.LogHandler(OutputSettings(), None)
     error = {"event": LogEvent.JOB_ERROR, "jobid": 1, "rule_name": "tune_kernels", "log": []}
     for fields in (error, {"msg": "Terminating processes on user request"}, error):
         handler.emit(logging.makeLogRecord({"levelno": logging.INFO} | fields))
@@ -93,6 +100,25 @@ def test_another_system_is_refused_in_one_line(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(SystemExit, match="runs only on Linux"):
         main()
+    for function in (tunesmith.tune, tunesmith.run):
+        with pytest.raises(tunesmith.TunesmithError, match="runs only on Linux"):
+            function("kernel void k() {}")
+
+
+def test_plain_snakemake_is_brief_unless_asked_for_more(tmp_path):
+    Project(tmp_path, sources={"mine": {"path": "kernels", "tune": False}}).write(
+        "kernels/k.cl", "kernel void k(global int* y) { *y = 1; }"
+    )
+    command = ("snakemake", "-s", ROOT / "Snakefile", "results/corpus/mine.db", "--cores", "2")
+    assert "rule build_corpus" in finish(start_module(tmp_path, *command, "--dry-run"))
+    lines = finish(start_module(tmp_path, *command)).splitlines()
+    # The first line names the profile.
+    assert lines[1:5] == [
+        "Extract kernels (mine)",
+        "Build corpus (mine)",
+        "",
+        command[3],
+    ]
 
 
 def test_only_gpus_that_are_planned_and_free_are_opened_ahead_and_only_once(monkeypatch):
@@ -100,13 +126,13 @@ def test_only_gpus_that_are_planned_and_free_are_opened_ahead_and_only_once(monk
     opened = []
     monkeypatch.setattr(discovery, "listed_slots", lambda: slots)
     monkeypatch.setattr(opening, "_opened", set())
-    monkeypatch.setattr(opening, "is_free", lambda slot: slot.hardware != "B2")
-    monkeypatch.setattr(opening, "open_ahead", lambda _, slot, cores: opened.append((slot, cores)))
+    monkeypatch.setattr(claims, "is_free", lambda slot: slot.hardware != "B2")
+    monkeypatch.setattr(driver_server, "measurer_for", lambda *_: Mock())
+    idle = SimpleNamespace(workers=[])
+    monkeypatch.setattr(driver_server, "compilers_for", lambda _, *how: opened.append(how) or idle)
     for name in ("driver_server", "share_driver_server"):
         monkeypatch.setattr(opening, name, lambda: None)
     fleet = LocalFleet({slot.hardware: DeviceSettings(match=slot.hardware) for slot in slots}, 12)
-    jobs = [SimpleNamespace(wildcards=each) for each in ({}, {"device": "A1"}, {"device": "B2"})]
-    workflow = SimpleNamespace(dag=SimpleNamespace(needrun_jobs=lambda: jobs))
     for _ in range(2):
-        opening.open_planned_devices(fleet, workflow)
+        opening.open_planned_devices(fleet, {"A1", "B2"})
     assert opened == [(slots[0], 4)]

@@ -15,6 +15,7 @@ from tunesmith.api.arguments import Array
 from tunesmith.api.problems import KernelRequest
 from tunesmith.api.results import TuningResult
 from tunesmith.api.session import wait_for
+from tunesmith.cores import usable_cores
 from tunesmith.devices.identity import Device
 from tunesmith.devices.slots import Slot
 from tunesmith.documents import validate
@@ -65,7 +66,7 @@ class TuningCall:
             raise SpecError(f"cores: give a positive integer, not {cores!r}")
         self._server, self._wanted, self._settings = server, device, settings
         self._journals = Path(journal or user_cache_path("tunesmith") / "journal").resolve()
-        self._cores = cores or _usable_cores()
+        self._cores = cores or usable_cores()
 
     def choose_device(self, of_arrays: object, kernel: str) -> Device:
         """Its workers start at once if this kernel is new to it, and so is sure to need them."""
@@ -176,8 +177,3 @@ def device_for(wanted: Any, of_arrays: object) -> Device:
         return device
     names = "; ".join(dict.fromkeys(map(discovery.full_name, listed))) or "none"
     raise DeviceError(f"device: no working device matches `{wanted}`; this machine has {names}")
-
-
-def _usable_cores() -> int:
-    may_be_confined = hasattr(os, "sched_getaffinity")
-    return len(os.sched_getaffinity(0)) if may_be_confined else os.cpu_count() or 1

@@ -1,7 +1,6 @@
 """Send a user's callable to the workers, and tell when it has changed."""
 
 import dis
-import functools
 import hashlib
 import inspect
 import io
@@ -100,7 +99,7 @@ class _Fingerprint(pickle.Pickler):
             return "property", value.fget
         if isinstance(value, staticmethod | classmethod):
             return "method", value.__func__
-        if isinstance(value, functools._lru_cache_wrapper):
+        if hasattr(type(value), "cache_info") and hasattr(value, "__wrapped__"):
             return "cached", value.__wrapped__
         if not isinstance(value, types.FunctionType | type):
             return None

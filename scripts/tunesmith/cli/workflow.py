@@ -3,19 +3,19 @@
 import argparse
 import atexit
 import gc
-import io
 import os
 import signal
 import sys
 import threading
-from contextlib import redirect_stderr
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
+from tunesmith.cores import usable_cores
 from tunesmith.digests import code_digest
-from tunesmith.logs import BRIEF_VARIABLE, log_to
+from tunesmith.logs import log_to
 from tunesmith.opencl.asking import start_listing
 from tunesmith.snakemake_glue.head_start import driver_server, has_spare_cores, start_step_server
+from tunesmith.snakemake_glue.internals import load_snakemake, run_snakemake
 from tunesmith.snakemake_glue.locations import JOURNALS, snakefile, workflow_folder
 
 
@@ -26,25 +26,14 @@ def run_workflow(arguments: list[str]) -> NoReturn:
     # Snakemake's imports make no garbage, and searching them for some takes a fifth of a start.
     gc.disable()
     _start_early(arguments)
-    from snakemake.cli import args_to_api
-    from snakemake.exceptions import print_exception
-
+    load_snakemake()
     gc.freeze()
     gc.set_threshold(100_000)  # nor does a plan, whose jobs all stay
     gc.enable()
     # As after `| head`: Snakemake's scheduler waits forever once it cannot report a job's end.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    try:
-        parser, asked = _parse()
-        _check_config_files(asked.configfile or [])
-        if _wants_brevity(asked):
-            _make_brief(asked)
-        if asked.executor in (None, "local"):
-            asked.max_jobs_per_timespan = None  # the limiter's last timer would delay the exit
-        if args_to_api(asked, parser):
-            succeeded.set()
-    except Exception as error:
-        print_exception(error)
+    if run_snakemake(_amend):
+        succeeded.set()
     sys.exit(0 if succeeded.is_set() else 1)
 
 
@@ -77,8 +66,7 @@ def _start_early(arguments: list[str]) -> None:
     if not (asked.config or asked.configfile or asked.targets or others or JOURNALS.exists()):
         from tunesmith.snakemake_glue.opening import open_the_only_gpu
 
-        every_core = len(os.sched_getaffinity(0))
-        open_the_only_gpu(int(asked.cores) if str(asked.cores).isdecimal() else every_core)
+        open_the_only_gpu(int(asked.cores) if str(asked.cores).isdecimal() else usable_cores())
 
 
 def _with_packaged_profiles(arguments: list[str]) -> list[str]:
@@ -91,19 +79,11 @@ def _with_packaged_profiles(arguments: list[str]) -> list[str]:
     return words
 
 
-def _parse() -> tuple[Any, argparse.Namespace]:
-    """What the parser says is of interest only if it fails."""
-    from snakemake.cli import parse_args
-
-    try:
-        with redirect_stderr(io.StringIO()) as said:
-            parser, asked = parse_args(sys.argv[1:])
-    except SystemExit:
-        complaints = said.getvalue().strip().splitlines()[-1:]
-        for complaint in complaints:  # without the pages of usage before it
-            print(f"{complaint}; see `tunesmith --help`", file=sys.stderr)
-        raise
-    return parser, asked
+def _amend(asked: argparse.Namespace) -> None:
+    _check_config_files(asked.configfile or [])
+    asked.logger = asked.logger or ["tunesmith"]  # also under a profile of the user's own
+    if asked.executor in (None, "local"):
+        asked.max_jobs_per_timespan = None  # the limiter's last timer would delay the exit
 
 
 def _check_config_files(files: list[Path]) -> None:
@@ -113,19 +93,3 @@ def _check_config_files(files: list[Path]) -> None:
             from tunesmith.documents import read_yaml
 
             read_yaml(Path(file))
-
-
-def _wants_brevity(asked: argparse.Namespace) -> bool:
-    details = (asked.verbose, asked.dryrun, asked.printshellcmds, asked.debug_dag)
-    own_choices = (asked.logger, asked.quiet is not None, asked.no_hooks)
-    return not any(details) and not any(own_choices)
-
-
-def _make_brief(asked: argparse.Namespace) -> None:
-    from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
-
-    from tunesmith.cli import terminal
-
-    LoggerPluginRegistry().register_plugin("tunesmith", terminal)
-    asked.logger = ["tunesmith"]
-    os.environ[BRIEF_VARIABLE] = "1"

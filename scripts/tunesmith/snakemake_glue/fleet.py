@@ -1,10 +1,10 @@
 """Tie the labels in the configuration to hardware, here or on a cluster's nodes."""
 
-import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
+from tunesmith.cores import usable_cores
 from tunesmith.devices.identity import Device
 from tunesmith.digests import digest
 from tunesmith.errors import DeviceError, TunesmithError
@@ -12,7 +12,7 @@ from tunesmith.logs import logger
 from tunesmith.opencl.discovery import device_matching, every_device, listed_slots, slots_of
 from tunesmith.settings.config import Config
 from tunesmith.settings.devices import DeviceSettings
-from tunesmith.snakemake_glue.invocation import uses_cluster
+from tunesmith.snakemake_glue.internals import cores_of, default_resources, uses_cluster
 from tunesmith.snakemake_glue.jobs import one_of
 from tunesmith.snakemake_glue.locations import JOURNALS
 from tunesmith.tuning.assignments import Assignment, device_of
@@ -162,7 +162,7 @@ class ClusterFleet(Fleet):
                 # Once a rule names a resource, Snakemake no longer gives it the profile's default.
                 asked = requests[wildcards.device].get(name)
                 if asked is None:
-                    asked = self._defaults[name].evaluate(wildcards, **context).value
+                    asked = self._defaults[name](wildcards, **context)
                 return asked
 
             return value
@@ -174,7 +174,7 @@ class ClusterFleet(Fleet):
 
     def compilers(self, label: str, threads: int) -> int:
         """Evaluated on the node. `threads` is capped by the submitter's `--cores`; this is not."""
-        return self.settings[label].cluster_cores or len(os.sched_getaffinity(0))
+        return self.settings[label].cluster_cores or usable_cores()
 
 
 def _present_and_absent(may_fetch: bool) -> tuple[dict[str, Device], dict[str, Device]]:
@@ -203,8 +203,7 @@ def _present_and_absent(may_fetch: bool) -> tuple[dict[str, Device], dict[str, D
 
 
 def fleet_of(config: Config, workflow: Any) -> Fleet:
-    given = workflow.resource_settings
     settings = config.devices if any(each.tune for each in config.sources.values()) else {}
     if uses_cluster(workflow):
-        return ClusterFleet(settings, given.default_resources)
-    return LocalFleet(settings, given.cores or 1, config.fetch_driver)
+        return ClusterFleet(settings, default_resources(workflow))
+    return LocalFleet(settings, cores_of(workflow), config.fetch_driver)

@@ -12,6 +12,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
+from tunesmith.cores import usable_cores
 from tunesmith.snakemake_glue.locations import script_of
 from tunesmith.snakemake_glue.step_client import SERVER_VARIABLE
 
@@ -32,7 +33,7 @@ _USUAL_STEPS = (
 
 def has_spare_cores() -> bool:
     """On fewer, work that may prove needless would hold up the plan."""
-    return len(os.sched_getaffinity(0)) > 2
+    return usable_cores() > 2
 
 
 def start_servers(devices_are_here: bool) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from tunesmith.digests import digest
 from tunesmith.opencl.drivers import driver_environment
 from tunesmith.snakemake_glue import step_client
-from tunesmith.snakemake_glue.invocation import deployment_methods, runs_jobs_itself
+from tunesmith.snakemake_glue.internals import deployment_methods, runs_jobs_itself
 from tunesmith.snakemake_glue.locations import LIBRARY, STATE
 
 

@@ -13,16 +13,16 @@ from pydantic_core import to_json
 from tunesmith.digests import digest
 from tunesmith.errors import TunesmithError
 from tunesmith.settings.config import CONFIG_FILE, Config, load_config, read_config_files
+from tunesmith.snakemake_glue.internals import config_sources, last_config_file
 from tunesmith.snakemake_glue.locations import STATE
 from tunesmith.storage.files import replace_text
 
 
 def settings_of(workflow: Any, config: Mapping[str, Any]) -> Config:
     """Files are read anew, since Snakemake's reader changes values such as `016` and `on`."""
-    given = workflow.config_settings
-    if config == given.overwrite_config:  # or else it comes from an enclosing workflow
-        config = read_config_files(given.configfiles, given.config)
-    return load_config(config, Path((workflow.configfiles or [CONFIG_FILE])[-1]))
+    if sources := config_sources(workflow, config):
+        config = read_config_files(*sources)
+    return load_config(config, last_config_file(workflow) or Path(CONFIG_FILE))
 
 
 def hand_over(settings: object) -> Path:

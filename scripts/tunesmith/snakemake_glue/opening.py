@@ -1,12 +1,11 @@
 """Open a device's workers before its job starts: a GPU's contexts take seconds, one by one."""
 
 import threading
+from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
 
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import TunesmithError
-from tunesmith.opencl.claims import is_free
 from tunesmith.opencl.discovery import fits, listed_slots
 from tunesmith.settings.config import Config, load_config
 from tunesmith.snakemake_glue.fleet import Fleet
@@ -16,9 +15,7 @@ from tunesmith.tuning.processes.driver_server import open_ahead
 _opened: set[str] = set()
 
 
-def open_planned_devices(fleet: Fleet, workflow: Any) -> None:
-    """Once Snakemake has its plan."""
-    planned = {job.wildcards.get("device") for job in workflow.dag.needrun_jobs()}
+def open_planned_devices(fleet: Fleet, planned: Collection[str]) -> None:
     for label, assignment in fleet.assignments.items():
         if label in planned and assignment.found:
             share_driver_server()
@@ -51,5 +48,4 @@ def _open_when_listed(config: Config, cores: int) -> None:
 def _open(slot: Slot, cores: int) -> None:
     if slot.hardware not in _opened:
         _opened.add(slot.hardware)
-        if is_free(slot):  # or it would disturb another run's timing
-            open_ahead(driver_server(), slot, cores)
+        open_ahead(driver_server(), slot, cores)

@@ -12,10 +12,8 @@ from functools import cache, cached_property
 from inspect import signature
 from typing import Any
 
-from snakemake.io import regex_from_filepattern
-from snakemake.iocontainers import Wildcards
-
 from tunesmith.digests import code_digest, digest
+from tunesmith.snakemake_glue.internals import input_files, output_patterns
 from tunesmith.snakemake_glue.locations import script_of
 
 _Bindings = tuple[tuple[str, str], ...]
@@ -56,7 +54,7 @@ class Steps:
     def _stamp(self, rule: str, wildcards: Any) -> str:
         key = rule, tuple(wildcards.items())
         if key not in self._stamps:
-            inputs = _inputs(getattr(self._rules, rule), wildcards)
+            inputs = input_files(getattr(self._rules, rule), wildcards)
             self._stamps[key] = digest([code_digest(), *map(self._origin_of, inputs)])
         return self._stamps[key]
 
@@ -64,26 +62,23 @@ class Steps:
         """A digest of the parameters of the job that writes it."""
         if file not in self._producers:
             matches = ((rule, pattern.match(file)) for rule, pattern in self._outputs)
-            jobs = (
-                (rule, Wildcards(fromdict=found.groupdict())) for rule, found in matches if found
-            )
+            jobs = ((rule, _Wildcards(found.groupdict())) for rule, found in matches if found)
             self._producers[file] = digest([[*_recorded(*job)] for job in jobs])
         return self._producers[file]
 
     @cached_property
     def _outputs(self) -> list[tuple[Any, re.Pattern[str]]]:
-        # An enclosing workflow may leave rules out.
-        rules = [getattr(self._rules, name) for name in self._names if self._rules.has(name)]
-        return [(r, re.compile(regex_from_filepattern(file))) for r in rules for file in r.output]
+        return [
+            (getattr(self._rules, name), pattern)
+            for name in self._names
+            for pattern in output_patterns(self._rules, name)
+        ]
 
 
-def _inputs(rule: Any, wildcards: Any) -> Iterator[str]:
-    for item in rule.input:
-        if callable(item):
-            files = item(wildcards)
-            yield from [files] if isinstance(files, str) else files
-        elif not item.is_ancient:
-            yield str(item).format(**wildcards)
+class _Wildcards(dict[str, str]):
+    """As a rule's functions expect them."""
+
+    __getattr__ = dict.__getitem__
 
 
 def _recorded(rule: Any, wildcards: Any) -> Iterator[str]:

@@ -1,10 +1,7 @@
 """The mistakes in a spec that no single key shows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tunesmith.build_options import definitions
 from tunesmith.documents import suggestion
@@ -12,25 +9,23 @@ from tunesmith.expressions import Expression
 from tunesmith.expressions.codes import is_integer
 from tunesmith.expressions.comparisons import misuses
 from tunesmith.specs.device_limits import DEVICE_LIMITS
-
-if TYPE_CHECKING:
-    from tunesmith.specs.spec import Launch, Spec
+from tunesmith.specs.keys import Launch, SpecKeys
 
 
-def mistakes_in(spec: Spec) -> Iterator[str]:
+def mistakes_in(spec: SpecKeys) -> Iterator[str]:
     yield from _shape_mistakes(spec)
     yield from _name_mistakes(spec)
     yield from _expression_mistakes(spec)
 
 
-def _shape_mistakes(spec: Spec) -> Iterator[str]:
+def _shape_mistakes(spec: SpecKeys) -> Iterator[str]:
     if spec.launches and (spec.global_size or spec.local_size or spec.offset):
         yield "launches: each launch has its own `global` and `local`; remove the outer ones"
     if spec.file and spec.program:
         yield "program: names every file of the program; remove `file`"
     if spec.offset and not spec.global_size and not spec.launches:
         yield "offset: needs `global` beside it"
-    launches: list[Spec | Launch] = [spec, *spec.launches]
+    launches: list[SpecKeys | Launch] = [spec, *spec.launches]
     for launch in launches:
         grid = launch.global_size
         for key, extents in (("local", launch.local_size), ("offset", launch.offset)):
@@ -47,7 +42,7 @@ def _shape_mistakes(spec: Spec) -> Iterator[str]:
             yield f"sizes.{index}: give every size the same names ({', '.join(spec.sizes[0])})"
 
 
-def _name_mistakes(spec: Spec) -> Iterator[str]:
+def _name_mistakes(spec: SpecKeys) -> Iterator[str]:
     defines = {*spec.defines, *(name for each in spec.variants.values() for name in each.defines)}
     for name in spec.parameters.keys() & {*spec.size_names, *spec.size_macros, *defines}:
         yield f"parameters.{name}: is also a size or a define; rename one of them"
@@ -68,7 +63,7 @@ def _name_mistakes(spec: Spec) -> Iterator[str]:
             yield f"options: defines `{name}`, which is a parameter or a size macro; remove it"
 
 
-def _expression_mistakes(spec: Spec) -> Iterator[str]:
+def _expression_mistakes(spec: SpecKeys) -> Iterator[str]:
     choices = {
         name: (*values, spec.baseline.get(name, values[0]))
         for name, values in spec.parameters.items()
@@ -95,7 +90,7 @@ def _expression_mistakes(spec: Spec) -> Iterator[str]:
                 yield f"{where}: in `{expression}`, {misuse}"
 
 
-def expressions_of(spec: Spec) -> Iterator[tuple[str, Expression, list[str]]]:
+def expressions_of(spec: SpecKeys) -> Iterator[tuple[str, Expression, list[str]]]:
     """Each expression, with its key and the names that it may use."""
     sizes = [*spec.size_names]
     known = [*spec.parameters, *sizes]

@@ -16,10 +16,8 @@ from selectors import EVENT_READ, DefaultSelector
 from typing import Self
 
 from tunesmith.errors import TunesmithError
+from tunesmith.workers.protocol import FOLDER_PREFIX
 
-# The requests. The first two come with the key of a service, and one end of a connection.
-TAKE, RESERVE, RELEASE = b"T", b"R", b"L"
-FOLDER_PREFIX = "tunesmith-workers-"
 _LONGEST_TEMPORARY_PATH = 64  # a socket's whole path may have only about 100 bytes
 
 

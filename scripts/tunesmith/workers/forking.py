@@ -19,7 +19,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import NoReturn
 
-from tunesmith.workers.fork_server import FOLDER_PREFIX, RELEASE, RESERVE
+from tunesmith.workers.protocol import FOLDER_PREFIX, RELEASE, RESERVE
 from tunesmith.workers.serving import serve
 
 _Setup = Callable[[Path], None]

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, TypeVar
 
 from tunesmith.errors import DeviceError
-from tunesmith.workers.fork_server import RELEASE, RESERVE, TAKE, ForkServer
+from tunesmith.workers.fork_server import ForkServer
+from tunesmith.workers.protocol import RELEASE, RESERVE, TAKE
 from tunesmith.workers.serving import Reply, deadline
 
 __all__ = ["Worker", "WorkerLost", "deadline"]

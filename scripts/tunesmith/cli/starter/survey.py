@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tunesmith.cores import usable_cores
 from tunesmith.extract.records import KernelRecord, read_records
 from tunesmith.extract.sources.inventory import take_inventory, walk
 from tunesmith.extract.sources.recorded import recordings_of
@@ -51,7 +52,7 @@ def survey(name: str, source: Source) -> Survey:
     with TemporaryDirectory(prefix="tunesmith-") as scratch:
         target = Path(scratch) / "extracted" / f"{name}.jsonl"
         target.parent.mkdir()
-        extract_kernels(name, source, target, os.cpu_count() or 1)
+        extract_kernels(name, source, target, usable_cores())
         return Survey(name, source, [each.kernel for each in read_records(target) if each.kernel])
 
 

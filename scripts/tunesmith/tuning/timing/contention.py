@@ -5,11 +5,12 @@ processor time tells what it would have taken alone.
 """
 
 import math
-import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+
+from tunesmith.cores import usable_cores
 
 _THREADS = Path("/proc/self/task")
 _WAKING_NS = 30_000  # a thread waits up to this long for a core even on an idle machine
@@ -63,7 +64,7 @@ class Contention:
                 yield thread, (ran, waited - turns * _WAKING_NS)
 
 
-def usable_cores(groups: float, compute_units: int) -> float:
+def occupied_cores(groups: float, compute_units: int) -> float:
     """How many cores a launch of so many work-groups keeps working, on average."""
-    cores = min(compute_units, len(os.sched_getaffinity(0)))
+    cores = min(compute_units, usable_cores())
     return cores if math.isinf(groups) else groups / math.ceil(groups / cores)

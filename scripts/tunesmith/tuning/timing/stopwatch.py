@@ -11,7 +11,7 @@ from tunesmith.tuning.running.kernel_runner import KernelRunner, ReadyToRun
 from tunesmith.tuning.running.launcher import Enqueue
 from tunesmith.tuning.running.timers import Timer, Timing
 from tunesmith.tuning.timing.caches import Caches, state_that_reproduces
-from tunesmith.tuning.timing.contention import usable_cores
+from tunesmith.tuning.timing.contention import occupied_cores
 
 _CONTENDER = 1.25  # times the best so far
 _MOST_RUNS = 5
@@ -98,7 +98,7 @@ class Stopwatch:
         assert self._device.limits
         units, host_ns = self._device.limits.compute_units, self._host_ns
         cores = statistics.harmonic_mean(
-            [usable_cores(_work_groups(step), units) for step in plan.launches.steps]
+            [occupied_cores(_work_groups(step), units) for step in plan.launches.steps]
         )
         work = (run.processor_ns - (host_ns if math.isfinite(host_ns) else 0) for run in runs)
         alone = (ns / cores / 1e6 if ns > 0 else math.inf for ns in work)

@@ -4,10 +4,13 @@ Snakemake's own log file, under `.snakemake/log/`, still gets everything.
 """
 
 import logging
+import os
 import sys
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
+
+from tunesmith.logs import BRIEF_VARIABLE
 
 _NEWS = ("Nothing to be done", "Creating conda environment", "Trying to")
 _STOPPING = "Stopping. All that was measured is kept: run the same command to go on."
@@ -25,6 +28,14 @@ class LogHandler(LogHandlerBase):
     writes_to_file = needs_rulegraph = False
 
     def __post_init__(self) -> None:
+        asked = self.common_settings
+        details = (asked.verbose, asked.dryrun, asked.printshellcmds, asked.debug_dag)
+        # Without the hooks there is no closing message to tell of problems.
+        if any(details) or asked.quiet is not None or "--no-hooks" in sys.argv:
+            self.writes_to_stream = False  # Snakemake then adds its usual handler
+            self.addFilter(lambda _: False)
+        else:
+            os.environ[BRIEF_VARIABLE] = "1"
         self._jobs: dict[int, str] = {}
         self._is_stopping = False
         # Flags such as --list-rules answer through the log, and start no workflow.
