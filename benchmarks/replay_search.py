@@ -3,7 +3,16 @@
     python benchmarks/replay_search.py FOLDER --seeds 10
 
 FOLDER holds `<kernel>/<device>.csv.gz`: a column per parameter, then `time_ms` and `status`.
-docs/search.md defines the figures. The last line printed is JSON.
+
+cold_evals     evaluations until a time is within 5% of the optimum; 401 if 400 do not suffice
+batch16_evals  the same when 16 are proposed before any of their results is known
+warm_evals     as cold_evals, with 200 evaluations from each other device as hints
+share_at_100   the optimum over the best time of the first 100 evaluations
+stop_evals     where a search in batches of 16 stops by itself, if each evaluation lasts 25 ms
+share_at_stop  its share of the optimum then
+
+Counts are medians over seeds, then geometric means over spaces. Shares are plain means. The last
+line printed is JSON.
 """
 
 import argparse
@@ -18,7 +27,7 @@ from statistics import fmean, geometric_mean, median
 import pandas as pd
 
 from tunesmith.search import Hints, Strategy, create_search
-from tunesmith.search.stalling import Stall
+from tunesmith.search.ending import Ending
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.listed_space import ListedSpace
 from tunesmith.specs.space import Configuration
@@ -56,15 +65,22 @@ class Recording:
                 return count
         return BUDGET + 1
 
-    def until_stalled(self, results: Iterable[Result]) -> Figures:
-        usual, best = TuneSettings(), math.inf
-        stall, count = Stall(usual.evaluations, usual.seconds), 0
-        for _, time_ms in islice(results, usual.evaluations):
-            stall.count(time_ms, EVALUATION_SECONDS)
-            best, count = min(best, time_ms or math.inf), count + 1
-            if stall.patience_spent >= 1:
+    def until_stopped(self, seed: int) -> Figures:
+        """As the engine searches under the default budget."""
+        usual, search = TuneSettings(), create_search("auto", self.space, seed)
+        ending = Ending(self.space, usual.evaluations, usual.seconds)
+        tried: dict[Configuration, float] = {}
+        while ending.patience_spent < 1 and (count := min(BATCH, usual.evaluations - len(tried))):
+            near = ending.due()[:count]
+            if not (batch := dict.fromkeys([*near, *search.propose(count - len(near))])):
                 break
-        return {"stop_evals": count, "share_at_stop": self.optimum / best}
+            for configuration in batch:
+                time_ms = self.times[configuration]
+                search.observe(configuration, time_ms)
+                ending.observe(configuration, time_ms)
+                ending.count(time_ms, EVALUATION_SECONDS)
+                tried[configuration] = time_ms or math.inf
+        return {"stop_evals": len(tried), "share_at_stop": self.optimum / min(tried.values())}
 
 
 def read_kernel(folder: Path) -> dict[str, Recording]:
@@ -99,7 +115,7 @@ def replay_kernel(
             "cold_evals": recording.arrival(chain(start, run)),
             "batch16_evals": recording.arrival(recording.replay(seed, batch=BATCH)),
             "share_at_100": recording.optimum / best,
-            **recording.until_stalled(recording.replay(seed, batch=BATCH)),
+            **recording.until_stopped(seed),
         }
         source = start if hints_by == "auto" else recording.replay(seed, strategy=hints_by)
         hints[device] = dict(islice(source, HINT_EVALUATIONS))
@@ -118,7 +134,9 @@ def summarise(runs: Sequence[Figures], over_spaces: bool = False) -> Figures:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import resource
 from pathlib import Path
 
 from projects import cpu_device
@@ -71,6 +72,10 @@ def like_a_gpu(slot):
     queue = open_queue(slot)
     queue.device = queue.device.model_copy(update={"type": "gpu"})
     return Measurer(slot, lambda _: queue)
+
+
+def page_faults(_measurer):
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
 
 
 def run_before_a_page(measurer, problem, candidate):

@@ -185,7 +185,10 @@ def tune(case, script, contention=None):
             measurer = MeasuringWorker(LocalWorker(Measurer(SLOT, lambda _: queue)))
         pool = CompilePool(builders, exclusion, rehearses=False)
         workers = DeviceWorkers(None, SLOT, 1, pool, measurer, exclusion)
-        await Searching(case, workers, Proposer(case, []), lambda *_: None).run()
+        if case.needs_search:
+            await Searching(case, workers, Proposer(case, []), lambda *_: None).run()
+        else:
+            await workers.prepare(case, await pool.build_alone(case, case.baseline))
         while not case.final():
             await hold_final(case, workers)
 

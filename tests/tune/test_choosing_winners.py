@@ -113,9 +113,17 @@ def test_a_guided_search_stops_when_it_has_stopped_gaining(tmp_path, monkeypatch
         return case_of(tmp_path, 1000, tune={"evaluations": evaluations})
 
     tune(case(150), lambda mode, _: 2 if mode else 1)
-    assert len(case(150).trials()) == 41
+    assert len(case(150).trials()) == 61
     assert not case(150).needs_device
     assert case(1000).needs_search
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_guided_search_ends_with_the_leaders_neighbours(tmp_path, seed):
+    """No model could foresee the one fast value beside the baseline's."""
+    case = case_of(tmp_path, 1000, tune={"evaluations": 20, "seed": seed}, baseline={"MODE": 500})
+    tune(case, lambda mode, _: {500: 10, 501: 8}.get(mode, 20))
+    assert winner(case) == 501
 
 
 def test_small_gains_add_up_and_a_quick_search_is_not_cut_short():

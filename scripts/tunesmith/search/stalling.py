@@ -2,9 +2,9 @@
 
 import math
 
-_LEAST_GAIN = 0.01
-_LEAST_PATIENCE = 40  # evaluations
-_SHARE_OF_EVALUATIONS = 0.2
+_LEAST_GAIN = 0.005
+_LEAST_PATIENCE = 60  # evaluations
+_SHARE_OF_EVALUATIONS = 0.3
 _SHARE_OF_SECONDS = 0.05  # to stop before this would save next to nothing
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from tunesmith import rewrites
 from tunesmith.digests import canonical_json
 from tunesmith.search import Hints, Search, create_search
-from tunesmith.search.stalling import Stall
+from tunesmith.search.ending import Ending
 from tunesmith.specs.space import Configuration
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.journal import Trial
@@ -41,14 +41,15 @@ class Proposer:
         self.fewest_trials = _FEWEST_REWRITES if self._search else 0
         self._openers: list[Configuration] = []
         self._apart = {case.space.configuration_of(case.baseline)}  # not the search's to propose
-        self._stall = Stall(case.settings.evaluations, case.settings.seconds)
+        self._modelled: set[Configuration] = set()  # those that the search has proposed
+        self._ending = Ending(case.space, case.settings.evaluations, case.settings.seconds)
         self._unobserved: list[Trial] = [*case.history.trials.values()]
         for trial in case.trials():
             self._count(trial)
 
     @property
     def patience_spent(self) -> float:
-        return self._stall.patience_spent if self.uses_model else 0
+        return self._ending.patience_spent if self.uses_model else 0
 
     def observe(self, trial: Trial) -> None:
         self._unobserved.append(trial)
@@ -60,7 +61,7 @@ class Proposer:
         if self._case.offered is not None:
             proposed = list(islice(self._offers, count))
         elif self.uses_model:  # in a thread, so that results go on arriving
-            proposed = await asyncio.to_thread(self._propose, trials, count)
+            proposed = await asyncio.to_thread(self._propose, trials, count, self._ending.due())
         else:
             proposed = self._propose(trials, count)
         return [*map(self._case.space.parameters_of, proposed)]
@@ -74,21 +75,29 @@ class Proposer:
         return [*map(self._case.space.parameters_of, wanted)]
 
     def _count(self, trial: Trial) -> None:
+        if not self.uses_model:
+            return
+        configuration = self._case.space.configuration_of(json.loads(trial.parameters))
+        self._ending.observe(configuration, trial.time_ms)
         if trial.search == self._case.search_key and original_of(trial) == trial.parameters:
-            self._stall.count(trial.time_ms, trial.seconds)
+            self._ending.count(trial.time_ms, trial.seconds)
 
-    def _propose(self, trials: list[Trial], count: int) -> list[Configuration]:
+    def _propose(
+        self, trials: list[Trial], count: int, neighbours: Sequence[Configuration] = ()
+    ) -> list[Configuration]:
         case, settings = self._case, self._case.settings
         if not self._search:
             hints = _hints(case, self._imported) if self.uses_model else ()
             self._search = create_search(settings.strategy, case.space, settings.seed, hints)
             self._openers = _stated_for_this_device(case, self._imported) if hints else []
         self._tell(self._search, trials)
-        if proposed := [each for each in self._openers if each not in self._apart][:count]:
+        first = dict.fromkeys([*self._openers, *(e for e in neighbours if e not in self._modelled)])
+        if proposed := [each for each in first if each not in self._apart][:count]:
             self._apart.update(proposed)
             return proposed
         while proposed := self._search.propose(count):
             if new := [each for each in proposed if each not in self._apart]:
+                self._modelled.update(new)
                 return new
         return []
 

@@ -1,0 +1,47 @@
+"""Launches are timed with the caches in the state that was asked for, or that was recorded."""
+
+import math
+
+import pytest
+from running.measuring import PATIENCE, candidate_of, page_faults, problem_of
+
+from tunesmith.tuning.running.services import Measurer
+from tunesmith.tuning.timing.caches import state_that_reproduces
+
+ITEMS = 1 << 22
+COPY = """
+kernel void k(global const float* x, global float* y, int mode) {
+    const int i = get_global_id(0);
+    if (mode != 1 || i != 5000) y[i] = x[i] * (i % 2);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("recorded_ms", "state", "tried"),
+    [(0.3, "warm", 1), (1.1, "warm", 1), (1.3, "warm", 2), (2.1, "cold", 2), (3.9, "fresh", 3)],
+)
+def test_the_state_nearest_to_the_recorded_time_is_taken(recorded_ms, state, tried):
+    asked = []
+    times = {"warm": 1, "cold": 2, "fresh": 4}
+    timers = {name: lambda ms=ms: asked.append(ms) or ms for name, ms in times.items()}
+    assert (state_that_reproduces(recorded_ms, timers), len(asked)) == (state, tried)
+
+
+def test_a_state_that_explains_nothing_is_not_worth_its_cost():
+    assert state_that_reproduces(9, {"warm": lambda: 1, "cold": lambda: 1.1}) == "warm"
+
+
+@pytest.mark.parametrize("state", ["cold", "fresh"])
+def test_results_are_still_checked_in_every_state(device, state):
+    arguments = {"x": {"count": "n"}, "y": {"count": "n", "fill": "zeros"}}
+    problem = problem_of(COPY, modes=2, arguments=arguments, sizes=[{"n": ITEMS}], local=256)
+    baseline = candidate_of(problem)
+    setup = problem, problem.spec.sizes[0], baseline, PATIENCE, False, state
+    assert device.call(Measurer.prepare, *setup) == state
+    assert device.call(Measurer.check_and_time, baseline, 0).status == "ok"
+    before = device.call(page_faults)
+    assert device.call(Measurer.check_and_time, baseline, 0).status == "ok"
+    # Sixteen megabytes are at least seven pages, however huge.
+    assert state == "cold" or device.call(page_faults) - before >= 7
+    assert device.call(Measurer.measure, candidate_of(problem, MODE=1), math.inf).status == "wrong"
