@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from tunesmith.errors import TunesmithError
+from tunesmith.specs.criteria import DEVIATION_TO_ERROR
 
 Status = Literal[
     "ok", "wrong", "out_of_bounds", "compile_error", "launch_error", "crash", "timeout"
@@ -74,8 +75,8 @@ def _standard_error(values: Sequence[float]) -> float | None:
     if len(values) < 2:
         return None
     middle = statistics.median(values)
-    deviation = 1.4826 * statistics.median(abs(value - middle) for value in values)
-    return 1.2533 * deviation / math.sqrt(len(values))
+    deviation = statistics.median(abs(value - middle) for value in values)
+    return DEVIATION_TO_ERROR * deviation / math.sqrt(len(values))
 
 
 class Failure(TunesmithError):

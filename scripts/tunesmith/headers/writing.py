@@ -17,8 +17,10 @@ from tunesmith.headers.spellings import spelling_tables
 from tunesmith.headers.tables import PAGE_LENGTH, Capacities, KernelTables
 from tunesmith.logs import logger
 from tunesmith.settings.imports import Aliases
+from tunesmith.specs import criteria
 
 _Item = TypeVar("_Item")
+_GENERATED = ("kernels", "project", "tuning", "criteria")
 _HEADERS = {
     "kernels": "The text of each kernel, byte for byte as it was tuned.",
     "tuning": "The configuration for a device and a problem size.",
@@ -53,13 +55,14 @@ def write_headers(
         "groups": numbered,
         "tables": tables,
         "recordings": sorted(_recordings(kernels)),
+        "criteria": {name.lower(): it for name, it in vars(criteria).items() if name.isupper()},
         "provenance": Provenance(defaults),
     }
 
     def render(template: str, **more: str) -> str:
         return _TEMPLATES.get_template(f"{template}.j2").render(context | more)
 
-    generated = {name: render(f"{name}.hpp") for name in ("kernels", "project", "tuning")}
+    generated = {name: render(f"{name}.hpp") for name in _GENERATED}
     files = {
         f"include/{namespace}/{each.header}.hpp": render(
             "frame.hpp", purpose=_HEADERS[each.header], **each._asdict()

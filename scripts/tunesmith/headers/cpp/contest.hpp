@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "comparison.hpp"
+#include "gains.hpp"
 
 namespace tunesmith {
 
@@ -71,7 +71,7 @@ class Contest {
  private:
   using Clock = std::chrono::steady_clock;
 
-  static constexpr std::size_t final_runs = 5;
+  static constexpr std::size_t fewest_rounds = 5, most_rounds = 15;  // of the final
 
   static QueueHandle profiling_queue(cl_context context, cl_device_id device) {
     cl_int code;
@@ -136,17 +136,18 @@ class Contest {
 
   /// Interleaved, so that a drifting clock favours neither.
   Result decide(std::size_t holder, std::size_t challenger) {
-    std::array<std::uint64_t, final_runs> held{}, challenged{};
-    for (std::size_t run = 0; run < final_runs; ++run) {
-      held[run] = time(holder);
-      challenged[run] = challenger != holder ? time(challenger) : held[run];
-    }
-    const auto median = [](std::array<std::uint64_t, final_runs>& times) {
-      std::sort(times.begin(), times.end());
-      return times[final_runs / 2];
+    Times held, challenged;
+    const auto is_open = [&] {
+      return seems_a_gain(held, challenged) && !is_clear_gain(held, challenged);
     };
-    const Result kept{holder, median(held)}, other{challenger, median(challenged)};
-    return other.nanoseconds + kept.nanoseconds / 50 < kept.nanoseconds ? other : kept;
+    while (held.size() < fewest_rounds || (held.size() < most_rounds && is_open())) {
+      held.push_back(static_cast<double>(time(holder)));
+      challenged.push_back(challenger != holder ? static_cast<double>(time(challenger))
+                                                : held.back());
+    }
+    const bool wins = is_clear_gain(held, challenged);
+    return {wins ? challenger : holder,
+            static_cast<std::uint64_t>(median(wins ? challenged : held))};
   }
 
   QueueHandle queue_;

@@ -5,6 +5,7 @@
 #include <random>
 #include <vector>
 
+#include "criteria.hpp"
 #include "numbers.hpp"
 
 namespace tunesmith {
@@ -21,7 +22,9 @@ class Tolerance {
   Tolerance(Scalar scalar, const Checking& stated)
       : scalar_(scalar), numbers_(scalar), relative_(stated.relative), absolute_(stated.absolute) {
     if (relative_ < 0) {
-      relative_ = scalar == Scalar::float16 ? 1e-2 : scalar == Scalar::float32 ? 1e-4 : 1e-10;
+      relative_ = scalar == Scalar::float16   ? criteria::relative_float16
+                  : scalar == Scalar::float32 ? criteria::relative_float32
+                                              : criteria::relative_float64;
     }
   }
 
@@ -50,7 +53,9 @@ class Tolerance {
     if (scalar_ == Scalar::other || (absolute_ <= 0 && (!is_real(scalar_) || relative_ == 0))) {
       return false;
     }
-    const double depth = numbers_.count(wanted) < few_values ? deepest_cancellation : 1;
+    const bool is_short = static_cast<double>(numbers_.count(wanted)) < criteria::few_values;
+    const double depth = is_short ? criteria::deepest_cancellation : 1;
+    const double margin = criteria::movement_margin;
     const double typical = depth * root_mean_square(wanted);
     const double most_extra = absolute_ < 0 ? margin * relative_ * typical : 0;
     for (std::size_t i = 0; i < numbers_.count(wanted); ++i) {
@@ -64,11 +69,6 @@ class Tolerance {
   }
 
  private:
-  static constexpr double margin = 4;
-  // All values of a short output may happen to lie this far below a typical one.
-  static constexpr std::size_t few_values = 8;
-  static constexpr double deepest_cancellation = 256;
-
   double allowance(double want) const {
     const bool may_flush = scalar_ == Scalar::float32 && relative_ > 0;
     return std::fmax(absolute_, 0) + (is_real(scalar_) ? relative_ * std::fabs(want) : 0) +

@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tunesmith.outcomes import Outcome
+from tunesmith.specs.criteria import LEAST_GAIN, STANDARD_ERRORS
 from tunesmith.storage.journal import Final, Trial
 
 _WITHIN_REACH = 1.2  # times the leading time: a search's timings are rough
 _MOST_REMATCHES = 2
-_LEAST_GAIN = 0.01
-_STANDARD_ERRORS = 3
 
 
 class Cost(NamedTuple):
@@ -30,12 +29,12 @@ def winner_of(final: Final) -> Trial:
 
 def is_clear_gain(baseline: Trial | Outcome, other: Trial | Outcome) -> bool:
     before, after = cost_of(baseline), cost_of(other)
-    noise = _STANDARD_ERRORS * math.hypot(before.spread, after.spread)
-    return before.amount - after.amount > max(noise, _LEAST_GAIN * before.amount)
+    noise = STANDARD_ERRORS * math.hypot(before.spread, after.spread)
+    return before.amount - after.amount > max(noise, LEAST_GAIN * before.amount)
 
 
 def seems_a_gain(baseline: Trial | Outcome, other: Trial | Outcome) -> bool:
-    return cost_of(other).amount < (1 - _LEAST_GAIN) * cost_of(baseline).amount
+    return cost_of(other).amount < (1 - LEAST_GAIN) * cost_of(baseline).amount
 
 
 def is_undecided(final: Final) -> bool:

@@ -10,13 +10,15 @@ import math
 
 import numpy as np
 
+from tunesmith.specs import criteria
 from tunesmith.specs.spec import Tolerance
 from tunesmith.tuning.running.arrays import Array, fields, pieces, real_fields
 
-_RELATIVE = {"float16": 1e-2, "float32": 1e-4, "float64": 1e-10}
-_MARGIN = 4
-_FEW_VALUES = 8
-_DEEPEST_CANCELLATION = 256  # how far below a typical value those of a short output may lie
+_RELATIVE = {
+    "float16": criteria.RELATIVE_FLOAT16,
+    "float32": criteria.RELATIVE_FLOAT32,
+    "float64": criteria.RELATIVE_FLOAT64,
+}
 
 
 def allowances(want: Array, tolerance: Tolerance, movement: Array | None = None) -> Array:
@@ -29,21 +31,23 @@ def allowances(want: Array, tolerance: Tolerance, movement: Array | None = None)
         relative, extra = relative_tolerance(wanted, tolerance), tolerance.absolute
         follows_movement = extra is None and movement is not None
         if extra is None:
-            extra = _MARGIN * relative * _root_mean_square(wanted)
-            extra *= _DEEPEST_CANCELLATION if follows_movement and is_short(want) else 1
+            extra = criteria.MOVEMENT_MARGIN * relative * _root_mean_square(wanted)
+            extra *= criteria.DEEPEST_CANCELLATION if follows_movement and is_short(want) else 1
         # A device may flush a `float` below this to zero.
         floor = np.finfo(np.float32).smallest_normal * (wanted.itemsize == 4 and relative > 0)
         with np.errstate(all="ignore"):
             for values, piece in pieces(wanted, view):
                 allowance = _magnitudes(values) * relative + floor
-                allowance += np.fmin(_MARGIN * piece, extra) if follows_movement else extra
+                allowance += (
+                    np.fmin(criteria.MOVEMENT_MARGIN * piece, extra) if follows_movement else extra
+                )
                 np.minimum(allowance, np.finfo(view.dtype).max, out=allowance)
                 piece[...] = allowance
     return allowed
 
 
 def is_short(output: Array) -> bool:
-    return len(output) < _FEW_VALUES and bool(real_fields(output))
+    return len(output) < criteria.FEW_VALUES and bool(real_fields(output))
 
 
 def outside(got: Array, want: Array, allowance: Array | int) -> Array:
