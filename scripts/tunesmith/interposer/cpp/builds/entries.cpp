@@ -15,6 +15,8 @@ namespace {
 /// The fields are the binary, and then the question, error code and bytes of each answer.
 DiskCache build_cache() { return {"builds-1", std::uint64_t{512} << 20}; }
 
+constexpr cl_uint no_argument_query = CL_KERNEL_ARG_NAME + 1;
+
 /// Others may read or write files, as Intel's -s and AMD's -save-temps do.
 bool is_plain(const tunesmith::detail::BuildOption& option) {
   return !option.flag.empty() || option.text == "-w" || option.text == "-Werror" ||
@@ -34,14 +36,14 @@ void add_arguments(DiskCache::Fields& fields, cl_kernel kernel) {
   using namespace tunesmith::detail;
   const std::string name = info_text(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
   const auto count = info<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
-  for (cl_uint index = 0; index < count; ++index) {
-    for (cl_uint what = CL_KERNEL_ARG_ADDRESS_QUALIFIER; what <= CL_KERNEL_ARG_NAME; ++what) {
+  // Also one index and one question that are invalid, for the driver's own error.
+  for (cl_uint index = 0; index <= count; ++index) {
+    for (cl_uint what = CL_KERNEL_ARG_ADDRESS_QUALIFIER; what <= no_argument_query; ++what) {
       add_answer(fields, argument_question(name, index, what), clGetKernelArgInfo, kernel, index,
                  what);
     }
   }
-  add_answer(fields, argument_question(name, 0, CL_KERNEL_ATTRIBUTES), clGetKernelInfo, kernel,
-             CL_KERNEL_ATTRIBUTES);
+  add_answer(fields, attributes_question(name), clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES);
 }
 
 }  // namespace
@@ -56,7 +58,10 @@ cl_int Answer::give(size_t room, void* answer, size_t* size) const {
 
 std::string build_question(cl_uint what) { return std::to_string(what); }
 
+std::string attributes_question(const std::string& kernel) { return kernel + " attributes"; }
+
 std::string argument_question(const std::string& kernel, cl_uint index, cl_uint what) {
+  if (what < CL_KERNEL_ARG_ADDRESS_QUALIFIER || what > CL_KERNEL_ARG_NAME) what = no_argument_query;
   return kernel + ' ' + std::to_string(index) + ' ' + std::to_string(what);
 }
 

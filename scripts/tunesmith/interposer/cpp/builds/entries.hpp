@@ -23,6 +23,7 @@ struct BuildEntry {
 };
 
 std::string build_question(cl_uint what);
+std::string attributes_question(const std::string& kernel);
 std::string argument_question(const std::string& kernel, cl_uint index, cl_uint what);
 
 /// Empty if the build depends on something that no key can hold. It may throw tunesmith::Error.

@@ -1,5 +1,6 @@
 // Cache the program's own builds. The program keeps the object that the driver made of its source,
 // which stays unbuilt. A stand-in, made of the cached binary, supplies the kernels.
+#include <algorithm>
 #include <atomic>
 #include <memory>
 
@@ -204,34 +205,38 @@ cl_int answer_of_build(cl_program program, cl_device_id device, cl_uint what, si
   return code != CL_SUCCESS ? code : kept->second.give(room, answer, size);
 }
 
-/// Null for a question that the driver should answer, or refuse.
-const Answer* kept_answer(cl_kernel kernel, cl_uint index, cl_uint what) {
+/// Of a kernel of a stand-in. `question` is given its name and the number of its arguments.
+template <class Question>
+const Answer* kept_answer(cl_kernel kernel, Question question) try {
   const StandInKernel* const state = StandInKernels::instance().find(kernel);
-  size_t length = 0;
-  if (!state || clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, nullptr, &length))
-    return nullptr;
-  std::string name(length, '\0');
-  clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, length, name.data(), nullptr);
+  if (!state) return nullptr;
   const auto& answers = state->stand_in->answers;
-  const auto found = answers.find(argument_question(name.c_str(), index, what));
+  const auto found = answers.find(
+      question(tunesmith::detail::info_text(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME),
+               info<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)));
   return found == answers.end() ? nullptr : &found->second;
+} catch (const tunesmith::Error&) {
+  return nullptr;
 }
 
 cl_int answer_of_kernel(cl_kernel kernel, cl_uint what, size_t room, void* answer, size_t* size) {
-  if (what != CL_KERNEL_PROGRAM && what != CL_KERNEL_ATTRIBUTES) {
-    return clGetKernelInfo(kernel, what, room, answer, size);
+  if (what == CL_KERNEL_PROGRAM) {
+    const StandInKernel* const state = StandInKernels::instance().find(kernel);
+    if (state) return answer_with(state->original).give(room, answer, size);
+  } else if (what == CL_KERNEL_ATTRIBUTES) {
+    const auto question = [](const std::string& name, cl_uint) {
+      return attributes_question(name);
+    };
+    if (const Answer* kept = kept_answer(kernel, question)) return kept->give(room, answer, size);
   }
-  const StandInKernel* const state = StandInKernels::instance().find(kernel);
-  if (state && what == CL_KERNEL_PROGRAM)
-    return answer_with(state->original).give(room, answer, size);
-  const Answer* const kept = kept_answer(kernel, 0, what);
-  return kept ? kept->give(room, answer, size) : clGetKernelInfo(kernel, what, room, answer, size);
+  return clGetKernelInfo(kernel, what, room, answer, size);
 }
 
 cl_int answer_of_argument(cl_kernel kernel, cl_uint index, cl_uint what, size_t room, void* answer,
                           size_t* size) {
-  const Answer* const kept =
-      what == CL_KERNEL_ATTRIBUTES ? nullptr : kept_answer(kernel, index, what);
+  const Answer* const kept = kept_answer(kernel, [&](const std::string& name, cl_uint count) {
+    return argument_question(name, std::min(index, count), what);
+  });
   return kept ? kept->give(room, answer, size)
               : clGetKernelArgInfo(kernel, index, what, room, answer, size);
 }

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <ctime>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -105,7 +106,9 @@ class DiskCache {
         std::uint64_t(status.st_size) <= most_bytes_) {
       content.resize(status.st_size);
       if (::read(file, content.data(), content.size()) != status.st_size) content.clear();
-      futimens(file, nullptr);
+      timespec times[2] = {{0, UTIME_OMIT}, {}};
+      clock_gettime(CLOCK_REALTIME, &times[1]);  // a file system's own clock is coarse
+      futimens(file, times);
     }
     close(file);
     return content;
@@ -115,12 +118,13 @@ class DiskCache {
   void drop_least_used() const {
     DIR* const listing = opendir(folder_.c_str());
     if (!listing) return;
-    std::vector<std::tuple<time_t, std::uint64_t, std::string>> files;
+    std::vector<std::tuple<std::int64_t, std::uint64_t, std::string>> files;
     std::uint64_t bytes = 0;
     while (const dirent* const each = readdir(listing)) {
       struct stat status;
       if (fstatat(dirfd(listing), each->d_name, &status, 0) || !S_ISREG(status.st_mode)) continue;
-      files.emplace_back(status.st_mtime, status.st_size, each->d_name);
+      const std::int64_t used = status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec;
+      files.emplace_back(used, status.st_size, each->d_name);
       bytes += status.st_size;
     }
     std::sort(files.begin(), files.end());

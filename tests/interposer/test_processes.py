@@ -1,0 +1,86 @@
+"""However a process comes by OpenCL, or does not, it sees what it would see alone."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from cpp_toolchain import OPENCL_INCLUDE, compile_program
+from record.shifting import LOADERS
+
+from tunesmith.interposer.compiling import recorder_library
+from tunesmith.interposer.environment import with_interposer
+from tunesmith.opencl.drivers import program_environment
+
+PROGRAMS = Path(__file__).parent / "programs"
+pytestmark = pytest.mark.skipif(not all(LOADERS.values()), reason="needs the wheels' two loaders")
+
+
+@pytest.fixture(scope="module")
+def counters(tmp_path_factory):
+    """A library for each loader."""
+    folder = tmp_path_factory.mktemp("counters")
+    source = [PROGRAMS / "count_platforms.cpp"]
+    common = f"-isystem{OPENCL_INCLUDE}", "-shared", "-fPIC", "-Wl,--no-as-needed"
+    return [
+        compile_program(
+            source,
+            PROGRAMS,
+            folder / f"{i}.so",
+            *common,
+            str(it),
+            f"-Wl,-rpath,{it.parent}",
+            opencl=False,
+        )
+        for i, it in enumerate(LOADERS.values())
+    ]
+
+
+def build_probe(folder, *flags):
+    return compile_program(
+        [PROGRAMS / "probe.cpp"], PROGRAMS, folder / "probe", *flags, "-ldl", opencl=False
+    )
+
+
+def same_as_alone(*command, **variables):
+    plain = program_environment() | variables
+    alone = subprocess.check_output(command, env=plain, text=True, timeout=60)
+    under = with_interposer(plain, recorder_library())
+    assert subprocess.check_output(command, env=under, text=True, timeout=60) == alone
+    return alone
+
+
+def test_a_probe_finds_no_opencl_where_there_is_no_loader(tmp_path):
+    assert same_as_alone(build_probe(tmp_path)) == "found 0, error 1\n" * 2 + "usable 0\n"
+
+
+def test_opencl_works_in_a_static_initialiser(tmp_path, counters):
+    for library in counters:
+        printed = same_as_alone(build_probe(tmp_path, "-Wl,--no-as-needed", str(library)))
+        assert "finished with 0\nfound 1" in printed
+
+
+def test_each_of_two_loaders_lists_its_own_platforms(tmp_path, counters):
+    vendors = Path(program_environment().get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"))
+    driver = max(vendors.glob("*.icd")).read_text().strip()
+    probe = build_probe(tmp_path)
+    for order in (counters, counters[::-1]):
+        printed = same_as_alone(probe, *order, OCL_ICD_VENDORS=driver)  # to CUDA's, no folder
+        assert len({line for line in printed.splitlines() if "platforms" in line}) == 2
+
+
+@pytest.mark.parametrize("name", ["a:b", "a b", "$LIB"])
+def test_a_library_loads_from_any_folder(tmp_path, monkeypatch, name):
+    (tmp_path / name).mkdir()
+    library = shutil.copy(recorder_library(), tmp_path / name)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    command = ["cat", "/proc/self/maps"]
+    assert library in subprocess.check_output(command, env=with_interposer({}, library), text=True)
+
+
+def test_run_imports_nothing_slow():
+    code = "import sys, tunesmith.cli.executing; print(*sys.modules)"
+    before = subprocess.check_output([sys.executable, "-c", "import sys; print(*sys.modules)"])
+    added = {*subprocess.check_output([sys.executable, "-c", code]).split()} - {*before.split()}
+    assert not added & {b"pathlib", b"typing", b"re", b"hashlib", b"shutil", b"json"}
