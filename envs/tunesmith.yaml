@@ -19,6 +19,7 @@ dependencies:
   - typer >=0.15
   - pip
   - pip:
+      - landlockpy>=0.2
       - libclang-ng>=22,<23
       - pydantic>=2.14
       - sqlite-utils>=4.4,<5

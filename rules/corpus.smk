@@ -9,7 +9,7 @@ CORPUS_EXPORTS = expand(
 rule build_corpus:
     """Merge duplicate kernels, and keep every origin and every reason for a rejection."""
     input:
-        extracted=rules.extract_kernels.output.extracted,
+        extracted=KERNELS_OF_A_SOURCE,
     output:
         corpus="results/corpus/{source}.db",
     log:

@@ -4,7 +4,8 @@ __version__ = "0.2.0"
 
 TYPE_CHECKING = False  # every process of the workflow runs this file, so it imports nothing
 if TYPE_CHECKING:
-    from tunesmith.api import run, tune
+    from tunesmith.api import brief, run, try_replacement, tune
+    from tunesmith.api.replacements import Verdict
     from tunesmith.api.results import TuningResult
     from tunesmith.errors import (
         ArgumentError,
@@ -23,7 +24,10 @@ __all__ = [
     "SpecError",
     "TunesmithError",
     "TuningResult",
+    "Verdict",
+    "brief",
     "run",
+    "try_replacement",
     "tune",
 ]
 
@@ -36,9 +40,8 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'tunesmith' has no attribute '{name}'")
     if sys.platform != "linux" and not name.endswith("Error"):
         return _needs_linux  # importing the real one would fail, with no word of the cause
-    module = (
-        "errors" if name.endswith("Error") else "api.results" if name == "TuningResult" else "api"
-    )
+    classes = {"TuningResult": "api.results", "Verdict": "api.replacements"}
+    module = "errors" if name.endswith("Error") else classes.get(name, "api")
     return getattr(import_module(f"tunesmith.{module}"), name)
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from tunesmith.api.results import TuningResult
+    from tunesmith.authoring.verdicts import Verdict
     from tunesmith.workers.fork_server import ForkServer
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -93,6 +94,33 @@ def run(
         server, *given, lambda of_arrays, _: calls.device_for(device, of_arrays), parameters
     ) as request:
         return calls.run(server, request, seconds)
+
+
+def try_replacement(
+    file: PathLike, *, source: PathLike | None = None, device: object = None
+) -> Verdict:
+    """Check a replacement against its original, and time both. Nothing is shipped.
+
+    Args:
+        file: a `.cl` file, or a spec alone.
+        source: a recording, or a folder with specs. By default those of `config.yaml`.
+        device: as for `tune`.
+
+    Raises:
+        TunesmithError: where no verdict can be given. A rejection is a verdict.
+    """
+    server = _start_drivers()
+    from tunesmith.api import replacements
+
+    return replacements.try_replacement(server, file, source, device)
+
+
+def brief(kernel: str, *, source: PathLike | None = None, device: object = None) -> str:
+    """What the author of a replacement needs to know. The rest is as for `try_replacement`."""
+    server = _start_drivers()
+    from tunesmith.api import replacements
+
+    return replacements.brief(server, kernel, source, device)
 
 
 def _start_drivers() -> ForkServer:

@@ -10,6 +10,8 @@ COMMANDS = {
     "init": "starter:init",
     "record": "programs:record",
     "run": "programs:run",
+    "brief": "replacements:brief",
+    "try": "replacements:try_file",
     "devices": "devices:devices",
     "show": "results:show",
     "trace": "results:trace",

@@ -39,7 +39,7 @@ def extract_recordings(
     kernels = [(each.folder, kernel) for each in recordings for kernel in each.kernels]
     names = Counter(kernel.name for _, kernel in kernels)
     amendments = _amendments(specs, [*names])
-    readable = [(folder, kernel, _reading(folder, kernel, source)) for folder, kernel in kernels]
+    readable = [(folder, kernel, reading_of(folder, kernel, source)) for folder, kernel in kernels]
     run([reading for _, _, reading in readable], answers)
     for folder, kernel, reading in readable:
         # A program builds one kernel with several sets of options.
@@ -70,7 +70,7 @@ def _amendments(specs: Sequence[Path], kernels: Sequence[str]) -> _Amendments:
     return found
 
 
-def _reading(folder: Path, kernel: RecordedKernel, source: Source) -> Reading:
+def reading_of(folder: Path, kernel: RecordedKernel, source: Source) -> Reading:
     """Its macros become part of the code, where all drivers read them alike."""
     program = kernel.program
     given = read_options([program.options])

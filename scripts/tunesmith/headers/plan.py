@@ -9,6 +9,7 @@ from tunesmith.expressions.codes import is_integer
 from tunesmith.headers.entries import LookupPlan, PlannedArgument, PlannedLaunch, Role
 from tunesmith.specs.bindings import Binding, bindings_of
 from tunesmith.specs.problem import Problem
+from tunesmith.specs.replacement import REPLACEMENT
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.specs.spec import Launch
 
@@ -77,6 +78,8 @@ def _remainders(node: Node) -> Iterator[Node]:
         case Call("*", factors):
             for factor in factors:
                 yield from _remainders(factor)
+        case Call("if", (Call("==", (name, _)), _, original)) if name == REPLACEMENT:
+            yield from _remainders(original)
         case Call("ceil_div", (whole, _)):
             yield from _remainders(whole)
 

@@ -7,8 +7,11 @@ from tunesmith import rewrites
 from tunesmith.expressions import Call, Node
 from tunesmith.headers.entries import BuildRecipe, LaunchAssumption, LookupPlan
 from tunesmith.headers.plan import fold
+from tunesmith.replacements import programs
 from tunesmith.specs.problem import Problem
+from tunesmith.specs.replacement import chosen_in
 from tunesmith.specs.rewriting import METHOD, Assumptions, Reach, reach_of
+from tunesmith.tuning.running.scalars import scalar_bytes
 
 
 def recipe_of(
@@ -20,6 +23,12 @@ def recipe_of(
     built_in: dict[str, int] = {}
     if spec.recorded:  # `tunesmith run` builds ahead, before it knows a launch's size
         built_in = {name: size[name] for each in spec.size_macros.values() for name in each.names}
+    if replacement := chosen_in(spec.replacements, parameters):
+        scalars = {place: each.hex() for place, each in scalar_bytes(problem, size).items()}
+        checked = programs.assumptions(problem, replacement, size, scalars)
+        tests = tuple(_tests(checked, plan.launches[0].arguments))
+        text = programs.text_of(problem, parameters, size)
+        return BuildRecipe(options, text, tests), is_size(checked.sizes)
     if not spec.rewriting or reach_of(parameters) == Reach.ANY_LAUNCH:
         return BuildRecipe(options), is_size(built_in)
     if spec.rewriting.method != METHOD:  # we would write another text than the one that was checked

@@ -11,6 +11,7 @@ from tunesmith.errors import DeviceError
 from tunesmith.opencl.description import describe, hardware_of
 from tunesmith.opencl.interface import DriverError, Queue
 from tunesmith.opencl.queues import DriverQueue
+from tunesmith.workers.confinement import confine
 
 SIMULATOR = "Oclgrind"  # its platform's name. It checks kernels, and is no device to tune
 
@@ -20,6 +21,8 @@ def list_slots() -> list[Slot]:
 
 
 def open_queue(wanted: Slot) -> Queue:
+    if wanted.is_confined:
+        confine()
     for slot, device in _enumerate(wanted.device.platform):
         if (slot.device.key, slot.position) == (wanted.device.key, wanted.position):
             try:

@@ -21,6 +21,7 @@ from tunesmith.documents import AnyCase, Internal, Model
 from tunesmith.expressions import LIMIT, Expression, Value
 from tunesmith.specs.device_limits import names_a_limit, with_limits
 from tunesmith.specs.recorded import Recorded
+from tunesmith.specs.replacement import Replacement
 from tunesmith.specs.rewriting import Rewriting
 from tunesmith.specs.user_files import (
     ArraysBySize,
@@ -188,6 +189,7 @@ class SpecKeys(Model):
     rewrites: bool | None = None  # whether to offer them; absent: as the config says
     rewriting: Annotated[Rewriting | None, Internal] = None  # set when they are offered
     clblast: ClblastEntry | None = None
+    replacements: Annotated[tuple[Replacement, ...], Internal] = ()  # set from their files
     recorded: Annotated[Recorded | None, Internal] = None  # set from a recording
 
     @property

@@ -12,6 +12,7 @@ from tunesmith.digests import digest
 from tunesmith.errors import TunesmithError
 from tunesmith.expressions import Value
 from tunesmith.specs.kernel import Kernel
+from tunesmith.specs.replacement import is_replacement_parameter
 from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.specs.spec import Launch, Size, Spec
@@ -46,6 +47,9 @@ class Problem(Kernel):
     # loop's bound (None: unknown), and the kinds of other data on which each trial is also checked.
     steering: tuple[str, ...] | None = Field(None, exclude=True)
     trial_data: tuple[str, ...] = Field((), exclude=True)
+    looping: tuple[str, ...] | None = Field(
+        None, exclude=True
+    )  # of `steering`: those that end loops
 
     @cached_property
     def launches(self) -> tuple[Launch, ...]:
@@ -54,6 +58,14 @@ class Problem(Kernel):
             return spec.launches
         extents = {"global": spec.global_size, "local": spec.local_size, "offset": spec.offset}
         return (Launch.model_validate({"kernel": spec.kernel, **extents}),)
+
+    @cached_property
+    def original_parameters(self) -> frozenset[str]:
+        """All but those that choose and configure a replacement."""
+        added = filter(
+            is_replacement_parameter, self.spec.parameters if self.spec.replacements else ()
+        )
+        return frozenset(self.spec.parameters.keys() - {*added})
 
     @cached_property
     def macros(self) -> tuple[str, ...]:
@@ -68,6 +80,7 @@ class Problem(Kernel):
             words -= NEUTRAL.keys()
         if self.spec.recorded:
             words -= {*WORK_GROUP}
+        words &= self.original_parameters
         return tuple(sorted(words & self.spec.parameters.keys()))
 
     @cached_property

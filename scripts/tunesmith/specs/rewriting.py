@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from tunesmith.documents import Model
 from tunesmith.expressions import Expression
+from tunesmith.specs.replacement import REPLACEMENT
 
 METHOD = 1  # raise it whenever the same parameters come to give another text
 
@@ -43,7 +44,7 @@ class Reach(IntEnum):
 
 
 def reach_of(parameters: Mapping[str, object]) -> Reach:
-    if parameters.get(CONSTANTS):
+    if parameters.get(CONSTANTS) or parameters.get(REPLACEMENT):
         return Reach.THESE_VALUES
     is_plain = all(parameters.get(name, value) == value for name, value in NEUTRAL.items())
     return Reach.ANY_LAUNCH if is_plain else Reach.ANY_SIZE

@@ -40,6 +40,7 @@ def baselines(problem: Problem, space: Space) -> Iterator[Parameters]:
         if problem.inferred or spec.recorded or not _may_be_replaced(problem):
             return
     unchanged = {name: (NEUTRAL[name],) for name in spec.parameters.keys() & NEUTRAL}
+    unchanged |= dict.fromkeys(spec.parameters.keys() - problem.original_parameters, (0,))
     plain = Space(spec.parameters | unchanged, space.constraints, space.constants)
     if not is_valid:
         try:

@@ -13,8 +13,10 @@ import numpy as np
 from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json, digest
 from tunesmith.outcomes import MISCOMPUTED, PASSING_VERDICTS, CacheState, Outcome, Unfit
+from tunesmith.replacements.offering import configurations_of
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.problem import Problem
+from tunesmith.specs.replacement import REPLACEMENT
 from tunesmith.specs.rewriting import WORK_GROUP, Reach, reach_of
 from tunesmith.specs.space import Configuration
 from tunesmith.storage.journal import Final, Journal, Record, Refusal, Round, Trial
@@ -99,6 +101,8 @@ class Case:
     def needs_search(self) -> bool:
         if self.offered is not None and not self.untried_offers():
             return False
+        if self.untried_replacements():
+            return True
         has_stalled = self.stall_key in self.history.seconds
         return self.evaluations_left > 0 and self.seconds_left > 0 and not has_stalled
 
@@ -139,6 +143,16 @@ class Case:
         names = {*self.space.names}
         offers = (self.space.configuration_of(p) for p in untried if p.keys() == names)
         return [offer for offer in offers if offer in self.space]
+
+    def untried_replacements(self) -> list[Parameters]:
+        """Each is measured in the first round, whatever the budget."""
+        spec = self.problem.spec
+        offered = (
+            spec.replacements if REPLACEMENT in spec.parameters and self.offered is None else ()
+        )
+        listed = (each for replacement in offered for each in configurations_of(spec, replacement))
+        untried = (each for each in listed if canonical_json(each) not in self.history.trials)
+        return [each for each in untried if self.space.configuration_of(each) in self.space]
 
     def record(self, record: Record) -> None:
         self.journal.append(record)
@@ -269,7 +283,8 @@ class Case:
         """Even a slow one that beats the baseline: it serves launches that faster ones cannot."""
         found: dict[Reach | None, str] = {}
         baseline = self.baseline_key
-        for trial in fastest_first if self.problem.spec.rewriting else ():
+        spec = self.problem.spec
+        for trial in fastest_first if spec.rewriting or spec.replacements else ():
             if trial.parameters == baseline:
                 break
             found.setdefault(self._reaches[trial.parameters], trial.parameters)

@@ -8,6 +8,7 @@ from pathlib import Path
 from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json
 from tunesmith.errors import DeviceError
+from tunesmith.logs import logger
 from tunesmith.opencl.claims import claim
 from tunesmith.outcomes import Unfit
 from tunesmith.settings.tuning import TuneSettings
@@ -20,6 +21,7 @@ from tunesmith.tuning.processes.device_workers import workers_for
 from tunesmith.tuning.screening.export import export_verdicts
 from tunesmith.tuning.screening.gate import Gate
 from tunesmith.tuning.workload import Workload, workload_of
+from tunesmith.workers.confinement import lack_of_confinement
 from tunesmith.workers.fork_server import ForkServer
 
 _Offers = Mapping[tuple[str, str], list[Parameters]]
@@ -62,6 +64,10 @@ async def tune_kernels(
             return cases
         with claim(assignment.slots()) as slot:
             cases, unfinished = read_cases(offers)  # the run that we waited for may be our twin
+            if any(case.problem.spec.replacements for case in unfinished):
+                slot = slot.confined()
+                if slot.is_confined and (lack := lack_of_confinement()):
+                    logger.warning("Take care: %s.", lack)
             try:
                 async with workers_for(server, slot, cores) as workers:
                     await tune_cases(unfinished, workers, imported)

@@ -10,6 +10,7 @@ from tunesmith.digests import canonical_json
 from tunesmith.errors import TunesmithError
 from tunesmith.logs import logger
 from tunesmith.outcomes import Unfit
+from tunesmith.replacements import offering
 from tunesmith.rewrites import offer
 from tunesmith.settings.tuning import KernelSettings, TuneSettings
 from tunesmith.specs.bindings import bindings_of, missing_keys
@@ -75,7 +76,23 @@ def workload_from(kernels: Iterable[Kernel], settings: TuneSettings) -> Workload
 
 
 def with_options(problem: Problem, settings: TuneSettings) -> Problem:
-    """With the tolerance and the rewrites that the config and its spec ask for."""
+    """With its replacements, and the tolerance and rewrites that the config and spec ask for."""
+    offered = _with_rewrites(problem, settings)
+    return _with_replacements(offered, problem) if problem.spec.replacements else offered
+
+
+def _with_replacements(problem: Problem, original: Problem) -> Problem:
+    from tunesmith.tuning.verification.dataflow_reading import read_dataflow
+
+    spec = original.spec
+    options = original.build_options(spec.baseline, spec.sizes[0]).split()
+    if flow := read_dataflow(original.code, options, spec.entry_points):
+        looping = flow.steering if flow.loops_follow_data else ()
+        problem = problem.model_copy(update={"steering": flow.steering, "looping": looping})
+    return offering.offer(problem, spec)
+
+
+def _with_rewrites(problem: Problem, settings: TuneSettings) -> Problem:
     spec, own = problem.spec, settings.kernels.get(problem.name, KernelSettings())
     is_bare = problem.inferred or bool(spec.recorded and spec.parameters.keys() <= {*WORK_GROUP})
     common = settings.tolerance if is_bare and spec.tolerance == Tolerance() else None

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, Concatenate, Generic, Literal, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, Literal, ParamSpec, TextIO, TypeVar
 
 from tunesmith.errors import DeviceError
 from tunesmith.workers.fork_server import ForkServer
@@ -90,6 +90,11 @@ class Worker(Generic[Service]):
     def stderr(self) -> str:
         """What the last call wrote to standard error."""
         return self._stderr.read_text(errors="replace") if self._stderr else ""
+
+    def open_stderr(self) -> TextIO:
+        """Of an open service. It can still be read after the process has ended."""
+        assert self._stderr
+        return self._stderr.open(errors="replace")
 
     async def open(self) -> None:
         """Wait until the service is made."""

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
-from tunesmith import rewrites
 from tunesmith.build_options import definitions
 from tunesmith.expressions import Value
+from tunesmith.replacements.programs import text_of
 from tunesmith.specs.problem import Problem
 from tunesmith.syntax.lexing import KERNEL_HEAD, mask, without_directives
 from tunesmith.tuning.building.live_macros import LiveMacros
@@ -60,7 +60,7 @@ def program_alone(
     problem: Problem, parameters: Parameters, size: Mapping[str, int] | None = None
 ) -> Program:
     """Exactly what the generated headers make the user's program build."""
-    text = rewrites.text_of(problem, parameters, size or {})
+    text = text_of(problem, parameters, size or {})
     return Program(text, problem.build_options(parameters, size))
 
 

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from tunesmith import rewrites
 from tunesmith.digests import canonical_json
+from tunesmith.replacements.offering import without_replacements
 from tunesmith.search import Hints, Search, create_search
 from tunesmith.search.ending import Ending
+from tunesmith.specs.replacement import REPLACEMENT
 from tunesmith.specs.space import Configuration
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.journal import Trial
@@ -32,8 +34,9 @@ class Proposer:
         self._case, self._imported = case, imported
         self.is_guided = case.settings.strategy == "auto" and case.offered is None
         self._offers = iter(case.untried_offers())
+        self._space = without_replacements(case.space, case.problem.spec)
         self._rewriting = (
-            rewrites.search_for(case.problem, case.space, case.size) if self.is_guided else None
+            rewrites.search_for(case.problem, self._space, case.size) if self.is_guided else None
         )
         self._search: Search | None = self._rewriting
         self.uses_model = self.is_guided and not self._search
@@ -88,7 +91,7 @@ class Proposer:
         case, settings = self._case, self._case.settings
         if not self._search:
             hints = _hints(case, self._imported) if self.uses_model else ()
-            self._search = create_search(settings.strategy, case.space, settings.seed, hints)
+            self._search = create_search(settings.strategy, self._space, settings.seed, hints)
             self._openers = _stated_for_this_device(case, self._imported) if hints else []
         self._tell(self._search, trials)
         first = dict.fromkeys([*self._openers, *(e for e in neighbours if e not in self._modelled)])
@@ -103,8 +106,8 @@ class Proposer:
 
     def _tell(self, search: Search, trials: list[Trial]) -> None:
         for trial in trials:
-            configuration = self._case.space.configuration_of(json.loads(trial.parameters))
-            search.observe(configuration, trial.time_ms)
+            if not (parameters := json.loads(trial.parameters)).get(REPLACEMENT):
+                search.observe(self._space.configuration_of(parameters), trial.time_ms)
 
 
 def _hints(case: Case, imported: Sequence[Path]) -> Hints:

@@ -87,6 +87,7 @@ class Searching:
                 lane.cancel()
         if last := self._proposer.closing():
             await self._close_with(last)
+        await self._try_replacements()
         if self._has_stalled:
             case.record(Searched(case.size_key, case.stall_key, _FOR_GOOD))
         elif case.evaluations_left > 0:
@@ -208,6 +209,15 @@ class Searching:
         self._pending += len(last)
         async with self._workers.cpu_exclusion.measuring():
             for parameters, built in zip(last, chain(*builds), strict=True):
+                await self._measure(parameters, built)
+
+    async def _try_replacements(self) -> None:
+        """Each is built alone, since it has names of its own that a shared program would mix up."""
+        untried = self._case.untried_replacements()
+        builds = await asyncio.gather(*(self._pool.build_alone(self._case, it) for it in untried))
+        self._pending += len(untried)
+        for parameters, built in zip(untried, builds, strict=True):
+            async with self._workers.cpu_exclusion.measuring():
                 await self._measure(parameters, built)
 
     async def _measure(self, parameters: Parameters, built: Built) -> None:

@@ -8,6 +8,7 @@ from tunesmith.expressions import Expression
 from tunesmith.outcomes import Outcome
 from tunesmith.specs.bindings import bindings_of, extents_of, offset_of
 from tunesmith.specs.problem import Problem
+from tunesmith.specs.replacement import REPLACEMENT
 from tunesmith.storage.journal import Trial
 from tunesmith.tuning.building.programs import Candidate
 
@@ -19,7 +20,7 @@ class Twins:
 
     def __init__(self, problem: Problem, size: Mapping[str, int]) -> None:
         self._launches, self._size = problem.launches, size
-        named = {*problem.input_parameters}
+        named = {*problem.input_parameters, REPLACEMENT}  # each is checked on its own terms
         for binding in (b for launch in problem.launches for b in bindings_of(problem, launch)):
             argument = binding.argument
             for given in (argument.count, argument.value, *(argument.shape or ())):

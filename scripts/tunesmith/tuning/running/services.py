@@ -18,6 +18,7 @@ from tunesmith.tuning.running.expectation import device_checks
 from tunesmith.tuning.running.kernel_runner import KernelRunner, Patience, ReadyToRun
 from tunesmith.tuning.running.launcher import bind, load, refusing_bad_arguments, run_once
 from tunesmith.tuning.running.recorded_arguments import arguments_for
+from tunesmith.tuning.running.replacement_runner import ReplacementRunner
 from tunesmith.tuning.running.timers import Timer
 from tunesmith.tuning.timing.caches import Caches
 from tunesmith.tuning.timing.contention import Contention
@@ -113,9 +114,8 @@ class Measurer:
     ) -> CacheState:
         """For `caches` it also takes the milliseconds that the baseline should take."""
         self.free_buffers()
-        self.runner = KernelRunner(
-            self.queue, problem, size, baseline, patience, lenient, self._timer
-        )
+        runner = ReplacementRunner if problem.spec.replacements else KernelRunner
+        self.runner = runner(self.queue, problem, size, baseline, patience, lenient, self._timer)
         self._stopwatch = Stopwatch(self.runner, self._timer, self._caches)
         if isinstance(caches, str):
             self._stopwatch.state = caches

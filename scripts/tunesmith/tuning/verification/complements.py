@@ -20,7 +20,7 @@ def with_complements(
 ) -> list[str]:
     """The leaders, then the fastest that assumes less, and those that fit other grids."""
     has_work_groups = WORK_GROUP[0] in problem.spec.parameters
-    if not (has_work_groups or problem.spec.rewriting) or not leaders:
+    if not (has_work_groups or problem.spec.rewriting or problem.spec.replacements) or not leaders:
         return [*leaders]
     ranked = [*dict.fromkeys([*leaders, *fastest_first])]
     parsed = [json.loads(each) for each in ranked]

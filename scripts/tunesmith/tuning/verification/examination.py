@@ -14,6 +14,7 @@ from functools import partial
 from tunesmith.digests import canonical_json
 from tunesmith.opencl.drivers import compiles_at_launch
 from tunesmith.specs.problem import Problem
+from tunesmith.specs.replacement import REPLACEMENT
 from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.journal import Check, Evidence
 from tunesmith.tuning.building.programs import Parameters
@@ -22,6 +23,7 @@ from tunesmith.tuning.verification.device_checks import ChecksOnDevice
 from tunesmith.tuning.verification.findings import is_stray
 from tunesmith.tuning.verification.launching import bytes_at, launch_conditions
 from tunesmith.tuning.verification.miniatures import with_short_arrays
+from tunesmith.tuning.verification.replacement_simulation import simulate_replacement
 from tunesmith.tuning.verification.rules import (
     Size,
     admits,
@@ -58,6 +60,10 @@ class Examination:
 
     async def evidence(self) -> Evidence:
         problem, rule = self._problem, ""
+        if self._parameters.get(REPLACEMENT):  # its trials have compared it on other data
+            work = self._case, self._parameters, problem.spec.sizes, self._simulated
+            await simulate_replacement(*work, _WHOLE.seconds)
+            return self._without_a_rule()
         small = [] if problem.spec.recorded else self._sizes().for_simulator()
         is_built_in = reach_of(self._parameters) == Reach.THESE_VALUES
         if problem.inferred or is_built_in or all(size in problem.spec.sizes for size in small):

@@ -12,6 +12,7 @@ from tunesmith.outcomes import Status
 STRAY_READ = "a read outside a buffer"
 STRAY_WRITE = "a write outside a buffer"
 STRAY_ACCESS = "an access beyond the end of a buffer"  # all that an unmapped page can tell
+UNSIMULATED = "a text that cannot be simulated, unlike the original"
 BAD_INDEX = "an index beyond the end of an array"
 
 _KINDS = {
@@ -57,4 +58,4 @@ def is_stray(finding: str) -> bool:
 
 
 def status_of(finding: str) -> Status:
-    return "wrong" if re.match("a (data race|barrier)", finding) else "out_of_bounds"
+    return "wrong" if re.match("a (data race|barrier|text)", finding) else "out_of_bounds"

@@ -6,6 +6,8 @@ import signal
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import psutil
+
 from tunesmith.errors import DeviceError
 from tunesmith.expressions import ExpressionError
 from tunesmith.opencl.drivers import simulator_environment
@@ -18,6 +20,7 @@ from tunesmith.tuning.verification.findings import BAD_INDEX, findings_in, kind_
 from tunesmith.tuning.verification.launching import bytes_at, work_items_at
 from tunesmith.tuning.verification.miniatures import sample_of
 from tunesmith.tuning.verification.rules import Size
+from tunesmith.workers.confinement import confine
 from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import Worker, WorkerLost, deadline
@@ -28,6 +31,7 @@ _MOST_WORKERS, _MOST_FOR_LARGE_BUFFERS = 6, 2
 _MOST_BYTES = 1 << 28
 # To find races, Oclgrind keeps about 50 bytes for each byte of a buffer.
 _MOST_BYTES_WITH_RACES = 1 << 24
+_BYTES_FOR_EACH_BYTE = 200  # with room for two such workers, and as much to spare
 _LARGE_BYTES = 1 << 21
 _MOST_WORK_ITEMS = 1 << 14  # of a larger grid, only the first and last work-groups run
 _LONGEST = 300  # seconds on the clock, for a build or a launch
@@ -41,6 +45,8 @@ _SETTINGS = {
     "OCLGRIND_LOCAL_MEM_SIZE": 1 << 24,
     "OCLGRIND_MAX_WGSIZE": 1 << 16,
 }
+_SHARES_MEMORY = re.compile(r"\b(?:__)?local\b|barrier")
+_CANNOT_RUN, _CRASHES = "Oclgrind cannot run it", "Oclgrind crashes on it"
 _UNROLLING = re.compile(r'#[ \t]*pragma[ \t]+unroll\b.*|_Pragma\s*\(\s*"unroll[^"]*"\s*\)')
 
 
@@ -53,6 +59,9 @@ class Manner:
     literally: bool = False
     items: int = 0  # only so many work-items of two work-groups run; 0: all
     races: bool = True
+    # For a text without a proof: races are sought in as much as the memory allows, and a run that
+    # is cut short counts as far as it got.
+    insists: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,11 +74,11 @@ class Simulation:
 class Simulators:
     """Their workers start when they are first needed."""
 
-    def __init__(self, server: ForkServer, cores: int) -> None:
+    def __init__(self, server: ForkServer, cores: int, confined: bool = False) -> None:
         many, few = min(cores, _MOST_WORKERS), min(cores, _MOST_FOR_LARGE_BUFFERS)
-        self._for_races = WorkerPool(server, many, _Oclgrind, True)
-        self._for_large_buffers = WorkerPool(server, few, _Oclgrind, True)
-        self._without_races = WorkerPool(server, many, _Oclgrind, False)
+        self._for_races = WorkerPool(server, many, _Oclgrind, True, confined)
+        self._for_large_buffers = WorkerPool(server, few, _Oclgrind, True, confined)
+        self._without_races = WorkerPool(server, many, _Oclgrind, False, confined)
         self._is_installed = simulator_environment() is not None
 
     def close(self) -> None:
@@ -86,13 +95,23 @@ class Simulators:
             return [Simulation(obstacle=why, ran=False)] * len(sizes)
         pool = self._for_races if needed <= _LARGE_BYTES else self._for_large_buffers
         remark = f"only {manner.items} work-items of a group ran" if manner.items else ""
-        if not manner.races or needed > _MOST_BYTES_WITH_RACES:
+        most = _MOST_BYTES_WITH_RACES
+        if manner.insists and _SHARES_MEMORY.search(
+            program_alone(problem, parameters, sizes[0]).source
+        ):
+            most = max(most, psutil.virtual_memory().available // _BYTES_FOR_EACH_BYTE)
+        if not manner.races or needed > most:
             pool, remark = self._without_races, "data races were not looked for"
         async with pool.borrow() as worker:
             results = [await _run(worker, problem, parameters, size, manner) for size in sizes]
             if pool is self._for_large_buffers:
                 worker.stop()
         return [replace(each, obstacle=each.obstacle or remark) for each in results]
+
+
+def is_beyond_the_simulator(obstacle: str) -> bool:
+    """As against too large or too slow for it."""
+    return obstacle.startswith((_CANNOT_RUN, _CRASHES))
 
 
 async def _run(
@@ -103,10 +122,20 @@ async def _run(
     manner: Manner,
 ) -> Simulation:
     try:
-        await worker.call(_Oclgrind.run, problem, parameters, size, manner)
+        await worker.open()
+        with worker.open_stderr() as stderr:
+            try:
+                await worker.call(_Oclgrind.run, problem, parameters, size, manner)
+            except WorkerLost as lost:
+                if not (manner.insists and lost.exit_code == -signal.SIGPROF):
+                    raise
+                found = frozenset(
+                    it for it in findings_in(stderr.read()) if kind_of(it) != BAD_INDEX
+                )
+                return Simulation(found, f"Oclgrind was stopped after {manner.seconds:g} s")
     except WorkerLost as lost:
         is_late = lost.status == "timeout" or lost.exit_code == -signal.SIGPROF
-        cause = TOO_SLOW if is_late else "Oclgrind crashes on it"
+        cause = TOO_SLOW if is_late else _CRASHES
         return Simulation(obstacle=cause, ran=False)
     except (Failure, Unfit, DeviceError, ExpressionError) as error:
         return _unable(worker, str(error.args[-1]))
@@ -127,15 +156,17 @@ def _unable(worker: Worker["_Oclgrind"], message: str) -> Simulation:
     said = re.search(r"(?:FATAL ERROR.*\n|error: )(.*)", f"{worker.stderr()}\n{message}")
     worker.stop()
     cause = said[1] if said else message.partition("\n")[0]
-    return Simulation(obstacle=f"Oclgrind cannot run it ({cause:.200})", ran=False)
+    return Simulation(obstacle=f"{_CANNOT_RUN} ({cause:.200})", ran=False)
 
 
 class _Oclgrind:
     """Lives in a worker, whose environment is its own. The reports go to standard error."""
 
-    def __init__(self, finds_races: bool) -> None:
+    def __init__(self, finds_races: bool, confined: bool) -> None:
         from tunesmith.opencl.platforms import open_simulator
 
+        if confined:
+            confine()
         os.nice(5)  # like the compilers: any later, and its work would wait for the search's end
         for name in [name for name in os.environ if name.startswith("OCLGRIND_")]:
             del os.environ[name]

@@ -25,7 +25,7 @@ _MOST_AHEAD = 3  # a leader may soon be overtaken, and its checks then delay the
 class Verifier:
     def __init__(self, workers: DeviceWorkers) -> None:
         self._workers = workers
-        self._simulators = Simulators(workers.server, workers.cores)
+        self._simulators = Simulators(workers.server, workers.cores, workers.slot.is_confined)
         # A single one, since it keeps the baseline's answers. Compilers are busy with the search.
         self._comparer = WorkerPool(workers.server, 1, Comparer, workers.slot)
         self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
