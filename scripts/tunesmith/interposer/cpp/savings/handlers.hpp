@@ -5,10 +5,13 @@
 
 namespace interposer {
 
-Handler cache_builds;
+Handler cache_builds, stage_uploads, backdate_events, stage_transfers, watch_driver_memory,
+    reuse_buffers, watch_contexts, give_way_in_shortages;
 
 inline std::vector<Handler*> then_savings(std::vector<Handler*> chain) {
-  chain.push_back(cache_builds);
+  chain.insert(chain.end(),
+               {cache_builds, stage_uploads, backdate_events, stage_transfers, watch_driver_memory,
+                reuse_buffers, watch_contexts, give_way_in_shortages});
   return chain;
 }
 

@@ -62,8 +62,8 @@ struct SavingsEntry {
   Savings savings;
 };
 
-const std::vector<SavingsEntry>& savings_entries() {
-  static const auto& all = *new auto([] {
+std::vector<SavingsEntry>& savings_entries() {
+  static auto& all = *new auto([] {
     std::vector<SavingsEntry> entries;
     const char* const forced = std::getenv("TUNESMITH_SAVINGS");
     if (forced && *forced) return decltype(entries){{nullptr, nullptr, parse_savings(forced)}};
@@ -106,6 +106,13 @@ const Savings& savings_for(cl_device_id device) {
 bool is_ever_on(size_t Savings::* saving) {
   return std::any_of(savings_entries().begin(), savings_entries().end(),
                      [&](const SavingsEntry& each) { return each.savings.*saving; });
+}
+
+/// For the step that measures. It changes what TUNESMITH_SAVINGS has forced, also in the contexts
+/// that exist. A saving that the variable left off stays off.
+/// Precondition: no other thread is in an OpenCL call.
+extern "C" void tunesmith_force_savings(const char* text) {
+  for (SavingsEntry& each : savings_entries()) each.savings = parse_savings(text);
 }
 
 }  // namespace interposer
