@@ -11,7 +11,7 @@ from tunesmith.outcomes import Outcome
 from tunesmith.tuning.deciding.choosing import is_undecided, winner_of
 from tunesmith.tuning.deciding.disturbance import is_disturbed, survives_disturbance
 from tunesmith.tuning.export import export_results
-from tunesmith.tuning.timing.contention import usable_cores
+from tunesmith.tuning.timing.contention import occupied_cores
 from tunesmith.tuning.workload import Workload
 
 
@@ -76,7 +76,8 @@ def test_a_later_run_repeats_an_undecided_final_until_one_is_quiet(tmp_path, mon
 def test_a_machine_that_is_never_quiet_gets_three_attempts(tmp_path, monkeypatch):
     monkeypatch.delenv("TUNESMITH_REMEASURE")
     for _ in range(3):
-        assert (case := case_of(tmp_path, 2)).needs_device
+        case = case_of(tmp_path, 2)
+        assert case.needs_device
         tune(case, unlucky_baseline)
     assert not case.awaits_calm
     assert not case_of(tmp_path, 2).needs_device
@@ -106,5 +107,5 @@ def test_a_baseline_far_slower_than_it_was_recorded_is_a_disturbance():
 
 
 def test_few_work_groups_leave_cores_idle(monkeypatch):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(4))
-    assert [usable_cores(groups, 8) for groups in (1, 3, 5, 400)] == [1, 3, 2.5, 4]
+    monkeypatch.setattr("tunesmith.tuning.timing.contention.usable_cores", lambda: 4)
+    assert [occupied_cores(groups, 8) for groups in (1, 3, 5, 400)] == [1, 3, 2.5, 4]

@@ -1,6 +1,6 @@
 """End a guided search: try the leader's neighbours, and stop once nothing gains any more.
 
-A model finds the right region, but cannot tell apart configurations that differ by a percent or two.
+A model finds the right region, but cannot tell apart configurations that differ by a percent.
 """
 
 import math

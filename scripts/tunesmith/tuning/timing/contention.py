@@ -12,6 +12,8 @@ from pathlib import Path
 
 from tunesmith.cores import usable_cores
 
+from tunesmith.cores import usable_cores
+
 _THREADS = Path("/proc/self/task")
 _WAKING_NS = 30_000  # a thread waits up to this long for a core even on an idle machine
 _BUSY = 0.25  # of the time that threads ran, spent waiting
@@ -65,6 +67,6 @@ class Contention:
 
 
 def occupied_cores(groups: float, compute_units: int) -> float:
-    """How many cores a launch of so many work-groups keeps working, on average."""
+    """By a launch of so many work-groups, on average."""
     cores = min(compute_units, usable_cores())
     return cores if math.isinf(groups) else groups / math.ceil(groups / cores)
