@@ -1,8 +1,14 @@
 """Time the bundled kernels from their generated headers, in one C++ program with their peers.
 
-Run it where the workflow has run. With `--untuned CONFIG`, it instead compares the lookup's choice
-at sizes that were not tuned with the result of tuning at those sizes, on that config's budget.
-`--seed N` moves those sizes at random, so that nobody has chosen the config with them in view.
+    python benchmarks/bundled_kernels.py NVIDIA [--kernels gemm]
+
+It tunes them at the peers' sizes, unless `--results` names the results of an earlier run. With
+`--untuned`, it instead tunes the config's sizes, and compares the lookup's choice at other sizes
+with the result of tuning there. `--seed N` moves those at random, so that nobody has chosen the
+config with them in view. The config is examples/gpu.yaml, or config.yaml for a CPU.
+
+All contenders must agree on the result. They take turns in nine rounds, each a batch of launches
+that lasts at least 10 ms on the host's clock. A speed ratio above 1 means that ours is faster.
 """
 
 import argparse
@@ -11,9 +17,8 @@ import json
 import math
 import random
 import sys
-import sysconfig
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import yaml
@@ -32,7 +37,7 @@ Sizes = dict[str, list[dict[str, int]]]
 
 def find_library(name: str) -> str | None:
     """The system's, or else one from NVIDIA's wheels."""
-    wheels = Path(sysconfig.get_path("platlib")).glob(f"nvidia/*/lib/lib{name}.so.*")
+    wheels = (path for each in sys.path for path in Path(each).glob(f"nvidia/*/lib/lib{name}.so.*"))
     return ctypes.util.find_library(name) or next(map(str, wheels), None)
 
 
@@ -57,20 +62,24 @@ def moved(sizes: Sizes, seed: int) -> Sizes:
     }
 
 
-def tune_at(sizes: Sizes, device: Device, config: Path, folder: Path) -> Path:
-    """The include folder of headers in the namespace `at_size`."""
+def tune_at(sizes: Mapping[str, object], device: Device, folder: Path, namespace: str) -> Path:
+    """The include folder of its headers. Where a kernel's sizes are None, it has the config's."""
+    config = ROOT / ("config.yaml" if device.type == "cpu" else "examples/gpu.yaml")
     tune = yaml.safe_load(config.read_text())["tune"]
     kernels = tune.setdefault("kernels", {})
     for name, listed in sizes.items():
-        kernels[name] = kernels.get(name, {}) | {"sizes": listed}
+        kernels[name] = kernels.get(name, {}) | ({"sizes": listed} if listed else {})
     settings = {
         "sources": {"bundled": {"path": str(ROOT / "kernels")}},
         "devices": {"device": {"match": full_name(device)}},
         "tune": tune,
-        "headers": {"namespace": "at_size"},
+        "only": [*sizes],
+        "headers": {"namespace": namespace},
     }
+    (folder := folder / namespace).mkdir(exist_ok=True)
     (folder / "config.yaml").write_text(yaml.safe_dump(settings))
-    cost_of(*TUNESMITH, "--cores", "all", "results/include/at_size/runtime.hpp", folder=folder)
+    target = f"results/include/{namespace}/runtime.hpp"
+    print(f"Tuning took {cost_of(*TUNESMITH, '--cores', 'all', target, folder=folder)}", flush=True)
     return folder / "results" / "include"
 
 
@@ -98,12 +107,15 @@ def race(command: list[object], sizes: Sizes) -> Iterator[list[object]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("match", help="a part of the platform's or the device's name")
-    parser.add_argument("--results", type=Path, default=Path("results"))
-    parser.add_argument("--untuned", type=Path, metavar="CONFIG")
+    parser.add_argument("--results", type=Path, help="of a run that has tuned the kernels")
+    parser.add_argument("--kernels", nargs="+", help="if not all six")
+    parser.add_argument("--untuned", action="store_true")
     parser.add_argument("--seed", type=int, help="move the sizes of --untuned")
-    parser.add_argument("--keep", type=Path, help="a folder for the program and for --untuned")
+    parser.add_argument("--keep", type=Path, help="a folder for the program and the tuning")
     options = parser.parse_args()
     slots = [s for s in listed_slots() if options.match.lower() in full_name(s.device).lower()]
     if not (devices := working_devices(slots)):
@@ -114,15 +126,20 @@ def main() -> None:
     sizes = sizes["untuned" if options.untuned else "peers"]
     if options.seed is not None:
         sizes = moved(sizes, options.seed)
+    sizes = {name: sizes[name] for name in options.kernels or sizes}
     with tempfile.TemporaryDirectory() as temporary:
         folder = (options.keep or Path(temporary)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         flags, libraries = ["-O1"], []
         if options.untuned:
-            flags += ["-DWITH_AT_SIZE", f"-I{tune_at(sizes, device, options.untuned, folder)}"]
+            flags += ["-DWITH_AT_SIZE", f"-I{tune_at(sizes, device, folder, 'at_size')}"]
         else:
             libraries = peer_libraries(device)
-        include = options.results / "include"
+        if options.results:
+            include = options.results / "include"
+        else:
+            tuned = dict.fromkeys(sizes) if options.untuned else sizes
+            include = tune_at(tuned, device, folder, "tunesmith")
         program = compile_program([PROGRAM / "race.cpp"], include, folder / "race", *flags)
         rows = list(race([program, device.platform, device.name, *libraries], sizes))
     print(full_name(device))

@@ -5,6 +5,12 @@
 Both sides start with empty caches. Ours is one whole command for all the families, export
 included. Each side's winners are then given to the real library, whose routines are timed in turn.
 The tuners and the library are Debian's clblast-utils and libclblast1, installed or in --binaries.
+
+Its GEMM tuner alone takes over ten minutes. With --limit, a tuner is stopped after so many seconds,
+and its time is scaled from the configurations that it did to those that it had left. That leaves
+out the 45 s in which the GEMM tuner lists its second pass. A stopped GEMM tuner has no winner, so
+with --stand-in our engine measures the lists of its four passes, and the best of their four winners
+counts as its own. Any other family without a winner is compared with the row that CLBlast ships.
 """
 
 import argparse
@@ -14,6 +20,7 @@ import re
 import shutil
 import statistics
 import sys
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
@@ -34,6 +41,7 @@ from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
 
 EXAMPLE = ROOT / "examples" / "clblast"
+EXPORT = "results/export/clblast/database"
 FAMILIES = {
     **{name: [name] for name in ("xaxpy", "xdot", "xger", "invert", "xconvgemm")},
     **{name: [name] for name in ("xgemm", "xgemm_direct")},
@@ -43,6 +51,16 @@ FAMILIES = {
     "transpose_fast": ["transpose"],
     "transpose_pad": ["padtranspose"],
 }
+# The configurations of each pass, on a device with 32 KiB of local memory. Others allow no fewer.
+PASSES = {"xgemm": (578, 235, 407, 129), "xgemm_direct": (46, 131)}
+_SMALL = "16 <= min(MWG, NWG) and max(MWG, NWG) <= 64 and max(VWM, VWN) <= 4 and STRM == STRN == 0"
+_PAIRED = "MDIMA == MDIMC and NDIMB == NDIMC and SA == SB"
+GEMM_LISTS = (
+    f"not GEMMK and KWI == 2 and KWG == 32 and {_SMALL} and {_PAIRED}",
+    "not GEMMK and KWI == 2 and min(MWG, NWG) >= 16",
+    f"GEMMK and KREG <= 4 and VWM == VWN and 4 <= MDIMC <= 16 and 4 <= NDIMC <= 16 and {_SMALL}",
+    "GEMMK",
+)
 
 
 def run_tuner(
@@ -56,13 +74,15 @@ def run_tuner(
     limited = f'timeout {asked.limit} stdbuf -oL "$@" || [ $? = 124 ]'
     cost = run_cold(["sh", "-c", limited, "sh", *command], folder)
     rows = re.findall(r"(?m)^\|\s*(\d+) \|\s*(\d+) \|", cost.output)
-    state = ""
+    state, seconds = "", cost.seconds
     if rows and asked.limit and cost.seconds >= asked.limit:
         done, total = map(int, rows[-1])
-        seconds = cost.seconds * (len(rows) + total - done) / len(rows)
-        state = f"; STOPPED at {done} of a pass of {total}, which would end at {seconds:.0f} s"
+        begun = sum(number == "1" for number, _ in rows)
+        left = total - done + sum(PASSES.get(name, ())[begun:])
+        seconds *= (len(rows) + left) / len(rows)
+        state = f"; STOPPED with {left} left, so scaled to {seconds:.0f} s"
     print(f"clblast_tuner_{name}: {cost.seconds:.1f} s, {len(rows)} configurations{state}")
-    return cost.seconds
+    return seconds
 
 
 def their_winners(folder: Path) -> dict[str, dict[str, int]]:
@@ -78,21 +98,41 @@ def their_winners(folder: Path) -> dict[str, dict[str, int]]:
     return winners
 
 
-def run_ours(families: list[str], asked: argparse.Namespace, seed: int, folder: Path) -> float:
+def specs_of(families: list[str]) -> list[Path]:
+    return [EXAMPLE / "specs" / f"{family}.tune.yaml" for family in families]
+
+
+def run_ours(
+    specs: list[Path], asked: argparse.Namespace, tune: Mapping[str, object], folder: Path
+) -> float:
     config = yaml.safe_load((EXAMPLE / "config.yaml").read_text())
     source, kernels = config["sources"]["clblast"], config["tune"].pop("kernels")
-    specs = [EXAMPLE / "specs" / f"{family}.tune.yaml" for family in families]
     names = {yaml.safe_load(spec.read_text())["kernel"] for spec in specs}
     source |= {"specs": [*map(str, specs)], "variants": {"single": source["variants"]["single"]}}
-    config["tune"] |= {"seed": seed, "kernels": {k: kernels[k] for k in kernels if k in names}}
+    config["tune"] |= {"kernels": {k: kernels[k] for k in kernels if k in names}, **tune}
     config["devices"] = {"here": {"match": asked.match}}
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     (folder / "CLBlast").symlink_to(asked.checkout.resolve())
     (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     cost = run_cold([*TUNESMITH, "--cores", "all"], folder)
     print(cost.output + cost.complaints if asked.keep else "", end="")
-    print(f"tunesmith, seed {seed}: {cost.seconds:.1f} s")
+    print(f"tunesmith, {folder.name}: {cost.seconds:.1f} s", flush=True)
     return cost.seconds
+
+
+def stand_in_runs(asked: argparse.Namespace, folder: Path) -> Iterator[Path]:
+    """Our engine on the list of each pass of its GEMM tuner. Their time counts for neither side."""
+    [original] = specs_of(["xgemm"])
+    for number, (listed, count) in enumerate(zip(GEMM_LISTS, PASSES["xgemm"], strict=True)):
+        (run := folder / f"pass{number}").mkdir()
+        shutil.copy(EXAMPLE / "specs/xgemm.py", run)
+        spec = yaml.safe_load(original.read_text())
+        del spec["baseline"]
+        spec["constraints"].append(listed)
+        (run / original.name).write_text(yaml.safe_dump(spec, sort_keys=False))
+        blind = {"kernels": {}, "strategy": "random", "evaluations": count, "seconds": 3600}
+        run_ours([run / original.name], asked, blind, run)
+        yield run
 
 
 def row_in(database: Path, family: str, run: Path) -> Parameters:
@@ -120,30 +160,38 @@ def compare(asked: argparse.Namespace, folder: Path) -> None:
     routines = Routines(str(library), asked.match)
     families = [family for tuner in asked.tuners for family in FAMILIES[tuner]]
     runs = {folder / f"ours{seed}": seed for seed in asked.seeds}
-    ours = statistics.median(run_ours(families, asked, seed, run) for run, seed in runs.items())
+    specs = specs_of(families)
+    ours = statistics.median(run_ours(specs, asked, {"seed": n}, run) for run, n in runs.items())
     if not asked.alone:
         with ThreadPoolExecutor(len(asked.tuners) if asked.side_by_side else 1) as pool:
             times = [
                 *pool.map(lambda t: run_tuner(t, asked, routines.position, folder), asked.tuners)
             ]
-        bound = "at least " if 0 < asked.limit <= max(times) else ""
+        bound = "scaled " if 0 < asked.limit <= max(times) else ""
         print(f"their {bound}{sum(times):.1f} s against our {ours:.1f} s: {sum(times) / ours:.1f}x")
+    rivals = {family: [winner] for family, winner in their_winners(folder).items()}
+    if asked.stand_in:
+        rivals["xgemm"] = [
+            row_in(run / EXPORT, "xgemm", run) for run in stand_in_runs(asked, folder)
+        ]
     print("family: ms for its routine with their row, with ours; our speed-up")
-    winners, ratios = their_winners(folder), []
+    ratios = []
     for family in families:
         shipped = row_in(asked.checkout / "src/database", family, next(iter(runs)))
-        rows = (row_in(run / "results/export/clblast/database", family, run) for run in runs)
-        theirs, *own = routines.milliseconds(family, [winners.get(family, shipped), *rows])
-        ours = statistics.median(own)
-        ratios += [theirs / ours] if family in winners else []
-        rival = "" if family in winners else " over the row that it ships, for want of a winner"
-        print(f"  {family}: {theirs:.4f}, {ours:.4f}; {theirs / ours:.2f}{rival}")
+        rows = [row_in(run / EXPORT, family, run) for run in runs]
+        times = routines.milliseconds(family, [*rows, *rivals.get(family, [shipped])])
+        ours, theirs = statistics.median(times[: len(rows)]), min(times[len(rows) :])
+        ratios += [theirs / ours] if family in rivals else []
+        rival = "" if family in rivals else " over the row that it ships, for want of a winner"
+        print(f"  {family}: {theirs:.4f}, {ours:.4f}; {theirs / ours:.2f}{rival}", flush=True)
     if ratios:
         print(f"geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("match", help="a part of the device's or its platform's name")
     parser.add_argument("checkout", type=Path, help="CLBlast's sources: `apt-get source clblast`")
     parser.add_argument("--tuners", nargs="+", choices=FAMILIES, default=[*FAMILIES])
@@ -153,6 +201,7 @@ def main() -> None:
     parser.add_argument(
         "--side-by-side", action="store_true", help="run its tuners at once, and add their times"
     )
+    parser.add_argument("--stand-in", action="store_true", help="for its GEMM tuner's winner")
     parser.add_argument("--alone", action="store_true", help="do not run its tuners")
     parser.add_argument("--keep", type=Path, help="work here, and show what tunesmith prints")
     asked = parser.parse_args()

@@ -8,6 +8,7 @@ import json
 import random
 import sys
 import warnings
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,7 @@ def main(task: dict[str, Any]) -> None:
             if isinstance(result.get("time"), float | np.floating)
             else None,
             "seconds": (result.get("compile_time", 0) + result.get("benchmark_time", 0)) / 1000,
+            "moment": datetime.fromisoformat(result["timestamp"]).timestamp(),
         }
         for result in results
     ]

@@ -24,7 +24,9 @@ def main(match: str, size: int, seed: int, files: list[Path]) -> None:
     buffers = (name for name, keys in spec["arguments"].items() if "count" in keys)
     arrays = {name: random.random((size, size), np.float32) for name in buffers}
     arguments = {**arrays, "m": size, "n": size, "k": size}
-    result = tunesmith.tune(code, spec, arguments=arguments, device=match, seed=seed)
+    result = tunesmith.tune(
+        code, spec, arguments=arguments, device=match, seed=seed, journal="results/journal"
+    )
     print(result)
     result.save("results/defaults.db")  # from which the peer is given the same kernel
 

@@ -25,9 +25,8 @@ imports: [CLBlast/src/database/kernels]   # the rows that it ships, which the ex
 exports: [clblast]
 
 tune:
-  evaluations: 24                # the search starts from the rows of other devices, so few suffice
+  evaluations: 48                # the rows of other devices are hints, but mostly from GPUs
   kernels:
     Xgemm: {evaluations: 600, seconds: 120}
     XgemmDirectTN: {evaluations: 120}
-    XconvgemmNormal: {evaluations: 48}
-    Xdot: {evaluations: 12}
+    Xdot: {evaluations: 24}
