@@ -11,9 +11,8 @@ from tunesmith.devices.identity import Identity
 from tunesmith.expressions import ExpressionError
 from tunesmith.outcomes import FAULTS
 from tunesmith.storage.results import NO_SIZE
-from tunesmith.tuning.verification.check_history import rests_on_guesses
+from tunesmith.tuning.verification.check_history import METHOD, rests_on_guesses
 from tunesmith.tuning.verification.rules import admits, all_of, only_at, parsed
-from tunesmith.tuning.verification.safety import is_safe_by_construction
 
 Row = dict[str, Any]
 
@@ -63,9 +62,9 @@ class KernelEvidence:
         # Without a reference, a configuration is only known to be as right as the baseline.
         relied_on = {parameters} if problem.spec.reference else {parameters, baseline}
         known = all_of(self._serves.get(each) for each in relied_on)
-        is_vouched = parameters in self._serves or is_safe_by_construction(
-            problem, json.loads(parameters)
-        )
+        is_vouched = parameters in self._serves or parameters == baseline
+        if problem.spec.is_bit_for_bit and not is_vouched:
+            return NO_SIZE  # even at its own size, other data may give other bits
         is_doubted = any(self._is_doubted(each, identity) for each in relied_on)
         if _is_expression(known, problem.spec.size_names):
             if is_vouched and not is_doubted:
@@ -96,6 +95,9 @@ class KernelEvidence:
         spec = self._kernel.parsed.spec if self._kernel.parsed else None
         if not spec or not _is_expression(row["serves"], spec.size_names):
             return False
+        is_current = (row.get("method") or 0) >= METHOD or row["parameters"] == self._kernel.baseline
+        if not is_current and row["serves"] != NO_SIZE:
+            return False  # earlier checks missed faults
         return {*json.loads(row["constraints"] or "[]")} <= {*map(str, spec.constraints)}
 
     def _explains(self, fault: Fault) -> bool:

@@ -70,11 +70,15 @@ class Arguments:
     def initial(self, name: str) -> Contents:
         """Made again if nothing holds it any more."""
         if not (contents := self._initial.get(name)):
-            array = self._contents(name)
-            if self.data:
-                replace_contents(array, self.data, self.steers(name), [*self.memory].index(name))
-            contents = self._initial[name] = Contents(array)
+            contents = self._initial[name] = Contents(self.contents(name))
         return contents
+
+    def contents(self, name: str) -> Array:
+        """Newly made."""
+        array = self._contents(name)
+        if self.data:
+            replace_contents(array, self.data, self.steers(name), [*self.memory].index(name))
+        return array
 
     def refill(self, data: OtherData | None) -> None:
         self.data = data

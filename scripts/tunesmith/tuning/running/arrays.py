@@ -52,10 +52,8 @@ def has_nan(array: Array) -> bool:
     return any(np.isnan(piece).any() for view in real_fields(array) for [piece] in pieces(view))
 
 
-def same_numbers(first: Array, second: Array) -> bool:
-    """Bit for bit, but any NaN equals any other: OpenCL leaves its sign and payload open."""
-    if same_bits(first, second):
-        return True
-    return all(
-        ((bits(a) == bits(b)) | ((a != a) & (b != b))).all() for a, b in field_pieces(first, second)
-    )
+def count_unequal(first: Array, second: Array) -> int:
+    """By their bits, but any NaN equals any other: OpenCL leaves its sign and payload open."""
+    pairs = field_pieces(first, second)
+    masks = ((bits(a) != bits(b)) & ((a == a) | (b == b)) for a, b in pairs)
+    return int(sum(map(np.count_nonzero, masks)))

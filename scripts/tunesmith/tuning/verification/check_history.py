@@ -15,7 +15,7 @@ from tunesmith.storage.results import NO_SIZE
 from tunesmith.tuning.verification import findings
 from tunesmith.tuning.verification.rules import Size, admits, all_of, only_at
 
-METHOD = 1  # raise it whenever a change to the checks can change what they come to
+METHOD = 2  # raise it whenever a change to the checks can change what they come to
 NO_SIMULATOR = "Oclgrind is not installed"
 
 
@@ -129,7 +129,7 @@ class CheckHistory:
         """The finding for which it is barred, if it is."""
         if parameters not in self.evidence or not self.evidence[parameters].barred:
             return None
-        found = (each for each in self.failures(parameters) if each.findings)
+        found = (each for each in self.failures(parameters) if each.findings or each.method == "data")
         return min(found, key=lambda each: findings.is_stray(each.detail), default=None)
 
     def rules_out(self, parameters: str, size: Size) -> bool:

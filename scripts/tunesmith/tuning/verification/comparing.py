@@ -1,10 +1,10 @@
 """What the worker does that runs configurations on the device at sizes that are not tuned."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
@@ -15,6 +15,9 @@ from tunesmith.specs.problem import Problem
 from tunesmith.tuning.building.programs import Candidate, Program
 from tunesmith.tuning.running.kernel_runner import KernelRunner, Patience
 from tunesmith.tuning.running.launcher import load, run_once
+from tunesmith.tuning.verification import probes
+from tunesmith.tuning.verification.dataflow import Operation
+from tunesmith.tuning.verification.given_inputs import GivenInputs
 from tunesmith.tuning.verification.launching import bytes_at
 from tunesmith.tuning.verification.rules import Size
 from tunesmith.tuning.verification.sizes import MOST_BYTES
@@ -37,6 +40,15 @@ class Compared(NamedTuple):
     seconds: float = 0  # of a pass, and no less than it took to make its answers
 
 
+class Setting(NamedTuple):
+    """All that makes a `GivenInputs`."""
+
+    problem: Problem
+    tuned: Size
+    baseline: Candidate
+    patience: Patience
+
+
 class _Kept(NamedTuple):
     runner: KernelRunner
     seconds: float
@@ -50,6 +62,7 @@ class Comparer:
         self._queue = open_queue(slot)
         self._kept: LRUCache[str, _Kept] = LRUCache(_KEPT_BYTES, attrgetter("nbytes"))
         self._version = ""
+        self._given: dict[str, GivenInputs] = {}  # the latest alone
         # Where it can, a clock that a busy machine does not advance.
         self._clock = time.process_time if slot.device.type == "cpu" else time.monotonic
 
@@ -72,6 +85,22 @@ class Comparer:
             if results[-1].status == "launch_error":
                 break
         return results
+
+    def ask(self, setting: Setting, question: Callable[..., Any], *about: object) -> Any:
+        """`question` is a method of `GivenInputs`."""
+        key = canonical_json([setting.problem.version, setting.tuned, setting.baseline.parameters])
+        if key not in self._given:
+            self._given.clear()
+            self._given[key] = GivenInputs(self._queue, *setting)
+        return question(self._given[key], *about)
+
+    def probe(self, operation: Operation, options: str, seconds: float) -> str:
+        with deadline(seconds):
+            return probes.difference(self._queue, operation, options)
+
+    def free_buffers(self) -> None:
+        self._given.clear()
+        self._kept.clear()
 
     def run_before_a_page(
         self, problem: Problem, size: Size, candidate: Candidate, patience: Patience

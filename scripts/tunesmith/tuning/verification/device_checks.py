@@ -12,6 +12,7 @@ from tunesmith.tuning.building.programs import Candidate, Parameters, Program
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.verification.check_history import rests_on_guesses
+from tunesmith.tuning.verification.comparers import Comparers
 from tunesmith.tuning.verification.comparing import Compared, Comparer, Pairing
 from tunesmith.tuning.verification.findings import STRAY_ACCESS
 from tunesmith.tuning.verification.launching import is_launchable
@@ -26,8 +27,8 @@ _LOSSES = ("crash", "timeout", "launch_error")
 
 
 class ChecksOnDevice:
-    def __init__(self, case: Case, comparer: WorkerPool[Comparer], workers: DeviceWorkers) -> None:
-        self._case, self._comparer, self._workers = case, comparer, workers
+    def __init__(self, case: Case, comparers: Comparers, workers: DeviceWorkers) -> None:
+        self._case, self._comparers, self._workers = case, comparers, workers
         self._problem, self._checks = case.problem, case.history.checks
         self._baseline, self._baseline_key = case.baseline, case.baseline_key
         self._patience = replace(workers.patience(case), baseline_seconds=_SECONDS)
@@ -40,7 +41,7 @@ class ChecksOnDevice:
         if not waiting:
             return
         candidates = filter(None, (waiting[0].first, waiting[0].second))
-        async with self._worker([each.program for each in candidates]) as worker:
+        async with self._comparers.borrow(self._problem, [each.program for each in candidates]) as worker:
             is_careful, losses = False, 0
             while waiting and losses < _MOST_LOSSES:
                 batch = waiting[:1] if is_careful else waiting
@@ -63,7 +64,7 @@ class ChecksOnDevice:
             if not self._known(parameters, size, "device"):
                 if not (pairing := await self._pairing(parameters, size)):
                     return
-                async with self._worker([]) as worker:
+                async with self._comparers.borrow(self._problem) as worker:
                     [result] = await self._compare(worker, [pairing])
                 if result.status == "timeout":
                     result = result._replace(status=None)
@@ -81,7 +82,7 @@ class ChecksOnDevice:
                 continue
             result, findings = Compared("ok"), tuple[str, ...]()
             patience = self._workers.patience(self._case)
-            async with self._worker([built.program]) as worker:
+            async with self._comparers.borrow(self._problem, [built.program]) as worker:
                 try:
                     await worker.call(
                         Comparer.run_before_a_page, self._problem, size, built, patience
@@ -96,18 +97,6 @@ class ChecksOnDevice:
             if findings and parameters != self._baseline and self._has_baseline_at(size):
                 await self.run_before_a_page(self._baseline, [size])  # it may stray too
             self._record(parameters, size, "page", result, findings)
-
-    @asynccontextmanager
-    async def _worker(self, programs: Sequence[Program]) -> AsyncIterator[Worker[Comparer]]:
-        """It may run beside compilers, and never beside a timed launch."""
-        exclusion = self._workers.cpu_exclusion
-        async with self._comparer.borrow() as worker:
-            async with exclusion.compiling():
-                seconds = self._workers.compile_pool.build_seconds(self._problem)
-                with suppress(WorkerLost):  # its launch will show the same
-                    await worker.call(Comparer.load, programs, seconds)
-            async with exclusion.compiling() if exclusion.alternate else exclusion.measuring():
-                yield worker
 
     async def _pairing(self, parameters: Parameters, size: Size) -> Pairing | None:
         """Beside the baseline, if that can give answers at this size."""

@@ -7,7 +7,7 @@ sizes that the rule allows, until none fails.
 
 import asyncio
 import json
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import replace
 from functools import partial
 
@@ -31,31 +31,39 @@ from tunesmith.tuning.verification.rules import (
     parsed,
     suggest_constraint,
 )
-from tunesmith.tuning.verification.safety import is_safe_by_construction
+from tunesmith.tuning.verification.forms import is_a_form
+from tunesmith.tuning.verification.coverage import Coverage
 from tunesmith.tuning.verification.simulated_checks import ChecksInSimulator
 from tunesmith.tuning.verification.simulator import Manner
 from tunesmith.tuning.verification.sizes import MOST_BYTES, DerivedSizes, distinct
 
 _MOST_RULES = 8
+_SEES_STRAYS = ("simulator", "sample", "page")
 _FEWEST_CONFIRMATIONS = 3
 _WEIGHT_OF_TUNED = 5  # a rule should rather keep a tuned size than this many others
 _SAMPLED = Manner(seconds=20, literally=True, items=4, races=False)
 _WHOLE = Manner(seconds=20)
-# At a full size. What is safe by construction is not worth a long wait.
+# At a full size. A form adds no race to the baseline's, so it is not worth a long wait.
 _BRIEFLY_SAMPLED, _BRIEFLY_WHOLE = Manner(seconds=1, items=1, races=False), Manner(seconds=1)
 
 
 class Examination:
     def __init__(
-        self, case: Case, parameters: Parameters, simulated: ChecksInSimulator, real: ChecksOnDevice
+        self,
+        case: Case,
+        parameters: Parameters,
+        simulated: ChecksInSimulator,
+        real: ChecksOnDevice,
+        coverage: Callable[[], Awaitable[Coverage]],
     ) -> None:
+        self._coverage = coverage
         self._case, self._parameters = case, parameters
         self._simulated, self._real = simulated, real
         self._problem, self._checks = case.problem, case.history.checks
         self._key, self._baseline = canonical_json(parameters), case.baseline
         self._is_baseline = parameters == case.baseline
         self._on_cpu = case.journal.device.type == "cpu"
-        self._is_safe = is_safe_by_construction(case.problem, parameters)
+        self._is_form = is_a_form(case.problem, parameters)
         self._evidence = Evidence(self._key, self._checks.basis, round=case.round)
 
     async def evidence(self) -> Evidence:
@@ -85,12 +93,15 @@ class Examination:
         """Its inputs are guessed, or exist only at the tuned sizes."""
         if not small or self._case.size in small:
             await self._simulate_given_inputs()
-        elif self._is_safe:
+        elif self._is_form:
             await self._simulated.run(self._parameters, small[:1], _WHOLE)
         else:
             await asyncio.gather(*self._simulations(self._sizes()))
         await self._fall_back(small or [self._case.size])
-        return self._evidence if self._is_safe and not self._failures() else self._without_a_rule()
+        has_findings = any(each.findings for each in self._failures())
+        if has_findings or (self._is_baseline and self._failures()):
+            return self._without_a_rule()
+        return await (await self._coverage()).evidence(self._evidence)
 
     async def _simulate_given_inputs(self) -> None:
         tuned, runs = self._case.size, []
@@ -103,8 +114,8 @@ class Examination:
                 if self._on_cpu:
                     await self._real.run_before_a_page(self._parameters, [tuned])
                 return
-        elif self._is_baseline or not self._is_safe:
-            is_brief = self._is_safe and self._problem.spec.recorded
+        elif self._is_baseline or not self._is_form:
+            is_brief = self._is_form and self._problem.spec.recorded
             manner = _BRIEFLY_WHOLE if is_brief else _WHOLE
             runs.append(self._simulated.run(self._parameters, [tuned], manner))
         await asyncio.gather(
@@ -197,7 +208,7 @@ class Examination:
         if not any(each.findings for each in self._failures()):
             return self._checks.passes(self._key)
         checks = self._checks.checks(self._key)
-        clean = [c for c in checks if c.status == "ok" and c.method not in ("device", "trial")]
+        clean = [c for c in checks if c.status == "ok" and c.method in _SEES_STRAYS]
         failed = _sizes_of(self._failures())
         return [size for size in _sizes_of(clean) if size not in failed]
 
@@ -208,7 +219,7 @@ class Examination:
         passes = [size for size in self._checks.passes(self._key) if admits(rule, size)]
         tuned = self._problem.spec.sizes
         unvaried = (n for n in self._case.size if {s[n] for s in passes} <= {s[n] for s in tuned})
-        pinned = () if self._is_safe else tuple(filter(sizes.can_vary, unvaried))
+        pinned = () if self._is_baseline else tuple(filter(sizes.can_vary, unvaried))
         if not rule:
             return replace(self._evidence, pinned=pinned)
         is_seen = any(admits(rule, size) for size in self._passes())

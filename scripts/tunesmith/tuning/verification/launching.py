@@ -1,17 +1,20 @@
 """Whether a configuration can be launched at a size, and how large that launch is."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Mapping
 from pathlib import Path
 
 from tunesmith.devices.identity import Limits
-from tunesmith.expressions import Expression, Value
+from tunesmith.expressions import Expression, ExpressionError, Value
 from tunesmith.specs.bindings import bindings_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.user_files import UserFile
 from tunesmith.tuning.verification.rules import Size, parsed
 
 Parameters = Mapping[str, Value]
+
+LARGEST_TILE = 1 << 20
 
 
 def launch_conditions(problem: Problem, limits: Limits | None) -> list[Expression]:
@@ -38,6 +41,31 @@ def is_launchable(
     problem: Problem, parameters: Parameters, size: Size, limits: Limits | None
 ) -> bool:
     return all(each.holds({**parameters, **size}) for each in launch_conditions(problem, limits))
+
+
+def tile_of(problem: Problem, parameters: Parameters, size: Size, name: str) -> int:
+    """By how much this size must grow to need another work-group; 1 if nothing tells."""
+    launch = problem.launches[0]
+
+    def groups(extent: int) -> int:
+        values = {**parameters, **size, name: extent}
+        parts = [each.value(values) for each in launch.local_size or ()] + [1, 1, 1]
+        grid = zip(launch.global_size, parts, strict=False)
+        return math.prod(-(-whole.value(values) // (part or 1)) for whole, part in grid)
+
+    if not any(name in extent.names for extent in launch.global_size):
+        return 1
+    extents = range(3 * LARGEST_TILE)
+    try:
+        first = bisect_right(extents, max(groups(1), 1), 1, key=groups)
+        second = bisect_right(extents, groups(first), first, key=groups)
+    except ExpressionError:
+        return 1
+    return (
+        second - first
+        if 0 < second - first <= LARGEST_TILE
+        else max(1, (first - 1) % extents[-1])
+    )
 
 
 def work_items_at(problem: Problem, parameters: Parameters, size: Size) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tunesmith.opencl.interface import DriverError, Queue
 from tunesmith.specs.signature import SCALAR_TYPES
-from tunesmith.tuning.running.arrays import Array, same_numbers
+from tunesmith.tuning.running.arrays import Array, count_unequal
 from tunesmith.tuning.verification.dataflow import Operation
 
 METHOD = 1  # raise it whenever the probes change
@@ -88,7 +88,7 @@ def difference(queue: Queue, operation: Operation, options: str) -> str:
     except DriverError:
         return "it could not be tried alone"
     pairs = zip(forms[1:], others, strict=True)
-    odd = next((form for form, got in pairs if not same_numbers(got, first)), None)
+    odd = next((form for form, got in pairs if count_unequal(got, first)), None)
     return f"other bits {odd.words} than {forms[0].words}" if odd else ""
 
 

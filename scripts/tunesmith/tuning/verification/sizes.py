@@ -9,14 +9,13 @@ from tunesmith.expressions import Expression, ExpressionError
 from tunesmith.specs.bindings import extents_of
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.verification.allowed_sizes import AllowedSizes
-from tunesmith.tuning.verification.launching import Parameters, bytes_at
+from tunesmith.tuning.verification.launching import LARGEST_TILE, Parameters, bytes_at, tile_of
 from tunesmith.tuning.verification.rules import Size, parsed
 
 _PRIMES = (37, 131, 1031, 8209, 65537)
 _SMALL = 17  # every size up to this is tried, which gives any short tail
 _TOP_RUNG = 1 << 16  # a ladder ends with the first size beyond it
 _MOST_TILES = 4
-_LARGEST_TILE = 1 << 20
 MOST_BYTES = 1 << 20  # in all the buffers of a check
 _SIMULATED_VOLUME = 1 << 14  # the product of a simulated size's extents, where tiles allow
 _LARGEST_VOLUME = 1 << 16  # of a larger one, only a part of each work-group is simulated
@@ -43,8 +42,8 @@ class DerivedSizes:
         self._problem, self._configurations, self._tuned = problem, configurations, dict(tuned)
         sizes = (tuned, *problem.spec.sizes)
         whole = {n: v for n, v in configurations[0].items() if isinstance(v, int)}
-        self._values = {name: value for name, value in whole.items() if 1 < value <= _LARGEST_TILE}
-        self._tiles = {name: self._tile_of(name) for name in tuned}
+        self._values = {name: value for name, value in whole.items() if 1 < value <= LARGEST_TILE}
+        self._tiles = {name: tile_of(problem, configurations[0], tuned, name) for name in tuned}
         self._largest = {n: max(size[n] for size in sizes) for n in tuned}
         # As in the lookup, a size is positive unless the spec shows that it need not be.
         floors = [parsed(f"{n} >= {min(1, *(size[n] for size in sizes))}") for n in tuned]
@@ -56,7 +55,7 @@ class DerivedSizes:
         """The numbers of which a size might have to be a multiple."""
         products = {1}
         for value in self._values.values():
-            products |= {each * value for each in products if each * value <= _LARGEST_TILE}
+            products |= {each * value for each in products if each * value <= LARGEST_TILE}
         return products | {*self._tiles.values()} | {2**power for power in range(11)} | {3, 5}
 
     def for_simulator(self) -> list[Size]:
@@ -163,7 +162,7 @@ class DerivedSizes:
 
     def _reach(self, name: str) -> int:
         """A size that is no extent of the grid, such as a radius, may be costly to raise."""
-        return self._largest[name] if self._tiles[name] == 1 else _LARGEST_TILE * 3
+        return self._largest[name] if self._tiles[name] == 1 else LARGEST_TILE * 3
 
     def _common_multiple(self, most: int) -> int:
         """Of the parameters and, as far as `most` allows, of their products."""
@@ -173,30 +172,6 @@ class DerivedSizes:
                 if combine(multiple, value) <= min(most, math.prod(self._values.values())):
                     multiple = combine(multiple, value)
         return multiple
-
-    def _tile_of(self, name: str) -> int:
-        """By how much this size must grow to need another work-group; 1 if nothing tells."""
-        launch = self._problem.launches[0]
-
-        def groups(extent: int) -> int:
-            values = {**self._configurations[0], **self._tuned, name: extent}
-            parts = [each.value(values) for each in launch.local_size or ()] + [1, 1, 1]
-            grid = zip(launch.global_size, parts, strict=False)
-            return math.prod(-(-whole.value(values) // (part or 1)) for whole, part in grid)
-
-        if not any(name in extent.names for extent in launch.global_size):
-            return 1
-        extents = range(3 * _LARGEST_TILE)
-        try:
-            first = bisect_right(extents, max(groups(1), 1), 1, key=groups)
-            second = bisect_right(extents, groups(first), first, key=groups)
-        except ExpressionError:
-            return 1
-        return (
-            second - first
-            if 0 < second - first <= _LARGEST_TILE
-            else max(1, (first - 1) % extents[-1])
-        )
 
     def _found(self, aims: Iterable[Size]) -> list[Size]:
         sizes = distinct(map(self._allowed.nearest, distinct(aims)))

@@ -10,7 +10,11 @@ from tunesmith.storage.journal import Journal
 from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.processes.device_workers import DeviceWorkers
-from tunesmith.tuning.verification.comparing import Comparer
+from tunesmith.tuning.verification.comparers import Comparers
+from tunesmith.tuning.verification.coverage import Coverage
+from tunesmith.tuning.verification.forms import has_only_forms
+from tunesmith.tuning.verification.given_checks import ChecksOnGivenInputs
+from tunesmith.tuning.verification.scrutiny import Scrutineer
 from tunesmith.tuning.verification.device_checks import ChecksOnDevice
 from tunesmith.tuning.verification.examination import Examination
 from tunesmith.tuning.verification.simulated_checks import ChecksInSimulator
@@ -26,10 +30,17 @@ class Verifier:
     def __init__(self, workers: DeviceWorkers) -> None:
         self._workers = workers
         self._simulators = Simulators(workers.server, workers.cores, workers.slot.is_confined)
-        # A single one, since it keeps the baseline's answers. Compilers are busy with the search.
-        self._comparer = WorkerPool(workers.server, 1, Comparer, workers.slot)
+        self._comparers = Comparers(workers)
+        self._scrutineer = Scrutineer(workers, self._comparers)
         self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._journals: dict[str, Journal] = {}
+
+    async def admit(self, case: Case) -> None:
+        """Before its search. Raises Unfit if nothing that the search finds could be served."""
+        if case.problem.has_given_inputs:
+            obstacle = (await self._scrutineer.scrutinise(case)).obstacle
+            if obstacle and has_only_forms(case.problem):
+                raise obstacle
 
     def look_ahead(self, case: Case, parameters: Parameters) -> None:
         """Start on one that will probably be wanted. On a CPU device that would gain nothing."""
@@ -55,7 +66,8 @@ class Verifier:
         for task in self._running.values():
             task.cancel()
         self._simulators.close()
-        self._comparer.release()
+        self._comparers.close()
+        self._scrutineer.close()
         for journal in self._journals.values():
             journal.close()
 
@@ -78,8 +90,14 @@ class Verifier:
         if key != case.baseline_key and (baseline := self._start(case, case.baseline_key)):
             await asyncio.shield(baseline)
         simulated = ChecksInSimulator(case, self._simulators, self._workers.cpu_exclusion)
-        real = ChecksOnDevice(case, self._comparer, self._workers)
-        evidence = await Examination(case, json.loads(key), simulated, real).evidence()
+        real, parameters = ChecksOnDevice(case, self._comparers, self._workers), json.loads(key)
+
+        async def coverage() -> Coverage:
+            scrutiny = await self._scrutineer.scrutinise(case)
+            given = ChecksOnGivenInputs(case, self._comparers, self._workers)
+            return Coverage(case, parameters, scrutiny, given)
+
+        evidence = await Examination(case, parameters, simulated, real, coverage).evidence()
         case.record(evidence)
         serves = case.history.checks.serves(key) or "every size"
         logger.info("%s: %s %s", case, key, "is barred" if evidence.barred else f"serves {serves}")

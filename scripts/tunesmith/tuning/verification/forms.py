@@ -1,4 +1,8 @@
-"""Changes that cannot alter a result, so that one size's evidence holds for all."""
+"""Tell a kernel's forms from its other configurations.
+
+A *form* differs from the baseline only in rewrites and in the size of its work-groups. It is meant
+to do the same at every size, so comparisons at smaller sizes can speak for larger ones.
+"""
 
 from collections.abc import Mapping
 
@@ -7,18 +11,18 @@ from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
 
 
-def is_safe_by_construction(problem: Problem, parameters: Mapping[str, Value]) -> bool:
-    """Whether it differs from the baseline only in rewrites and in a harmless work-group size.
-
-    A rewrite is exact under its assumptions, which the lookup tests at each launch.
-    """
+def is_a_form(problem: Problem, parameters: Mapping[str, Value]) -> bool:
     spec = problem.spec
     changed = {name for name, value in parameters.items() if value != spec.baseline.get(name)}
     if spec.rewriting:
         changed -= NEUTRAL.keys()
-    if problem.inferred or spec.recorded:  # they are offered only to an indifferent kernel
+    if problem.inferred or spec.recorded:
         changed -= {*WORK_GROUP}
     return not changed or (changed <= _only_shape_groups(problem) and _is_indifferent(problem))
+
+
+def has_only_forms(problem: Problem) -> bool:
+    return problem.spec.parameters.keys() <= {*NEUTRAL, *WORK_GROUP}
 
 
 def _only_shape_groups(problem: Problem) -> set[str]:
@@ -37,8 +41,6 @@ def _only_shape_groups(problem: Problem) -> set[str]:
 
 def _is_indifferent(problem: Problem) -> bool:
     # Imported here, since most specs have no such parameter.
-    from tunesmith.inference.body import Body
-    from tunesmith.inference.indifference import dependence
+    from tunesmith.inference.completion import is_indifferent
 
-    body = Body("\n".join([problem.code, *problem.spec.options]))
-    return not any(dependence(body, each) for each in problem.signatures.values())
+    return is_indifferent(problem)

@@ -1,0 +1,88 @@
+"""What must be known of a kernel with given inputs before any of its forms can be judged."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tunesmith.outcomes import Unfit
+from tunesmith.specs.problem import Problem
+from tunesmith.tuning.cases import Case
+from tunesmith.tuning.processes.device_workers import DeviceWorkers
+from tunesmith.tuning.running.other_data import DataKind
+from tunesmith.tuning.verification.comparers import Comparers
+from tunesmith.tuning.verification.dataflow import Dataflow, Operation
+from tunesmith.tuning.verification.given_checks import ChecksOnGivenInputs
+from tunesmith.tuning.verification.rounding import VERDICT, DriverRounding, data_that_reach
+from tunesmith.workers.pool import WorkerPool
+from tunesmith.workers.worker import WorkerLost, deadline
+
+_PARSE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Scrutiny:
+    flow: Dataflow | None  # None: the kernel could not be read
+    # Only where the bits must stay the same:
+    unsteady: Sequence[Operation] = ()  # its operations that round differently between forms
+    reaching: Sequence[DataKind] = ()  # the data on which they show
+    obstacle: Unfit | None = None  # why no comparison can cover another form
+
+
+class Scrutineer:
+    def __init__(self, workers: DeviceWorkers, comparers: Comparers) -> None:
+        self._workers, self._comparers = workers, comparers
+        self._reader = WorkerPool(workers.server, 1, _Reader)
+        self._rounding = DriverRounding(comparers)
+        self._flows: dict[str, Dataflow | None] = {}
+        self._found: dict[tuple[str, str], Scrutiny] = {}
+        self._lock = asyncio.Lock()
+
+    def close(self) -> None:
+        self._reader.release()
+
+    async def scrutinise(self, case: Case) -> Scrutiny:
+        """It also tells the case's problem which buffers steer, and what data trials need."""
+        async with self._lock:
+            flow, key = await self._flow_of(case), (case.problem.version, case.size_key)
+            case.problem = case.problem.model_copy(update={"steering": flow and flow.steering})
+            if key not in self._found:
+                self._found[key] = await self._rounding_of(case, flow)
+        found = self._found[key]
+        case.problem = case.problem.model_copy(update={"trial_data": tuple(found.reaching)})
+        return found
+
+    async def _flow_of(self, case: Case) -> Dataflow | None:
+        problem = case.problem
+        if problem.version not in self._flows:
+            options = problem.build_options(case.baseline, case.size)
+            async with self._reader.borrow() as worker:
+                try:
+                    flow = await worker.call(_Reader.read, problem, options)
+                except WorkerLost:
+                    flow = None
+            self._flows[problem.version] = flow
+        return self._flows[problem.version]
+
+    async def _rounding_of(self, case: Case, flow: Dataflow | None) -> Scrutiny:
+        if not (case.problem.spec.is_bit_for_bit and case.problem.spec.parameters):
+            return Scrutiny(flow)
+        if not flow:
+            cause = "its operations could not be listed, and a driver may round some differently"
+            return Scrutiny(flow, obstacle=Unfit(VERDICT, cause))
+        if not (unsteady := await self._rounding.unsteady(case, flow.operations)):
+            return Scrutiny(flow)
+        given = ChecksOnGivenInputs(case, self._comparers, self._workers)
+        try:
+            return Scrutiny(flow, unsteady, await data_that_reach(case, flow, unsteady, given))
+        except Unfit as unfit:
+            return Scrutiny(flow, unsteady, obstacle=unfit)
+
+
+class _Reader:
+    """In a worker: the parser may crash, and must not meet a driver's own copy of LLVM."""
+
+    def read(self, problem: Problem, options: str) -> Dataflow | None:
+        from tunesmith.tuning.verification.dataflow_reading import read_dataflow
+
+        with deadline(_PARSE_SECONDS):
+            return read_dataflow(problem.code, options.split(), problem.spec.entry_points)
