@@ -11,6 +11,7 @@ class Remedy(NamedTuple):
 _REAL_INPUTS = (
     "Record the program, or state the real arguments in a spec (`tunesmith init --kernel`)."
 )
+_REAL_WORK = "It keeps its own launch. Record a run in which it works on real data."
 _BY_VERDICT = {
     # From extraction.
     "needs_defines": ("needs defines", "Add the macros that it names to the source's `defines`."),
@@ -33,6 +34,11 @@ _BY_VERDICT = {
     "non_deterministic": ("differs between runs", "Mend the race, or give it a `tolerance`."),
     "size_dependent": ("depends on the work-group", "Mend the race, or state `local` in a spec."),
     "unfaithful": ("differs from its program", "It keeps its own launch. Please report it."),
+    "rounds_differently": (
+        "rounds differently in other forms",
+        "It keeps its own launch, and so its bits. A `tolerance` wins the speed back.",
+    ),
+    "degenerate": ("recorded on blank data", _REAL_WORK),
     "left_alone": ("fixed work-group size", _REAL_INPUTS),
     "incomplete_spec": ("incomplete spec", "Add the key that the reason names to its spec."),
     "unsupported": ("not supported", "Tune it on a device that has what it needs."),
@@ -48,8 +54,28 @@ _BY_VERDICT = {
 }
 # With guessed arguments, these say as much about the guess as about the kernel.
 _OF_THE_GUESS = ("out_of_bounds", "crash", "non_terminating", "no_output", "launch_error")
+# A recorded launch is the program's own, so no spec is at fault, and perhaps nothing is.
+_OF_A_RECORDING = {
+    "no_output": _REAL_WORK,
+    "non_deterministic": (
+        "It keeps its own launch. If only its rounding varies, a `tolerance` lets it be tuned."
+    ),
+    **dict.fromkeys(
+        ("out_of_bounds", "crash"), "It keeps its own launch. Look for a stray index in the kernel."
+    ),
+    **dict.fromkeys(("timeout", "too_large"), "Record the program on a smaller input."),
+    **dict.fromkeys(
+        ("launch_error", "compile_error", "invalid_baseline", "bad_arguments"),
+        "Record the program on the device that tunes it.",
+    ),
+}
 
 
-def remedy_for(verdict: str, is_guessed: bool = False) -> Remedy:
+def remedy_for(verdict: str, basis: str = "spec") -> Remedy:
+    """`basis` is what the kernel's arguments rest on: see `specs.basis`."""
     meaning, advice = _BY_VERDICT.get(verdict, (verdict.replace("_", " "), ""))
-    return Remedy(meaning, _REAL_INPUTS if is_guessed and verdict in _OF_THE_GUESS else advice)
+    if basis == "recording":
+        advice = _OF_A_RECORDING.get(verdict, advice)
+    elif basis == "guess" and verdict in _OF_THE_GUESS:
+        advice = _REAL_INPUTS
+    return Remedy(meaning, advice)

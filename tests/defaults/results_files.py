@@ -11,6 +11,7 @@ from tunesmith.settings.imports import Aliases
 from tunesmith.specs.problem import Problem
 from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import RESULTS
+from tunesmith.tuning.verification.check_history import METHOD
 
 SIZE = {"n": 64}
 
@@ -33,7 +34,15 @@ def without_spec(size):
 
 
 def tuning_database(
-    path, device, outcomes, kernel=None, best=None, size=SIZE, other_sizes=(), serves=None
+    path,
+    device,
+    outcomes,
+    kernel=None,
+    best=None,
+    size=SIZE,
+    other_sizes=(),
+    serves=None,
+    method=METHOD,
 ):
     """`outcomes` maps values of W to a time or a status. The label is the file's name.
 
@@ -65,7 +74,7 @@ def tuning_database(
         "evidence": [
             case
             | {"parameters": _parameters(kernel, key), "serves": sizes, "simulated": 1}
-            | {"constraints": constraints}
+            | {"constraints": constraints, "method": method}
             for key, sizes in serves.items()
         ],
     }

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from tunesmith.expressions import Expression
 from tunesmith.tuning.verification.complements import with_complements
+from tunesmith.tuning.verification.forms import is_a_form
 from tunesmith.tuning.verification.launching import is_launchable, launch_conditions
 from tunesmith.tuning.verification.rules import admits, guess_rule, only_at, suggest_constraint
-from tunesmith.tuning.verification.safety import is_safe_by_construction
 from tunesmith.tuning.verification.sizes import DerivedSizes
 
 TUNED = {"m": 960, "k": 960}
@@ -81,7 +81,7 @@ def test_a_suggestion_names_the_parameters_and_spares_the_baseline():
 
 
 @pytest.mark.parametrize(
-    ("code", "grid", "is_safe"),
+    ("code", "grid", "is_form"),
     [
         ("y[get_global_id(0)] = 1;", "n", True),
         ("y[get_local_id(0)] = 1;", "n", False),
@@ -89,9 +89,9 @@ def test_a_suggestion_names_the_parameters_and_spares_the_baseline():
         ("y[get_global_id(0)] = 1;", "round_up(n, W)", False),
     ],
 )
-def test_only_the_work_group_of_an_indifferent_kernel_is_safe(code, grid, is_safe):
+def test_only_the_work_group_of_an_indifferent_kernel_makes_a_form(code, grid, is_form):
     kernel = problem(f"kernel void scale() {{ {code} }}", **{"global": grid, "local": "W"})
-    assert is_safe_by_construction(kernel, {"W": 8}) == is_safe
+    assert is_a_form(kernel, {"W": 8}) == is_form
 
 
 def test_a_shortlist_gets_the_fastest_that_fit_other_grids():

@@ -42,12 +42,15 @@ class KernelEvidence:
         self._kernel, self._passes = kernel, passes
         self.checking_devices = {identity for identity, _ in rows}
         self._checked = {kernel.baseline, *(row["parameters"] for _, row in rows)}
-        claims = defaultdict(list)
-        for _, row in rows:
+        # Each driver rounds in its own way, so for the same bits a device speaks only for itself.
+        self._is_by_device = bool(kernel.parsed and kernel.parsed.spec.is_bit_for_bit)
+        self._claims: dict[str, list[tuple[Identity, str | None]]] = {}
+        for identity, row in rows:
             if self._still_holds(row):
-                claims[row["parameters"]].append(row["serves"])
-        self._serves = {parameters: all_of(each) for parameters, each in claims.items()}
-        self.barred = {each for each, serves in self._serves.items() if serves == NO_SIZE}
+                self._claims.setdefault(row["parameters"], []).append((identity, row["serves"]))
+        self._serves = {key: all_of(s for _, s in each) for key, each in self._claims.items()}
+        barred = {each for each, serves in self._serves.items() if serves == NO_SIZE}
+        self.barred = set() if self._is_by_device else barred
         # A failure that the evidence allows for says no more against the configuration.
         self.unexplained = [each for each in faults if not self._explains(each)]
 
@@ -61,9 +64,9 @@ class KernelEvidence:
             return None  # a foreign file's results: there is no kernel to check
         # Without a reference, a configuration is only known to be as right as the baseline.
         relied_on = {parameters} if problem.spec.reference else {parameters, baseline}
-        known = all_of(self._serves.get(each) for each in relied_on)
-        is_vouched = parameters in self._serves or parameters == baseline
-        if problem.spec.is_bit_for_bit and not is_vouched:
+        known = all_of(self._claimed(each, identity) for each in relied_on)
+        is_vouched = parameters == baseline or self._is_vouched(parameters, identity)
+        if self._is_by_device and not is_vouched:
             return NO_SIZE  # even at its own size, other data may give other bits
         is_doubted = any(self._is_doubted(each, identity) for each in relied_on)
         if _is_expression(known, problem.spec.size_names):
@@ -72,6 +75,19 @@ class KernelEvidence:
             if not admits(known, json.loads(size)):
                 return NO_SIZE
         return only_at([json.loads(size)]) or None
+
+    def _claimed(self, parameters: str, identity: Identity | None) -> str | None:
+        if not (self._is_by_device and identity):
+            return self._serves.get(parameters)
+        return all_of(s for each, s in self._claims.get(parameters, ()) if each == identity)
+
+    def _is_vouched(self, parameters: str, identity: Identity | None) -> bool:
+        vouching = {each for each, _ in self._claims.get(parameters, ())}
+        if not (self._is_by_device and vouching):
+            return bool(vouching)
+        if identity:
+            return identity in vouching
+        return {e.architecture for e in vouching} >= {e.architecture for e in self.checking_devices}
 
     def _is_doubted(self, parameters: str, identity: Identity | None) -> bool:
         """A fault at a size where the same configuration passed elsewhere is that device's own."""
@@ -95,13 +111,15 @@ class KernelEvidence:
         spec = self._kernel.parsed.spec if self._kernel.parsed else None
         if not spec or not _is_expression(row["serves"], spec.size_names):
             return False
-        is_current = (row.get("method") or 0) >= METHOD or row["parameters"] == self._kernel.baseline
+        is_current = (row.get("method") or 0) >= METHOD or row[
+            "parameters"
+        ] == self._kernel.baseline
         if not is_current and row["serves"] != NO_SIZE:
             return False  # earlier checks missed faults
         return {*json.loads(row["constraints"] or "[]")} <= {*map(str, spec.constraints)}
 
     def _explains(self, fault: Fault) -> bool:
-        serves = self._serves.get(fault.parameters)
+        serves = self._claimed(fault.parameters, fault.identity)
         return serves not in (None, NO_SIZE) and not admits(serves, json.loads(fault.size))
 
 

@@ -91,8 +91,8 @@ def _skipped(contents: ReportedResults) -> dict[str, list[Reason]]:
         on = device if devices == 1 else counted(devices, "device")
         at = assignments(size) if sizes <= 1 else counted(sizes, "size")
         where = f"on {on} at {at}" if at else f"on {on}"
-        is_guessed = version not in contents.kernels or contents.basis(version) == "guess"
-        meaning, advice = remedy_for(verdict, is_guessed)
+        basis = contents.basis(version) if version in contents.kernels else "guess"
+        meaning, advice = remedy_for(verdict, basis)
         reasons.setdefault(kernel_id, []).append(Reason(meaning, where, text or "", advice))
     return reasons
 

@@ -98,8 +98,8 @@ def _not_tuned(defaults: sqlite3.Connection) -> Iterator[str]:
            GROUP BY kernel, reason ORDER BY max(version) ISNULL, kernel"""
     ).fetchall()
     for kernel, devices, reason, verdict, version, size in rows[:_MOST_OF_A_KIND]:
-        is_guess = not version or basis_of(stored_problem(defaults, version)) == "guess"
-        advice = remedy_for(verdict, is_guess).advice
+        basis = basis_of(stored_problem(defaults, version)) if version else "guess"
+        advice = remedy_for(verdict, basis).advice
         where = " at ".join(filter(None, [devices, assignments(size)]))
         yield _trouble(f"Not tuned: {kernel} on {where}", reason, advice)
     if rest := rows[_MOST_OF_A_KIND:]:

@@ -65,6 +65,8 @@ def _evidence(defaults: sqlite3.Connection) -> Iterator[Note]:
             text = f"{failure}, and serves only sizes at which it passed"
             remedy = "add a constraint that says which sizes it suits"
             yield Note("Restricted", kernel, version, f"{text}; {remedy}")
+        elif reason and "; " in reason:  # it names its own remedy, and holds for all forms alike
+            yield Note("Restricted", kernel, version, reason)
         elif serves and reason:
             text = f"{name} serves only `{_short(serves)}`, since {reason}"
             remedy = "record other sizes too" if GLOBAL_SIZES[0] in serves else "list more `sizes`"

@@ -106,6 +106,7 @@ class _Engine:
 
     async def _tune(self, case: Case, awaits_checks: bool) -> None:
         workers = self._workers
+        await self._verifier.admit(case)
         if case.needs_search:
             logger.info("%s: starting", case)
             self._prepared, proposer = None, Proposer(case, self._imported)

@@ -129,7 +129,9 @@ class CheckHistory:
         """The finding for which it is barred, if it is."""
         if parameters not in self.evidence or not self.evidence[parameters].barred:
             return None
-        found = (each for each in self.failures(parameters) if each.findings or each.method == "data")
+        found = (
+            each for each in self.failures(parameters) if each.findings or each.method == "data"
+        )
         return min(found, key=lambda each: findings.is_stray(each.detail), default=None)
 
     def rules_out(self, parameters: str, size: Size) -> bool:

@@ -1,14 +1,13 @@
 """Run configurations on the device at sizes that are not tuned, and journal each result, once."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tunesmith.digests import canonical_json
 from tunesmith.outcomes import FAULTS, Failure, Outcome, Unfit
 from tunesmith.storage.journal import Check, Method
-from tunesmith.tuning.building.programs import Candidate, Parameters, Program
+from tunesmith.tuning.building.programs import Candidate, Parameters
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.verification.check_history import rests_on_guesses
@@ -17,7 +16,6 @@ from tunesmith.tuning.verification.comparing import Compared, Comparer, Pairing
 from tunesmith.tuning.verification.findings import STRAY_ACCESS
 from tunesmith.tuning.verification.launching import is_launchable
 from tunesmith.tuning.verification.rules import Size, admits
-from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import Worker, WorkerLost
 
 _SECONDS = 5.0  # for a launch at a derived size
@@ -41,7 +39,9 @@ class ChecksOnDevice:
         if not waiting:
             return
         candidates = filter(None, (waiting[0].first, waiting[0].second))
-        async with self._comparers.borrow(self._problem, [each.program for each in candidates]) as worker:
+        async with self._comparers.borrow(
+            self._problem, [each.program for each in candidates]
+        ) as worker:
             is_careful, losses = False, 0
             while waiting and losses < _MOST_LOSSES:
                 batch = waiting[:1] if is_careful else waiting

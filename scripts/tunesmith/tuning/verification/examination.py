@@ -19,8 +19,10 @@ from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.journal import Check, Evidence
 from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case
+from tunesmith.tuning.verification.coverage import Coverage
 from tunesmith.tuning.verification.device_checks import ChecksOnDevice
 from tunesmith.tuning.verification.findings import is_stray
+from tunesmith.tuning.verification.forms import is_a_form
 from tunesmith.tuning.verification.launching import bytes_at, launch_conditions
 from tunesmith.tuning.verification.miniatures import with_short_arrays
 from tunesmith.tuning.verification.replacement_simulation import simulate_replacement
@@ -31,8 +33,6 @@ from tunesmith.tuning.verification.rules import (
     parsed,
     suggest_constraint,
 )
-from tunesmith.tuning.verification.forms import is_a_form
-from tunesmith.tuning.verification.coverage import Coverage
 from tunesmith.tuning.verification.simulated_checks import ChecksInSimulator
 from tunesmith.tuning.verification.simulator import Manner
 from tunesmith.tuning.verification.sizes import MOST_BYTES, DerivedSizes, distinct

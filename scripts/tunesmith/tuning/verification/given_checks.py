@@ -109,7 +109,10 @@ class ChecksOnGivenInputs:
 
     async def _built(self, parameters: Parameters, tuned: Size) -> tuple[Setting, Candidate] | None:
         case, build = self._case, self._workers.compile_pool.build_alone
-        baseline, own = await build(case, case.baseline, tuned), await build(case, parameters, tuned)
+        baseline, own = (
+            await build(case, case.baseline, tuned),
+            await build(case, parameters, tuned),
+        )
         if isinstance(baseline, Outcome) or isinstance(own, Outcome):
             return None  # the search or the final says why
         patience, trial = self._workers.patience(case), case.history.trials.get(case.baseline_key)

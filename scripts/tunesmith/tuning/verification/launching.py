@@ -62,9 +62,7 @@ def tile_of(problem: Problem, parameters: Parameters, size: Size, name: str) -> 
     except ExpressionError:
         return 1
     return (
-        second - first
-        if 0 < second - first <= LARGEST_TILE
-        else max(1, (first - 1) % extents[-1])
+        second - first if 0 < second - first <= LARGEST_TILE else max(1, (first - 1) % extents[-1])
     )
 
 

@@ -1,11 +1,10 @@
 """Sizes at which a configuration is likely to show a fault, if it has one."""
 
 import math
-from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from tunesmith.expressions import Expression, ExpressionError
+from tunesmith.expressions import Expression
 from tunesmith.specs.bindings import extents_of
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.verification.allowed_sizes import AllowedSizes

@@ -12,15 +12,14 @@ from tunesmith.tuning.cases import Case
 from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.verification.comparers import Comparers
 from tunesmith.tuning.verification.coverage import Coverage
+from tunesmith.tuning.verification.device_checks import ChecksOnDevice
+from tunesmith.tuning.verification.examination import Examination
 from tunesmith.tuning.verification.forms import has_only_forms
 from tunesmith.tuning.verification.given_checks import ChecksOnGivenInputs
 from tunesmith.tuning.verification.scrutiny import Scrutineer
-from tunesmith.tuning.verification.device_checks import ChecksOnDevice
-from tunesmith.tuning.verification.examination import Examination
 from tunesmith.tuning.verification.simulated_checks import ChecksInSimulator
 from tunesmith.tuning.verification.simulator import Simulators
 from tunesmith.tuning.verification.wanted import needs_evidence, wanted
-from tunesmith.workers.pool import WorkerPool
 
 _EARLIER_FILES = 8
 _MOST_AHEAD = 3  # a leader may soon be overtaken, and its checks then delay the new one's
