@@ -205,6 +205,40 @@ def test_a_damaged_header_is_refused_with_its_line(old, new, message):
         rows_in((HEADER % {"word": "Half"}).replace(old, new))
 
 
+LIVE = HEADER % {"word": "Half"}
+DEAD = LIVE.replace("4, 4, 4", "9, 9, 9")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"#if 0\n{DEAD}#else\n{LIVE}#endif\n",
+        f"# if (1) // on\n{LIVE}#elif X\n{DEAD}#else\n{DEAD}#endif",
+        f"#if false\n#ifdef X\n{DEAD}#endif\n#elif 2\n{LIVE}#endif\n",
+        f"#ifndef XAXPY_H\n#define XAXPY_H\n{LIVE}#endif\n",
+        f"#ifdef _MSC_VER\n#pragma warning(disable: 4100)\n#endif\n{LIVE}",
+        LIVE.replace('{ Name{"A"}', '\n#if 0\n{ Name{"A"}, Params{ 9 } },\n#endif\n{ Name{"A"}'),
+        LIVE.replace('{ Name{"A"}', '// \\\n{ Name{"A"}, Params{ 9 } },\n{ Name{"A"}'),
+    ],
+)
+def test_only_rows_that_a_compiler_would_see_are_read(text):
+    assert rows_in(text) == STATED
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"\n#ifdef OLD\n{DEAD}#else\n{LIVE}#endif\n", ":2: macros decide which rows count"),
+        (LIVE.replace("4, 4, 4", "4,\n#if X\n8,\n#endif\n4"), ":13: macros decide"),
+        (f"#if 1\n{LIVE}", ":1: this conditional has no `#endif`"),
+        (f"#else\n{LIVE}", ":1: `#else` has no `#if`"),
+    ],
+)
+def test_rows_that_macros_decide_are_refused_with_the_line(text, message):
+    with pytest.raises(InputError, match=message):
+        rows_in(text)
+
+
 @pytest.mark.parametrize("ending", ["\r\n", "\r"])
 def test_any_line_ending_reads_the_same(ending):
     assert rows_in((HEADER % {"word": "Half"}).replace("\n", ending)) == STATED

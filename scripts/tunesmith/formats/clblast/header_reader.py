@@ -20,13 +20,16 @@ from tunesmith.formats.clblast.header_writer import (
     TYPE_CONSTANTS,
 )
 from tunesmith.formats.clblast.names import Spelling, device_of, snake_case
+from tunesmith.formats.clblast.preprocessing import live_text
 from tunesmith.formats.records import Batch, ForeignKernel
 
 FORMAT = "clblast_header"
 
 _ENTRY = re.compile(r"\bDatabaseEntry\s+\w+\s*=\s*(?=\{)")
 _COMPANION = re.compile(r'extern\s+const\s+DatabaseEntry|#\s*include\s+"database/kernels/')
-_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_PART_OF_AN_ENTRY = re.compile(
+    r'\bDatabaseEntry\s+\w+\s*=|\b(?:Params\b|kDevice|Precision::)|(?:^|\{)\s*[0-9"]'
+)
 # The names of the two array types say nothing. A row's numbers are one token.
 _TOKEN = re.compile(
     r'(?:[\s,]|(?:Name|Params)(?=\s*\{))*+("(?:[^"\\\n]|\\.)*+"|[0-9][0-9,\s]*+|[\w:]+|\S|\Z)'
@@ -49,8 +52,9 @@ def is_header(text: str) -> bool:
 
 
 def read_header(name: str, text: str) -> Iterator[Batch | ForeignKernel]:
-    text = re.sub(r"\r\n?", "\n", text)
-    bare = _COMMENT.sub(lambda found: found[1] or re.sub(r".", " ", found[0]), text)
+    if not _ENTRY.search(text):
+        return
+    bare = live_text(name, text, _PART_OF_AN_ENTRY)
     for entry in _ENTRY.finditer(bare):
         yield from _HeaderReader(name, bare).entry(entry.end())
 
