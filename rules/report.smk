@@ -6,6 +6,7 @@ rule write_report:
     input:
         defaults=rules.pick_defaults.output.defaults,
         corpora=CORPORA,
+        tuning=rules.pick_defaults.input.tuning,
         imported=IMPORTED,
     output:
         page=report("results/report.html", category="Tuning", labels={"Page": "Tuning report"}),
@@ -15,10 +16,12 @@ rule write_report:
         ENVIRONMENT
     localrule: True
     params:
+        aliases=as_json(SETTINGS.aliases),
         devices=as_json(DEVICES),
         untuned=as_json([name for name in SETTINGS.sources if name not in TUNED_SOURCES]),
         **step("write_report"),
     shell:
         "{params.command} --defaults {input.defaults:q} --corpora {input.corpora:q}"
         " --target {output.page:q} --devices {params.devices:q} --untuned {params.untuned:q}"
-        " --imported {input.imported:q} --log {log:q}"
+        " --tuning {input.tuning:q} --imported {input.imported:q} --aliases {params.aliases:q}"
+        " --log {log:q}"

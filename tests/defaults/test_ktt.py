@@ -3,7 +3,6 @@ from defaults.foreign_files import defaults_from, t4_result, write
 from defaults.results_files import query
 
 from tunesmith.errors import InputError
-from tunesmith.imports.importing import imported_from
 
 
 def ktt(*results, unit="Microseconds"):
@@ -30,8 +29,6 @@ def test_ktt_json_gives_each_kernels_trials_in_milliseconds(tmp_path):
         ("Example GPU 9", "mul", '{"G":"half"}', "compile_error", None),
         ("Example GPU 9", "mul", '{"G":1}', "ok", 0.005),
     ]
-    origins = imported_from(tmp_path / "imported.db")
-    assert origins.devices == {"Example GPU 9": [str(file)]} and len(origins.kernels) == 2
 
 
 @pytest.mark.parametrize(

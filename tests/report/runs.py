@@ -5,9 +5,11 @@ import sqlite3
 from contextlib import closing
 from html.parser import HTMLParser
 
+from defaults.foreign_files import defaults_from
 from defaults.results_files import gpu, merged, problem, tuning_database
 
 from tunesmith.report.writing import write_report
+from tunesmith.settings.imports import Aliases
 
 HOSTILE = """</script><!--<script>"'><img id=x src=x onerror=document.title=1>$$x^2$$ @{x} &amp;"""
 
@@ -52,6 +54,20 @@ def report_of(folder, tuning, imported=(), corpora=(), **options):
     target = folder / "report.html"
     write_report(merged(folder, tuning, imported), list(corpora), target, **options)
     return Page(target)
+
+
+def report_of_imports(folder, *entries, **aliases):
+    defaults, target = defaults_from(folder, *entries, **aliases), folder / "report.html"
+    inputs = {"imported": [folder / "imported.db"], "aliases": Aliases(**aliases)}
+    write_report(defaults, [], target, **inputs)
+    return Page(target)
+
+
+def altered(path, *statements):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        for statement in statements:
+            connection.execute(statement)
+    return path
 
 
 class Page(HTMLParser):

@@ -3,10 +3,16 @@
 import shutil
 
 import pytest
-from defaults.results_files import gpu, problem, tuning_database
+from defaults.foreign_files import cache_text, clblast_run, write
+from defaults.results_files import SIZE, gpu, problem, tuning_database, without_spec
 from playwright.sync_api import expect, sync_playwright
-from report.runs import HOSTILE, hostile_run, report_of, tuned
+from report.runs import HOSTILE, hostile_run, report_of, report_of_imports, tuned
 
+from tunesmith.rewrites.gains import gain_of
+from tunesmith.rewrites.wording import describe
+from tunesmith.specs.rewriting import CONSTANTS, REGISTERS, RESTRICT
+
+TIMES = "\N{MULTIPLICATION SIGN}"
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 
@@ -76,6 +82,114 @@ def test_rows_are_sorted_and_filtered(fleet, visit):
     page.get_by_role("searchbox").fill("n=64 w=3")
     expect(gains).to_contain_text(["6.00"])
     expect(gains).to_have_count(1)
+
+
+def test_a_filter_that_matches_nothing_says_so(fleet, visit):
+    page = visit(fleet)
+    page.get_by_role("searchbox").fill("no such kernel")
+    expect(page.get_by_role("status")).to_have_text("No row has all of those words.")
+    page.get_by_role("searchbox").fill("")
+    expect(page.get_by_role("status")).to_have_count(0)
+
+
+def test_a_case_opens_again_after_sorting_or_filtering(fleet, visit):
+    page = visit(fleet)
+    address = page.locator("#winners tbody a").first.get_attribute("href")
+    link = page.locator(f"#winners a[href='{address}']").first
+    sort, search = page.get_by_role("button", name="Time"), page.get_by_role("searchbox")
+    for disturb in (sort.click, lambda: search.fill("scale"), lambda: None):
+        link.click()
+        expect(page.locator(".study .map").first).to_be_visible()
+        disturb()
+    page.get_by_role("link", name="Close").click()
+    expect(page.locator(".study")).to_have_count(0)
+    page.go_back()
+    expect(page.locator(".study")).to_have_count(1)
+
+
+def test_a_case_opens_under_the_row_that_was_clicked(fleet, visit):
+    page = visit(fleet)
+    page.get_by_role("button", name="Device").click()
+    rows = page.locator("#winners .board > * tbody").first.locator("> tr")
+    cases = rows.evaluate_all("rows => rows.map(row => row.dataset.case)")
+    places = [place for place, each in enumerate(cases) if each == cases[0]]
+    assert places in ([0, 2], [0, 3])  # another case lies between its rows
+    for place in places:
+        page.locator("#winners [data-case]").nth(place).get_by_role("link").first.click()
+        expect(rows.nth(place + 1)).to_have_class("study")
+        expect(rows.nth(place)).to_be_in_viewport()
+
+
+def test_each_imported_row_and_device_names_its_own_file(tmp_path, visit):
+    newer = {"clblast_device_architecture": "OpenCL C 3.0 Adreno(TM) 740"}
+    files = {
+        "a730.json": clblast_run({64: 2.0, 128: 1.0}),
+        "a730_small.json": clblast_run({64: 1.0}, arg_n="64"),
+        "a740.json": clblast_run({64: 1.0, 128: 3.0}, **newer),
+        "old_name.json": cache_text({1: 2.0, 2: 1.0}, device="Old"),
+        "nameless.json": cache_text({1: 1.0, 2: 4.0}, device=""),
+    }
+    paths = [write(tmp_path / name, content) for name, content in files.items()]
+    page = visit(report_of_imports(tmp_path, *paths, devices={"Old": "New"}).path)
+    rows = page.locator("#winners [data-case]")
+    for name, *words in [
+        ("a730.json", "730)", "n=4096"),
+        ("a730_small.json", "730)", "n=64"),
+        ("a740.json", "740)", "n=4096"),
+        ("old_name.json", "New"),
+        ("nameless.json", "unnamed_"),
+    ]:
+        [text] = rows.filter(has_text=name).all_text_contents()
+        assert all(word in text for word in words) and "more file" not in text
+    expect(page.locator("#devices tr", has_text="740)")).to_contain_text("a740.json")
+    expect(page.locator("#next")).to_contain_text("nameless.json: no device is named. To name it")
+
+
+def test_the_map_has_a_key_counts_its_cases_and_leaves_out_guesses(tmp_path, visit):
+    times = {(0, 0, 0): 90.0, (1, 1, 1): 1.0}
+    paths = [
+        tuned(tmp_path / "guess/a.db", gpu("A"), times, (1, 1, 1), without_spec(SIZE)),
+        tuned(tmp_path / "b.db", gpu("B"), {1: 3.0, 2: 1.0}, 2),
+        *(
+            tuned(tmp_path / f"{n}/a.db", gpu("A"), {1: 2.0, 2: 1.0}, 2, problem(f"// {n}"))
+            for n in range(3)
+        ),
+    ]
+    page = visit(report_of(tmp_path, paths).path)
+    solid, thin = page.locator("#others .map").first.locator("td:first-of-type").all()
+    expect(solid).to_contain_text(f"2.00{TIMES}3 cases")
+    expect(solid).to_have_css("outline-style", "none")
+    expect(thin).to_contain_text(f"3.00{TIMES}1 case")
+    expect(thin).to_have_css("outline-style", "dashed")
+    expect(page.locator("#others")).to_contain_text("Left out: 1 case with guessed arguments")
+    expect(page.locator("#others .map").last).to_contain_text("none")
+    expect(page.locator("#others .key")).to_contain_text("no case in common")
+
+
+def test_a_rewrites_effect_has_the_words_and_the_figure_of_its_diff(tmp_path, visit):
+    names = (CONSTANTS, RESTRICT, REGISTERS)
+    kernel = problem(parameters=dict.fromkeys(names, (0, 1)), baseline=dict.fromkeys(names, 0))
+    # Constants gain much in the original, and nothing once the other two are on.
+    times = {(0, 0, 0): 9.0, (1, 0, 0): 3.0, (0, 1, 1): 1.01, (1, 1, 1): 1.0, (1, 1, 0): 2.0}
+    page = visit(
+        report_of(tmp_path, [tuned(tmp_path / "a.db", gpu("A"), times, (1, 1, 1), kernel)]).path
+    )
+    page.locator("#winners tbody a").first.click()
+    trials = [(dict(zip(names, key, strict=True)), time) for key, time in times.items()]
+    assert gain_of([CONSTANTS], dict.fromkeys(names, 1), trials)[:2] == (1.01, 1.0)
+    for name, factor in ((CONSTANTS, "1.01"), (REGISTERS, "2.00")):
+        row = page.locator(".effects tr", has_text=describe({name: 1}))
+        expect(row.locator(".number")).to_have_text(f"{factor}{TIMES}")
+
+
+@pytest.mark.parametrize("width", [320, 820, 1280])
+def test_exactly_the_tables_that_scroll_say_so(fleet, visit, width):
+    page = visit(fleet, width)
+    page.locator("#winners tbody a").first.click()
+    clipped = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth + 1).length"
+    count = page.locator(".scroll").evaluate_all(clipped)
+    assert count or width > 320
+    expect(page.locator(".sign:visible")).to_have_count(count)
 
 
 @pytest.mark.parametrize(("width", "scripts"), [(360, True), (1280, True), (360, False)])

@@ -4,7 +4,7 @@ import re
 import pytest
 from defaults.results_files import gpu, problem, shortlist, tuning_database
 from jinja2 import Environment, PackageLoader
-from report.runs import HOSTILE, hostile_run, report_of, tuned
+from report.runs import HOSTILE, altered, hostile_run, report_of, tuned
 
 from tunesmith.report import failures, gains, studies
 from tunesmith.specs.problem import Problem
@@ -33,6 +33,16 @@ def test_a_kept_baseline_explains_a_trial_that_looked_faster(tmp_path):
     assert f"One trial looked 2.70{TIMES} faster, but" in report_of(tmp_path, [path]).text(
         "winners"
     )
+
+
+def test_energy_stands_beside_time_and_a_disturbed_timing_is_named(tmp_path):
+    frugal = tuned(tmp_path / "a.db", gpu("A"), {1: 2.0, 2: 2.5}, 2)
+    altered(frugal, "UPDATE best SET baseline_energy_mj = 1200, energy_mj = 400, caches = 'cold'")
+    busy = tuned(tmp_path / "b.db", gpu("B"), {1: 2.0, 2: 1.0}, 1)
+    page = report_of(tmp_path, [frugal, altered(busy, "UPDATE best SET disturbed = 'undecided'")])
+    assert "2.00 ms → 2.50 ms 1.20 J → 400 mJ cold caches" in page.text("winners")
+    assert "W=1 Other work disturbed the timing, so no gain" in page.text("winners")
+    assert re.search(f"a A 0.800{TIMES} .* 3.00{TIMES} less energy", page.text("summary"))
 
 
 def test_a_guess_is_marked_and_stays_out_of_the_headline(tmp_path):
@@ -145,15 +155,28 @@ def test_a_parameter_that_only_travels_with_another_does_not_matter(tmp_path):
     tried = [(a, b, c, 1) for a in (1, 2) for b in (1, 2) for c in range(1, 41) if a == b or c < 9]
     path = tuned(tmp_path / "a.db", gpu("A"), {k: 4.0 ** k[0] for k in tried}, tried[0], kernel)
     [case] = report_of(tmp_path, [path]).data["cases"]
-    effects = dict(zip(case["parameters"], case["series"][0]["effects"], strict=True))
+    effects = {name: factor for name, factor, _ in case["series"][0]["effects"]}
     assert effects == pytest.approx({"A": 4, "B": 1, "C": 1}, rel=0.05)
-    assert case["series"][0]["fit"] > 0.95
+    assert case["series"][0]["fit"] is None
+
+
+def test_without_paired_trials_the_effects_are_fitted(tmp_path):
+    values = dict.fromkeys("ABC", (1, 2, 3, 4, 5))
+    kernel = problem(parameters=values, baseline=dict.fromkeys(values, 1))
+    # A Latin square, in which any two trials differ in two parameters.
+    times = {(a, b, (a + b - 2) % 5 + 1): 2.0**a for a in values["A"] for b in values["B"]}
+    path = tuned(tmp_path / "a.db", gpu("A"), times, (1, 1, 1), kernel)
+    [series] = report_of(tmp_path, [path]).data["cases"][0]["series"]
+    assert [source for *_, source in series["effects"]] == ["fit"] * 3
+    assert [factor for _, factor, _ in series["effects"]] == pytest.approx([12.4, 1, 1], rel=0.02)
+    assert series["fit"] > 0.9
 
 
 def test_noise_is_called_a_weak_fit(tmp_path):
-    values = {"A": [*range(1, 7)], "B": [*range(1, 7)]}
-    kernel = problem(parameters=values, baseline={"A": 1, "B": 1})
-    times = {(a, b): 2 + math.sin(a * a * b * 7.3 + b) for a in values["A"] for b in values["B"]}
+    values = dict.fromkeys("ABC", (1, 2, 3, 4, 5, 6))
+    kernel = problem(parameters=values, baseline=dict.fromkeys(values, 1))
+    square = [(a, b, (a + b - 2) % 6 + 1) for a in values["A"] for b in values["B"]]
+    times = {(a, b, c): 2 + math.sin(a * a * b * 7.3 + b) for a, b, c in square}
     path = tuned(tmp_path / "a.db", gpu("A"), times, min(times, key=times.get), kernel)
     assert report_of(tmp_path, [path]).data["cases"][0]["series"][0]["fit"] < 0.1
 

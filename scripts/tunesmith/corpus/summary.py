@@ -3,30 +3,27 @@
 import re
 import sqlite3
 from pathlib import Path
-from statistics import fmean, median
+
+import pandas as pd
 
 _REJECTIONS_SHOWN = 10
+_KERNELS = """SELECT status, json_extract(features, '$.lines') AS lines, count(*) AS places
+              FROM kernels JOIN origins ON id = kernel_id GROUP BY id"""
 
 
 def describe(connection: sqlite3.Connection, path: Path) -> str:
-    def column(query: str) -> list[int]:
-        return [row[0] for row in connection.execute(query)]
-
-    files = column("SELECT lines FROM files")
-    kernels = column("SELECT json_extract(features, '$.lines') FROM kernels WHERE status = 'ok'")
-    (unique,) = column("SELECT count(DISTINCT digest) FROM files")
-    (places,) = column(
-        "SELECT count(*) FROM origins JOIN kernels ON id = kernel_id WHERE status = 'ok'"
-    )
-    rejected = connection.execute(
-        "SELECT status, count(*) FROM kernels WHERE status != 'ok' GROUP BY 1 ORDER BY 2 DESC, 1"
-    )
+    files = pd.read_sql("SELECT digest, lines FROM files", connection)
+    kernels = pd.read_sql(_KERNELS, connection)
+    good = kernels[kernels["status"] == "ok"]
+    rejected = kernels.drop(good.index).groupby("status").size()
+    rejected = rejected.sort_values(ascending=False, kind="stable")
+    unique, places = files["digest"].nunique(), good["places"].sum()
     rows = {
-        "Files": f"{len(files):,} ({unique:,} unique), {sum(files):,} lines",
-        "Lines per file": _distribution(files),
-        "Kernels": f"{len(kernels):,} (found in {places:,} places), {sum(kernels):,} lines",
-        "Lines per kernel": _distribution(kernels),
-        "Rejected": ", ".join(f"{count:,} {status}" for status, count in rejected),
+        "Files": f"{len(files):,} ({unique:,} unique), {files['lines'].sum():,} lines",
+        "Lines per file": _distribution(files["lines"]),
+        "Kernels": f"{len(good):,} (found in {places:,} places), {good['lines'].sum():,.0f} lines",
+        "Lines per kernel": _distribution(good["lines"]),
+        "Rejected": ", ".join(f"{count:,} {status}" for status, count in rejected.items()),
     }
     return "\n".join([str(path), *(f"  {label:<18}{text}" for label, text in rows.items() if text)])
 
@@ -49,8 +46,6 @@ def describe_rejections(connection: sqlite3.Connection, path: Path) -> str:
     return "\n".join(lines)
 
 
-def _distribution(values: list[int]) -> str:
-    if not values:
-        return ""
-    middle = f"median {median(values):,.0f}, mean {fmean(values):,.0f}"
-    return f"min {min(values):,}, {middle}, max {max(values):,}"
+def _distribution(values: pd.Series) -> str:
+    figures = values.dropna().agg(["min", "median", "mean", "max"]).dropna()
+    return ", ".join(f"{name} {figure:,.0f}" for name, figure in figures.items())

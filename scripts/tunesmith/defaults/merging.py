@@ -36,7 +36,7 @@ class Merge:
     def table(self, name: str) -> pd.DataFrame:
         """The distinct rows of a small table, in a fixed order. The index is 1 for an import."""
         if name not in self._tables:
-            rows = self._adopted(self._relabelled(name)).drop_duplicates()
+            rows = self.adopted(self._relabelled(name)).drop_duplicates()
             self._tables[name] = rows.sort_values([*rows], key=lambda cells: cells.map(repr))
         return self._tables[name]
 
@@ -77,7 +77,8 @@ class Merge:
         )
         return rows.assign(device=[self.labels[source][row["device"]] for source, row in found])
 
-    def _adopted(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def adopted(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With foreign results filed under the kernels that they belong to."""
         adopted = rows["version"].isin(self.adoptions).to_numpy()
         if adoptions := [self.adoptions[version] for version in rows["version"][adopted]]:
             for name in rows.columns.intersection(["kernel", "version", "size", "parameters"]):

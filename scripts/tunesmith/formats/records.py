@@ -14,6 +14,7 @@ from tunesmith.logs import logger
 from tunesmith.outcomes import Status
 from tunesmith.settings.imports import Import
 
+_UNNAMED = "unnamed_"
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -152,12 +153,17 @@ class Origin:
 
     def _unnamed(self, key: str) -> str:
         """Named by content, so that it is never taken for another file's."""
-        name = f"unnamed_{digest(self.content)[:8]}"
+        name = f"{_UNNAMED}{digest(self.content)[:8]}"
         logger.warning(
             "%s names no %s, so it is `%s`; to name it, write `{path: ..., %s: NAME}` in `imports`",
             *(self.name, key, name, key),
         )
         return name
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether it only stands in for one that a file lacks."""
+    return name.startswith(_UNNAMED)
 
 
 def batches_of(

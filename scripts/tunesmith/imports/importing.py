@@ -5,12 +5,13 @@ Each device's label there starts with the stamp of the file that it came from.
 
 import os
 import shutil
-import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import NamedTuple
+
+from sqlite_utils import Database
 
 from tunesmith.archives import contents
 from tunesmith.digests import canonical_json, digest
@@ -22,43 +23,36 @@ from tunesmith.imports.recognition import read_foreign
 from tunesmith.logs import logger
 from tunesmith.settings.imports import Import
 from tunesmith.storage.databases import read_database, write_database
+from tunesmith.storage.frames import read_frame, rows_of
 from tunesmith.storage.results import DEVICE_TABLES, RESULTS
 
 _FORMATS = "tunesmith, CLBlast, Kernel Tuner, KTT, T4 or the Arm Compute Library"
 _NAMED_IN_WARNING = 3
-_TRIAL_MARKS = ", ".join("?" * (4 + len(ForeignTrial._fields)))
-_BOOKKEEPING = """
-    CREATE TABLE IF NOT EXISTS files (stamp TEXT PRIMARY KEY, path TEXT);
-    CREATE TABLE IF NOT EXISTS kernels_by_file AS SELECT '' AS prefix, * FROM kernels;
-"""
-_INDEXES = """
-    PRAGMA threads=2;
-    CREATE INDEX IF NOT EXISTS trials_by_kernel ON trials (kernel);
-"""
-# Of the descriptions of one version, the same one wins whatever the order of the files.
-_CHOOSE_KERNELS = """
-    DELETE FROM kernels;
-    INSERT OR IGNORE INTO kernels
-    SELECT version, kernel, variant, origin, problem, 0, details FROM kernels_by_file
-    ORDER BY version, problem ISNULL, problem, origin, kernel, variant, details;
-"""
+_DESCRIPTION = "version, problem, origin, kernel, variant, details"
+_TRIAL_COLUMNS = ("device", "kernel", "version", "size", *ForeignTrial._fields)
+# Three times as fast as `insert_all`, and a file may hold millions.
+_INSERT_TRIAL = (
+    f"INSERT INTO trials ({', '.join(_TRIAL_COLUMNS)}) VALUES (?{', ?' * len(_TRIAL_COLUMNS[1:])})"
+)
 
 
 def import_results(entries: tuple[Import, ...], target: Path, cache: Path, code: str) -> None:
     """Read every import. `cache` outlives the job, which `target` does not when a file is bad."""
     files = {digest([file.stamp, code]): file for file in imported_files(entries)}
     with write_database(cache, RESULTS) as database:
-        connection = database.conn
-        known = _resume(cache, connection)
-        _forget(connection, known - files.keys())
-        passed_over = []
+        known = _resume(cache, database)
+        if known - files.keys():
+            _forget(database, known - files.keys())
+        passed_over, read = [], []
         for stamp, file in files.items():
             if stamp not in known:
-                passed_over += _read(file, connection, stamp)
-                path = os.fsencode(file.path).decode(errors="replace")
-                connection.execute("INSERT INTO files VALUES (?, ?)", [stamp, path])
-        connection.executescript(_CHOOSE_KERNELS + _INDEXES)
-        if not connection.execute("SELECT 1 FROM devices").fetchone():
+                passed_over += _read(file, database, stamp)
+                read.append((stamp, os.fsencode(file.path).decode(errors="replace")))
+        database.table("files").insert_all([("stamp", "path"), *read])
+        _choose_kernels(database)
+        database.execute("PRAGMA threads=2")
+        database.table("trials").create_index(["kernel"], if_not_exists=True)
+        if not database.table("devices").count:
             logger.warning("`imports` holds no results of %s", _FORMATS)
     shutil.copyfile(cache, target)
     if passed_over:
@@ -70,57 +64,46 @@ def import_results(entries: tuple[Import, ...], target: Path, cache: Path, code:
     logger.info("read %d of %d files", len(files.keys() - known), len(files))
 
 
-class ImportedFrom(NamedTuple):
-    """The files, as their entries spell them."""
-
-    kernels: dict[str, list[str]]  # by version
-    devices: dict[str, list[str]]  # by the name in their identity
-
-
-def imported_from(imported: Path) -> ImportedFrom:
-    found = ImportedFrom({}, {})
-    tables = (("kernels_by_file", "version", "prefix"), ("devices", "name", "device"))
-    with read_database(imported, RESULTS) as connection:
-        for files, (table, key, label) in zip(found, tables, strict=True):
-            for name, path in connection.execute(
-                f"SELECT DISTINCT {key}, path FROM {table} JOIN files"
-                f" ON stamp = substr({label}, 1, instr({label}, '/') - 1) ORDER BY path"
-            ):
-                files.setdefault(name, []).append(path)
-    return found
-
-
-def _resume(cache: Path, connection: sqlite3.Connection) -> set[str]:
+def _resume(cache: Path, database: Database) -> set[str]:
     """Start from the last run's database if there is a sound one. Returns its files' stamps."""
-    connection.executescript(_BOOKKEEPING)
-    connection.commit()
+    database.table("files").create({"stamp": str, "path": str}, pk="stamp")
+    kernels = database.table("kernels").columns_dict
+    database.table("kernels_by_file").create({"prefix": str, **kernels})
     with suppress(InputError), read_database(cache, RESULTS) as previous:
-        columns = "SELECT sql FROM sqlite_schema WHERE type = 'table'"
-        if set(connection.execute(columns)) <= set(map(tuple, previous.execute(columns))):
-            previous.backup(connection)
-    return {stamp for (stamp,) in connection.execute("SELECT stamp FROM files")}
+        tables = "SELECT sql FROM sqlite_schema WHERE type = 'table'"
+        if set(database.execute(tables)) <= set(map(tuple, previous.execute(tables))):
+            previous.backup(database.conn)
+    return {row["stamp"] for row in database.table("files").rows}
 
 
-def _forget(connection: sqlite3.Connection, stamps: Iterable[str]) -> None:
+def _forget(database: Database, stamps: Iterable[str]) -> None:
     """All at once, since a checkout or a copy renews every file's stamp."""
-    connection.executemany("DELETE FROM files WHERE stamp = ?", zip(stamps))
+    database.conn.executemany("DELETE FROM files WHERE stamp = ?", zip(stamps))
     gone = "substr({0}, 1, instr({0}, '/') - 1) NOT IN (SELECT stamp FROM files)".format
     labels = f"SELECT device FROM devices WHERE {gone('device')}"
     for table in DEVICE_TABLES:
-        connection.execute(f"DELETE FROM {table} WHERE device IN ({labels})")
-    connection.execute(f"DELETE FROM kernels_by_file WHERE {gone('prefix')}")
+        database.table(table).delete_where(f"device IN ({labels})")
+    database.table("kernels_by_file").delete_where(gone("prefix"))
 
 
-def _read(file: ImportedFile, connection: sqlite3.Connection, stamp: str) -> list[str]:
+def _choose_kernels(database: Database) -> None:
+    """Of the descriptions of one version, the same one wins whatever the order of the files."""
+    described = read_frame(database.conn, f"SELECT DISTINCT {_DESCRIPTION} FROM kernels_by_file")
+    ordered = described.sort_values([*described], key=lambda cells: cells.map(str, "ignore"))
+    chosen = ordered.drop_duplicates("version").assign(local=0)
+    database.table("kernels").insert_all(rows_of(chosen), truncate=True)
+
+
+def _read(file: ImportedFile, database: Database, stamp: str) -> list[str]:
     """Returns the names of what was passed over, since it holds no results."""
     with file.path.open("rb") as stream:
         header = stream.read(HEADER_BYTES)
     if is_sqlite(header) and holds_results(header):
-        copy_results(file.path, str(file.path), connection, f"{stamp}/")
+        copy_results(file.path, str(file.path), database.conn, f"{stamp}/")
         return []
     members = [(str(file.path), header)] if is_sqlite(header) else contents(file.path)
     found = {
-        name: _read_member(name, data, file.entry, connection, f"{stamp}/{number}/")
+        name: _read_member(name, data, file.entry, database, f"{stamp}/{number}/")
         for number, (name, data) in enumerate(members)
     }
     if not any(found.values()) and not file.entry.path.expanduser().is_dir():
@@ -128,13 +111,11 @@ def _read(file: ImportedFile, connection: sqlite3.Connection, stamp: str) -> lis
     return [name for name in found if not found[name]]
 
 
-def _read_member(
-    name: str, data: bytes, entry: Import, connection: sqlite3.Connection, prefix: str
-) -> bool:
+def _read_member(name: str, data: bytes, entry: Import, database: Database, prefix: str) -> bool:
     if not is_sqlite(data):
         try:
             batches = read_foreign(name, data, entry)
-            _store(batches or (), connection, prefix)
+            _store(batches or (), database, prefix)
         except RecursionError:
             raise InputError(name, "is nested too deeply") from None
         return batches is not None
@@ -142,17 +123,15 @@ def _read_member(
         with NamedTemporaryFile() as copy:
             copy.write(data)
             copy.flush()
-            copy_results(Path(copy.name), name, connection, prefix)
+            copy_results(Path(copy.name), name, database.conn, prefix)
     return holds_results(data)
 
 
-def _store(
-    batches: Iterable[Batch | ForeignKernel], connection: sqlite3.Connection, prefix: str
-) -> None:
+def _store(batches: Iterable[Batch | ForeignKernel], database: Database, prefix: str) -> None:
+    tables: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
+
     def insert(table: str, **row: object) -> None:
-        marks = ", ".join("?" * len(row))
-        sql = f"INSERT OR IGNORE INTO {table} ({', '.join(row)}) VALUES ({marks})"
-        connection.execute(sql, [_stored(value) for value in row.values()])
+        tables[table].append({column: _stored(value) for column, value in row.items()})
 
     described = set()
     for batch in batches:
@@ -173,11 +152,10 @@ def _store(
             insert("choices", **case, parameters=batch.choice)
         if batch.best:
             insert("best", **case, **batch.best)
-        columns = [*case, *ForeignTrial._fields]
-        connection.executemany(
-            f"INSERT INTO trials ({', '.join(columns)}) VALUES ({_TRIAL_MARKS})",
-            ((*case.values(), canonical_json(each[0]), *each[1:]) for each in batch.trials),
-        )
+        trials = ((*case.values(), canonical_json(each[0]), *each[1:]) for each in batch.trials)
+        database.conn.executemany(_INSERT_TRIAL, trials)
+    for table, rows in tables.items():
+        database.table(table).insert_all(rows, ignore=True)
 
 
 def _stored(value: object) -> object:

@@ -21,6 +21,7 @@ HEADER_BYTES = 100
 _OBJECT = "json_valid({0}) AND {0} GLOB '{{*'"
 _FIGURE = f"({{0}} ISNULL OR {{0}} BETWEEN 0 AND {MAX_TIME_MS})"
 _FIGURES = ("spread_ms", "baseline_ms", "baseline_spread_ms", "gflops", "gbps")
+_ENERGIES = ("energy_mj", "baseline_energy_mj")
 _CASE = "device, version, size"
 _HAS_DEVICE = ("device IN (SELECT device FROM devices)", "names a device that the file lacks")
 _HAS_STATUS = (f"status IN {get_args(Status)}", "has an unknown status")
@@ -50,6 +51,10 @@ _CHECKS = {
             "has no trials; send the whole file",
         ),
         *((_FIGURE.format(name), f"has an impossible {name}") for name in _FIGURES),
+        *(
+            (f"{name} ISNULL OR {name} BETWEEN 1e-12 AND 1e15", "has an impossible energy")
+            for name in _ENERGIES
+        ),
     ),
     "choices": _CASE_CHECKS,
     "checks": (*_CASE_CHECKS, _HAS_STATUS),

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import pandas as pd
+
 from tunesmith.defaults.kernels import KernelVersion
 from tunesmith.digests import digest
 from tunesmith.report.wording import assignments, configuration, duration, figure
@@ -34,7 +36,7 @@ class ReportedResults:
         }
         self.titles = _titles(list(self.kernels.values()))
         rows = connection.execute("SELECT * FROM best").fetchall()
-        self.devices = _ordered_devices(connection, rows, own_devices)
+        self.devices = _ordered_devices(connection, own_devices)
         self.places = {label: place for place, label in enumerate(self.devices)}
         best: dict[CaseKey, dict[str, sqlite3.Row]] = {}
         for row in sorted(rows, key=lambda row: self.places[row["device"]]):
@@ -66,14 +68,13 @@ class ReportedResults:
         return not self.is_local(key), title.casefold(), title, volume, key.size
 
 
-def _ordered_devices(
-    connection: sqlite3.Connection, best: Sequence[sqlite3.Row], own: Sequence[str]
-) -> dict[str, sqlite3.Row]:
+def _ordered_devices(connection: sqlite3.Connection, own: Sequence[str]) -> dict[str, sqlite3.Row]:
     """Where only some fit, this workflow's own come first, then those with most to show."""
-    compared = Counter(row["device"] for row in best if row["baseline_ms"])
-    timed = Counter(row["device"] for row in best)
     rows = {row["device"]: row for row in connection.execute("SELECT * FROM devices")}
-    order = sorted(rows, key=lambda it: (it not in own, -compared[it], -timed[it], it))
+    best = pd.read_sql("SELECT device, baseline_ms, time_ms FROM best", connection)
+    counts = best.groupby("device").count().reindex(sorted(rows), fill_value=0)
+    counts.insert(0, "own", counts.index.isin(own))
+    order = counts.sort_values([*counts], ascending=False).index
     return {label: rows[label] for label in order}
 
 

@@ -1,11 +1,13 @@
 """The configurations that failed, by kernel and status, each with a few examples."""
 
-import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import pandas as pd
+
 from tunesmith.report.contents import ReportedResults
 from tunesmith.report.wording import assignments, shortened
+from tunesmith.storage.frames import read_frame
 
 MOST_GROUPS = 1000
 _EXAMPLES, _MOST_EXAMPLES = 1000, 5  # in all, and for one group
@@ -20,6 +22,11 @@ MEANINGS = {
     "compile_error": "did not compile",
     "launch_error": "did not launch",
 }
+_GROUP = ["version", "status"]
+_MESSAGES = """
+    SELECT version, status, device, size, min(parameters) AS parameters,
+           CAST(coalesce(detail, '') AS TEXT) AS message, count(*) AS alike
+    FROM trials WHERE status != 'ok' GROUP BY version, status, device, message"""
 
 
 class Example(NamedTuple):
@@ -47,57 +54,34 @@ class Failures:
 
 
 def failures_of(contents: ReportedResults) -> Failures:
-    rows = contents.connection.execute(
-        """SELECT version, status, count(*) AS trials, count(DISTINCT device) AS devices
-           FROM trials WHERE status != 'ok' GROUP BY version, status"""
-    ).fetchall()
-    counts = dict.fromkeys(MEANINGS, 0)
-    for row in rows:
-        counts[row["status"]] += row["trials"]
-    rows.sort(
-        key=lambda row: (
-            not contents.kernels[row["version"]].local,
-            list(MEANINGS).index(row["status"]),
-            contents.titles[row["version"]],
-        )
-    )
+    messages = read_frame(contents.connection, _MESSAGES).astype({"alike": int})
+    groups = messages.groupby(_GROUP).agg(trials=("alike", "sum"), devices=("device", "nunique"))
+    counts = groups.groupby("status")["trials"].sum().reindex([*MEANINGS]).dropna()
+
+    def order(group: tuple[str, str]) -> tuple[bool, int, str]:
+        version, status = group
+        is_foreign = not contents.kernels[version].local
+        return is_foreign, [*MEANINGS].index(status), contents.titles[version]
+
+    shown = groups.loc[sorted(groups.index, key=order)[:MOST_GROUPS]].reset_index()
     listed = {
         (version, status): FailureGroup(contents.titles[version], status, trials, devices, [])
-        for version, status, trials, devices in rows[:MOST_GROUPS]
+        for version, status, trials, devices in shown.to_numpy()
     }
-    if listed:
-        _add_examples(contents, listed)
-    return Failures({k: n for k, n in counts.items() if n}, list(listed.values()), len(rows))
+    examples = _examples(messages.merge(shown[_GROUP]), _EXAMPLES // max(1, len(shown)))
+    length = min(_MOST_CHARACTERS, _CHARACTERS // max(1, len(examples)))
+    for version, status, device, size, parameters, message, alike in examples.to_numpy():
+        words, detail = contents.in_words(version, parameters), shortened(message.strip(), length)
+        example = Example(device, assignments(size), words, detail, alike)
+        listed[version, status].examples.append(example)
+    by_status = {str(status): int(count) for status, count in counts.items()}
+    return Failures(by_status, [*listed.values()], len(groups))
 
 
-def _add_examples(contents: ReportedResults, groups: dict[tuple[str, str], FailureGroup]) -> None:
+def _examples(messages: pd.DataFrame, most: int) -> pd.DataFrame:
     """Each device's commonest message comes before any device's second."""
-    rows = contents.connection.execute(
-        """WITH messages AS (
-               SELECT version, status, device, size, min(parameters) AS parameters,
-                      coalesce(detail, '') AS message, count(*) AS alike
-               FROM trials
-               WHERE status != 'ok' AND version || status IN (SELECT value FROM json_each(:groups))
-               GROUP BY version, status, device, message
-           ), turns AS (
-               SELECT *, row_number() OVER (
-                   PARTITION BY version, status, device ORDER BY alike DESC, message
-               ) AS turn FROM messages
-           ), places AS (
-               SELECT *, row_number() OVER (
-                   PARTITION BY version, status ORDER BY turn, message = '', alike DESC, device
-               ) AS place FROM turns
-           )
-           SELECT * FROM places WHERE place <= :most ORDER BY place""",
-        {
-            "groups": json.dumps([*map("".join, groups)]),
-            "most": min(_MOST_EXAMPLES, _EXAMPLES // len(groups)),
-        },
-    ).fetchall()
-    length = min(_MOST_CHARACTERS, _CHARACTERS // len(rows))
-    for row in rows:
-        size = assignments(row["size"])
-        parameters = contents.in_words(row["version"], row["parameters"])
-        detail = shortened(row["message"].strip(), length)
-        example = Example(row["device"], size, parameters, detail, row["alike"])
-        groups[row["version"], row["status"]].examples.append(example)
+    commonest = messages.sort_values(["alike", "message"], ascending=[False, True])
+    in_turns = commonest.assign(
+        turn=commonest.groupby([*_GROUP, "device"]).cumcount(), silent=commonest["message"] == ""
+    ).sort_values(["turn", "silent", "alike", "device"], ascending=[True, True, False, True])
+    return in_turns.groupby(_GROUP).head(min(_MOST_EXAMPLES, most))[messages.columns]

@@ -5,11 +5,13 @@ import math
 import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from statistics import geometric_mean
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+import numpy as np
+import pandas as pd
 
 from tunesmith.report.contents import CaseKey, ReportedResults
-from tunesmith.report.wording import assignments, duration, figure
+from tunesmith.report.wording import assignments, duration, energy, figure
 from tunesmith.rewrites import file_stem
 from tunesmith.specs.basis import Basis
 from tunesmith.specs.rewriting import reach_of
@@ -18,6 +20,10 @@ MOST_DEVICES = 24
 MOST_ROWS = 5000
 _STANDARD_ERRORS = 2
 _WORTH_A_WORD = 1.03  # a trial that looks this much faster than a kept baseline
+_DISTURBED = {
+    "estimated": "Other work disturbed the timing, so the times are estimates.",
+    "undecided": "Other work disturbed the timing, so no gain was trusted. Run again when idle.",
+}
 
 _Fastest = dict[tuple[str, str, str], tuple[float, str | None]]
 
@@ -46,6 +52,8 @@ class Result:
     gain: SpeedUp | None  # None without a baseline, and for a winner that is withheld
     baseline_time: str
     rate: str
+    energy: str  # before and after, where it was the objective
+    caches: str  # what a timed launch found in them, unless they were warm
     winner: str
     baseline_kept: bool
     withheld: bool
@@ -61,6 +69,7 @@ class Total:
     cases: int
     improved: int
     most: float
+    energy_saving: float | None  # the geometric mean, over the cases tuned for energy
 
 
 @dataclass(frozen=True)
@@ -83,18 +92,15 @@ def board_of(
 ) -> Board:
     """`withheld` has the cases and devices whose winner may not be shipped."""
     cells = [(key, device) for key in keys for device in contents.best[key]]
-    gains: dict[tuple[str, Basis], list[SpeedUp]] = {}
-    for key, device in sorted(cells, key=lambda cell: contents.places[cell[1]]):
-        if (key, device) not in withheld and (gain := gain_of(contents.best[key][device])):
-            gains.setdefault((device, contents.basis(key.version)), []).append(gain)
+    totals = _totals(contents, [cell for cell in cells if cell not in withheld])
     devices = sorted({device for _, device in cells}, key=contents.places.__getitem__)
     listed = {*devices[:MOST_DEVICES]}
     cells_listed = [cell for cell in cells if cell[1] in listed][:MOST_ROWS]
-    fastest = _fastest_trials(contents.connection) if gains else {}
+    fastest = _fastest_trials(contents.connection) if totals else {}
     rows = [_result(contents, *cell, cell in withheld, fastest) for cell in cells_listed]
     return Board(
         rows=rows,
-        totals={group: _total(each) for group, each in gains.items()},
+        totals=totals,
         row_count=len(cells),
         case_count=len(keys),
         kernel_count=len({key.version for key in keys}),
@@ -133,7 +139,9 @@ def _result(
     best = contents.best[key][device]
     gain, kept = None if withheld else gain_of(best), best["parameters"] == best["baseline"]
     rates = ((best["gflops"], "GFLOP/s"), (best["gbps"], "GB/s"))
-    remark = _why_kept(best["time_ms"], *fastest.get((*key, device), (0, None))) if kept else ""
+    remark = _DISTURBED.get(best["disturbed"], "")
+    if kept and best["disturbed"] != "undecided":
+        remark = f"{_why_kept(best, *fastest.get((*key, device), (0, None)))} {remark}".strip()
     return Result(
         key=key,
         kernel=contents.titles[key.version],
@@ -145,6 +153,8 @@ def _result(
         gain=gain,
         baseline_time=duration(best["baseline_ms"]) if gain else "",
         rate=next((f"{figure(rate)} {unit}" for rate, unit in rates if rate), ""),
+        energy="" if withheld else _energy(best),
+        caches="" if best["caches"] in (None, "warm") else best["caches"],
         winner=contents.in_words(key.version, best["parameters"]),
         baseline_kept=kept,
         withheld=withheld,
@@ -160,9 +170,19 @@ def _rewritten(contents: ReportedResults, key: CaseKey, device: str) -> str:
     return file_stem(kernel.kernel, kernel.variant or "", *key, device)
 
 
-def _why_kept(baseline_ms: float, fastest_ms: float, fault: str | None) -> str:
+def _energy(best: sqlite3.Row) -> str:
+    before, after = best["baseline_energy_mj"], best["energy_mj"]
+    if before and after and best["parameters"] != best["baseline"]:
+        return f"{energy(before)} → {energy(after)}"
+    return energy(after) if after else ""
+
+
+def _why_kept(best: sqlite3.Row, fastest_ms: float, fault: str | None) -> str:
+    baseline_ms = best["time_ms"]
     if not fastest_ms:
         return "No other configuration passed."
+    if best["energy_mj"]:
+        return "Nothing tried clearly used less energy."
     if baseline_ms < _WORTH_A_WORD * fastest_ms:
         return "Nothing tried was clearly faster."
     looked = f"One trial looked {figure(baseline_ms / fastest_ms)}\N{MULTIPLICATION SIGN} faster"
@@ -171,9 +191,27 @@ def _why_kept(baseline_ms: float, fastest_ms: float, fault: str | None) -> str:
     return f"{looked}, but timed in turns with the baseline, no leader gained more than the noise."
 
 
-def _total(gains: Sequence[SpeedUp]) -> Total:
-    factors = [gain.factor for gain in gains]
-    errors = [gain.error for gain in gains if gain.error is not None]
-    error = math.hypot(*errors) / len(gains) if len(errors) == len(gains) else None
-    improved = sum(factor > 1 for factor in factors)
-    return Total(SpeedUp(geometric_mean(factors), error), len(gains), improved, max(factors))
+def _totals(
+    contents: ReportedResults, cells: Sequence[tuple[CaseKey, str]]
+) -> dict[tuple[str, Basis], Total]:
+    found = (
+        (device, contents.basis(key.version), *gain, best["baseline_energy_mj"], best["energy_mj"])
+        for key, device in sorted(cells, key=lambda cell: contents.places[cell[1]])
+        if (gain := gain_of(best := contents.best[key][device]))
+    )
+    numbers = ["factor", "error", "before_mj", "after_mj"]
+    gains = pd.DataFrame(found, columns=["device", "basis", *numbers])
+    gains = gains.astype(dict.fromkeys(numbers, float))
+    totals = {}
+    for (device, basis), own in gains.groupby(["device", "basis"], sort=False):
+        factors, savings = own["factor"], (own["before_mj"] / own["after_mj"]).dropna()
+        error = None if own["error"].hasnans else math.hypot(*own["error"]) / len(own)
+        mean, improved = SpeedUp(_geometric_mean(factors), error), int((factors > 1).sum())
+        saving = _geometric_mean(savings) if len(savings) else None
+        total = Total(mean, len(own), improved, factors.max(), saving)
+        totals[str(device), cast(Basis, basis)] = total
+    return totals
+
+
+def _geometric_mean(factors: pd.Series) -> float:
+    return math.exp(np.log(factors).mean())

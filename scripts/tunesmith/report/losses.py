@@ -1,8 +1,11 @@
 """What a configuration costs on a device, against that device's own winner."""
 
 import math
-from collections.abc import Sequence
-from statistics import geometric_mean
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from tunesmith.report.trials import Tried
 
@@ -27,23 +30,28 @@ class Losses:
         return math.exp(max(slowdowns[configuration] - slowdowns[self.winner], 0))
 
 
-class Tally:
-    """One cell of a table, over all cases."""
+def tallies(losses: Iterable[tuple[Hashable, int, Loss]]) -> dict[Any, list[float | None]]:
+    """From each cell's loss in each case, a summary of the cell.
 
-    def __init__(self) -> None:
-        self._factors: list[float] = []
-        self._others = {FAILED: 0, UNMEASURED: 0}
-        self._worst: tuple[float, int] | None = None
-
-    def add(self, loss: Loss, case: int) -> None:
-        if isinstance(loss, str):
-            self._others[loss] += 1
-        elif loss is not None:
-            self._factors.append(loss)
-            self._worst = max(self._worst or (loss, case), (loss, case))
-
-    def summary(self) -> Sequence[float | None]:
-        """Geometric mean, worst and its case; then how many were measured, failed, or never run."""
-        factors = self._factors
-        mean = geometric_mean(factors) if factors else None
-        return mean, *(self._worst or (None, None)), len(factors), *self._others.values()
+    That is the geometric mean, the worst and its case; then how many cases were measured, failed,
+    or never run.
+    """
+    rows = pd.DataFrame(losses, columns=["cell", "case", "loss"], dtype=object).dropna()
+    rows["factor"] = pd.to_numeric(rows["loss"], errors="coerce").astype(float)
+    rows = rows.assign(
+        log=np.log(rows["factor"]),
+        worst_case=rows["case"].where(rows["factor"].notna()),
+        failed=rows["loss"] == FAILED,
+        unmeasured=rows["loss"] == UNMEASURED,
+    )
+    cells = rows.sort_values(["factor", "case"]).groupby("cell", sort=False)
+    table = cells.agg(
+        mean=("log", "mean"),
+        worst=("factor", "max"),
+        case=("worst_case", "last"),
+        measured=("factor", "count"),
+        failed=("failed", "sum"),
+        unmeasured=("unmeasured", "sum"),
+    ).assign(mean=lambda table: np.exp(table["mean"]))
+    summaries = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    return dict(zip(table.index, summaries, strict=True))

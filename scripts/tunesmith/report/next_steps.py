@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from tunesmith.formats.records import is_unnamed
 from tunesmith.report.contents import ReportedResults
 from tunesmith.report.kernel_statuses import SourceStatus
+from tunesmith.report.origins import Origins
 from tunesmith.storage.notes import Note
 
 _NAMED = 3
@@ -15,6 +17,7 @@ _FOR_NOTES = {
     "Restricted": ("some configurations fail at some sizes", "Add the suggested constraint."),
 }
 _FOR_GUESSES = "Record the program, or write a spec, before trusting these figures."
+_FOR_UNNAMED = "To name it, write `{path: FILE, device: NAME}` under `imports`."
 
 
 class NextStep(NamedTuple):
@@ -25,7 +28,10 @@ class NextStep(NamedTuple):
 
 
 def next_steps_of(
-    contents: ReportedResults, sources: Sequence[SourceStatus], notes: Sequence[Note]
+    contents: ReportedResults,
+    sources: Sequence[SourceStatus],
+    notes: Sequence[Note],
+    origins: Origins,
 ) -> list[NextStep]:
     """One for each kind of problem, gravest first."""
     kernels: dict[tuple[str, str, str], list[str]] = {}
@@ -41,6 +47,10 @@ def next_steps_of(
         if contents.basis(key.version) == "guess":
             step = ("tuned on guessed arguments", _FOR_GUESSES, "winners")
             kernels.setdefault(step, []).append(contents.titles[key.version])
+    for label, paths in origins.devices.items():
+        if is_unnamed(label):
+            step = ("no device is named", _FOR_UNNAMED, "devices")
+            kernels.setdefault(step, []).extend(paths)
     return [NextStep(_some(names), *step) for step, names in kernels.items()]
 
 

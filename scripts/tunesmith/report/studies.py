@@ -1,8 +1,7 @@
 """The data behind the charts and maps, which the browser draws when a case is opened."""
 
 import sqlite3
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from tunesmith.report.contents import CaseKey, ReportedResults
 from tunesmith.report.effects import VariedParameters
-from tunesmith.report.losses import Losses, Tally
+from tunesmith.report.losses import Loss, Losses, tallies
 from tunesmith.report.trials import CaseTrials, trials_of
 from tunesmith.storage.results import LEVELS, withheld_winners
 
@@ -38,8 +37,7 @@ class Studies:
         self._timed = [label for label in contents.devices if label in timed]
         self._mapped = self._timed[:MOST_MAPPED]
         self._defaults = _first_choices(contents.connection)
-        self._transfers: dict[tuple[str, str], Tally] = defaultdict(Tally)
-        self._fallbacks: dict[tuple[str, int], Tally] = defaultdict(Tally)
+        self._losses: list[tuple[Hashable, int, Loss]] = []  # in the maps over all cases
         self._cases: dict[CaseKey, dict[str, Any]] = {}
         for case in trials_of(contents, list(self.keys)):
             self._study(case)
@@ -47,19 +45,15 @@ class Studies:
     def data(self) -> dict[str, Any]:
         """Devices are given by their places in `devices`."""
         places, columns = self._contents.places, range(1 + len(GROUP_LEVELS))
+        cells = {cell: _rounded(each) for cell, each in tallies(self._losses).items()}
         return {
             "devices": list(places),
             "cases": [self._cases[key] for key in self.keys],
             "mapped": [places[label] for label in self._mapped],
-            "transfers": [
-                [_rounded(self._transfers[on, of].summary()) for of in self._mapped]
-                for on in self._mapped
-            ],
+            "transfers": [[cells.get((on, of)) for of in self._mapped] for on in self._mapped],
+            "guesses": sum(self._contents.basis(key.version) == "guess" for key in self.keys),
             "timed": [places[label] for label in self._timed],
-            "fallbacks": [
-                [_rounded(self._fallbacks[on, column].summary()) for column in columns]
-                for on in self._timed
-            ],
+            "fallbacks": [[cells.get((on, column)) for column in columns] for on in self._timed],
         }
 
     def _study(self, case: CaseTrials) -> None:
@@ -76,12 +70,8 @@ class Studies:
                 defaults = (self._defaults.get((*key, *group)) for group in groups)
                 baseline = row["baseline"] or contents.kernels[key.version].baseline
                 fallbacks[label] = [baseline, *defaults]
-                for column, configuration in enumerate(fallbacks[label]):
-                    self._fallbacks[label, column].add(here.of(configuration), self.keys[key])
-        mapped = [label for label in self._mapped if label in losses]
-        for on in mapped:
-            for of in mapped:
-                self._transfers[on, of].add(losses[on].of(losses[of].winner), self.keys[key])
+        if contents.basis(key.version) != "guess":
+            self._tally(self.keys[key], losses, fallbacks)
 
         shown = list(losses)[: self._width]
         parameters = VariedParameters(case.configurations, case.values)
@@ -89,14 +79,14 @@ class Studies:
         series = []
         for label in shown:
             here, tried = losses[label], case.by_device[label]
-            effects = parameters.effects(tried.slowdowns)
+            effects = parameters.effects(tried, here.winner)
             series.append(
                 {
                     "device": contents.places[label],
                     "winner": named.setdefault(here.winner, len(named)),
                     "search": _progress(tried.search, self._dots) if tried.search else None,
-                    "effects": effects and _rounded(effects.factors),
-                    "fit": effects and _rounded([effects.fit])[0],
+                    "effects": [_rounded(each) for each in effects.found],
+                    "fit": _rounded([effects.fit])[0],
                     "transfers": _rounded([here.of(losses[of].winner) for of in shown]),
                     "fallbacks": _rounded([*map(here.of, fallbacks[label])]),
                     "offered": [named.setdefault(each, len(named)) for each in fallbacks[label]],
@@ -105,11 +95,19 @@ class Studies:
         self._cases[key] = {
             "title": contents.title(key),
             "address": key.address,
-            "parameters": parameters.names,
             "configurations": [contents.in_words(key.version, each) for each in named],
             "series": series,
             "devices": len(losses),
         }
+
+    def _tally(
+        self, case: int, losses: dict[str, Losses], fallbacks: dict[str, list[str | None]]
+    ) -> None:
+        mapped = [label for label in self._mapped if label in losses]
+        for on, here in losses.items():
+            offered = [*enumerate(fallbacks[on])]
+            winners = [(of, losses[of].winner) for of in mapped if on in mapped]
+            self._losses += (((on, of), case, here.of(each)) for of, each in (*offered, *winners))
 
 
 def _first_choices(connection: sqlite3.Connection) -> dict[tuple[str, ...], str]:

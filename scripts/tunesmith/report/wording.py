@@ -41,6 +41,12 @@ def duration(time_ms: float) -> str:
     return f"{figure(time_ms)} ms" if time_ms < 1e3 else f"{figure(time_ms / 1e3)} s"
 
 
+def energy(millijoules: float) -> str:
+    if millijoules < 1:
+        return f"{figure(millijoules * 1e3)} µJ"
+    return f"{figure(millijoules)} mJ" if millijoules < 1e3 else f"{figure(millijoules / 1e3)} J"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

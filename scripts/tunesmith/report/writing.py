@@ -9,7 +9,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from threadpoolctl import threadpool_limits
 
 from tunesmith import __version__
-from tunesmith.imports.importing import imported_from
 from tunesmith.logs import logger
 from tunesmith.report.checks import checks_of
 from tunesmith.report.contents import ReportedResults
@@ -17,9 +16,11 @@ from tunesmith.report.failures import MEANINGS, failures_of
 from tunesmith.report.gains import board_of
 from tunesmith.report.kernel_statuses import statuses_of
 from tunesmith.report.next_steps import next_steps_of
+from tunesmith.report.origins import origins_of
 from tunesmith.report.programs import programs_of
 from tunesmith.report.studies import Studies
 from tunesmith.report.wording import counted, duration, figure
+from tunesmith.settings.imports import Aliases
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.files import replace_text
 from tunesmith.storage.notes import read_notes
@@ -32,9 +33,14 @@ def write_report(
     target: Path,
     devices: tuple[str, ...] = (),
     untuned: tuple[str, ...] = (),
+    tuning: list[Path] | None = None,
     imported: list[Path] | None = None,
+    aliases: Aliases | None = None,
 ) -> None:
-    """`devices` are this workflow's own, and `untuned` its sources with `tune: false`."""
+    """`devices` are this workflow's own, and `untuned` its sources with `tune: false`.
+
+    `tuning`, `imported` and `aliases` are what `defaults` was merged from.
+    """
     with read_database(defaults, RESULTS) as connection, threadpool_limits(1):
         contents = ReportedResults(connection, devices)
         studies = Studies(contents)
@@ -42,10 +48,11 @@ def write_report(
         foreign = [key for key in contents.best if not contents.is_local(key)]
         script = (files(__package__) / "templates/report.js").read_text("utf-8")
         sources, notes = statuses_of(contents, corpora, untuned), read_notes(connection)
+        origins = origins_of(contents, tuning or (), imported or (), aliases or Aliases())
         text = _PAGE.render(
             tunesmith=__version__,
             devices=contents.devices,
-            files=[*map(imported_from, imported or ())],
+            origins=origins,
             boards=[board_of(contents, keys, studies.ruled_out) for keys in (local, foreign)],
             trials=dict(connection.execute("SELECT device, count(*) FROM trials GROUP BY 1")),
             choices=dict(connection.execute("SELECT device, count(*) FROM choices GROUP BY 1")),
@@ -57,7 +64,7 @@ def write_report(
             programs=programs_of(contents, studies.ruled_out),
             checks=checks_of(contents),
             notes=notes,
-            next_steps=next_steps_of(contents, sources, notes),
+            next_steps=next_steps_of(contents, sources, notes, origins),
             script=script,
             script_digest=_digest(script),
         )

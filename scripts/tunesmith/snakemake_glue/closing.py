@@ -7,7 +7,6 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tunesmith.corpus.summary import describe
 from tunesmith.settings.config import Config
 from tunesmith.snakemake_glue import troubles
 from tunesmith.snakemake_glue.gains import gains_table
@@ -37,6 +36,8 @@ def summary(
 
 def corpus_summary(corpora: Sequence[Path]) -> str:
     """For a run that tunes nothing."""
+    from tunesmith.corpus.summary import describe  # with pandas, which planning can do without
+
     described = []
     for corpus in corpora:
         with read_database(corpus, CORPUS) as database:
