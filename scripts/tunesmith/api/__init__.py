@@ -34,6 +34,7 @@ def tune(
     evaluations: int | None = None,
     strategy: Literal["auto", "random", "exhaustive"] = "auto",
     seed: int = 0,
+    objective: Literal["time", "energy"] = "time",
     variant: str | None = None,
     include: Folders = (),
     journal: PathLike | None = None,
@@ -51,6 +52,7 @@ def tune(
             PyOpenCL arrays, or else a GPU, or else any device that works.
         seconds, evaluations: the budget for each size, whichever ends first (20 s, 200).
         strategy, seed: how configurations are chosen.
+        objective: what the finalists are ranked by.
         variant: which of the spec's variants to tune.
         include: folders in which to look for `#include` files.
         journal: the folder that keeps every measurement. By default it is in the user's cache.
@@ -64,7 +66,8 @@ def tune(
     from tunesmith.api import calls, problems
 
     budget = {"seconds": seconds, "evaluations": evaluations, "strategy": strategy, "seed": seed}
-    call = calls.TuningCall(server, device, calls.settings_from(budget), journal, cores)
+    settings = calls.settings_from(budget | {"objective": objective})
+    call = calls.TuningCall(server, device, settings, journal, cores)
     given = (code, spec, {} if arguments is None else arguments, variant, include)
     with problems.request_from(server, *given, call.choose_device) as request:
         return call.tune(request, progress)

@@ -22,7 +22,7 @@ from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
 from tunesmith.tuning.building.programs import program_alone
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.deciding.choosing import time_of, winner_of
+from tunesmith.tuning.deciding.choosing import is_undecided, time_of, winner_of
 from tunesmith.tuning.export import export_results
 from tunesmith.tuning.workload import Workload
 
@@ -49,6 +49,8 @@ class TuningResult:
         self.baseline: dict[str, Value] = self._in_order(final.trials[0].parameters)
         self.baseline_ms: float = time_of(final.trials[0])
         self.speedup: float = self.baseline_ms / self.time_ms
+        self.energy_mj: float | None = winner.energy_mj
+        self._is_undecided = is_undecided(final)
         self.serves: str | None = case.history.checks.serves(winner.parameters)
         assumed = assumptions(problem, self.best, self.size)
         self.assumes: list[str] = [*_in_words(problem, assumed)] if assumed else []
@@ -116,6 +118,8 @@ class TuningResult:
         rows = [
             ("best", _spelt(self.best)),
             ("time", f"{self.time_ms:.4g} ms, {kept if self.best == self.baseline else gain}"),
+            ("energy", f"{self.energy_mj:.4g} mJ a launch" if self.energy_mj else ""),
+            ("timing", "disturbed, so a gain was left out; tune again" * self._is_undecided),
             ("options", " ".join(self.options)),
             *(("launch", _described(each)) for each in self.launches),
             ("serves", f"only sizes where {self.serves}" if self.serves else ""),

@@ -28,7 +28,7 @@ def gains_table(defaults: sqlite3.Connection) -> Iterator[str]:
         return basis_of(stored_problem(defaults, version)) == "guess"
 
     rows = defaults.execute(
-        """SELECT best.kernel, variant, size, device, baseline_ms, time_ms, gflops, gbps, version
+        """SELECT best.*, variant
            FROM best JOIN kernels USING (version) WHERE local AND baseline_ms
            ORDER BY baseline_ms / time_ms DESC"""
     ).fetchall()
@@ -45,11 +45,12 @@ def gains_table(defaults: sqlite3.Connection) -> Iterator[str]:
             duration(row["baseline_ms"]),
             duration(row["time_ms"]),
             f"{row['baseline_ms'] / row['time_ms']:.2f}x",
-            f"({_GUESS})" if is_guess(row["version"]) else rate_of(row),
+            f"({_GUESS})" if is_guess(row["version"]) else _energy_of(row) or rate_of(row),
         ]
         for row in shown
     ]
-    headings = [*_HEADINGS, "rate" if any(map(rate_of, shown)) else ""]
+    last = "energy" if any(map(_energy_of, shown)) else "rate" * any(map(rate_of, shown))
+    headings = [*_HEADINGS, last]
     if not any(row[-1] for row in table):
         headings, table = headings[:-1], [row[:-1] for row in table]
     sides = ["left"] * 3 + ["right"] * (len(headings) - 3)
@@ -61,6 +62,22 @@ def gains_table(defaults: sqlite3.Connection) -> Iterator[str]:
             f"({_GUESS}): measured with guessed arguments, so your program may gain more or less. "
             "Record the program, or write a spec."
         )
+    yield from _disturbance(rows)
+
+
+def _disturbance(rows: Sequence[sqlite3.Row]) -> Iterator[str]:
+    if undecided := sorted({row["kernel"] for row in rows if row["disturbed"] == "undecided"}):
+        yield (
+            "Other work disturbed the timing, so unproven gains were left out for "
+            f"{', '.join(undecided):.300}. Run again when the machine is quiet."
+        )
+    elif any(row["disturbed"] for row in rows):
+        yield "Other work disturbed the timing, so some of these times are rough."
+
+
+def _energy_of(row: sqlite3.Row) -> str:
+    energies = row["energy_mj"], row["baseline_energy_mj"]
+    return "{:.4g} mJ, from {:.4g}".format(*energies) if all(energies) else ""
 
 
 def _brief_size(row: sqlite3.Row, rows: Sequence[sqlite3.Row]) -> str:
