@@ -12,8 +12,6 @@ from pathlib import Path
 
 from tunesmith.cores import usable_cores
 
-from tunesmith.cores import usable_cores
-
 _THREADS = Path("/proc/self/task")
 _WAKING_NS = 30_000  # a thread waits up to this long for a core even on an idle machine
 _BUSY = 0.25  # of the time that threads ran, spent waiting
