@@ -1,0 +1,59 @@
+"""Measure what `tunesmith run` adds to a program that has next to nothing to gain.
+
+python benchmarks/run_start.py [--runs 15] [--driver LIBRARY] [--device MATCH]
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from costs import TUNESMITH, Cost, cost_of
+from cpp_toolchain import compile_program
+from programs_catalog import HELPERS, add_device_options, environment_of_programs, tune
+
+from tunesmith.interposer.environment import with_interposer
+from tunesmith.interposer.tuned_library import LIBRARY
+
+RUN = (shutil.which("tunesmith", path=Path(sys.executable).parent) or "tunesmith", "run", "--")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=15)
+    add_device_options(parser)
+    asked = parser.parse_args()
+    plain = environment_of_programs(asked.driver)
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        program = compile_program([HELPERS / "launch_once.cpp"], folder, folder / "once", "-O1")
+        subprocess.run([*TUNESMITH, "record", program], cwd=folder, env=plain, check=True)
+        tune(folder, asked.device, {"seconds": 2})
+        under = with_interposer(plain, folder / "results" / LIBRARY)
+        subprocess.run([program], env=under | {"TUNESMITH_STATISTICS": "1"}, check=True)
+        costs: dict[str, list[Cost]] = {}
+        for run in range(asked.runs):
+            sides = {
+                "`true`": (["true"], plain),
+                "`true` under `tunesmith run`": ([*RUN, "true"], plain),
+                "an idle Python": ([sys.executable, "-c", ""], plain),
+                "the program": ([program], plain),
+                "with the library": ([program], under),
+                "with an empty cache": ([program], under | {"XDG_CACHE_HOME": f"{folder}/{run}"}),
+                "with every form loaded": ([program], under | {"TUNESMITH_LOAD_ALL": "1"}),
+                "under `tunesmith run`": ([*RUN, program], plain),
+            }
+            for name, (command, environment) in sides.items():
+                costs.setdefault(name, []).append(cost_of(*command, folder=folder, **environment))
+    for name, runs in costs.items():
+        line = f"{name}: {median(each.seconds for each in runs) * 1000:.1f} ms"
+        if runs[0].output:
+            line += f", {median(float(each.output) for each in runs):.1f} ms from its first build"
+        print(line)
+
+
+if __name__ == "__main__":
+    main()
