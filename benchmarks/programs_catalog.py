@@ -35,22 +35,24 @@ class Program:
     command: tuple[str, ...]
 
 
-def polybench(sources: Path, dataset: str, wanted: list[str], folder: Path) -> list[Program]:
-    """Compiled with their own switches: no check on the host, and results printed."""
+def compile_polybench(kernels: Path, program: Path, *more: str | Path) -> None:
+    """With its own switches: no check on the host, and results printed."""
     headers = [f"-I{OPENCL_INCLUDE}"] if OPENCL_INCLUDE else []
     flags = [
-        *("-O2", "-w", "-U_FORTIFY_SOURCE", f"-I{sources / 'utilities'}", *headers),
-        *(f"-D{dataset.upper()}_DATASET", "-DOPENCL_DEVICE_SELECTION=CL_DEVICE_TYPE_ALL"),
-        "-DCL_TARGET_OPENCL_VERSION=120",
+        *("-w", "-U_FORTIFY_SOURCE", f"-I{kernels.parent.parent / 'utilities'}", *headers),
+        *("-DOPENCL_DEVICE_SELECTION=CL_DEVICE_TYPE_ALL", "-DCL_TARGET_OPENCL_VERSION=120"),
         *("-DRUN_ON_CPU=0", "-DPOLYBENCH_DUMP_ARRAYS", "-Dfprintf=digest_output"),
     ]
+    shutil.copyfile(kernels, program.with_name(kernels.name))
+    files = [kernels.with_suffix(".c"), HELPERS / "digest_output.c"]
+    libraries = ["-l:libOpenCL.so.1", "-lm"]
+    subprocess.run(["cc", *flags, *more, *files, *libraries, "-o", program], check=True)
 
+
+def polybench(sources: Path, dataset: str, wanted: list[str], folder: Path) -> list[Program]:
     def build(kernels: Path) -> Program:
         name = kernels.parent.name
-        shutil.copyfile(kernels, folder / kernels.name)
-        files = [kernels.with_suffix(".c"), HELPERS / "digest_output.c"]
-        libraries = ["-l:libOpenCL.so.1", "-lm"]
-        subprocess.run(["cc", *flags, *files, *libraries, "-o", folder / name], check=True)
+        compile_polybench(kernels, folder / name, "-O2", f"-D{dataset.upper()}_DATASET")
         return Program("polybench", name, (f"./{name}",))
 
     found = sorted(sources.glob("*/*.cl"))
@@ -91,7 +93,9 @@ def environment_of_programs(driver: str | None) -> dict[str, str]:
     return {"OPENCV_OPENCL_DEVICE": ":GPU|CPU:"} | program_environment() | chosen
 
 
-def tune(folder: Path, device: str | None, settings: dict[str, object]) -> float:
+def tune(
+    folder: Path, device: str | None, settings: dict[str, object], cores: int = 0, **variables: str
+) -> float:
     """The seconds from the folder's recordings to all results."""
     config = {
         "sources": {"programs": {"path": "recordings"}},
@@ -99,6 +103,6 @@ def tune(folder: Path, device: str | None, settings: dict[str, object]) -> float
         "tune": settings,
     }
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    cost = cost_of(*TUNESMITH, "--cores", "all", folder=folder)
+    cost = cost_of(*TUNESMITH, "--cores", cores or "all", folder=folder, **variables)
     (folder / "workflow.log").write_text(cost.output + cost.complaints)
     return cost.seconds
