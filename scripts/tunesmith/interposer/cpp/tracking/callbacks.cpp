@@ -34,7 +34,7 @@ cl_int set_callback(const Callback<Subject...>& callback, Given... given) {
 
 }  // namespace
 
-bool is_in_callback() { return callback_depth > 0; }
+bool is_in_program_callback() { return callback_depth > 0; }
 
 void track_callbacks(Hooks& hooks) {
   hooks.add<clSetEventCallback>([](cl_event event, cl_int status, auto function, void* data) {

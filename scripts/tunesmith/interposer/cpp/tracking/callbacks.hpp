@@ -4,6 +4,6 @@
 namespace interposer {
 
 /// Whether this thread is in one of the program's callbacks. It needs the handler track_callbacks.
-bool is_in_callback();
+bool is_in_program_callback();
 
 }  // namespace interposer

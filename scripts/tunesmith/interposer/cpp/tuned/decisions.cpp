@@ -77,7 +77,7 @@ const char* obstacle_to(Variant& variant, const ProgramNotes& program, const Lau
     delay = variant.is_cached() ? "its tuned form takes longer to load than it would save"
                                 : "its tuned form takes longer to compile than it would save; "
                                   "run once with TUNESMITH_LOAD_ALL=1";
-  } else if (!variant.is_loaded() && is_in_callback()) {
+  } else if (!variant.is_loaded() && is_in_program_callback()) {
     delay = "it was launched from a callback, where its tuned form cannot be loaded";
   }
   decision.is_provisional |= delay != nullptr;
