@@ -11,6 +11,7 @@ import argparse
 import math
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -80,7 +81,8 @@ class Runs:
 
     def kernel_ms(self, environment: Environment) -> dict[str, float]:
         timing = self.folder / "timing"
-        prepare(timing, keep_earlier=False)
+        shutil.rmtree(timing, ignore_errors=True)
+        prepare(timing)
         self.seconds(
             with_interposer(environment, recorder_library()) | recorder_variables(timing, 0)
         )

@@ -1,5 +1,6 @@
 """Build programs/shift.cpp, and run it under the interposer."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -72,7 +73,8 @@ class Workplace:
 
     def record(self, *scenes, without=(), limit=1 << 30, rebuild=False, flags=(), status=0):
         folder = self.folder / "recording"
-        prepare(folder, keep_earlier=False)
+        shutil.rmtree(folder, ignore_errors=True)
+        prepare(folder)
         environment = with_interposer(self.environment, recorder_library(flags))
         environment |= recorder_variables(folder, limit, rebuild=rebuild)
         environment = {name: value for name, value in environment.items() if name not in without}

@@ -144,6 +144,6 @@ def test_damage_is_explained(place):
     log.write_text(log.read_text() + "\n")
     with pytest.raises(InputError, match=r"jsonl:\d+: is damaged"):
         read_recording(folder)
-    (folder / "recording.json").write_text(json.dumps({"format": 2}))
+    (folder / "recording.json").write_text(json.dumps({"format": 3}))
     with pytest.raises(InputError, match="upgrade tunesmith"):
         read_recording(folder)

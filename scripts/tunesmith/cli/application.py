@@ -11,7 +11,7 @@ from tunesmith.cli import COMMANDS
 from tunesmith.logs import log_to
 
 # After the program's name, options are the program's.
-_TAKE_A_PROGRAM = ("with", "record", "run")
+_TAKE_A_PROGRAM = ("with", "record", "compare", "run")
 
 
 def run_command(arguments: list[str]) -> None:

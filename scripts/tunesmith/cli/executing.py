@@ -1,14 +1,19 @@
 """Become the user's program. Start-up counts towards its time, so this imports little."""
 
 # pathlib takes milliseconds to import.
-# ruff: noqa: PTH113, PTH118
+# ruff: noqa: PTH100, PTH113, PTH118
 
 import os
 import signal
 import sys
 
 from tunesmith.interposer.environment import with_interposer
-from tunesmith.interposer.tuned_library import LIBRARY, fault_of_library
+from tunesmith.interposer.tuned_library import (
+    LIBRARY,
+    WITHHELD,
+    WITHHELD_VARIABLE,
+    fault_of_library,
+)
 from tunesmith.opencl.lending import lent_variables
 
 TYPE_CHECKING = False
@@ -53,6 +58,7 @@ def run_tuned(
         print(f"warning: {library} {fault}, so nothing is tuned; {remedy}", file=sys.stderr)
     else:
         environment = with_interposer(environment, library)
+        environment[WITHHELD_VARIABLE] = os.path.abspath(os.path.join(results, WITHHELD))
     become(program, environment)
 
 

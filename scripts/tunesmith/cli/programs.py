@@ -1,9 +1,11 @@
 """The commands that run a user's program: `record` and `run`."""
 
 import os
+import re
 import resource
 import signal
 import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -16,7 +18,6 @@ from tunesmith.errors import TunesmithError
 from tunesmith.interposer.environment import with_interposer
 from tunesmith.snakemake_glue.locations import RECORDINGS, RESULTS_FOLDER
 
-_NO_LAUNCH = "tunesmith: the program launched no OpenCL kernel, so nothing was recorded"
 _PASSED_ON = {signal.Signals[f"SIG{it}"] for it in ("INT", "TERM", "HUP", "QUIT", "USR1", "USR2")}
 
 
@@ -25,6 +26,13 @@ def record(
     name: Annotated[str, typer.Option(help="Write recordings/NAME. [default: the program's]")] = "",
     add: Annotated[bool, typer.Option("--add", help="Keep the launches recorded before.")] = False,
     max_gib: Annotated[float, typer.Option(min=0, max=1e6, help="The most data to store.")] = 4,
+    kernel: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Record only this kernel. It may repeat, and use `*`."),
+    ] = None,
+    launches: Annotated[
+        str, typer.Option(metavar="FIRST-LAST", help="Keep only these launches of each kernel.")
+    ] = "",
     rebuild: Annotated[
         bool,
         typer.Option("--rebuild", help="Refuse unknown binaries, so that sources are built again."),
@@ -33,26 +41,26 @@ def record(
     """Run a program, and record its kernels and launches for tuning."""
     from tunesmith.interposer.compiling import recorder_library
     from tunesmith.record import folders
+    from tunesmith.record.closing import close_recording
 
     check_program(program[0])
-    if name and name != folders.name_for([f"{name}.suffix"]):
-        raise TunesmithError("--name becomes a file name: use letters, digits, `_`, `.`, `+`, `-`")
-    folder = RECORDINGS / (name or folders.name_for(program))
-    environment = own_or_lent_environment()
-    library = recorder_library()
-    folders.prepare(folder, keep_earlier=add)
-    variables = folders.recorder_variables(folder, int(max_gib * 2**30), rebuild=rebuild)
-    environment = with_interposer(environment, library) | variables
-    earlier_logs = {*folder.glob("processes/*.jsonl")}
-    try:
+    folder, chosen = RECORDINGS / checked_name(name, program), _launch_range(launches)
+    folders.check_target(folder, keep_earlier=add)
+    environment = with_interposer(own_or_lent_environment(), recorder_library())
+    earlier = [] if add else folders.files_of_runs(folder)  # those of a run beside this one stay
+    with folders.draft_beside(folder) as draft:
+        environment |= folders.recorder_variables(
+            draft, int(max_gib * 2**30), rebuild=rebuild, kernels=kernel or (), launches=chosen
+        )
+        start = time.perf_counter()
         status = _run_to_its_end(program, environment)
-        has_launched = {*folder.glob("processes/*.jsonl")} != earlier_logs
-    finally:
-        folders.finish(folder)
-    try:
-        print(_closing_words(folder) if has_launched else _NO_LAUNCH, file=sys.stderr)
-    except (TunesmithError, OSError) as error:  # the exit status stays the program's
-        print(f"error: {error}", file=sys.stderr)
+        seconds = time.perf_counter() - start
+        try:
+            print(
+                *close_recording(draft, folder, earlier, status, seconds), sep="\n", file=sys.stderr
+            )
+        except (TunesmithError, OSError) as error:  # the exit status stays the program's
+            print(f"error: {error}", file=sys.stderr)
     _end_as(status)
 
 
@@ -65,6 +73,24 @@ def run(
 ) -> None:
     """Run a program with the tuned forms of its recorded kernels."""
     run_tuned(program, results, statistics=statistics)
+
+
+def checked_name(name: str, program: list[str]) -> str:
+    from tunesmith.record.folders import name_for
+
+    if name and name != name_for([f"{name}.suffix"]):
+        raise TunesmithError("--name becomes a file name: use letters, digits, `_`, `.`, `+`, `-`")
+    return name or name_for(program)
+
+
+def _launch_range(text: str) -> range | None:
+    if not text:
+        return None
+    if given := re.fullmatch(r"([1-9][0-9]{0,15})(-([1-9][0-9]{0,15})?)?", text):
+        last = int(given[3] or sys.maxsize - 1) if given[2] else int(given[1])
+        if chosen := range(int(given[1]), last + 1):
+            return chosen
+    raise TunesmithError("--launches counts from 1, and takes forms such as `7`, `10-20` and `10-`")
 
 
 def _run_to_its_end(program: list[str], environment: Mapping[str, str]) -> int:
@@ -90,25 +116,3 @@ def _end_as(status: int) -> NoReturn:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {-status})
         signal.raise_signal(-status)
     raise typer.Exit(status)
-
-
-def _closing_words(folder: Path) -> str:
-    from tunesmith.record.folders import remove_unused_data
-    from tunesmith.record.recording import read_recording
-    from tunesmith.record.starter_config import add_to_config
-    from tunesmith.record.summary import summary
-
-    recording = read_recording(folder)
-    if not recording.kernels and not recording.unrecorded:
-        return "tunesmith: the driver accepted none of the program's launches"
-    lines = [
-        "",
-        summary(recording),
-        f"{folder} holds {remove_unused_data(recording) / 1e6:.1f} MB.",
-    ]
-    if recording.kernels and add_to_config(folder, Path("config.yaml")):
-        lines.append("To tune it, run `tunesmith --cores all`.")
-    elif recording.kernels:
-        entry = f"{folder.name}: {{path: {folder}}}"
-        lines.append(f"To tune it, add `{entry}` under `sources:` in config.yaml.")
-    return "\n".join(lines)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tunesmith.interposer.compiling import build_tuned_library
 from tunesmith.interposer.kernel_facts import facts_header, kernel_facts
-from tunesmith.interposer.tuned_library import library_checksum
+from tunesmith.interposer.tuned_library import WITHHELD, library_checksum
 from tunesmith.logs import logger
 from tunesmith.opencl.discovery import settle_lending
 from tunesmith.opencl.drivers import program_environment
@@ -21,6 +21,7 @@ def build_interposer(
     """`include` is the folder of the generated headers, which is named after their namespace."""
     facts = facts_header(kernel_facts(defaults))
     build_tuned_library(include / "runtime.hpp", include.name, library, facts=facts)
+    library.with_name(Path(WITHHELD).name).unlink(missing_ok=True)  # the headers now lack those
     digest.write_text(library_checksum(library))
     settle_lending()
     with ThreadPoolExecutor(cores) as pool:  # processes, since drivers compile on one thread

@@ -28,7 +28,8 @@ _PARTS = {
     "tracking": (),
     "savings": (),
     "builds": ("tracking", "savings"),
-    "recorder": ("tracking",),
+    "observer": ("tracking",),
+    "recorder": ("tracking", "observer"),
     "untuned": ("savings",),
 }
 _HOST_SAVINGS = ("builds", "savings", "chain")
@@ -36,7 +37,8 @@ _HOST_SAVINGS = ("builds", "savings", "chain")
 
 def recorder_library(flags: Sequence[str] = ()) -> Path:
     """Compiled at its first use, and then found in the user's cache."""
-    return _cached_library("libtunesmith_record.so", ["recorder", "tracking", "chain"], flags)
+    parts = ["recorder", "observer", "tracking", "chain"]
+    return _cached_library("libtunesmith_record.so", parts, flags)
 
 
 def untuned_library(flags: Sequence[str] = ()) -> Path:
@@ -53,7 +55,7 @@ def build_tuned_library(
         header.write_text(f"#define TUNESMITH_PROJECT {namespace}\n{facts}")
         project = ["-include", str(runtime_header), "-include", str(header), *flags]
         steps = [partial(_compile, _files_of("tuned"), own, project)]
-        _link([*steps, *_steps(["tracking", *_HOST_SAVINGS], flags)], target, flags)
+        _link([*steps, *_steps(["observer", "tracking", *_HOST_SAVINGS], flags)], target, flags)
 
 
 def has_compiler() -> bool:

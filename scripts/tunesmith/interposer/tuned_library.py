@@ -8,6 +8,8 @@ import zlib
 
 LIBRARY = "lib/libtunesmith_run.so"  # under results/
 DIGEST = "lib/libtunesmith_run.digest"
+WITHHELD = "lib/withheld.txt"  # the entries that `compare` has withheld since the library was built
+WITHHELD_VARIABLE = "TUNESMITH_WITHHELD"
 
 
 def library_checksum(library: str | os.PathLike[str]) -> str:

@@ -1,22 +1,15 @@
-"""What one recorded process wrote: `processes/<id>.jsonl`, and its counters in `<id>.counts`.
+"""What one recorded process wrote under `processes/`."""
 
-The log only grows, and a line counts once its newline is written. The counters are mapped into
-the process, so both files are up to date however it ends.
-"""
-
-import struct
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
 from tunesmith.documents import Model
-from tunesmith.errors import InputError
+from tunesmith.record.process_files import CounterFile, read_lines
 from tunesmith.specs.recorded import Allocation, RecordedArgument
-
-# Launches, how many of them were timed, and the nanoseconds of all and of the quickest.
-_COUNTERS = struct.Struct("<QQQQ")
 
 
 class ProgramLine(Model):
@@ -29,7 +22,7 @@ class ProgramLine(Model):
 
 
 class LaunchLine(Model):
-    """The first of a class of similar launches. A later line for its slot replaces it."""
+    """One of a class of similar launches. A later line with its slot and serial replaces it."""
 
     line: Literal["launch"]
     slot: int = Field(ge=0)  # of its counters
@@ -41,6 +34,27 @@ class LaunchLine(Model):
     arguments: tuple[RecordedArgument, ...]
     allocations: tuple[Allocation, ...] = ()
     reason: str = ""  # why it cannot be launched again
+    # Since format 2:
+    serial: int = 0
+    ordinal: int = 0  # among the kernel's launches in this process, from 1
+    variety: int = 100  # of its data, in percent; 0 where each allocation is one value all over
+    family: str = ""  # equal for classes that differ only in their sets of scalars
+    has_exact_scalars: bool = False  # they are the same throughout its class
+    is_chosen: bool = True  # whether the user wanted its kernel recorded
+    device: str = ""
+
+
+class TimedLine(Model):
+    line: Literal["timed"]
+    serial: int
+    nanoseconds: int
+
+
+class RefusedLine(Model):
+    """The driver did not accept that launch."""
+
+    line: Literal["refused"]
+    serial: int
 
 
 class VariedLine(Model):
@@ -52,12 +66,19 @@ class VariedLine(Model):
     what: int | str  # an argument's position, or a size's name
 
 
-_Line = Annotated[ProgramLine | LaunchLine | VariedLine, Field(discriminator="line")]
+_Line = Annotated[
+    ProgramLine | LaunchLine | TimedLine | RefusedLine | VariedLine, Field(discriminator="line")
+]
+
+
+class Sample(NamedTuple):
+    line: LaunchLine
+    own_ms: float  # 0 if it is not known
 
 
 @dataclass(frozen=True)
 class LaunchClass:
-    first: LaunchLine
+    samples: tuple[Sample, ...]  # in the order of their launches
     launches: int
     device_ms: float
     quickest_ms: float  # unlike the mean, it does not suffer from a cold first launch
@@ -72,26 +93,44 @@ class ProcessLog:
 
 def read_process_log(path: Path) -> ProcessLog:
     adapter: TypeAdapter[_Line] = TypeAdapter(_Line)
-    lines = []
-    for number, text in enumerate(path.read_text("utf-8", "replace").split("\n")[:-1], 1):
-        try:
-            lines.append(adapter.validate_json(text))
-        except ValidationError:
-            raise InputError(path, "is damaged; record the program again", number) from None
-    counts = path.with_suffix(".counts")
-    counters = counts.read_bytes() if counts.exists() else b""
-    firsts = {each.slot: each for each in lines if isinstance(each, LaunchLine)}
+    lines = read_lines(path, adapter)
+    refused = {each.serial for each in lines if isinstance(each, RefusedLine)}
+    times = {each.serial: each.nanoseconds / 1e6 for each in lines if isinstance(each, TimedLine)}
+    by_slot: dict[int, dict[int, Sample]] = defaultdict(dict)
+    for each in lines:
+        if isinstance(each, LaunchLine) and each.serial not in refused:
+            by_slot[each.slot][each.serial] = Sample(each, times.get(each.serial, 0))
+    counters = CounterFile(path.with_suffix(".counts"))
+    classes = [
+        LaunchClass((*samples.values(),), own.launches, own.device_ms, own.quickest / 1e6)
+        for slot, samples in by_slot.items()
+        if (own := counters[slot]).launches
+    ]
     return ProcessLog(
         [each for each in lines if isinstance(each, ProgramLine)],
-        [_counted(first, counters) for first in firsts.values()],
+        _with_families_joined(classes),
         [each for each in lines if isinstance(each, VariedLine)],
     )
 
 
-def _counted(first: LaunchLine, counters: bytes) -> LaunchClass:
-    start = first.slot * _COUNTERS.size
-    own = counters[start : start + _COUNTERS.size].ljust(_COUNTERS.size, b"\0")
-    launches, timed, nanoseconds, quickest = _COUNTERS.unpack(own)
-    # Launches that were still running when the process ended count as average ones.
-    device_ms = nanoseconds / 1e6 * launches / timed if timed else 0
-    return LaunchClass(first, launches, device_ms, quickest / 1e6)
+def _with_families_joined(classes: list[LaunchClass]) -> list[LaunchClass]:
+    """A kernel's first few sets of scalars are told apart only if it has no others."""
+    firsts = [each.samples[0].line for each in classes]
+    with_many = {(line.program, line.kernel) for line in firsts if not line.has_exact_scalars}
+    groups = defaultdict(list)
+    for line, each in zip(firsts, classes, strict=True):
+        kernel = line.program, line.kernel
+        groups[kernel, line.family if line.family and kernel in with_many else line.slot].append(
+            each
+        )
+    return [
+        LaunchClass(
+            tuple(
+                sorted((it for each in group for it in each.samples), key=lambda it: it.line.serial)
+            ),
+            sum(each.launches for each in group),
+            sum(each.device_ms for each in group),
+            min((each.quickest_ms for each in group if each.quickest_ms), default=0),
+        )
+        for group in groups.values()
+    ]

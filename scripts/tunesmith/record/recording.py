@@ -2,21 +2,22 @@
 
 recording.json    the format's number
 processes/        a log and counters for each process
+profiles/         where the time of each recorded run went
 data/<digest>     program texts, and the contents of buffers and images
 """
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tunesmith.errors import InputError
-from tunesmith.record.process_logs import LaunchClass, LaunchLine, ProgramLine, read_process_log
-from tunesmith.record.representatives import representatives
+from tunesmith.record.process_logs import LaunchLine, ProgramLine, Sample, read_process_log
+from tunesmith.record.representatives import Representative, representatives, typical_launch
 from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES, RecordedLaunch
 
-FORMAT = 1
+FORMAT = 2  # it adds later samples of each class, their own times, and profiles/, to format 1
 MARKER = "recording.json"
 
 
@@ -50,7 +51,8 @@ class Recording:
     folder: Path
     kernels: tuple[RecordedKernel, ...]  # the longest-running first
     unrecorded: tuple[UnrecordedKernel, ...]
-    device_ms: float  # of both kinds
+    device_ms: float  # of all kinds
+    unchosen: tuple[UnrecordedKernel, ...] = ()  # those that the user did not want recorded
 
 
 def is_recording(path: Path) -> bool:
@@ -66,18 +68,20 @@ def read_recording(folder: Path) -> Recording:
     check_format(folder)
     logs = [read_process_log(path) for path in sorted(folder.glob("processes/*.jsonl"))]
     programs = {each.key: each for log in logs for each in log.programs}
-    classes: dict[tuple[str, str], list[LaunchClass]] = defaultdict(list)
+    classes: dict[tuple[str, str], list[Representative]] = defaultdict(list)
     varied: dict[tuple[str, str], set[int | str]] = defaultdict(set)
     for log in logs:
         for each in log.classes:
-            if each.launches:  # else the driver refused it
-                checked = _with_files_checked(each, programs.get(each.first.program), folder)
-                classes[each.first.program, each.first.kernel].append(checked)
+            samples = tuple(_with_files_checked(it, programs, folder) for it in each.samples)
+            typical = typical_launch(replace(each, samples=samples))
+            classes[typical.line.program, typical.line.kernel].append(typical)
         for change in log.varied:
             varied[change.program, change.kernel].add(change.what)
 
     device_ms = sum(_device_ms(own) for own in classes.values())
-    kernels, unrecorded = [], []
+    kernels: list[RecordedKernel] = []
+    unrecorded: list[UnrecordedKernel] = []
+    unchosen: list[UnrecordedKernel] = []
     for (key, name), own in sorted(classes.items(), key=lambda item: -_device_ms(item[1])):
         if chosen := representatives(own):
             steady = _steady(own) - varied[key, name]
@@ -91,10 +95,11 @@ def read_recording(folder: Path) -> Recording:
                 )
             )
         else:
-            reason = max(own, key=lambda each: each.device_ms).first.reason
+            line = max(own, key=lambda each: (each.line.is_chosen, each.device_ms)).line
             launches = sum(each.launches for each in own)
-            unrecorded.append(UnrecordedKernel(name, reason, launches, _device_ms(own)))
-    return Recording(folder, tuple(kernels), tuple(unrecorded), device_ms)
+            left_out = UnrecordedKernel(name, line.reason, launches, _device_ms(own))
+            (unrecorded if line.is_chosen else unchosen).append(left_out)
+    return Recording(folder, tuple(kernels), tuple(unrecorded), device_ms, tuple(unchosen))
 
 
 def check_format(folder: Path) -> None:
@@ -102,26 +107,27 @@ def check_format(folder: Path) -> None:
         number = json.loads((folder / MARKER).read_bytes())["format"]
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(folder / MARKER, "is damaged; record the program again") from None
-    if number != FORMAT:
+    if number not in range(1, FORMAT + 1):
         remedy = "upgrade tunesmith, or record the program again"
         raise InputError(folder / MARKER, f"has format {number}, not {FORMAT}; {remedy}")
 
 
-def _device_ms(classes: Sequence[LaunchClass]) -> float:
+def _device_ms(classes: Sequence[Representative]) -> float:
     return sum(each.device_ms for each in classes)
 
 
-def _with_files_checked(it: LaunchClass, program: ProgramLine | None, folder: Path) -> LaunchClass:
+def _with_files_checked(it: Sample, programs: Mapping[str, ProgramLine], folder: Path) -> Sample:
     def is_whole(digest: str, size: int) -> bool:
         path = folder / "data" / digest
         return digest.isalnum() and path.is_file() and path.stat().st_size == size
 
+    program = programs.get(it.line.program)
     has_source = program is not None and (folder / "data" / program.source).is_file()
-    has_inputs = all(is_whole(each.contents, each.size) for each in it.first.allocations)
-    if it.first.reason or (has_source and has_inputs):
+    has_inputs = all(is_whole(each.contents, each.size) for each in it.line.allocations)
+    if it.line.reason or (has_source and has_inputs):
         return it
     reason = "its files under data/ are missing or cut short"
-    return replace(it, first=it.first.model_copy(update={"reason": reason}))
+    return it._replace(line=it.line.model_copy(update={"reason": reason}))
 
 
 def _program(line: ProgramLine, folder: Path) -> RecordedProgram:
@@ -129,32 +135,35 @@ def _program(line: ProgramLine, folder: Path) -> RecordedProgram:
     return RecordedProgram(line.key, source, line.options)
 
 
-def _size(first: LaunchLine) -> dict[str, int]:
-    group = first.group or (0,) * len(first.grid)
-    sizes = [*zip(GLOBAL_SIZES, first.grid, strict=False), *zip(GROUP_SIZES, group, strict=False)]
+def _size(line: LaunchLine) -> dict[str, int]:
+    group = line.group or (0,) * len(line.grid)
+    sizes = [*zip(GLOBAL_SIZES, line.grid, strict=False), *zip(GROUP_SIZES, group, strict=False)]
     return dict(sizes)
 
 
-def _launch(chosen: LaunchClass, device_ms: float) -> RecordedLaunch:
-    first = chosen.first
+def _launch(chosen: Representative, device_ms: float) -> RecordedLaunch:
+    line = chosen.line
     return RecordedLaunch(
-        size=_size(first),
-        offset=first.offset if any(first.offset) else (),
-        arguments=first.arguments,
-        allocations=first.allocations,
+        size=_size(line),
+        offset=line.offset if any(line.offset) else (),
+        arguments=line.arguments,
+        allocations=line.allocations,
         launches=chosen.launches,
         device_ms=chosen.device_ms,
         share=chosen.device_ms / device_ms if device_ms else 0,
+        own_ms=chosen.own_ms,
+        quickest_ms=chosen.quickest_ms,
+        device=line.device,
     )
 
 
-def _steady(classes: Sequence[LaunchClass]) -> set[int | str]:
+def _steady(classes: Sequence[Representative]) -> set[int | str]:
     """What all processes agree on. Each process notes what varied within it."""
 
-    def facts(first: LaunchLine) -> Iterator[tuple[int | str, int | str]]:
-        yield from _size(first).items()
-        for position, argument in enumerate(first.arguments):
+    def facts(line: LaunchLine) -> Iterator[tuple[int | str, int | str]]:
+        yield from _size(line).items()
+        for position, argument in enumerate(line.arguments):
             if argument.value is not None:
                 yield position, argument.value
 
-    return {what for what, _ in set.intersection(*(set(facts(each.first)) for each in classes))}
+    return {what for what, _ in set.intersection(*(set(facts(each.line)) for each in classes))}

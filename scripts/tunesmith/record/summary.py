@@ -1,10 +1,11 @@
-"""Where a recorded program's device time went, and what could not be recorded."""
+"""Where a recorded program's time went, and what could not be recorded."""
 
 from collections import defaultdict
 
 from tabulate import tabulate
 
 from tunesmith.record.recording import Recording
+from tunesmith.record.time_profile import TimeProfile
 
 _MOST_ROWS = 20
 
@@ -20,6 +21,7 @@ def summary(recording: Recording) -> str:
         for kernel in recording.kernels
     ]
     rows += [(it.name, it.launches, it.device_ms, "not recorded") for it in recording.unrecorded]
+    rows += [(it.name, it.launches, it.device_ms, "not chosen") for it in recording.unchosen]
     rows.sort(key=lambda row: -row[2])
     if len(rest := rows[_MOST_ROWS:]) > 1:
         launches, device_ms = sum(row[1] for row in rest), sum(row[2] for row in rest)
@@ -38,6 +40,20 @@ def summary(recording: Recording) -> str:
         for reason, names in by_reason.items()
     ]
     return "\n".join([table, *notes])
+
+
+def profile_summary(profile: TimeProfile) -> str:
+    total = profile.total or 1
+    table = tabulate(
+        [(label, seconds, seconds / total) for label, seconds in profile.parts.items()],
+        headers=("where the time went", "seconds", "share"),
+        floatfmt=("", ".3f", ".0%"),
+    )
+    saving = f"{profile.avoidable:.3f} s of these {profile.total:.3f} s"
+    lines = [table, f"tunesmith could save at most {saving} ({profile.avoidable / total:.0%})."]
+    if profile.caches_binaries:
+        lines.append("That leaves out building, since the program keeps its own binaries.")
+    return "\n".join(lines)
 
 
 def _grid(size: dict[str, int]) -> str:

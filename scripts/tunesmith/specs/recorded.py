@@ -45,6 +45,10 @@ class RecordedLaunch(Model):
     launches: int = 1  # how many of the program's launches it stands for
     device_ms: float = 0  # and how long those ran
     share: float = 0  # of the program's device time
+    # In the program, on the device of this name. They are 0 and empty where they are not known.
+    own_ms: float = 0  # of this very launch, just after its inputs were read
+    quickest_ms: float = 0  # of all launches like it
+    device: str = ""
 
 
 class Recorded(Model):
@@ -62,5 +66,5 @@ class Recorded(Model):
     @property
     def inputs(self) -> object:
         """All that can change a trial's outcome."""
-        timing = {"launches", "device_ms", "share"}
+        timing = {"launches", "device_ms", "share", "own_ms", "quickest_ms", "device"}
         return [each.model_dump(exclude=timing, exclude_defaults=True) for each in self.launches]

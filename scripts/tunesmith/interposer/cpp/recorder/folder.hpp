@@ -1,40 +1,27 @@
-// This process's files in the recording. process_logs.py reads them.
+// This process's share of the recording: its log and counters, and the contents that it stores.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "json.hpp"
+#include "observer/process_files.hpp"
 
 namespace interposer {
 
-/// Of one class of launches. They lie in a mapped file, which a crash leaves up to date.
-struct Counters {
-  std::atomic<std::uint64_t> launches, timed, nanoseconds, quickest;
-};
+inline const char* recording_path() { return std::getenv("TUNESMITH_RECORDING"); }
 
 class RecordingFolder {
  public:
   /// The one that TUNESMITH_RECORDING names. Null if there is none, or it cannot be written.
   static RecordingFolder* instance();
 
-  void append(const JsonObject& line) const;
-
-  /// Nothing once all are taken.
-  std::optional<std::size_t> take_slot();
-  Counters& counters(std::size_t slot) const { return counters_[slot]; }
-
-  /// Half is kept for first snapshots, or early kernels would leave no room for later ones.
-  std::uint64_t limit(bool is_kernels_first) const {
-    return is_kernels_first ? limit_ : limit_ / 2;
-  }
+  ProcessFiles& files;
+  const std::uint64_t limit;  // on the bytes of all contents
 
   /// Stores all of the contents under their digests, or else none of them, and says why not.
-  const char* store(const std::vector<std::string>& contents, std::uint64_t limit,
+  const char* store(const std::vector<std::string>& contents, std::uint64_t most_bytes,
                     std::vector<std::string>& digests) const;
 
   /// A program's text is stored even past the limit. It returns the digest.
@@ -43,12 +30,13 @@ class RecordingFolder {
   static constexpr const char* past_limit = "its inputs would pass the limit on disk (--max-gib)";
 
  private:
-  static constexpr std::size_t slots = 16384;
+  RecordingFolder(ProcessFiles& own, std::uint64_t most_bytes, std::filesystem::path data)
+      : files(own), limit(most_bytes), data_(std::move(data)) {}
 
-  std::filesystem::path data_, log_;
-  std::uint64_t limit_ = 0;
-  Counters* counters_ = nullptr;
-  std::atomic<std::size_t> taken_{0};
+  /// Other processes see all of the file or none.
+  bool write_contents(const std::string& name, const std::string& contents) const;
+
+  std::filesystem::path data_;
 };
 
 }  // namespace interposer

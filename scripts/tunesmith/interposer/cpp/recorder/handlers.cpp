@@ -1,14 +1,17 @@
 // The chain of `tunesmith record`.
-#include "chain/hooks.hpp"
+#include "observer/handlers.hpp"
+
+#include "folder.hpp"
 
 namespace interposer {
 
-Handler mark_driver_version, collect_after_waits, profile_queues, track_objects, search_for_sources,
-    track_programs, track_kernels, record_launches;
+Handler mark_driver_version, track_objects, search_for_sources, track_programs, track_kernels,
+    record_launches;
 
 std::vector<Handler*> handlers() {
-  return {mark_driver_version, collect_after_waits, profile_queues, track_objects,
-          search_for_sources,  track_programs,      track_kernels,  record_launches};
+  if (!recording_path()) return observed({});  // the plain side of `tunesmith compare`
+  return observed({mark_driver_version, track_objects, search_for_sources, track_programs,
+                   track_kernels, record_launches});
 }
 
 }  // namespace interposer

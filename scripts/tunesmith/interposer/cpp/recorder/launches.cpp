@@ -1,14 +1,15 @@
-// Count and time every launch, and keep the first of each class whole.
+// Count and time every launch, and keep the samples whole.
 #include <memory>
 #include <vector>
 
-#include "chain/hooks.hpp"
-#include "tracking/kernels.hpp"
-#include "tracking/launch_call.hpp"
 #include "folder.hpp"
 #include "history.hpp"
-#include "pending.hpp"
+#include "observer/clock.hpp"
+#include "observer/launch_hooks.hpp"
+#include "observer/pending.hpp"
+#include "observer/waiting.hpp"
 #include "snapshot.hpp"
+#include "tracking/kernels.hpp"
 
 namespace interposer {
 
@@ -20,13 +21,25 @@ namespace {
 
 using tunesmith::EventHandle;
 
-JsonObject launch_line(const KernelObject& kernel, const LaunchCall& call, std::size_t slot) {
+std::string device_name(cl_command_queue queue) {
+  using namespace tunesmith::detail;
+  const auto device = info<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+  return info_text(clGetDeviceInfo, device, CL_DEVICE_NAME);
+}
+
+JsonObject launch_line(const KernelObject& kernel, const LaunchCall& call,
+                       const KernelHistory::Place& place, std::uint64_t serial) {
   const auto listed = [&](Sizes extents) {
     return json_numbers(std::vector<size_t>(extents, extents + (extents ? call.dimensions : 0)));
   };
   return JsonObject()
       .text("line", "launch")
-      .number("slot", slot)
+      .number("slot", place.launch_class->slot)
+      .number("serial", serial)
+      .number("ordinal", place.ordinal)
+      .text("family", place.launch_class->family)
+      .number("has_exact_scalars", place.launch_class->has_exact_scalars)
+      .number("is_chosen", kernel.notes->history.is_chosen)
       .text("program", kernel.build->key)
       .text("kernel", kernel.name)
       .json("grid", listed(call.global))
@@ -34,42 +47,66 @@ JsonObject launch_line(const KernelObject& kernel, const LaunchCall& call, std::
       .json("offset", listed(call.offset));
 }
 
-void save(JsonObject line, const Snapshot& snapshot, bool was_read, std::uint64_t limit,
-          const RecordingFolder& folder) {
+void save(JsonObject line, const Snapshot& snapshot, bool was_read,
+          const KernelHistory::Place& place, const RecordingFolder& folder) {
   std::vector<std::string> digests;
   const char* reason = was_read ? snapshot.obstacle : "an earlier command failed";
-  if (!reason) reason = folder.store(snapshot.allocations, limit, digests);
-  if (reason) return folder.append(line.text("reason", reason));
+  if (!reason) reason = folder.store(snapshot.allocations, place.limit, digests);
+  if (reason) return folder.files.append(line.text("reason", reason));
+  const unsigned variety = snapshot.variety();
+  if (variety) place.launch_class->has_varied_data = true;
   std::size_t index = 0;
-  folder.append(line.json("allocations", json_list(digests, [&](const std::string& name) {
-                            const std::size_t size = snapshot.allocations[index++].size();
-                            return JsonObject().number("size", size).text("contents", name).str();
-                          })));
+  const std::string allocations = json_list(digests, [&](const std::string& name) {
+    const std::size_t size = snapshot.allocations[index++].size();
+    return JsonObject().number("size", size).text("contents", name).str();
+  });
+  folder.files.append(line.json("allocations", allocations).number("variety", variety));
+}
+
+const char* reason_not_to_read(const KernelObject& kernel, const LaunchCall& call,
+                               const KernelHistory::Place& place, const Snapshot& snapshot) {
+  if (!kernel.notes->history.is_chosen) return "--kernel does not name it";
+  if (call.is_task) return "it is a task, which has no grid to tune";
+  if (kernel.doubt()) return kernel.doubt();
+  if (snapshot.obstacle) return snapshot.obstacle;
+  if (!place.is_chosen) return "it had no launch in the range of --launches";
+  if (!place.is_sample) return "it had too many kinds of launch";
+  return snapshot.bytes() > place.limit ? RecordingFolder::past_limit : nullptr;
+}
+
+/// That time is the program's, which would have waited for these commands later.
+void wait_for_earlier_commands(const LaunchCall& call) {
+  cl_event marker = nullptr;
+  if (!is_safe_to_wait()) return;
+  if (clEnqueueMarkerWithWaitList(call.queue, call.wait_count, call.waits, &marker)) return;
+  TimedCall::note_wait();
+  wait_if_safe(call.queue, EventHandle(marker).get());
 }
 
 /// Logs the launch and reads its inputs. It returns an event for the launch to wait for, if any.
-EventHandle keep_launch(const KernelObject& kernel, const LaunchCall& call,
+EventHandle keep_launch(JsonObject line, const KernelObject& kernel, const LaunchCall& call,
                         const KernelHistory::Place& place, const RecordingFolder& folder) {
-  JsonObject line = launch_line(kernel, call, *place.slot);
   std::shared_ptr<Snapshot> snapshot;
   try {
     snapshot = std::make_shared<Snapshot>(kernel);
+    line.text("device", device_name(call.queue));
   } catch (const tunesmith::Error&) {
-    folder.append(line.json("arguments", "[]").text("reason", "the driver hid its arguments"));
+    folder.files.append(
+        line.json("arguments", "[]").text("reason", "the driver hid its arguments"));
     return {};
   }
   line.json("arguments", snapshot->arguments);
-  const char* reason = kernel.doubt() ? kernel.doubt() : snapshot->obstacle;
-  if (call.is_task) reason = "it is a task, which has no grid to tune";
-  if (!reason && !place.deserves_snapshot) reason = "it had too many kinds of launch";
-  if (!reason && snapshot->bytes() > place.limit) reason = RecordingFolder::past_limit;
-  folder.append(
+  const char* const reason = reason_not_to_read(kernel, call, place, *snapshot);
+  folder.files.append(
       JsonObject(line).text("reason", reason ? reason : "the program ended before it ran"));
   if (reason) return {};
 
+  wait_for_earlier_commands(call);
+  const OwnCost ours;
+  if (!place.is_first_sample) kernel.notes->history.charge_later_sample(snapshot->bytes());
   snapshot->start_reading(call.queue, call.wait_count, call.waits);
   if (snapshot->reads.empty()) {
-    save(line, *snapshot, true, place.limit, folder);
+    save(line, *snapshot, true, place, folder);
     return {};
   }
   std::vector<cl_event> reads;
@@ -78,38 +115,38 @@ EventHandle keep_launch(const KernelObject& kernel, const LaunchCall& call,
   clEnqueueMarkerWithWaitList(call.queue, static_cast<cl_uint>(reads.size()), reads.data(),
                               &marker);
   const EventHandle all_read = marker ? EventHandle(marker) : snapshot->reads.back();
+  const bool is_whole = !snapshot->obstacle;
   when_finished(call.queue, all_read,
-                [line, snapshot, limit = place.limit, &folder](cl_event, bool was_read) {
-                  save(line, *snapshot, was_read, limit, folder);
+                [line, taken = std::move(snapshot), place, &folder](cl_event, bool was_read) {
+                  save(line, *taken, was_read, place, folder);
                 });
-  wait_if_safe(all_read.get());
+  wait_if_safe(call.queue, all_read.get());
   collect_finished();
-  return snapshot->obstacle ? EventHandle() : all_read;
+  return is_whole ? all_read : EventHandle();
 }
 
-void add_time(Counters& counters, cl_event event) {
-  cl_ulong start = 0, end = 0;
-  clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, nullptr);
-  clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr);
-  if (end <= start) return;
-  counters.nanoseconds += end - start;
-  if (counters.timed++ == 0 || end - start < counters.quickest) counters.quickest = end - start;
+KernelHistory& history_of(KernelObject& kernel, const RecordingFolder& folder) {
+  const std::lock_guard lock(kernel.launching);
+  if (!kernel.notes) kernel.notes.reset(new KernelNotes{KernelHistory::of(kernel, folder)});
+  return kernel.notes->history;
 }
 
 cl_int record_launch(LaunchCall call) {
+  static std::atomic<std::uint64_t> serials{0};
   KernelObject* const kernel = Kernels::instance().find(call.kernel);
+  std::optional<OwnCost> ours(std::in_place);
   RecordingFolder* const folder = RecordingFolder::instance();
-  if (!kernel || !folder || !call.is_well_formed()) return call.enqueue();
-  {
-    const std::lock_guard lock(kernel->launching);
-    if (!kernel->notes) kernel->notes.reset(new KernelNotes{KernelHistory::of(*kernel, *folder)});
+  KernelHistory::Place place;
+  if (kernel && folder && call.is_well_formed()) {
+    place = history_of(*kernel, *folder).place(*kernel, call, *folder);
   }
-  KernelHistory& history = kernel->notes->history;
-  const KernelHistory::Place place = history.place(*kernel, call, *folder);
-  if (!place.slot) return call.enqueue();
+  ours.reset();
+  if (!place.launch_class) return call.enqueue();
 
+  const std::uint64_t serial = place.is_first || place.is_sample ? ++serials : 0;
   const EventHandle all_read =
-      place.is_first ? keep_launch(*kernel, call, place, *folder) : EventHandle();
+      serial ? keep_launch(launch_line(*kernel, call, place, serial), *kernel, call, place, *folder)
+             : EventHandle();
   std::vector<cl_event> waits;
   if (all_read.get()) {  // the queue may be out of order
     waits.assign(call.waits, call.waits + call.wait_count);
@@ -119,40 +156,32 @@ cl_int record_launch(LaunchCall call) {
   }
   cl_event own_event = nullptr;
   if (!call.event) call.event = &own_event;
+  KernelHistory& history = kernel->notes->history;
   if (const cl_int code = call.enqueue(); code != CL_SUCCESS) {
-    if (place.is_first) history.withdraw(place);
+    history.withdraw(place);
+    if (serial) folder->files.append(JsonObject().text("line", "refused").number("serial", serial));
     return code;
   }
 
+  ours.emplace();
   const EventHandle event = own_event ? EventHandle(own_event) : EventHandle::share(*call.event);
-  Counters& counters = folder->counters(*place.slot);
+  Counters& counters = folder->files.counters(place.launch_class->slot);
   ++counters.launches;
   history.note_changes(*kernel, call, *folder);
-  when_finished(call.queue, event, [&counters](cl_event done, bool succeeded) {
-    if (succeeded) add_time(counters, done);
+  when_finished(call.queue, event, [&counters, serial, folder](cl_event done, bool succeeded) {
+    const cl_ulong duration = succeeded ? duration_of(done) : 0;
+    if (duration) counters.add_time(duration);
+    if (!duration || !serial) return;
+    folder->files.append(JsonObject()
+                             .text("line", "timed")
+                             .number("serial", serial)
+                             .number("nanoseconds", duration));
   });
-  if (place.is_first) wait_if_safe(event.get());  // so each class has a time, however the run ends
-  collect_finished();
   return CL_SUCCESS;
-}
-
-cl_int enqueue_grid(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, Sizes offset,
-                    Sizes global, Sizes local, cl_uint count, const cl_event* waits,
-                    cl_event* event) {
-  return record_launch({queue, kernel, dimensions, offset, global, local, count, waits, event});
-}
-
-cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* waits,
-                    cl_event* event) {
-  constexpr size_t one = 1;
-  return record_launch({queue, kernel, 1, nullptr, &one, &one, count, waits, event, true});
 }
 
 }  // namespace
 
-void record_launches(Hooks& hooks) {
-  hooks.add<clEnqueueNDRangeKernel>(enqueue_grid);
-  hooks.add<clEnqueueTask>(enqueue_task);
-}
+void record_launches(Hooks& hooks) { hook_launches<record_launch>(hooks); }
 
 }  // namespace interposer

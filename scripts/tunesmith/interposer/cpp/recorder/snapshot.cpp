@@ -1,10 +1,12 @@
 #include "snapshot.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <cstring>
 #include <numeric>
 
-#include "json.hpp"
 #include "objects.hpp"
+#include "observer/json.hpp"
 
 namespace interposer {
 
@@ -101,6 +103,25 @@ void Snapshot::place_in_allocations() {
 
 std::uint64_t Snapshot::bytes() const {
   return std::accumulate(sizes_.begin(), sizes_.end(), std::uint64_t{0});
+}
+
+unsigned Snapshot::variety() const {
+  constexpr std::size_t block = 16, most_probes = 4093;  // a prime, so as not to follow a column
+  double sum = 0;
+  for (const std::string& contents : allocations) {
+    const std::size_t blocks = contents.size() / block;
+    if (blocks < 2) {  // too short to repeat itself
+      sum += contents.find_first_not_of('\0') != contents.npos;
+      continue;
+    }
+    const std::size_t probes = std::min(blocks - 1, most_probes);
+    for (std::size_t i = 0; i < probes; ++i) {
+      const char* const at = contents.data() + i * (blocks - 1) / probes * block;
+      if (std::memcmp(at, at + block, block) != 0) sum += 1.0 / static_cast<double>(probes);
+    }
+  }
+  return sum ? static_cast<unsigned>(std::min(100.0, std::ceil(100 * sum / allocations.size())))
+             : 0;
 }
 
 void Snapshot::start_reading(cl_command_queue queue, cl_uint wait_count, const cl_event* waits) {

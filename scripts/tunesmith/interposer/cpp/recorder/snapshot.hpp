@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "tracking/kernels.hpp"
 #include "extent.hpp"
 #include "handles.hpp"
+#include "tracking/kernels.hpp"
 
 namespace interposer {
 
@@ -25,6 +25,10 @@ class Snapshot {
   std::vector<tunesmith::EventHandle> reads;
 
   std::uint64_t bytes() const;
+
+  /// How much of the contents differs from what lies just before it, in percent and rounded up.
+  /// It is 0 where each allocation holds one value all over, as in a warm-up on zeros.
+  unsigned variety() const;
 
   /// Enqueues reads into `allocations`. It must then live until `reads` have finished.
   void start_reading(cl_command_queue queue, cl_uint wait_count, const cl_event* waits);

@@ -9,9 +9,10 @@
 #include <vector>
 
 #include "chain/hooks.hpp"
-#include "tracking/programs.hpp"
 #include "files.hpp"
+#include "observer/clock.hpp"
 #include "program_binaries.hpp"
+#include "tracking/programs.hpp"
 
 namespace interposer {
 namespace {
@@ -101,6 +102,7 @@ bool builds_to(std::string_view binary, const std::string& source, cl_program li
 }
 
 std::string search_source(cl_program program, std::string_view binary, const char* options) {
+  const OwnCost ours;
   try {
     std::string name =
         tunesmith::detail::info_text(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);

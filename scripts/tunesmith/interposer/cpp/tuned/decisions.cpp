@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tracking/callbacks.hpp"
+#include "withheld.hpp"
 
 namespace interposer {
 namespace {
@@ -99,6 +100,7 @@ Decision look_up(const KernelNotes& notes, const Build& build, const LaunchCall&
   const char* obstacle = nullptr;  // to the best entry
   const auto is_at_hand = [&](const project::Choice& each) {
     const char* bar = is_trusted(each) ? nullptr : "it was tuned only on other kinds of device";
+    if (!bar && is_withheld(each)) bar = "`tunesmith compare` has withheld its tuned form";
     decision.variant = nullptr;
     if (!bar && each.program && !(bar = bar_to_variants(build, *each.kernel, *target))) {
       decision.variant = &notes.program->variant(each, *target);
@@ -111,6 +113,7 @@ Decision look_up(const KernelNotes& notes, const Build& build, const LaunchCall&
       project::lookup_if(notes.recordings, target->device, request, is_at_hand);
   if (choice && (decision.variant || !is_as_asked(choice.launches()[0], call))) {
     decision.launch = choice.launches()[0];
+    decision.entry = {choice.kernel->key, choice.entry};
   } else if (obstacle) {
     decision.reason = obstacle;
   } else if (choice.assumption_failed) {

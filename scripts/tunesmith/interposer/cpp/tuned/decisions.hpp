@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "observer/served_entry.hpp"
 #include "tracking/kernels.hpp"
 #include "tracking/launch_call.hpp"
 #include "variants.hpp"
@@ -16,6 +17,7 @@ struct Decision {
   Variant* variant = nullptr;    // null: the program's own kernel object
   project::Launch launch{};
   bool is_provisional = false;  // a better form may be loaded later
+  ServedEntry entry{};
 };
 
 struct KernelNotes {

@@ -1,6 +1,7 @@
 // The chain of `tunesmith run`.
 #include "savings/handlers.hpp"
 
+#include "observer/handlers.hpp"
 #include "project.hpp"
 #include "statistics.hpp"
 #include "tracking/driver_version.hpp"
@@ -17,9 +18,10 @@ void mark_driver_version_as_recorded(Hooks& hooks) {
 }
 
 std::vector<Handler*> handlers() {
-  if (project::all_recordings.empty() && !are_statistics_wanted()) return then_savings({});
-  return then_savings({mark_driver_version_as_recorded, track_callbacks, track_programs,
-                       track_kernels, prefetch_tuned_forms, launch_tuned_forms});
+  if (project::all_recordings.empty() && !are_statistics_wanted())
+    return observed(then_savings({}));
+  return observed(then_savings({mark_driver_version_as_recorded, track_callbacks, track_programs,
+                                track_kernels, prefetch_tuned_forms, launch_tuned_forms}));
 }
 
 }  // namespace interposer

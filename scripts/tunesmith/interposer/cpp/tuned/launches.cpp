@@ -44,7 +44,9 @@ const char* enqueue_tuned(KernelObject& kernel, LaunchCall call) {
   call.offset = decision.launch.offset_or_null();
   call.global = decision.launch.global;
   call.local = decision.launch.local_or_null();
-  return call.enqueue() == CL_SUCCESS ? nullptr : refused;
+  if (call.enqueue() != CL_SUCCESS) return refused;
+  served_entry = decision.entry;
+  return nullptr;
 }
 
 cl_int enqueue_grid(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, Sizes offset,

@@ -10,6 +10,7 @@
 
 #include "chain/hooks.hpp"
 #include "variants.hpp"
+#include "withheld.hpp"
 
 namespace interposer {
 namespace {
@@ -39,6 +40,7 @@ void add_likely(const project::Kernel& kernel, const Target& target, ProgramNote
                 std::vector<Variant*>& likely) {
   std::set<std::uint32_t> sizes;
   project::for_each_entry(kernel, target.device, [&](const project::Choice& choice) {
+    if (is_withheld(choice)) return;
     if (!is_trusted(choice) || !sizes.insert(choice.size_index).second || !choice.program) return;
     Variant& variant = notes.variant(choice, target);
     if (variant.pays_as_recorded()) likely.push_back(&variant);

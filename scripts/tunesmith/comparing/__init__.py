@@ -1,0 +1,1 @@
+"""Run a program plain and tuned in turns, and withhold the entries that differ or lose."""

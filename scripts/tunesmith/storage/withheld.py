@@ -1,0 +1,52 @@
+"""The journal of entries that `tunesmith compare` has withheld: `withheld/<kernel>/<time>.json`."""
+
+import time
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from tunesmith.documents import Model
+from tunesmith.errors import InputError
+from tunesmith.storage.files import replace_text
+
+FOLDER = "withheld"  # beside the devices' journals
+
+
+class Withheld(Model):
+    """One that differs is withheld everywhere. One that loses is withheld only where it lost."""
+
+    format: Literal[1] = 1
+    kernel: str
+    version: str
+    parameters: str
+    cause: Literal["differs", "loses"]
+    size: dict[str, int]  # at which it was tuned
+    group: tuple[str, str, str, str]  # the type, vendor, architecture and name that it was for
+    program: str
+    detail: str
+
+    def covers(self, parameters: str, size: dict[str, int], group: tuple[str, ...]) -> bool:
+        """Of its version. Wider groups count too, or the device would get it from there."""
+        is_on_its_way = all(own in ("", its) for own, its in zip(group, self.group, strict=True))
+        is_where_it_lost = size == self.size and is_on_its_way
+        return parameters == self.parameters and (self.cause == "differs" or is_where_it_lost)
+
+
+def withhold(journals: Path, entry: Withheld) -> None:
+    path = journals / FOLDER / entry.kernel / f"{time.time_ns()}.json"
+    replace_text(path, entry.model_dump_json() + "\n")
+
+
+def withheld_files(journals: Path) -> list[Path]:
+    return sorted(journals.glob(f"{FOLDER}/*/[!.]*.json"))
+
+
+def read_withheld(journals: Path) -> list[Withheld]:
+    entries = []
+    for path in withheld_files(journals):
+        try:
+            entries.append(Withheld.model_validate_json(path.read_bytes()))
+        except ValidationError:
+            raise InputError(path, "is damaged, or from a newer tunesmith; delete it") from None
+    return entries
