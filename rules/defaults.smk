@@ -1,5 +1,8 @@
 """Merge every device's results, choose the defaults, and export them."""
 
+from tunesmith.snakemake_glue.locations import JOURNALS
+from tunesmith.storage.withheld import withheld_files
+
 DEFAULTS_EXPORTS = [
     f"results/export/{name}" for name in ("acl", "clblast", "t4") if name in SETTINGS.exports
 ]
@@ -30,6 +33,7 @@ rule pick_defaults:
     input:
         tuning=EXCHANGE_DATABASES or TUNING_DATABASES,
         imported=IMPORTED,
+        withheld=withheld_files(JOURNALS),
     output:
         defaults="results/defaults.db",
     log:
@@ -44,7 +48,7 @@ rule pick_defaults:
     shell:
         "{params.command} --tuning {input.tuning:q} --imported {input.imported:q}"
         " --target {output.defaults:q} --aliases {params.aliases:q} --cores {threads}"
-        " --log {log:q}"
+        " --withheld {input.withheld:q} --log {log:q}"
 
 
 rule export_clblast:

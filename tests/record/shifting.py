@@ -29,7 +29,7 @@ _KERNEL_FILES = {
 }
 
 
-def build_shift(target, *flags, loader=None):
+def build_shift(target, *flags, loader=None, source="shift.cpp"):
     """Without a loader to link, it opens the one that the variable LOADER names."""
     linking = (
         [str(loader), f"-Wl,--disable-new-dtags,-rpath,{loader.parent}"] if loader else ["-DOPENED"]
@@ -42,7 +42,7 @@ def build_shift(target, *flags, loader=None):
         "-ldl",
         *flags,
     )
-    return compile_program([PROGRAMS / "shift.cpp"], PROGRAMS, target, *flags, opencl=False)
+    return compile_program([PROGRAMS / source], PROGRAMS, target, *flags, opencl=False)
 
 
 class Workplace:
@@ -71,12 +71,12 @@ class Workplace:
             if " " in line
         }
 
-    def record(self, *scenes, without=(), limit=1 << 30, rebuild=False, flags=(), status=0):
+    def record(self, *scenes, without=(), limit=1 << 30, flags=(), status=0, **choices):
         folder = self.folder / "recording"
         shutil.rmtree(folder, ignore_errors=True)
         prepare(folder)
         environment = with_interposer(self.environment, recorder_library(flags))
-        environment |= recorder_variables(folder, limit, rebuild=rebuild)
+        environment |= recorder_variables(folder, limit, **choices)
         environment = {name: value for name, value in environment.items() if name not in without}
         self.results = self.run(*scenes, environment=environment, status=status)
         return read_recording(folder)

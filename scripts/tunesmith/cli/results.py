@@ -48,6 +48,7 @@ def forget(
     kernel: Annotated[str, typer.Argument(help="The kernel's name.")],
 ) -> None:
     """Delete one kernel's measurements, so that they are redone."""
+    from tunesmith.storage import withheld
     from tunesmith.tuning.assignments import mark_changed
 
     journals = {(path.parent.name, path.name): path for path in JOURNALS.glob("*/*/")}
@@ -55,7 +56,10 @@ def forget(
         raise TunesmithError(f"{JOURNALS} has no folder {device}/{kernel}")
     mark_changed(JOURNALS / device)
     shutil.rmtree(journals[device, kernel])
-    print(f"The next run measures {kernel} on {device} afresh.")
+    if device == withheld.FOLDER:
+        print(f"The next run gives {kernel} its withheld entries back.")
+    else:
+        print(f"The next run measures {kernel} on {device} afresh.")
 
 
 def _defaults_in(results: Path) -> Path:

@@ -18,7 +18,7 @@ from tunesmith.interposer.tuned_library import LIBRARY, WITHHELD
 from tunesmith.record.observations import EntryName, Observation
 from tunesmith.record.time_profile import combined
 from tunesmith.storage.files import replace_text
-from tunesmith.storage.withheld import Withheld, read_withheld, withhold
+from tunesmith.storage.withheld import Withheld, read_withheld, withheld_files, withhold
 
 _OBSERVED_PAIRS = 3
 _Run = TypeVar("_Run")
@@ -30,7 +30,7 @@ class Withholding:
     def __init__(self, results: Path, program: str) -> None:
         self._results, self._program = results, program
         self.entries = read_entries(results)
-        self.names = covered(self.entries, read_withheld(results / "journal"))
+        self.names = covered(self.entries, read_withheld(withheld_files(results / "journal")))
         self.added: list[Withheld] = []
 
     def add(self, name: EntryName, cause: Literal["differs", "loses"], detail: str) -> None:

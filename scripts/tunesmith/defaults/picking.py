@@ -17,6 +17,7 @@ from tunesmith.defaults.refusals import refusal_rows
 from tunesmith.defaults.results_files import open_results
 from tunesmith.defaults.shortlists import default_rows
 from tunesmith.defaults.trials import CASE, merge_trials, store_trials, winners_of
+from tunesmith.defaults.withholding import withheld_rows, without_withheld
 from tunesmith.devices.identity import Identity
 from tunesmith.errors import TunesmithError
 from tunesmith.logs import logger
@@ -24,6 +25,7 @@ from tunesmith.settings.imports import Aliases
 from tunesmith.storage.databases import write_database
 from tunesmith.storage.frames import rows_of
 from tunesmith.storage.results import DEVICE_TABLES, RESULTS
+from tunesmith.storage.withheld import Withheld, read_withheld
 from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import WorkerLost
@@ -35,18 +37,23 @@ _CASES_PER_PROCESS = 8  # fewer are not worth another process
 
 
 def pick_defaults(
-    tuning: list[Path], imported: list[Path], target: Path, aliases: Aliases, cores: int = 1
+    tuning: list[Path],
+    imported: list[Path],
+    target: Path,
+    aliases: Aliases,
+    cores: int = 1,
+    withheld: list[Path] | None = None,
 ) -> None:
     """Merge all results, and choose a shortlist for each device and each group of devices."""
     with open_results(tuning, imported) as sources, write_database(target, RESULTS) as database:
         merge = Merge(sources, aliases)
         if merge.devices:
             with threadpool_limits(1):  # the matrices are small, and sums keep one order
-                _fill(database, merge, cores)
+                _fill(database, merge, cores, read_withheld(withheld or ()))
     logger.info("merged %d kernel versions on %d devices", len(merge.kernels), len(merge.devices))
 
 
-def _fill(database: Database, merge: Merge, cores: int) -> None:
+def _fill(database: Database, merge: Merge, cores: int, withheld: list[Withheld]) -> None:
     database.table("kernels").insert_all(map(asdict, merge.kernels.values()))
     database.table("devices").insert_all(
         {"device": each.label, **each.device.identity._asdict(), "driver": each.device.driver}
@@ -68,7 +75,9 @@ def _fill(database: Database, merge: Merge, cores: int) -> None:
     keyed = ((case, (case.kernel.version, case.size)) for case in merge.cases(trials))
     tasks = ((case, own.get(key, {}), stated.get(key, {})) for case, key in keyed)
     ranked = _in_processes(tasks, min(cores, len(own) // _CASES_PER_PROCESS))
-    database.table("defaults").insert_all(chain.from_iterable(ranked))
+    database.table("defaults").insert_all(without_withheld(chain.from_iterable(ranked), withheld))
+    current = (each for each in withheld if each.version in merge.kernels)
+    database.table("withheld").insert_all(withheld_rows(current))
 
 
 def _in_processes(tasks: Iterable[_Task], count: int) -> Iterator[list[Row]]:

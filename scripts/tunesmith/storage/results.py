@@ -145,23 +145,31 @@ def _add_costs(database: "Database") -> None:
     best.add_column("disturbed", str)
 
 
+def _add_withheld(database: "Database") -> None:
+    """What `tunesmith compare` has kept out of `defaults`. `cause` is differs or loses."""
+    columns = ("kernel", "version", "parameters", "cause", "program", "detail")
+    database.table("withheld").create(dict.fromkeys(columns, str))
+
+
 _MIGRATIONS = (
     _create_tables,
     _add_checks,
     _add_views,
     _add_method_of_evidence,
     _add_costs,
+    _add_withheld,
 )
 RESULTS = Format("results", int.from_bytes(b"TSrs"), _MIGRATIONS)
 
 
 def withheld_winners(defaults: sqlite3.Connection) -> set[tuple[str, str, str]]:
-    """Version, size and device of each winner left out since it is at fault somewhere."""
+    """Version, size and device of each winner left out since it is at fault, or lost, somewhere."""
     rows = defaults.execute(
         f"""SELECT version, size, device FROM best JOIN devices USING (device)
            WHERE (version, parameters) IN (
                SELECT version, parameters FROM trials WHERE status IN {FAULTS}
                UNION SELECT version, parameters FROM evidence WHERE serves NOTNULL
+               UNION SELECT version, parameters FROM withheld
            ) AND (version, size, name, parameters) NOT IN (
                SELECT version, size, name, parameters FROM defaults
            )"""

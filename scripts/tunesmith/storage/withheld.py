@@ -1,6 +1,7 @@
 """The journal of entries that `tunesmith compare` has withheld: `withheld/<kernel>/<time>.json`."""
 
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -42,9 +43,9 @@ def withheld_files(journals: Path) -> list[Path]:
     return sorted(journals.glob(f"{FOLDER}/*/[!.]*.json"))
 
 
-def read_withheld(journals: Path) -> list[Withheld]:
+def read_withheld(files: Iterable[Path]) -> list[Withheld]:
     entries = []
-    for path in withheld_files(journals):
+    for path in files:
         try:
             entries.append(Withheld.model_validate_json(path.read_bytes()))
         except ValidationError:

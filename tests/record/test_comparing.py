@@ -1,0 +1,130 @@
+"""`tunesmith compare` blames the right entries, and none for noise."""
+
+import json
+import random
+import shutil
+from collections import Counter
+from itertools import count
+
+import pytest
+from record.shifting import marked_library
+from record.test_commands import tunesmith
+
+from tunesmith.comparing.differences import Blame, weigh
+from tunesmith.comparing.findings import time_pictures
+from tunesmith.comparing.losses import losers
+from tunesmith.defaults.withholding import without_withheld
+from tunesmith.interposer.tuned_library import DIGEST, LIBRARY, library_checksum
+from tunesmith.record.observations import EntryName, Observation, Read, TimedLaunches
+from tunesmith.storage.withheld import Withheld, read_withheld, withheld_files
+
+KERNELS = "abcde"
+ENTRIES = {EntryName(kernel, number) for kernel in KERNELS for number in (0, 1)}
+
+
+class Program:
+    """Each kernel gets its first entry that is not withheld. `read` is given those that ran."""
+
+    def __init__(self, read=lambda used: ["same"], time=lambda entry: 1):
+        self._read, self._time = read, time
+
+    def tuned(self, withheld=()):
+        used = [
+            min((e for e in ENTRIES - {*withheld} if e.key == k), default=None) for k in KERNELS
+        ]
+        launches = [
+            TimedLaunches(k, (8,), e, 1, self._time(e)) for k, e in zip(KERNELS, used, strict=True)
+        ]
+        return Observation(
+            0, None, launches, Counter(Read(4, each) for each in self._read({*used}))
+        )
+
+    def plain(self):
+        return self.tuned(ENTRIES)
+
+    def three_pairs(self):
+        return [[run() for _ in range(3)] for run in (self.plain, self.tuned)]
+
+    def blamed(self):
+        self.evidence, withheld = weigh(*self.three_pairs(), self.plain, self.tuned), set()
+        self.blame = Blame(self.evidence, self.tuned, ENTRIES)
+        for each in self.blame.culprits(withheld) if self.evidence.differing else ():
+            withheld.add(each)
+            yield each
+
+    def slower(self):
+        return dict(losers(*self.three_pairs(), self.tuned, (), ENTRIES))
+
+
+def test_every_entry_that_differs_is_found_in_the_order_of_the_launches():
+    wrong = [EntryName("b", 0), EntryName("b", 1), EntryName("e", 0)]
+    assert [*Program(lambda used: [str(used & {*wrong})]).blamed()] == wrong
+
+
+def test_a_program_that_differs_from_itself_is_still_held_to_its_steady_reads():
+    clock, wrong = count(), EntryName("c", 0)
+    innocent = Program(lambda used: ["steady", str(next(clock))])
+    assert not [*innocent.blamed()] and not innocent.evidence.differing
+    assert (innocent.evidence.plain.is_steady, innocent.evidence.plain.varying) == (False, 1)
+    assert [*Program(lambda used: [str(wrong in used), str(next(clock))]).blamed()] == [wrong]
+
+
+def test_a_difference_that_no_kernel_makes_is_told_apart():
+    program = Program(lambda used: ["tuned"])
+    program.plain = Program().plain
+    assert not [*program.blamed()] and program.blame.differs_without_kernels
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.2, 0.5])
+def test_chance_in_the_program_withholds_nothing(rate):
+    chance = random.Random(1)
+    program = Program(lambda used: [str(chance.random() < rate)])
+    assert not [each for _ in range(200) for each in program.blamed()]
+
+
+def test_a_slower_entry_is_withheld_and_a_noisy_one_is_not():
+    chance, slow = random.Random(1), EntryName("d", 0)
+    noisy = Program(time=lambda entry: chance.lognormvariate(0, 0.3))
+    assert not any(noisy.slower() for _ in range(200))
+    steady = Program(time=lambda entry: chance.uniform(1, 1.1) * (1.5 if entry == slow else 1))
+    assert steady.slower() == {slow: pytest.approx(1.5, abs=0.1)}
+
+
+@pytest.mark.parametrize(("cause", "kept"), [("differs", [3]), ("loses", [1, 2, 3])])
+def test_a_loser_is_withheld_only_where_it_lost(cause, kept):
+    group = {"type": "gpu", "vendor": "v", "architecture": "a", "name": "n"}
+    own = {"version": "1", "size": '{"n":8}', "parameters": "{}", **group}
+    rows = [own, own | {"size": '{"n":9}'}, own | {"name": "other"}, own | {"version": "2"}]
+    rows.append(own | {"name": ""})
+    texts = {"kernel": "k", "version": "1", "parameters": "{}", "program": "p", "detail": ""}
+    withheld = Withheld(**texts, cause=cause, size={"n": 8}, group=(*group.values(),))
+    assert [*without_withheld(rows, [withheld])] == [rows[index] for index in kept]
+
+
+@pytest.mark.slow
+def test_forms_that_change_a_real_programs_results_are_named_and_withheld_at_once(place):
+    results = place.folder / "results"
+    results.mkdir()
+    library = marked_library(results, place.record("plain").kernels[0].program.key)
+    (results / LIBRARY).parent.mkdir()
+    shutil.move(library, results / LIBRARY)
+    (results / DIGEST).write_text(library_checksum(results / LIBRARY))
+    run = ("run", "--", place.program, "plain")
+    assert tunesmith(place, *run).stdout == "plain 1005\n"
+
+    command = ("compare", "--runs", "1", "--name", "shift")
+    done = tunesmith(place, *command, "--", place.program, "plain")
+    assert done.returncode == 1 and "The first kernel that differs is shift." in done.stdout
+    withheld = read_withheld(withheld_files(results / "journal"))
+    assert [json.loads(each.parameters)["RW_CONSTANTS"] for each in withheld] == [1, 0]
+    assert tunesmith(place, *run).stdout == "plain 5\n"
+
+    (scenes := place.folder / "scenes").write_text("plain\n")
+    script = ("sh", "-c", 'read scene; "$0" $scene', place.program)
+    with scenes.open() as given:
+        done = tunesmith(place, *command, "--json", "--", *script, stdin=given)
+    found = json.loads(done.stdout)
+    assert (done.returncode, found["results"]["verdict"]) == (0, "same")
+    assert found["kernels"][0]["tuned_launches"] == 1
+    [picture] = time_pictures(results, [])
+    assert picture.program == "shift" and picture.after.total > 0
