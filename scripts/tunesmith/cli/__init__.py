@@ -9,6 +9,7 @@ __all__ = ["COMMANDS", "main", "snakefile"]
 COMMANDS = {
     "init": "starter:init",
     "record": "programs:record",
+    "compare": "comparing:compare",
     "run": "programs:run",
     "brief": "replacements:brief",
     "try": "replacements:try_file",

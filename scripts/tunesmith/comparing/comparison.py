@@ -71,8 +71,8 @@ def compare(
 
     tell("Timing whole runs")
     endings = _in_turns(partial(runs.timed, None), partial(runs.timed, at_first), pairs)
-    usual = {each.status for each in [*plain, *endings[0]]}
-    statuses = (each.status for each in [*evidence.differing, *endings[1]])
+    usual = {each.status for each in plain} | {each.status for each in endings[0]}
+    statuses = [each.status for each in evidence.differing] + [each.status for each in endings[1]]
     odd_status = next((each for each in statuses if each not in usual), None)
 
     if evidence.differing:

@@ -97,8 +97,9 @@ EventHandle keep_launch(JsonObject line, const KernelObject& kernel, const Launc
   }
   line.json("arguments", snapshot->arguments);
   const char* const reason = reason_not_to_read(kernel, call, place, *snapshot);
-  folder.files.append(
-      JsonObject(line).text("reason", reason ? reason : "the program ended before it ran"));
+  constexpr const char* unfinished =
+      "the program ended before it ran, or the log met a full disk or a limit (ulimit -f)";
+  folder.files.append(JsonObject(line).text("reason", reason ? reason : unfinished));
   if (reason) return {};
 
   wait_for_earlier_commands(call);
