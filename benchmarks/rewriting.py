@@ -2,7 +2,7 @@
 
     python benchmarks/rewriting.py [--packages NAME...] [--device MATCH] [--keep FOLDER]
 
-Each kernel runs on its guessed arguments as written, and in up to three rewritten forms that
+Each kernel runs on its guessed arguments as written, and in up to four rewritten forms that
 between them use every rewrite that it is offered. Outputs are compared bit for bit. A kernel
 whose result OpenCL leaves undefined on the guesses, as after a stray read, may differ too.
 """
@@ -20,7 +20,6 @@ from without_specs import query, run_workflow, spelt
 
 from tunesmith import rewrites
 from tunesmith.devices.slots import Slot
-from tunesmith.inference.completion import is_indifferent
 from tunesmith.opencl.discovery import full_name, listed_slots, working_devices
 from tunesmith.outcomes import Failure, Unfit
 from tunesmith.rewrites.moves import Moves
@@ -38,10 +37,11 @@ from tunesmith.workers.worker import WorkerLost
 SECONDS = 60  # for one launch
 REPEATS = 8  # of an original, to see whether it differs from itself
 _X, _Y, _Z = rw.ITEMS
-_LOADS = dict.fromkeys((rw.RESTRICT, rw.REGISTERS, rw.PREFETCH, rw.VECTORS), 1)
+_LOADS = dict.fromkeys((rw.RESTRICT, rw.REGISTERS, rw.FULL_UNROLL, rw.PREFETCH, rw.VECTORS), 1)
 FOR_ANY_SIZE = (
     _LOADS | {_X: 2, _Y: 2, _Z: 2, rw.MERGE: 1, rw.STRIDED: 1, rw.UNROLL: 2},
     {rw.RESTRICT: 1, _X: 4, rw.SWAP: 1, rw.UNROLL: 4, rw.FIXED_GROUP: 1},
+    {rw.RESTRICT: 1, rw.SPREAD: 32},
 )
 FOR_THESE_VALUES = _LOADS | {rw.CONSTANTS: 1, rw.UNROLL: 4, _X: 4, rw.MERGE: 1}
 
@@ -51,7 +51,7 @@ def forms_of(problem: Problem) -> Iterator[tuple[Problem, Parameters]]:
     stated = problem.model_copy(update={"inferred": False, "guessed": ()}).amended()
     size, texts = problem.spec.sizes[0], {problem.code}
     for plain, wishes in ((problem, FOR_ANY_SIZE), (stated, [FOR_THESE_VALUES])):
-        offered = rewrites.offer(plain, is_indifferent(plain))
+        offered = rewrites.offer(plain)
         space = Space(offered.spec.parameters, offered.spec.constraints, size)
         for wish in wishes if offered.spec.rewriting else ():
             if found := Moves(offered, space, size).nearest_to(wish):

@@ -8,7 +8,7 @@ from tunesmith.extract.parsing.analysis import analyse
 from tunesmith.extract.parsing.requests import Request
 from tunesmith.inference.body import Body
 from tunesmith.inference.completion import IncompleteError, complete
-from tunesmith.inference.loops import loop_nests
+from tunesmith.inference.loop_nests import loop_nests
 from tunesmith.inference.macros import tunable_macros
 from tunesmith.specs.bindings import extents_of
 from tunesmith.specs.kernel import Kernel
@@ -152,7 +152,8 @@ def test_a_loop_over_an_extent_makes_the_launch_smaller(read):
         for (int j = 0; j < n; j++) a[get_global_id(0)] += j; }"""
     assert guess(read(code)).problem.spec.sizes[0]["x"] ** 2 <= 1 << 24
     assert guess(read(SCALE)).problem.spec.sizes[0]["x"] == 1 << 20
-    body = Body("for (i=0;i<n;i++) for (j=0;j<4;j++) { f(); } for (k=0;k<n;k++) { g(); }")
+    loops = "for (int i=0;i<n;i++) for (int j=0;j<4;j++) {} for (int k=0;k<n;k++) {}"
+    body = Body(f"kernel void k(int n) {{ {loops} }}", "k")
     assert loop_nests(body, ["n"]) == {(1, 0), (1, 1), (4, 1)}
 
 
@@ -226,7 +227,7 @@ def test_an_unsound_guess_names_the_key_to_add(read, code, spec, key):
 def test_macros_that_look_tunable():
     defaults = {"TILE": 16, "RADIUS": 3, "USE_FMA": 1, "U": 2, "BLOCK_UNUSED": 8}
     head = "".join(f"#ifndef {k}\n#define {k} {v} // note\n#endif\n" for k, v in defaults.items())
-    body = Body(f"{head}#if USE_FMA\n#pragma unroll U\nf(TILE, RADIUS);\n#endif\n")
+    body = Body(f"{head}#if USE_FMA\n#pragma unroll U\nf(TILE, RADIUS);\n#endif\n", "k")
     assert tunable_macros(body) == {
         "TILE": [4, 8, 16, 32, 64],
         "USE_FMA": [0, 1],

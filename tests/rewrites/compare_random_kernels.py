@@ -26,20 +26,26 @@ def outputs(queue, problem, parameters, seed):
         numbers.uniform(-1, 1, INPUTS).astype(np.float32),
         numbers.integers(0, 256, INPUTS, np.uint32),
         numbers.uniform(-1, 1, size["w"] * size["h"] * SLOTS).astype(np.float32),
-        np.zeros(1, np.int32),
+        np.zeros(2, np.int32),
     ]
     buffers = [cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) for a in arrays]
     kernel = cl.Program(queue.context, text_of(problem, parameters, size)).build("-w").k
     scalars = [*(np.int32(size[name]) for name in "whn"), np.float32(0.75)]
-    kernel.set_args(*buffers, *scalars)
+    pixels = numbers.uniform(-1, 1, (2, size["h"], size["w"], 4)).astype(np.float32)
+    images = [
+        cl.image_from_array(queue.context, *each) for each in zip(pixels, (4, 4), "rw", strict=True)
+    ]
+    kernel.set_args(*buffers, *scalars, *images)
     launch, values = problem.launches[0], size | parameters
     cl.enqueue_nd_range_kernel(
         queue, kernel, *extents_of(launch, values), offset_of(launch, values)
     )
     for array, buffer in zip(arrays, buffers, strict=True):
         cl.enqueue_copy(queue, array, buffer)
-    arrays[2][np.isnan(arrays[2])] = np.nan  # a NaN's sign and payload are the compiler's choice
-    return [array.tobytes() for array in arrays]
+    cl.enqueue_copy(queue, pixels[1], images[1], origin=(0, 0), region=(size["w"], size["h"]))
+    for reals in (arrays[2], pixels):
+        reals[np.isnan(reals)] = np.nan  # a NaN's sign and payload are the compiler's choice
+    return [array.tobytes() for array in (*arrays, pixels)]
 
 
 def compare(seeds):
@@ -49,10 +55,13 @@ def compare(seeds):
     for seed in seeds:
         random = Random(seed)
         w, h = random.choice([(8, 4), (7, 3), (8, 2)])
+        kernel, groups = RandomKernel(seed), {"GX": [1, 2, 4], "GY": [1, 2]}
+        if kernel.depends_on_group:
+            groups = {"GX": [7 if w == 7 else 4], "GY": [1 if w == 7 else 2]}
         problem = offered(
-            RandomKernel(seed).code,
-            parameters={"GX": [1, 2, 4], "GY": [1, 2]},
-            baseline={"GX": 1, "GY": 1},
+            kernel.code,
+            parameters=groups,
+            baseline={name: values[0] for name, values in groups.items()},
             sizes=[{"w": w, "h": h, "n": random.choice([0, 3, 8, 13])}],
             local=["GX", "GY"],
             constraints=["w % GX == 0 and h % GY == 0"],

@@ -6,18 +6,55 @@ SLOTS = 16  # of `out`, that each item owns
 INPUTS = 2048
 SIGNATURE = (
     "global const float* a, global const uint* keys, global float* out, global int* total, "
-    "int w, int h, int n, float gain"
+    "int w, int h, int n, float gain, read_only image2d_t picture, write_only image2d_t canvas"
 )
 _HELPERS = """
 #define MINUS -
 #define AT(i) a[(i) & 1023]
 #define TWICE(statement) statement statement
 typedef struct { float value; uint count; } Pair;
+constant sampler_t edges = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
 float half_of(float v) { return v * 0.5f; }
 float peek(global const float* from, uint i) { return from[i & 255]; }
+float pixel(read_only image2d_t from, sampler_t s, int2 at) { return read_imagef(from, s, at).y; }
 void bump(float* v) { *v += 1; }
+float take(float* v) { float f = *v; *v = 0; return f; }
 void poke(global float* to, float v) { *to = v; }
+void put(global float* to, int i, float v) { if (v < 0) return; i &= 7; to[i] = v; }
+float row(global const float* from, int count) {
+    if (count > 9) return -1;
+    float f = 0;
+    for (int i = 0; i < count; i++) f += *(from + i);
+    return f;
+}
+void order(float* list, int count) {
+    for (int i = 1; i < count; i++) {
+        int j;
+        float f = list[i];
+        for (j = i - 1; j >= 0 && f < list[j]; j--) list[j + 1] = list[j];
+        list[j + 1] = f;
+    }
+}
 """
+# All items of a work-group reach these, and each reads what its neighbour has stored.
+_MEETINGS = [
+    """local float tile[8];
+    int me = get_local_id(1) * get_local_size(0) + get_local_id(0);
+    for (int round = 0; round < 2; round++) {
+        tile[me] = f + a[x + round];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        f += tile[(me + 1) % (get_local_size(0) * get_local_size(1))];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }""",
+    """int next = get_group_id(0) * get_local_size(0) + (get_local_id(0) + 1) % get_local_size(0);
+    for (int round = 0; round < n; round++) {
+        out[own] += a[x + round];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        f += out[(y * w + next) * 16];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+    }""",
+]
+_BY_GROUP = "q += get_local_id(0) + 3 * get_group_id(1) + get_num_groups(0) * get_local_size(1);"
 _GUARDS = [
     "{body}",
     "if (x < w - 1 && y < h) {{ {body} }}",
@@ -34,18 +71,28 @@ class RandomKernel:
         self._counters = []
         # A plain kernel is one that every rewrite applies to; a wild one tests their refusals.
         self._is_wild = random.random() < 0.6
-        body = " ".join(self._statement(0) for _ in range(random.randint(2, 5)))
-        body += " out[own + 15] = f + g + p.value + t[1] + v.y; out[own + 14] = u + q + p.count;"
+        start = random.choice(["", "", "", "", _BY_GROUP, random.choice(_MEETINGS)])
+        self.depends_on_group = bool(start)
+        if seed % 4 == 3:
+            body = self._lone_loop()
+        else:
+            body = " ".join(self._statement(0) for _ in range(random.randint(2, 5)))
+            body += (
+                " out[own + 15] = f + g + p.value + t[1] + v.y; out[own + 14] = u + q + p.count;"
+            )
+            body += random.choice(["", " write_imagef(canvas, (int2)(x, y), v + f);"])
         self.code = f"""{_HELPERS}
 kernel void k({SIGNATURE}) {{
     const int x = get_global_id(0), y = get_global_id(1);
     const int own = (y * {random.choice(["w", "get_global_size(0)"])} + x) * {SLOTS};
-    float f = gain, g = 1, t[2] = {{0, 1}};
+    float f = gain, g = 1, t[4] = {{0, 1, -1, 0.5f}};
     uint u = 3, q = 1;
     int i = 0;
     int2 at = (int2)(x, y + 1);
     float4 v = (float4)(0);
     Pair p = {{0, 0}};
+    uchar narrow = 253 + x;
+    {start}
     {random.choice(_GUARDS).format(body=body)}
 }}"""
 
@@ -74,6 +121,10 @@ kernel void k({SIGNATURE}) {{
         wild = ["g", "t[q & 1]", "v.x", "half_of(g)", f"peek(a, {self._integer()})"]
         wild += [f"a[(({self._pick(['at', 'at.yx', '(int2)(x)'])} - (int2)({k}, -1)) * 2).y]"]
         wild += [f"AT({self._integer()})", "(g-MINUS f)", f"(n < 0 ? a[{INPUTS} + x] : 1)"]
+        plain += [f"*(a + ((x << 4) + {k}))", f"a[mad24(y, w, (int){k})]"]
+        plain += [f"read_imagef(picture, edges, at + (int2)({k}, -1)).x"]
+        wild += ["pixel(picture, edges, at.yx)", f"row(a + x, {self._pick(['3', 'n'])})"]
+        wild += ["a[narrow + 2]", "a[(uchar)(narrow + 2)]", "t[1]"]
         return self._pick([*plain, "gain"], wild)
 
     def _test(self):
@@ -94,8 +145,23 @@ kernel void k({SIGNATURE}) {{
         wild += ["atomic_inc(total);", f"if ({self._test()}) return;", "TWICE(f -= a[q++ & 7];)"]
         wild += [f"{{ float f = {slot}; g += f; }}", f"{{ global float* r = &{slot}; *r += 1; }}"]
         wild += [f"switch ({integer} & 3) {{ case 0: f++; case 1: g = {real}; break; }}"]
+        wild += [f"atomic_add(total + ({integer} & 1), q);", f"put(out + own, {integer}, {real});"]
+        wild += [f"t[0] = {real}; order(t, 4);", f"f = take(&g); g += {real};", "narrow++;"]
+        wild += ["{ int m = 0; for (int z = 0; z < 3; z++) t[m++] = a[x + z]; q += m; }"]
         jumps = [f"if ({self._test()}) {word};" for word in ("break", "continue")]
         return self._pick(plain, wild + jumps * bool(self._counters))
+
+    def _lone_loop(self):
+        """Its trips are independent, or only look so."""
+        start, bound = self._pick(["1", "y"]), self._pick(["min(n, 7)", "7"])
+        slots = ["out[own + 2 * j]", "out[own + 2 * j + 1]", "out[own + (j << 1)]"]
+        traps = ["out[own + 2 * j + 2]", "out[own + j]", "out[own + j / 2]", "out[own + 3]", "f"]
+        first, second = (self._pick(slots, traps if i else ()) for i in range(2))
+        before = self._pick(["", "out[own] = gain;"], ["out[own + 4] += 1;", "g = out[own + 2];"])
+        return f"""{before} for (int j = {start}; j < {bound}; j++) {{
+            for (i = 0; i < n; i++) {first} += a[i * w + j] * g;
+            {second} -= {first};
+        }} {self._pick([""], ["out[own + 15] = i;", "out[own + 15] = f;"])}"""
 
     def _block(self, depth):
         count = self._random.randint(1, 3)
@@ -104,7 +170,9 @@ kernel void k({SIGNATURE}) {{
     def _loop(self, depth):
         k = "i" if not self._counters and self._random.random() < 0.3 else f"k{depth}"
         first = k if k == "i" else self._pick([f"int {k}"], [f"long {k}"])
-        bound = self._pick(["n", "n", "min(n, 15)", "9", "n - 20"], ["x % 5", "(int)(keys[x] & 7)"])
+        bound = self._pick(
+            ["n", "n", "min(n, 15)", "9", "3", "n - 20"], ["x % 5", "(int)(keys[x] & 7)"]
+        )
         plain = [f"for ({first} = {start}; {k} < {bound}; {k}++)" for start in (0, 0, 1)]
         plain += [f"for ({first} = n / 4; {k} < 16; {k} += 5)"]
         plain += [f"for ({first} = 0; {k} <= {bound}; {k} += 2)"]

@@ -161,7 +161,8 @@ def test_neighbouring_items_read_each_pixel_of_a_stencil_once():
         write_imagef(b, at, sum);
     }"""
     problem = offered(code, sizes=[{"n": 3}], local=[1, 1], **{"global": [8, 8]})
-    chosen = AHEAD | {rw.CONSTANTS: 1, rw.ITEMS[0]: 4, rw.ITEMS[1]: 2, rw.MERGE: 1}
+    chosen = AHEAD | {rw.CONSTANTS: 1, rw.FULL_UNROLL: 1, rw.MERGE: 1}
+    chosen |= {rw.ITEMS[0]: 4, rw.ITEMS[1]: 2}
     assert text(problem, chosen).count("read_imagef") == (4 + 2) * (2 + 2)
     assert assumed(problem, chosen).disjoint == ((0, 1),)
 
@@ -173,7 +174,8 @@ def test_items_that_may_return_after_a_store_are_not_merged():
 
 
 @pytest.mark.parametrize(
-    "body", ["b[place()] = 0;", "b[get_global_id(n)] = 0;", "b[atomic_inc((global int*)a)] = i;"]
+    "body",
+    ["b[n && place()] = 0;", "b[get_global_id(n)] = 0;", "b[atomic_inc((global int*)a)] = i;"],
 )
 def test_the_grid_stays_unless_each_item_can_be_told_its_place(body):
     helper = "int place(void) { return get_global_id(0); }" * ("place" in body)
@@ -196,3 +198,69 @@ def test_relaxed_maths_needs_a_tolerance():
     assert rw.RELAXED not in kernel(body, tolerance={"relative": 0}).spec.parameters
     found = text(kernel(body, tolerance={"relative": 1e-3}), {rw.RELAXED: 1})
     assert "native_divide((float)(native_exp(a[i]))" in found
+
+
+def test_indices_that_differ_by_a_multiple_of_two_to_the_32_are_other_elements():
+    problem = kernel("b[i] = a[i] + a[i + 4294967296UL] + a[(long)i] + a[i + 0UL];")
+    found = text(problem, AHEAD)
+    assert "= a[i + 4294967296UL];" in found
+    assert found.count("= a[") == 4  # nor is an index of one type taken for that of another
+
+
+def test_lanes_of_a_vector_load_are_true_neighbours():
+    body = "long j = 4L * i; b[i] = a[j] + a[j + 1] + a[j + 2] + a[j + {}];"
+    for last, aligned in (("3", {0: 16}), ("4294967299L", {})):
+        assert assumed(kernel(body.format(last)), AHEAD | {rw.VECTORS: 1}).aligned == aligned
+
+
+def test_an_index_with_an_effect_is_kept_even_where_its_value_is_not_needed():
+    body = "int t = 0; for (int j = 0; j < 99; j++) { b[i] += 1; b[i + n * t++] += 2; } a[i] = t;"
+    problem = kernel(body.replace("a[i] = t", "a[t] = 0"), sizes=[{"n": 0}], **{"global": 64})
+    assert "t++" in text(problem, {rw.RESTRICT: 1, rw.CONSTANTS: 1, rw.REGISTERS: 1})
+
+
+@pytest.mark.parametrize(
+    "talk", ["atomic_inc((global int*)b + 9);", "s = *(volatile global float*)(b + 9);"]
+)
+def test_a_buffer_through_which_items_may_talk_is_not_restricted(talk):
+    problem = kernel(f"b[i] = a[i]; {talk}")
+    assert re.findall(r"restrict (\w)", text(problem, {rw.RESTRICT: 1})) == ["a"]
+
+
+def test_atomics_in_one_buffer_keep_the_sums_of_another_in_memory():
+    body = "for (int j = 0; j < n; j++) { b[i] += 1; atomic_xchg((global int*)a, j); }"
+    assert rw.REGISTERS not in kernel(body).spec.parameters
+
+
+def test_each_volatile_load_is_made():
+    code = """kernel void k(volatile global int* a, global int* b) {
+        b[get_global_id(0)] = a[0] + a[0]; }"""
+    assert text(offered(code), AHEAD).count("a[0]") == 2
+
+
+def test_each_item_makes_its_own_atomic_operation():
+    code = "kernel void k(global int* a) { if (get_global_id(0) < 99) {} atomic_inc(a); }"
+    assert text(offered(code), {rw.ITEMS[0]: 4, rw.MERGE: 1}).count("atomic_inc") == 4
+
+
+@pytest.mark.parametrize("narrow", ["uchar", "short", "bool"])
+def test_a_narrow_integer_may_wrap_around(narrow):
+    body = f"{narrow} j = i + 65536; b[i] = 1; s = b[j]; s += a[i] + a[({narrow})i]; b[i] += s;"
+    found = text(kernel(body), AHEAD)
+    assert found.index("b[i] = 1") < found.index("b[j]")
+    assert f"a[({narrow})i]" in found
+
+
+def test_a_narrow_counter_is_not_counted_with():
+    problem = kernel("for (uchar j = 250; j < n; j += 2) s += a[j]; b[i] = s;")
+    assert text(problem, AHEAD | {rw.UNROLL: 4}).count("a[") == 1
+
+
+@pytest.mark.parametrize("same", ["a[(i << 2) + n]", "a[mad24(i, 4, n)]", "*(a + (n + i * 4))"])
+def test_an_element_is_loaded_once_however_its_index_is_spelt(same):
+    assert text(kernel(f"b[i] = a[4 * i + n] * {same};"), AHEAD).count("a[") == 1
+
+
+def test_a_parameter_that_hides_a_name_of_the_program_is_still_seen_to_be_written():
+    problem = kernel("b[i] = a[i];", "constant int b = 1;")
+    assert assumed(problem, AHEAD).disjoint == ((0, 1),)

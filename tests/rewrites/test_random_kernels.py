@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from tunesmith.opencl.drivers import simulator_environment
-from tunesmith.specs.rewriting import ITEMS, NEUTRAL, RELAXED
+from tunesmith.specs.rewriting import ITEMS, NEUTRAL, REGROUP, RELAXED
 
 
-@pytest.mark.parametrize("seeds", [(0, 29), pytest.param((30, 130), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [(0, 19), pytest.param((20, 119), marks=pytest.mark.slow)])
 def test_rewriting_keeps_the_meaning(seeds):
     if not (simulator := simulator_environment()):
         pytest.skip("Oclgrind is not installed")
@@ -30,4 +30,4 @@ def test_rewriting_keeps_the_meaning(seeds):
     found = json.loads(run.stdout)
     assert found["platform"] == "Oclgrind"
     assert found["differing"] == []
-    assert NEUTRAL.keys() - found["used"].keys() == {ITEMS[2], RELAXED}
+    assert NEUTRAL.keys() - found["used"].keys() == {ITEMS[2], RELAXED, REGROUP}

@@ -11,6 +11,7 @@ from rewrites.written_specs import offered
 from tunesmith.rewrites import text_of
 from tunesmith.rewrites.layout import laid_out, tokens_of
 from tunesmith.rewrites.parsing import read_kernel
+from tunesmith.rewrites.printing import program_text
 from tunesmith.rewrites.tree import NotRewritable
 from tunesmith.specs.rewriting import RESTRICT
 
@@ -18,7 +19,10 @@ TOKENS = 'a 1 1.f 0x1e+2 + - ++ -- * & && / ( ) [ ] { } ; , -> = == < << ! retur
 
 
 def read(body, before="", options=()):
-    return str(read_kernel(f"{before}\nkernel void k(global int* a) {{\n{body}\n}}", options, "k"))
+    kernel = read_kernel(f"{before}\nkernel void k(global int* a) {{\n{body}\n}}", options, "k")
+    if kernel.obstacle:
+        raise NotRewritable(kernel.obstacle)
+    return program_text(kernel)
 
 
 @given(st.lists(st.sampled_from(TOKENS.split()), max_size=12))

@@ -4,7 +4,7 @@ import re
 
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.rewriting import NEUTRAL
+from tunesmith.specs.rewriting import ITEMS, MERGE, NEUTRAL, SPREAD, STRIDED
 from tunesmith.specs.signature import Parameter, Signature, ValueType
 from tunesmith.specs.spec import Spec
 from tunesmith.tuning.workload import with_options
@@ -41,6 +41,9 @@ def random_configuration(problem, random):
             else random.choice(values[:4])
             for name, values in spec.parameters.items()
         }
+        if chosen.get(SPREAD):  # it excludes several items, and many lanes take long
+            chosen |= {name: NEUTRAL[name] for name in chosen.keys() & {*ITEMS, STRIDED, MERGE}}
+            chosen[SPREAD] = 32
         is_rewritten = any(chosen.get(name, value) != value for name, value in NEUTRAL.items())
         if is_rewritten and all(each.holds(spec.sizes[0] | chosen) for each in spec.constraints):
             return chosen

@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Sequence
 
-from tunesmith.inference.body import Body
+from tunesmith.inference.body import Body, name_of, products_in
 from tunesmith.inference.geometry import Geometry
 from tunesmith.inference.scalars import is_integer, real_value, role_of
+from tunesmith.rewrites.tree import Address, Call, Element, Member
 from tunesmith.specs.signature import Parameter
-from tunesmith.syntax.lexing import WORD
 
 Guess = dict[str, object]  # keys of a spec's argument
 
@@ -22,7 +22,6 @@ _LOCAL_BYTES = 1 << 14
 _IMAGE_WIDTH_1D = 4096
 _IMAGE_LAYERS = 4
 _CHANNEL_TYPES = {"f": "FLOAT", "h": "HALF_FLOAT", "i": "SIGNED_INT32", "ui": "UNSIGNED_INT32"}
-_FACTOR = re.compile(r"\b(\w+)(?=\s*\*)|\*\s*(\w+)\b(?!\.)|\bm(?:ad|ul)24\((?=[^,;]*,\s*(\w+))")
 _PLAIN_BITS = {"char": 7, "short": 15}  # of integers that are only data
 _STARTS = re.compile(r"(?i)(?:ind|row|col)_?ptr|offsets|starts|positions")  # these must ascend
 _IMAGES = re.compile(r"image(?:[123]d|[12]d_array)_t")
@@ -77,24 +76,31 @@ def _is_pitch(stride: Parameter, others: Sequence[Parameter], body: Body) -> boo
         each.name
         for each in others
         if each.kind == "global" and each.type.size == 1
-        if stride.name in WORD.findall(body.index_text(each.name))
+        if any(stride.name in offset.variables for offset in body.offsets(each.name))
     ]
-    casts = (rf"[(),]\s*(?:&\s*{name}\b|{name}\b(?!\s*\[))" for name in pointers)
-    return bool(pointers) and all(re.search(cast, body.text) for cast in casts)
+    return bool(pointers) and not any(_is_only_indexed(name, body) for name in pointers)
+
+
+def _is_only_indexed(pointer: str, body: Body) -> bool:
+    """Or else it is cast, moved or passed on."""
+    addressed = {each.place for each in body.tree.find(Address)}
+    return all(isinstance(use, Element) and use not in addressed for use in body.uses(pointer))
 
 
 def _count(parameter: Parameter, body: Body, geometry: Geometry) -> str | int:
     size = parameter.type.size
     if size > _LARGE_STRUCT_BYTES and not body.is_per_item(parameter.name):
         return max(1, _LARGE_STRUCTS_BYTES // size)
-    words = (word for each in _FACTOR.findall(body.index_text(parameter.name)) for word in each)
-    factors = [number for word in words if (number := body.constant(word))]
-    factors += map(
-        int, re.findall(rf"\bv(?:load|store)\w*?(\d+)\w*\s*\([^;]*\b{parameter.name}\b", body.text)
-    )
+    products = (pair for each in body.offsets(parameter.name) for pair in products_in(each))
+    factors = [*filter(None, (body.constant(each) for pair in products for each in pair))]
+    for call in body.tree.find(Call):
+        if (
+            call.name.startswith(("vload", "vstore"))
+            and parameter.name in call.arguments[-1].variables
+        ):
+            factors += map(int, re.findall(r"\d+", call.name))
     largest = max((each for each in factors if each <= _MOST_PER_ITEM), default=1)
-    direct = len(re.findall(rf"\b{parameter.name}\s*\[", body.text))
-    if len(re.findall(rf"\b{parameter.name}\b", body.text)) > direct + 1:  # cast, or passed on
+    if not body.kernel or not _is_only_indexed(parameter.name, body):
         largest = max(largest, _BYTES_PER_ITEM // size)
     factor = max(largest, 2 if size < _BYTES_PER_ITEM else 1)
     items = geometry.items if factor == 1 else f"{factor} * {geometry.items}"
@@ -123,13 +129,16 @@ def _image(parameter: Parameter, body: Body, geometry: Geometry) -> Guess:
         shape = [f"min({shape[0]}, {_IMAGE_WIDTH_1D})"]
     if "array" in spelling:
         shape.append(geometry.sides[len(shape)] if body.dimensions > len(shape) else _IMAGE_LAYERS)
-    verb = "write" if parameter.writable else "read"
-    own = re.findall(rf"\b(?:read|write)_image(f|h|i|ui)\s*\(\s*{name}\s*,", body.text)
-    kinds = own or re.findall(rf"\b{verb}_image(f|h|i|ui)\b", body.text) or ["f"]
-    kind = "f" if "f" in kinds else kinds[0]
-    nested = r"(?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+\))*+"
-    red = re.findall(rf"\bread_image\w+\s*\(\s*{name}\s*,{nested}\)\s*\.\s*x\b", body.text)
-    is_grey = red and len(red) + 1 == len(re.findall(rf"\b{name}\b", body.text))
+    calls = [
+        each for each in body.tree.find(Call) if each.name.startswith(("read_image", "write_image"))
+    ]
+    own = [each for each in calls if name_of(each.arguments[0]) == name]
+    verb = "write_image" if parameter.writable else "read_image"
+    words = [each.name for each in own] or sorted(w for w in body.words if w.startswith(verb))
+    kinds = [each for word in words if (each := word.partition("_image")[2]) in _CHANNEL_TYPES]
+    kind = "f" if "f" in kinds or not kinds else kinds[0]
+    red = {each.whole for each in body.tree.find(Member) if each.name == "x"}
+    is_grey = own and red.issuperset(body.uses(name))
     return {
         "shape": shape,
         "format": f"{'R' if is_grey else 'RGBA'}/{_CHANNEL_TYPES[kind]}",

@@ -1,129 +1,227 @@
-"""What a kernel's text says of its launch.
+"""What a kernel's tree says of its launch and its arguments."""
 
-An extracted kernel carries just the functions and macros that it reaches, so all of its text
-counts, whichever side of an `#if` it is on.
-"""
-
-import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from tunesmith.syntax.lexing import DEFINE_LINE, WORD, mask
+from tunesmith.rewrites.analyses.effects import assignments, sources
+from tunesmith.rewrites.analyses.folding import value_of
+from tunesmith.rewrites.analyses.guards import bounds_of_ids, without_conversions
+from tunesmith.rewrites.building import Names, block
+from tunesmith.rewrites.built_ins import IDS
+from tunesmith.rewrites.directives import Line, lines_of
+from tunesmith.rewrites.original import rough_tree
+from tunesmith.rewrites.tree import (
+    LOOPS,
+    Access,
+    Assign,
+    Binary,
+    Block,
+    Call,
+    Declare,
+    Element,
+    For,
+    Function,
+    Node,
+    Reduce,
+    Variable,
+    literal,
+)
 
-_QUERY = re.compile(
-    r"\bget_(?P<what>global_id|local_id|group_id|global_size)\s*\(\s*(?:(?P<axis>[012])[uU]?\s*\))?"
-)
-_CAST = r"(?:\(\s*(?:unsigned\s+)?\w+\s*\)\s*)?"
-_PLAIN_ID = re.compile(rf"(\w+)\s*=\s*{_CAST}get_global_id\s*\(\s*([012])[uU]?\s*\)\s*[;,]")
-_ASSIGNMENT = re.compile(r"\b(\w+)\s*[-+]?=(?!=)((?:[^;,(){}]|\([^;{}]{0,400}\))*+)")
-_LOOP_BOUND = re.compile(
-    rf"\bfor\s*\([^;]*;[\s(]*\w+\s*<\s*{_CAST}[\s(]*(\w+)(?:\s*-\s*\d+)?[\s)]*;"
-)
-_MOST_NAMES = 200  # of those that one expression is traced through
+_MOST_NODES = 20_000  # of the helpers that are followed
+_PRODUCTS = ("mul24", "mad24")
 
 
 class Body:
-    def __init__(self, code: str) -> None:
-        self.text = mask(re.sub(r"\\[ \t]*\n", "", code))
-        self.words = set(WORD.findall(self.text))
+    """The tree is read only when it is asked for. If it cannot be, it counts as empty."""
+
+    def __init__(self, code: str, name: str, options: str = "") -> None:
+        self._code, self._name, self._options = code, name, options
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """On every side of every `#if`. An extracted kernel has just the code that it reaches."""
+        return [*lines_of(self._code), Line("", self._options.replace("=", " "))]
+
+    @cached_property
+    def words(self) -> set[str]:
+        return {word for line in self.lines for word in line.words}
+
+    @cached_property
+    def kernel(self) -> Function | None:
+        found = rough_tree(self._code, self._options, self._name)
+        return found if isinstance(found, Function) else None
+
+    @cached_property
+    def tree(self) -> Block:
+        """With each helper's body before its call, and the arguments in the parameters' places."""
+        return _Follower(self.kernel).followed(self.kernel.body) if self.kernel else block([])
 
     @cached_property
     def dimensions(self) -> int:
         """0 if no work-item asks which one it is."""
-        queries = [*_QUERY.finditer(self.text)]
-        if all(each["what"] == "global_size" for each in queries):
+        if self.kernel and not self.kernel.obstacle:
+            calls = [(each.name, each.arguments) for each in self.tree.find(Call)]
+            asked = [(name, literal(given[0])) for name, given in calls if _is_query(name, given)]
+        else:
+            asked = [*_queries_in(self.lines)]
+        if all(name not in IDS for name, _ in asked):
             return 0
-        axes = [int(each["axis"]) for each in queries if each["axis"]]
-        return 1 + max(axes) if axes else 3
+        return 1 + max((axis for _, axis in asked if axis in (0, 1, 2)), default=2)
 
     @cached_property
     def guards(self) -> dict[str, int]:
         """The names that a global id is compared with, as in `x >= width`, and that id's axis."""
-        ids = {rf"get_global_id\s*\(\s*{axis}\s*\)": axis for axis in range(3)}
-        plain = _PLAIN_ID.findall(self.text)
-        for name, axis in plain:
-            if self._changes(name) == plain.count((name, axis)):
-                ids[name] = int(axis)
-        found: dict[str, int] = {}
-        for name, axis in ids.items():
-            for below in (rf"{name}\s*(?:<|>=)\s*{_CAST}(\w+)", rf"(\w+)\s*(?:>|<=)\s*{name}"):
-                for bound in re.findall(rf"[(&|;]\s*{_CAST}{below}\s*(?:[);?]|&&|\|\|)", self.text):
-                    if not self._changes(bound):
-                        found.setdefault(bound, axis)
-        return found
+        found = (
+            bound for each in self.tree.find(Binary) for bound in bounds_of_ids(each, self.tree)
+        )
+        return {name: axis for axis, _, name in reversed([*found])}
 
     @cached_property
     def loop_bounds(self) -> set[str]:
         """The names that a loop counts up to, as in `for (k = 0; k < depth; k++)`."""
-        return {name for name in _LOOP_BOUND.findall(self.text) if not self._changes(name)}
+        found = set()
+        for loop in self.tree.find(For):
+            match loop.test and without_conversions(loop.test):
+                case Binary(_, "<", limit):
+                    limit = without_conversions(limit)
+                    if isinstance(limit, Binary) and limit.operator == "-" and literal(limit.right):
+                        limit = limit.left
+                    found.add(name_of(limit))
+        return found - assignments(self.tree).keys()
+
+    @cached_property
+    def products(self) -> list[tuple[Node, Node]]:
+        return [*products_in(self.tree)]
 
     def divides_by(self, name: str) -> bool:
-        return re.search(rf"[/%]=?\s*{_CAST}{name}\b", self.text) is not None
+        operations = (each for each in self.tree.nodes if isinstance(each, Binary | Reduce))
+        return any(e.operator[0] in "/%" and name_of(e.children[1]) == name for e in operations)
 
     def is_stride(self, name: str) -> bool:
         """Whether it parts the rows of a table, as in `y * step + x`."""
-        in_sum = rf"\*\s*{name}\s*\)?\s*\+|\+\s*\w+\s*\*\s*{name}\b|\b{name}\s*\*\s*\w+\s*\+"
-        in_call = rf"\bmad24\s*\((?:[^;]*,)?\s*{name}\s*,"
-        return self.dimensions > 1 and re.search(f"{in_sum}|{in_call}", self.text) is not None
-
-    def sources_of(self, names: Iterable[str]) -> set[str]:
-        """These names, and those from which their values are worked out."""
-        found = list(dict.fromkeys(names))
-        for name in found:
-            if len(found) > _MOST_NAMES:
-                break
-            used = WORD.findall(" ".join(self._values.get(name, ())))
-            found += [word for word in dict.fromkeys(used) if word not in found]
-        return set(found)
+        sums = (each for each in self.tree.find(Binary) if each.operator == "+")
+        terms = [term for each in sums for term in each.children]
+        terms += [each for each in self.tree.find(Call) if each.name == "mad24"]
+        factors = (each for term in terms for each in factors_of(without_conversions(term)))
+        return self.dimensions > 1 and name in map(name_of, factors)
 
     def is_per_item(self, pointer: str) -> bool:
         """Whether each work-item has its own place in this buffer."""
-        return any(word.endswith("_id") for word in WORD.findall(self.index_text(pointer)))
+        return any(call.name in IDS for each in self.offsets(pointer) for call in each.find(Call))
 
     def may_steer(self, pointer: str) -> bool:
         """Whether what it points to may become an index or a loop's bound."""
-        if len(re.findall(r"\b(?!if\b|switch\b)\w+\s*\([^;{}]*\)\s*\{", self.text)) > 1:
-            return True  # values are not followed through functions, nor round loops
-        if re.search(r"_image|\bv(?:load|store)|\bwhile\b|#\s*define\s+\w+\(", self.text):
+        if not self.kernel or self.kernel.obstacle:
             return True
-        offsets = " ".join(re.findall(r"\[[^\];]*|\*\s*\([^;]*", self.text))
-        is_moved = re.search(r"\*\s*\w+\s*=[^;]*\+|\+=", self.text)  # so may a pointer be
-        return bool(is_moved) or pointer in self.sources_of(WORD.findall(offsets))
+        steering: list[Node] = []
+        for node in self.tree.nodes:
+            if isinstance(node, LOOPS):
+                steering += [each for each in node.children if not isinstance(each, Block)]
+            elif any(not each.type.size for each in node.children) and node.type.form != "other":
+                is_place = not isinstance(node, Assign)
+                steering += [
+                    e for e in node.children if e.type.bits and (is_place or not node.type.size)
+                ]
+        return any(pointer in each.variables for each in sources(self.tree, block(steering)))
 
     def holds_starts(self, pointer: str) -> bool:
         """Whether `pointer[i]` and `pointer[i + 1]` bound a range, as a sparse matrix's rows do."""
-        ends = re.findall(rf"[=<]\s*{pointer}\s*\[\s*([\w()]+)\s*\+\s*1\s*\]\s*[;,)]", self.text)
-        starts = re.findall(rf"=\s*{pointer}\s*\[\s*([\w()]+)\s*\]", self.text)
-        return (
-            not {*ends}.isdisjoint(starts)
-            and re.search(r"\b(?:for|while)\b", self.text) is not None
-        )
+        copies = (each.value for each in self.tree.nodes if isinstance(each, Assign | Declare))
+        limits = (each.right for each in self.tree.find(Binary) if each.operator == "<")
+        values = [without_conversions(each) for each in (*copies, *limits) if each]
+        indices = {str(e.index) for e in values if isinstance(e, Element) and e.buffer == pointer}
+        return self.tree.has(*LOOPS) and any(f"{each} + 1" in indices for each in indices)
 
-    def index_text(self, pointer: str) -> str:
+    def offsets(self, pointer: str) -> list[Node]:
         """Every expression that takes part in an offset from this pointer."""
-        uses = re.findall(rf"\b{pointer}\s*(?:\[([^;\]]*)|\+([^;]*))", self.text)
-        direct = " ; ".join(part for use in uses for part in use)
-        values = (self._values.get(name, ()) for name in self.sources_of(WORD.findall(direct)))
+        direct = []
+        for node in self.tree.nodes:
+            match node:
+                case Element(base, step) | Binary(base, "+", step) | Reduce(base, "+=", step):
+                    direct += [step] * (base.type.form == "pointer" and pointer in base.variables)
         # What is loaded from memory is a value, and says nothing of how far the pointer reaches.
-        offsets = (text for texts in values for text in texts if not re.search(r"\[|read_", text))
-        return " ; ".join([direct, *sorted(offsets)])
+        inputs = sources(self.tree, block(direct))[1:]
+        return direct + [each for each in inputs if not _loads(each)]
 
-    def constant(self, word: str) -> int | None:
-        """The value of a whole number, or of a macro that is one."""
-        texts = [word] if word.isdecimal() else self._values.get(word, ())
-        numbers = (re.fullmatch(r"[\s(]*(\d{1,9})[uUlL\s)]*", text) for text in texts)
-        return next((int(found[1]) for found in numbers if found), None)
+    def uses(self, name: str) -> list[Node]:
+        """The nodes of which this variable is an operand."""
+        return [
+            n
+            for n in self.tree.nodes
+            for each in n.children
+            if name_of(each) == name and name_of(n) != name
+        ]
 
-    def _changes(self, name: str) -> int:
-        """How often it is assigned. A step across the whole grid leaves an id an id."""
-        assigned = rf"\b{name}\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)\s*{name}\b"
-        strides = rf"\b{name}\s*\+=\s*get_global_size"
-        return len(re.findall(assigned, self.text)) - len(re.findall(strides, self.text))
+    def constant(self, node: Node) -> int | None:
+        """The value of a whole number, or of a variable that only ever holds one."""
+        changes = assignments(self.tree).get(name_of(node), [])
+        return value_of(changes[0].value or node if len(changes) == 1 else node, {})
 
-    @cached_property
-    def _values(self) -> dict[str, list[str]]:
-        values = defaultdict(list)
-        for name, text in DEFINE_LINE.findall(self.text) + _ASSIGNMENT.findall(self.text):
-            values[name].append(text)
-        return dict(values)
+
+def name_of(node: Node) -> str:
+    """Of a variable, whatever it is converted to. Empty for anything else."""
+    found = without_conversions(node)
+    return found.name if isinstance(found, Variable) else ""
+
+
+def factors_of(node: Node) -> list[Node]:
+    match node:
+        case Binary(left, "*", right):
+            return [left, right]
+        case Call(name, arguments) if name in _PRODUCTS:
+            return [*arguments[:2]]
+    return []
+
+
+def products_in(node: Node) -> Iterator[tuple[Node, Node]]:
+    for factors in filter(None, map(factors_of, node.nodes)):
+        yield without_conversions(factors[0]), without_conversions(factors[1])
+
+
+def _loads(node: Node) -> bool:
+    return node.has(Access) or any(call.kind == "read" for call in node.find(Call))
+
+
+def _is_query(name: str, arguments: tuple[Node, ...]) -> bool:
+    return len(arguments) == 1 and (name in IDS or name == "get_global_size")
+
+
+def _queries_in(lines: list[Line]) -> Iterator[tuple[str, int | None]]:
+    tokens = [token for line in lines for token in line.rest.split()]
+    for name, axis in zip(tokens, tokens[2:], strict=False):
+        if name in IDS:
+            yield name, int(axis[0]) if axis[0].isdecimal() else None
+
+
+class _Follower:
+    """Unlike inlining, this keeps no meaning. It only shows what reaches what."""
+
+    def __init__(self, kernel: Function) -> None:
+        self._names, self._room = Names.beside(kernel), _MOST_NODES
+
+    def followed(self, body: Block) -> Block:
+        statements: list[Node] = []
+        for statement in body.statements:
+            heads = (each for each in statement.children if not isinstance(each, Block))
+            for call in (c for head in heads for c in head.find(Call)):
+                statements += self._body_of(call) if not isinstance(statement, Block) else ()
+            inner = statement.changed(lambda n: self.followed(n) if isinstance(n, Block) else None)
+            statements.append(inner)
+        return block(statements)
+
+    def _body_of(self, call: Call) -> list[Node]:
+        if not call.helper or self._room < 0:
+            return []
+        self._room -= len(call.helper.body.nodes) + 1
+        *parameters, body = self._names.copy_of(
+            block([*call.helper.parameters, call.helper.body])
+        ).statements
+        start: list[Node] = []
+        passed: Mapping[str, Node] = {}
+        for parameter, argument in zip(parameters, call.arguments, strict=False):
+            assert isinstance(parameter, Declare)
+            if name_of(argument) and parameter.variable.name not in assignments(body):
+                passed = {**passed, parameter.variable.name: argument}
+            else:
+                start.append(Declare("", parameter.variable, None, argument))
+        return [*start, self.followed(block([body.substituted(passed)]))]

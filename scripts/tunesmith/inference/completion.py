@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from tunesmith.errors import TunesmithError
-from tunesmith.expressions import Expression
 from tunesmith.inference.arguments import can_make, guess_argument
 from tunesmith.inference.body import Body
 from tunesmith.inference.geometry import AXES, Geometry, own_geometry, stated_geometry
 from tunesmith.inference.indifference import dependence
-from tunesmith.inference.work_groups import work_group_space
+from tunesmith.rewrites.built_ins import habits_in
+from tunesmith.rewrites.work_groups import with_other_groups, work_group_space
 from tunesmith.settings.tuning import WorkGroupMode
 from tunesmith.specs.bindings import bindings_of, missing_keys
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.problem import Problem, with_sizes
-from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES
 from tunesmith.specs.rewriting import WORK_GROUP
 from tunesmith.specs.spec import Argument, Size, Spec
 
@@ -43,7 +42,6 @@ class Completion:
 def complete(kernel: Kernel, sizes: Sequence[Size] | None, mode: WorkGroupMode) -> Completion:
     """`sizes` are the config's, in place of the spec's or the guessed one."""
     spec = kernel.spec or Spec(kernel=kernel.name)
-    body = Body("\n".join([kernel.code, *spec.options]))
     for parameter in (p for each in kernel.signatures.values() for p in each.parameters):
         if not can_make(parameter):
             reason = f"no `{parameter.type.spelling}` can be made for `{parameter.name}`"
@@ -51,42 +49,37 @@ def complete(kernel: Kernel, sizes: Sequence[Size] | None, mode: WorkGroupMode) 
             raise IncompleteError("unsupported", f"{reason}; {remedy}")
     if spec.global_size or spec.launches:
         problem = Problem(**dict(kernel) | {"spec": with_sizes(spec, sizes)})
-        return Completion(_with_arguments(problem, body, None))
-    return _with_launch(kernel, spec, body, sizes, mode)
+        return Completion(_with_arguments(problem, None))
+    return _with_launch(kernel, spec, sizes, mode)
 
 
 def is_indifferent(problem: Problem) -> bool:
     """Whether its result cannot depend on the size of its work-groups."""
-    body = Body("\n".join([problem.code, *problem.spec.options]))
-    return not any(dependence(body, each) for each in problem.signatures.values())
+    values = (value for each in problem.spec.parameters.values() for value in each)
+    if habits_in(
+        each for each in values if isinstance(each, str)
+    ):  # as in `SPACE: [global, local]`
+        return False
+    signatures = problem.signatures.items()
+    return not any(dependence(_body_of(problem, problem.spec, n), each) for n, each in signatures)
 
 
 def with_work_groups(problem: Problem, mode: WorkGroupMode) -> Problem:
-    """A recorded kernel with other work-group sizes to try. All 0 is the program's own."""
-    spec = problem.spec
-    extents, sides = ([*map(str, each or ())] for each in (spec.global_size, spec.local_size))
-    is_as_recorded = [
-        *GLOBAL_SIZES[: len(extents)],
-        *GROUP_SIZES[: len(extents)],
-    ] == extents + sides
-    is_taken = {*WORK_GROUP} & {*spec.parameters, *spec.size_names}
-    if not is_as_recorded or is_taken or not is_indifferent(problem):
-        return problem
-    grids = [[size[name] for name in extents] for size in spec.sizes]
-    values, keys = work_group_space(extents, grids, mode)
-    chosen = zip(keys["local"], sides, strict=True)
-    return problem.amended(
-        parameters=spec.parameters | {name: tuple(each) for name, each in values.items()},
-        baseline=spec.baseline | dict.fromkeys(values, 0),
-        constraints=(*spec.constraints, *map(Expression, keys["constraints"])),
-        local_size=tuple(Expression(f"{name} if {name} else {own}") for name, own in chosen),
-    )
+    """A recorded kernel with other work-group sizes to try, if they cannot change its result."""
+    return with_other_groups(problem, mode) if is_indifferent(problem) else problem
+
+
+def _body_of(kernel: Kernel, spec: Spec, name: str) -> Body:
+    """As the baseline makes it, at the first size."""
+    problem = kernel if isinstance(kernel, Problem) else Problem(**dict(kernel) | {"spec": spec})
+    size = spec.sizes[0] if spec.sizes else {}
+    return Body(kernel.code, name, problem.build_options(spec.baseline, size))
 
 
 def _with_launch(
-    kernel: Kernel, spec: Spec, body: Body, sizes: Sequence[Size] | None, mode: WorkGroupMode
+    kernel: Kernel, spec: Spec, sizes: Sequence[Size] | None, mode: WorkGroupMode
 ) -> Completion:
-    signature = kernel.signatures[spec.kernel]
+    signature, body = kernel.signatures[spec.kernel], _body_of(kernel, spec, spec.kernel)
     geometry, size = own_geometry(body, signature)
     why = dependence(body, signature)
     has_choices = bool(spec.parameters or spec.local_size)
@@ -124,7 +117,7 @@ def _with_launch(
         **dict(kernel) | {"spec": Spec.model_validate(stated | launch)},
         inferred=own_sizes and not has_choices,
     )
-    problem = _with_arguments(problem, body, geometry if own_sizes else None)
+    problem = _with_arguments(problem, geometry if own_sizes else None)
     return Completion(problem, left_alone, bool(kernel.spec), True, has_choices)
 
 
@@ -143,12 +136,12 @@ def _extents_among(spec: Spec, body: Body) -> list[str]:
     raise IncompleteError("incomplete_spec", reason)
 
 
-def _with_arguments(problem: Problem, body: Body, own: Geometry | None) -> Problem:
+def _with_arguments(problem: Problem, own: Geometry | None) -> Problem:
     spec = problem.spec
     arguments, guessed = dict(spec.arguments), []
     own_parameters = spec.parameters.keys() - {*WORK_GROUP}
     for launch in problem.launches:
-        signature = problem.signatures[launch.kernel]
+        signature, body = problem.signatures[launch.kernel], _body_of(problem, spec, launch.kernel)
         shipped = [_at_baseline(str(each), spec) for each in launch.global_size]
         geometry = own or stated_geometry(body, signature, shipped, spec.sizes[0])
         for binding in bindings_of(problem, launch):

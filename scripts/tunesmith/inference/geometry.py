@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from tunesmith.inference.body import Body
-from tunesmith.inference.loops import loop_nests
+from tunesmith.inference.body import Body, factors_of, name_of
+from tunesmith.inference.loop_nests import loop_nests
+from tunesmith.inference.macros import local_extents, numeric_macros
 from tunesmith.inference.scalars import Role, role_of
+from tunesmith.rewrites.tree import DeclareShared
 from tunesmith.specs.signature import Signature
 from tunesmith.specs.spec import Size
 
@@ -19,7 +21,6 @@ _MOST_STEPS = 1 << 24  # of innermost loops, in one launch
 _MOST_BYTES = 1 << 24  # of one element for each item
 _GROUP_SIDES = {0: 1, 1: 64, 2: 8, 3: 4}
 _SIZE_ROLES = ("x", "y", "z", "count", "extent")
-_LOCAL_ARRAY = re.compile(r"\b(?:__)?local\s[^;(){}=]*?\[\s*(\w+)\s*\](\s*\[)?")
 _GROUP_MACRO = re.compile(r"(?i)(?:work_?group|wg|block|tile|local|group)_?(?:size|dim|width)?")
 _MOST_ITEMS = 256  # in a guessed work-group
 
@@ -57,14 +58,14 @@ def own_geometry(body: Body, signature: Signature) -> tuple[Geometry, Size]:
 def _rank(body: Body, signature: Signature, sized: dict[str, Role]) -> int:
     """The data's dimensions. An extent that multiplies an index means a table, even in a line."""
     ranks = [int(each.type.spelling[5]) for each in signature.parameters if each.kind == "image"]
-    extents = "|".join(sized) or "(?!)"
-    product = rf"(?:\b[A-Za-z_]\w*|\))\s*\*\s*(?:{extents})\b"
-    product += rf"|\b(?:{extents})\s*\*\s*[A-Za-z_(]|\bm(?:ad|ul)24\s*\([^;]*\b(?:{extents})\b"
-    if re.search(product, body.text):
-        ranks += [2, *(1 + AXES.index(role) for role in sized.values() if role in AXES)]
-    plane = rf"\(?\s*(?:{extents})\s*\*\s*(?:{extents})\b\s*\)?"  # as in `r * (nq * np)`
-    if re.search(rf"\b[A-Za-z_]\w*\s*\*\s*{plane}|{plane}\s*\*\s*[A-Za-z_]", body.text):
-        ranks.append(3)
+    for pair in body.products:
+        for factor, other in (pair, pair[::-1]):
+            if name_of(factor) in sized and body.constant(other) is None:
+                ranks += [2, *(1 + AXES.index(role) for role in sized.values() if role in AXES)]
+        # As in `r * (nq * np)`.
+        three = [each for factor in pair for each in factors_of(factor) or [factor]]
+        varying = [each for each in three if body.constant(each) is None]
+        ranks += [3] * (len(varying) > 2 and sum(name_of(each) in sized for each in varying) > 1)
     return max(body.dimensions, *ranks, 1)
 
 
@@ -97,17 +98,24 @@ def work_group(body: Body, signature: Signature) -> tuple[int, ...]:
     dimensions = max(body.dimensions, 1)
     if required := signature.required_local_size:
         return required[:dimensions]
-    side = body.constant(group_word(body) or "") or _GROUP_SIDES[body.dimensions]
-    return (side,) * dimensions
+    return (_likely_side(body)[0],) * dimensions
 
 
-def group_word(body: Body) -> str | None:
-    """The macro or number that seems to be a work-group's side."""
-    words = [word for word in sorted(body.words) if word.isupper() and _GROUP_MACRO.fullmatch(word)]
-    shapes = _LOCAL_ARRAY.findall(body.text)
-    words += [outer for outer, inner in shapes if bool(inner) == (body.dimensions == 2)]
-    for word in words:
-        side = body.constant(word) or 0
-        if side.bit_count() == 1 and 1 < side**body.dimensions <= _MOST_ITEMS:
-            return str(word)
-    return None
+def group_macro(body: Body) -> str:
+    """The macro that seems to be a work-group's side, if any."""
+    return _likely_side(body)[1]
+
+
+def _likely_side(body: Body) -> tuple[int, str]:
+    macros = numeric_macros(body)
+    named = (word for word in sorted(macros) if word.isupper() and _GROUP_MACRO.fullmatch(word))
+    sides = [(macros[word], word) for word in named]
+    for array in (name for each in body.tree.find(DeclareShared) for name in each.names):
+        row, length = array.type.element, array.type.length
+        if array.space == "local" and row and (row.form == "array") == (body.dimensions == 2):
+            spelt = (word for word in local_extents(body) if macros.get(word) == length)
+            sides.append((length, next(spelt, "")))
+    fitting = (
+        e for e in sides if e[0].bit_count() == 1 and 1 < e[0] ** body.dimensions <= _MOST_ITEMS
+    )
+    return next(fitting, (_GROUP_SIDES[body.dimensions], ""))

@@ -6,7 +6,7 @@ only when a kernel is really read.
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tunesmith.expressions import Value
 from tunesmith.rewrites.wording import describe, file_stem
@@ -17,19 +17,39 @@ from tunesmith.specs.space import Space
 if TYPE_CHECKING:
     from tunesmith.rewrites.search import RewriteSearch
 
-__all__ = ["assumptions", "describe", "file_stem", "offer", "search_for", "text_of"]
+__all__ = ["assumptions", "describe", "file_stem", "offer", "promises_of", "search_for", "text_of"]
 
 _FEW_CHOICES = 32
 
 
-def offer(problem: Problem, is_indifferent: bool = False) -> Problem:
-    """With a parameter for each rewrite whose precondition the kernel meets.
+class Promises(NamedTuple):
+    """What the checks may take for granted of a configuration's rewrites."""
 
-    `is_indifferent` says that its result cannot depend on the size of its work-groups.
-    """
+    keeps_bits: bool = (
+        True  # its text does the same arithmetic; a compiler may still round otherwise
+    )
+    adds_synchronisation: bool = False  # its work-items meet otherwise than the original's
+    is_proven: bool = True  # under its assumptions; or else only runs can confirm it
+
+
+def offer(problem: Problem) -> Problem:
+    """With a parameter for each rewrite whose precondition the kernel meets."""
     from tunesmith.rewrites.space import with_rewrites
 
-    return with_rewrites(problem, is_indifferent)
+    return with_rewrites(problem)
+
+
+def promises_of(parameters: Mapping[str, object]) -> Promises:
+    if reach_of(parameters) == Reach.ANY_LAUNCH:
+        return Promises()
+    from tunesmith.rewrites.catalog import REWRITES
+
+    used = [each for each in REWRITES if each.is_on(parameters)]
+    return Promises(
+        keeps_bits=all(each.keeps_bits for each in used),
+        adds_synchronisation=any(each.adds_synchronisation for each in used),
+        is_proven=all(each.is_proven for each in used),
+    )
 
 
 def text_of(problem: Problem, parameters: Mapping[str, Value], size: Mapping[str, int]) -> str:

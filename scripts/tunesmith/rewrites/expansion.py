@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from clang import cindex
 
 from tunesmith.build_options import definitions
+from tunesmith.rewrites.directives import Line, lines_of
 from tunesmith.rewrites.layout import PRAGMA, laid_out, tokens_of
 from tunesmith.rewrites.tree import NotRewritable
 from tunesmith.syntax.compiler import Compiler
@@ -19,7 +20,6 @@ from tunesmith.syntax.lexing import (
     OPENS_CONDITION,
     WORD,
     is_spelt_by,
-    normalise,
 )
 
 _DRIVERS_MACRO = re.compile(r"(?:_|cl_|CLK?_|cles_|FP_|DBL_|HALF_|M_|POCL|LLVM|CLANG)\w*")
@@ -33,21 +33,8 @@ _OTHER_BRANCH = "#error This kernel was rewritten for a device that takes the ot
 class Expansion:
     text: str
     checks: str  # directives that stop a driver whose macros would have chosen other code
-
-
-@dataclass
-class _Line:
-    verb: str  # of a directive; empty for code
-    rest: str  # with a space between all tokens, so that expanding them joins none
-
-    def __str__(self) -> str:
-        return f"#{self.verb} {self.rest}" if self.verb else self.rest
-
-    @property
-    def condition(self) -> str:
-        if self.verb.endswith("def"):
-            return f"{'!' * self.verb.endswith('ndef')}defined({self.rest})"
-        return self.rest
+    skipped_words: frozenset[str]  # of the branches that are not taken
+    obstacles: list[str]  # reasons why the text may not mean what the program does
 
 
 @dataclass
@@ -55,20 +42,26 @@ class _Conditional:
     is_open: bool  # it is reached, and none of its branches has been taken so far
     is_live: bool = False
     chooses_code: bool = False
-    tests: list[_Line] = field(default_factory=list)
+    tests: list[Line] = field(default_factory=list)
 
 
 def expand(code: str, options: Sequence[str], compiler: Compiler) -> Expansion:
-    from_options = [*_lines("\n".join(_directives_for(options, code)))]
-    lines = [*from_options, *_lines(code)]
+    from_options = [*lines_of("\n".join(_directives_for(options, code)))]
+    lines = [*from_options, *lines_of(code)]
     live = _live_lines(lines, _taken_branches(lines, options, compiler))
-    for line in live:
-        if line.verb in ("include", "error") or re.search(r"__LINE__|p\w+_macro\b", line.rest):
-            raise NotRewritable(f"its text depends on `{str(line)[:40]}`")
+    obstacles = [
+        f"its text depends on `{str(line)[:40]}`"
+        for line in live
+        if line.verb in ("include", "error") or re.search(r"__LINE__|p\w+_macro\b", line.rest)
+    ]
     text = laid_out(_expanded([line for line in live if line.verb != "if"]))
-    if again := {_name(line) for line in from_options} & {*WORD.findall(text)}:
-        raise NotRewritable(f"its options would expand `{min(again)}` twice")
-    return Expansion(text, _checks([line for line in live if line not in from_options], live))
+    if again := {line.macro for line in from_options} & {*WORD.findall(text)}:
+        obstacles.append(f"its options would expand `{min(again)}` twice")
+    checks = _checks([line for line in live if line not in from_options], live)
+    taken = {*map(id, live)}
+    skipped = (line for line in lines if id(line) not in taken and line.verb in ("", "define"))
+    words = frozenset(word for line in skipped for word in WORD.findall(line.rest))
+    return Expansion(text, checks, words, obstacles)
 
 
 def _directives_for(options: Sequence[str], code: str) -> Iterator[str]:
@@ -84,23 +77,7 @@ def _directives_for(options: Sequence[str], code: str) -> Iterator[str]:
         yield "#define __FAST_RELAXED_MATH__ 1"
 
 
-def _lines(code: str) -> Iterator[_Line]:
-    code = re.sub(r"\\[ \t]*\n", "", normalise(code))
-    # Whether a macro takes arguments hangs on there being no space here.
-    code = re.sub(r"(#[ \t]*define[ \t]+\w+)\(", r"\1 @(", code)
-    for text in " ".join(tokens_of(code)).split("\n"):
-        first, verb, rest = [*text.strip().split(" ", 2), "", ""][:3]
-        if first == "#" and verb:
-            yield _Line(verb, re.sub(r"^(\w+) @ \(", r"\1(", rest))
-        elif first not in ("", "#"):
-            yield _Line("", text)
-
-
-def _name(definition: _Line) -> str:
-    return re.split(r"\W", definition.rest, maxsplit=1)[0]
-
-
-def _taken_branches(lines: list[_Line], options: Sequence[str], compiler: Compiler) -> set[int]:
+def _taken_branches(lines: list[Line], options: Sequence[str], compiler: Compiler) -> set[int]:
     marked = []
     for index, line in enumerate(lines):
         if line.verb in (*OPENS_CONDITION, *CONTINUES_CONDITION):
@@ -113,9 +90,9 @@ def _taken_branches(lines: list[_Line], options: Sequence[str], compiler: Compil
     return {int(name.rpartition("_")[2]) for each in parsed.declarations for name in each.names}
 
 
-def _live_lines(lines: list[_Line], taken: set[int]) -> list[_Line]:
+def _live_lines(lines: list[Line], taken: set[int]) -> list[Line]:
     """The lines that count. A test that chose code leaves an `if` that says what did not hold."""
-    live: list[_Line] = []
+    live: list[Line] = []
     stack = [_Conditional(is_open=False, is_live=True)]
     for index, line in enumerate(lines):
         if line.verb in OPENS_CONDITION:
@@ -124,7 +101,7 @@ def _live_lines(lines: list[_Line], taken: set[int]) -> list[_Line]:
         if line.verb in (*OPENS_CONDITION, *CONTINUES_CONDITION):
             top.is_live = index in taken
             if top.is_open and line.verb != "else":
-                live.append(_Line("if", f"!({line.condition})" if top.is_live else line.condition))
+                live.append(Line("if", f"!({line.condition})" if top.is_live else line.condition))
                 top.tests.append(live[-1])
             top.is_open &= not top.is_live
         elif line.verb == "endif":
@@ -137,11 +114,11 @@ def _live_lines(lines: list[_Line], taken: set[int]) -> list[_Line]:
     return live
 
 
-def _checks(own: list[_Line], live: list[_Line]) -> str:
+def _checks(own: list[Line], live: list[Line]) -> str:
     bodies: dict[str, list[str]] = {}
     for line in live:
         if line.verb == "define":
-            bodies.setdefault(_name(line), []).extend(WORD.findall(line.rest))
+            bodies.setdefault(line.macro, []).extend(WORD.findall(line.rest))
     kept, needed = [], set()
     for line in reversed(own):
         if line.verb == "if":
@@ -151,17 +128,17 @@ def _checks(own: list[_Line], live: list[_Line]) -> str:
             if any(map(_DRIVERS_MACRO.fullmatch, words)):
                 kept.append(f"{line}\n{_OTHER_BRANCH}\n#endif\n")
                 needed |= {*words}
-        elif line.verb in ("define", "undef") and _name(line) in needed:
+        elif line.verb in ("define", "undef") and line.macro in needed:
             kept.append(f"{line}\n")
     return "".join(reversed(kept))
 
 
-def _expanded(lines: list[_Line]) -> Iterator[str]:
+def _expanded(lines: list[Line]) -> Iterator[str]:
     """Each run of code between two definitions is turned into a string, and read back."""
     words = {word for line in lines for word in WORD.findall(line.rest)} - {"__VA_ARGS__"}
     source = [_QUOTING, *(f"#undef {word}" for word in filter(_DRIVERS_MACRO.fullmatch, words))]
     run: list[str] = []
-    for line in [*lines, _Line("undef", PRAGMA)]:
+    for line in [*lines, Line("undef", PRAGMA)]:
         if line.verb == "pragma":  # only the argument of `unroll` is expanded
             is_hint = line.rest.startswith("unroll")
             run.append(f"{PRAGMA} ( {line.rest} )" if is_hint else f'_Pragma ( "{line.rest}" )')

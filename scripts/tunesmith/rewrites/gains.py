@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tunesmith.expressions import Value
+from tunesmith.rewrites.catalog import REWRITES
 from tunesmith.specs import rewriting as rw
 from tunesmith.specs.rewriting import NEUTRAL
 
@@ -24,8 +25,8 @@ def followers_of(names: Sequence[str]) -> set[str]:
     found = {*names, rw.PAD}
     if found & {*rw.ITEMS}:
         found |= {rw.MERGE, rw.STRIDED}
-    for name, needed in rw.NEEDS.items():
-        found |= {name} if needed in found else set()
+    for rewrite in REWRITES:
+        found |= {*rewrite.parameters} if found & {*rewrite.needs} else set()
     return found
 
 

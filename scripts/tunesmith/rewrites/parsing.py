@@ -7,25 +7,26 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tunesmith.rewrites.analyses.unset_lanes import partly_unset
+from tunesmith.rewrites.clang_types import space_of
 from tunesmith.rewrites.expansion import expand
-from tunesmith.rewrites.reading import TreeReader
-from tunesmith.rewrites.tree import (
-    Function,
-    NotRewritable,
-)
-from tunesmith.rewrites.unset_lanes import partly_unset
+from tunesmith.rewrites.reading import Program, TreeReader
+from tunesmith.rewrites.tree import Function, NotRewritable, helpers_of
 from tunesmith.specs.signature import SCALAR_TYPES
-from tunesmith.syntax.compiler import Compiler, crash_recovery
+from tunesmith.syntax.compiler import Compiler, Declaration, crash_recovery
 from tunesmith.syntax.lexing import WORD
 from tunesmith.syntax.limits import RefusedError
 
 MAX_KERNEL_CHARACTERS = 100_000  # with its macros expanded
 
-_GLOBAL = 1  # clang's address space
-_UNREADABLE = re.compile(r"\b(?:printf|(?:__)?(?:asm|typeof)(?:__)?|__auto_type|enqueue_kernel)\b")
+_UNREADABLE = {
+    *("printf", "enqueue_kernel", "__auto_type"),
+    *("asm", "__asm", "__asm__", "typeof", "__typeof", "__typeof__"),
+}
 
 
 def read_kernel(code: str, options: Sequence[str], name: str) -> Function:
+    """All of libclang's work. Raises `NotRewritable` if not even a rough tree can be made."""
     try:
         with crash_recovery():
             return _read(code, options, name)
@@ -42,16 +43,12 @@ def _compiler() -> tuple[Compiler, TemporaryDirectory[str]]:
 def _read(code: str, options: Sequence[str], name: str) -> Function:
     compiler, options = _compiler()[0], [word for each in options for word in each.split()]
     expansion = expand(code, options, compiler)
-    if found := _UNREADABLE.search(expansion.text):
-        raise NotRewritable(f"it uses `{found[0]}`")
-    prelude = _reinterpretations(expansion.text)
+    words = frozenset(WORD.findall(expansion.text))
+    prelude = _reinterpretations(words)
     text = prelude + expansion.text
     parsed = compiler.parse(text, options)
     if parsed.errors:
         raise NotRewritable(f"it does not compile here: {parsed.errors[0].message}")
-    for each in parsed.declarations:
-        if each.cursor.kind.name == "VAR_DECL" and each.cursor.type.get_address_space() == _GLOBAL:
-            raise NotRewritable("its program has variables in global memory")
     kernel = next(
         (each for each in parsed.declarations if each.is_kernel and name in each.names), None
     )
@@ -60,29 +57,42 @@ def _read(code: str, options: Sequence[str], name: str) -> Function:
     # An attribute may stand before the extent, on the same line.
     start = text.rfind("\n", 0, kernel.start) + 1
     before, after = text[len(prelude) : start], text[kernel.end :]
-    if re.search(rf"\b{name}\s*\(", before + after):
-        raise NotRewritable("it is declared twice, or called")
-    reader = TreeReader(text, (name for each in parsed.declarations for name in each.names))
+    program = Program(text, kernel.start)
+    reader = TreeReader(program, (name for each in parsed.declarations for name in each.names))
     parameters, body = reader.function(kernel.cursor)
-    for vector in filter(None, map(partly_unset, reader.bodies)):
-        raise NotRewritable(f"it uses lanes of `{vector}` that are never set")
+    obstacles = [
+        *expansion.obstacles,
+        *(f"it uses `{word}`" for word in sorted(words & _UNREADABLE)),
+        *["it uses references"] * program.has_references,
+        *["its program has variables in global memory"] * any(map(_is_global, parsed.declarations)),
+        *["it is declared twice, or called"] * bool(re.search(rf"\b{name}\(", before + after)),
+        *reader.obstacles,
+    ]
+    for vector in filter(None, map(partly_unset, [body, *(h.body for h in helpers_of(body))])):
+        obstacles.append(f"it uses lanes of `{vector}` that are never set")
     return Function(
         before=before,
         head=text[start : kernel.cursor.location.offset + len(name)],
         parameters=parameters,
         body=body,
         after=after + expansion.checks,
-        words=frozenset(WORD.findall(expansion.text)) | body.variables,
-        helper_words=frozenset(WORD.findall(before + after)),
+        words=words,
+        skipped_words=expansion.skipped_words,
+        obstacle=next(iter(obstacles), ""),
     )
 
 
-def _reinterpretations(text: str) -> str:
+def _is_global(declaration: Declaration) -> bool:
+    cursor = declaration.cursor
+    return bool(cursor.kind.name == "VAR_DECL" and space_of(cursor.type) == "global")
+
+
+def _reinterpretations(words: frozenset[str]) -> str:
     """`as_float` and its like as functions, since inside a macro no node has its own text."""
     lanes = ("", "2", "3", "4", "8", "16")
     types = [scalar + count for scalar, count in product(SCALAR_TYPES, lanes)]
     lines = ["#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"]
-    for target in {*re.findall(r"\bas_(\w+)", text)} & {*types}:
+    for target in (each for each in types if f"as_{each}" in words):
         lines.append(f"#undef as_{target}\n")
         lines += [f"{target} __attribute__((overloadable)) as_{target}({t});\n" for t in types]
     return "".join(lines)

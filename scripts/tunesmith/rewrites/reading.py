@@ -1,101 +1,73 @@
-"""Turn libclang's syntax tree of a kernel into ours. What ours cannot hold is refused."""
+"""Turn libclang's syntax tree of a kernel into ours.
+
+What ours cannot hold exactly is noted as an obstacle and read roughly, which is enough for guesses.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from clang.cindex import TypeKind
 
-from tunesmith.rewrites.effects import has_effects
-from tunesmith.rewrites.tree import (
-    NOTHING,
-    Names,
-    Node,
-    NotRewritable,
-    Type,
-    block,
-    evaluate,
-    jump,
-    variable,
-)
-from tunesmith.specs.signature import SCALAR_TYPES
+from tunesmith.rewrites import tree
+from tunesmith.rewrites.analyses.effects import has_effects, reads_memory
+from tunesmith.rewrites.building import Names, block, indexed, number
+from tunesmith.rewrites.built_ins import is_barrier, kind_of_call
+from tunesmith.rewrites.clang_types import space_of, type_of
+from tunesmith.rewrites.tree import Block, Declare, Helper, Node, NotRewritable, Variable, bare
+from tunesmith.rewrites.value_types import Type
 from tunesmith.syntax.lexing import WORD, mask
 
 MAX_DEPTH = 160  # of its syntax tree, helpers included
 
-_PRIVATE = 4  # clang's address space
-_SAMPLER = TypeKind.OCLSAMPLER
-_SCALARS = {"CHAR_S": "char", "SCHAR": "char", "CHAR_U": "uchar"} | {
-    name.upper(): name for name in (*SCALAR_TYPES, "bool")
+_INTEGER = re.compile(r"(0|[1-9]\d*|0[xX][0-9a-fA-F]+)[uUlL]*")
+_VERBATIM = {
+    "CXX_UNARY_EXPR": tree.Sizeof,
+    "INIT_LIST_EXPR": tree.Aggregate,
+    "COMPOUND_LITERAL_EXPR": tree.Aggregate,
+    "UNEXPOSED_EXPR": tree.Verbatim,
+    "STRING_LITERAL": tree.Verbatim,
 }
-_KINDS = {
-    "ARRAY_SUBSCRIPT_EXPR": "element",
-    "PAREN_EXPR": "brackets",
-    "CSTYLE_CAST_EXPR": "cast",
-    "CONDITIONAL_OPERATOR": "choice",
-    "CXX_UNARY_EXPR": "sizeof",
-    "COMPOUND_ASSIGNMENT_OPERATOR": "assign",
-    "BINARY_OPERATOR": "binary",
-    "UNARY_OPERATOR": "unary",
-    "MEMBER_REF_EXPR": "member",
-    "UNEXPOSED_EXPR": "other",
-    "INIT_LIST_EXPR": "list",
-    "COMPOUND_LITERAL_EXPR": "list",
-    "STRING_LITERAL": "other",
-}
-_OPERATORS = {
-    ("binary", "="): "assign",
-    ("unary", "++"): "assign",
-    ("unary", "--"): "assign",
-    ("unary", "*"): "dereference",
-    ("unary", "&"): "address",
-}
-_READS = re.compile(r"vload\w*|read_image\w+|get_image_\w+")
-_EFFECTS = re.compile(r"__\w+|\w*(?:barrier|fence|_group_(?!id\b)|_image|_pipe|clock)\w*")
+_CallKind = Literal["math", "read", "effect"]
 
 
-def _type_of(cursor: Any) -> Type:
-    whole = cursor.type.get_canonical()
-    kind, lanes = whole.kind, ""
-    if kind == TypeKind.POINTER:
-        return Type("pointer")
-    if kind in (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY):
-        return Type("array")
-    if kind == TypeKind.EXTVECTOR:
-        kind, lanes = whole.element_type.kind, str(whole.element_count)
-    if not (scalar := _SCALARS.get(kind.name)):
-        return Type()
-    name = "" if whole.is_volatile_qualified() else scalar + lanes
-    is_real = scalar in ("half", "float", "double")
-    return Type("real" if is_real else "integer", name, whole.get_size(), bool(lanes))
+@dataclass
+class Program:
+    """What the readers of a kernel and of its helpers have in common."""
 
-
-def _is_private(declaration: Any) -> bool:
-    if declaration.kind.name != "VAR_DECL" or declaration.type.get_canonical().kind == _SAMPLER:
-        return False
-    return bool(declaration.type.get_address_space() == _PRIVATE)
+    text: str
+    kernel_start: int
+    helpers: dict[str, tuple[_CallKind, Helper]] = field(default_factory=dict)
+    has_references: bool = False  # of C++, through which a variable changes unseen
 
 
 class TreeReader:
-    def __init__(self, text: str, at_file_scope: Iterable[str] = (), depth: int = 0) -> None:
-        self._text, self._depth = text, depth
-        self._names = Names(WORD.findall(text))
-        self._variables: dict[int, Node] = {}  # by where they are declared
-        self._declared = set(at_file_scope)
-        self._helper_kinds: dict[str, str] = {}
-        self.bodies: list[Node] = []  # of all that was read, helpers included
+    """Reads one function."""
 
-    def function(self, cursor: Any) -> tuple[tuple[Node, ...], Node]:
+    def __init__(self, program: Program, at_file_scope: Iterable[str] = (), depth: int = 0) -> None:
+        self._program, self._text, self._depth = program, program.text, depth
+        self._names = Names(WORD.findall(self._text))
+        self._variables: dict[int, Variable] = {}  # by where they are declared
+        self._samplers: dict[str, Node] = {}  # among its parameters
+        self._declared = set(at_file_scope)
+        self.obstacles: list[str] = []
+
+    def function(self, cursor: Any) -> tuple[tuple[Declare, ...], Block]:
         *_, body = cursor.get_children()
         if re.search(r"#pragma (?!(?:no)?unroll)", self._text[slice(*self._span(body))]):
-            raise NotRewritable("it has a pragma in its body")
+            self.obstacles.append("it has a pragma in its body")
+        self._declared -= {
+            each.spelling for each in cursor.get_arguments()
+        }  # they keep their names
         parameters = tuple(self._declarator(p, *self._span(p)) for p in cursor.get_arguments())
+        names = (each.variable for each in parameters)
+        self._samplers = {each.name: each for each in names if each.type.form == "sampler"}
         head = self._text[cursor.location.offset : self._span(body)[0]]
         if head.count("__attribute") > "".join(map(str, parameters)).count("__attribute"):
-            raise NotRewritable("it has an attribute after a parameter")
-        self.bodies.append(self._block(body))
-        return parameters, self.bodies[-1]
+            self.obstacles.append("it has an attribute after a parameter")
+        return parameters, self._block(body)
 
     def _span(self, cursor: Any) -> tuple[int, int]:
         """clang ends `(int2)(0)`, and all that ends with it, before its last bracket."""
@@ -105,7 +77,7 @@ class TreeReader:
         text = mask(text) if "'" in text or '"' in text else text
         return start, end + max(text.count("(") - text.count(")"), 0)
 
-    def _block(self, cursor: Any) -> Node:
+    def _block(self, cursor: Any) -> Block:
         inner = cursor.get_children() if cursor.kind.name == "COMPOUND_STMT" else [cursor]
         with self._deeper(2):
             return block([node for each in inner for node in self._statements(each)])
@@ -126,39 +98,47 @@ class TreeReader:
                 return [self._block(cursor)]
             case "DECL":
                 return [*self._declarations(cursor, children)]
-            case "IF" | "SWITCH" as word:
-                parts = [self._expression(children[0]), *map(self._block, children[1:])]
-                return [Node(word.lower(), parts)]
+            case "IF" if children[0].kind.is_expression():
+                return [tree.If(self._expression(children[0]), *map(self._block, children[1:]))]
+            case "SWITCH":
+                return [tree.Switch(self._expression(children[0]), self._block(children[-1]))]
             case "FOR":
                 return [self._for(cursor, children)]
             case "WHILE":
                 test = self._expression(children[0])
-                return [Node("for", [NOTHING, test, NOTHING, self._block(children[1])])]
+                return [tree.For(None, test, None, self._block(children[-1]))]
             case "DO":
-                return [Node("do", [self._block(children[0]), self._expression(children[1])])]
+                return [tree.Do(self._block(children[0]), self._expression(children[1]))]
             case "CASE" | "DEFAULT":
-                label = self._text[self._span(cursor)[0] : self._span(children[-1])[0]].partition(
-                    "#"
-                )[0]
+                label = self._text[self._span(cursor)[0] : self._span(children[-1])[0]]
                 with self._deeper(1):
-                    return [Node("label", [label.strip()]), *self._statements(children[-1])]
+                    inner = self._statements(children[-1])
+                return [tree.Label(label.partition("#")[0].strip()), *inner]
+            case "RETURN" if children and children[0].type.kind == TypeKind.VOID:
+                return [*self._statements(children[0]), tree.Jump("return")]
             case "RETURN" | "BREAK" | "CONTINUE" as word:
-                return [
-                    *(evaluate(self._expression(each)) for each in children),
-                    jump(word.lower()),
-                ]
+                return [tree.Jump(word.lower(), *map(self._expression, children))]
             case "NULL":
                 return []
             case "UNEXPOSED" if len(children) == 1:  # a loop with a hint
-                *rest, loop = self._statements(children[0])
+                *rest, loop = self._statements(children[0]) or [block([])]
                 hint = self._text[self._span(cursor)[0] : self._span(children[0])[0]].strip()
-                if loop.kind in ("for", "do"):
-                    return [*rest, Node(loop.kind, loop.parts, hint)]
-        return [evaluate(self._expression(cursor))]
+                if isinstance(loop, tree.LOOPS):
+                    return [*rest, replace(loop, hint=hint)]
+        if not cursor.kind.is_expression():
+            self._note_unknown(cursor)
+            return [self._block(each) for each in children]
+        value = self._expression(cursor)
+        waits = isinstance(value, tree.Call) and is_barrier(value.name)
+        return [tree.Barrier(value) if waits else tree.Evaluate(value)]
+
+    def _note_unknown(self, cursor: Any) -> None:
+        self.obstacles.append(f"it uses `{self._text[slice(*self._span(cursor))][:40]}`")
 
     def _for(self, cursor: Any, children: list[Any]) -> Node:
         *given, body = children
-        start, clauses = self._span(cursor)[0], [NOTHING] * 3
+        start = self._span(cursor)[0]
+        clauses: dict[int, Node] = {}
         for each in given:  # libclang leaves out the missing ones
             place = self._text.count(";", start, self._span(each)[0])
             if each.kind.name != "DECL_STMT":
@@ -167,115 +147,185 @@ class TreeReader:
                 clauses[0] = declared[0]
             else:
                 return block([*declared, self._for(cursor, children[1:])])
-        return Node("for", [*clauses, self._block(body)])
+        return tree.For(clauses.get(0), clauses.get(1), clauses.get(2), self._block(body))
 
     def _declarations(self, cursor: Any, children: list[Any]) -> Iterator[Node]:
         start, end = self._span(cursor)
         text = self._text[start:end].rstrip(";")
         if len(children) == 2 and re.match(r"(?:struct|union) {", text):  # of a type without a name
             children = children[1:]
-        own = [*map(_is_private, children)]
-        if not any(own):
-            yield Node("fixed", [text])
+        own = [each for each in children if _is_private(each)]
+        if not own:
+            names = tuple(_shared(each) for each in children if each.kind.name == "VAR_DECL")
+            yield tree.DeclareShared(text, names)
             return
-        specifiers = self._text[start : children[0].location.offset]
-        if not all(own) or (len(children) > 1 and ("(" in specifiers or "__attribute" in text)):
-            raise NotRewritable(f"it declares `{text[:40]}`")
+        specifiers = self._text[start : own[0].location.offset]
+        is_intricate = len(own) > 1 and ("(" in specifiers or "__attribute" in text)
         shared = ""
-        for each in children:
+        for each in own:
             end = self._span(each)[1]
             yield self._declarator(each, start, end, shared)
             start, shared = self._text.find(",", end) + 1, specifiers.partition("*")[0].rstrip()
-        if "=" not in text and "__attribute" in self._text[end : self._span(cursor)[1]]:
-            raise NotRewritable(f"it declares `{text[:40]}`")
+        is_intricate |= "=" not in text and "__attribute" in self._text[end : self._span(cursor)[1]]
+        if is_intricate or len(own) < len(children):
+            self.obstacles.append(f"it declares `{text[:40]}`")
 
-    def _declarator(self, cursor: Any, start: int, end: int, specifiers: str = "") -> Node:
-        """Its first child is the name, and its last the initial value, if its label is `=`."""
+    def _declarator(self, cursor: Any, start: int, end: int, specifiers: str = "") -> Declare:
         name, at = cursor.spelling, cursor.location.offset
         if not name:
-            raise NotRewritable("one of its parameters has no name")
+            self.obstacles.append("one of its parameters has no name")
+        self._program.has_references |= "REFERENCE" in cursor.type.get_canonical().kind.name
         unique = self._names.fresh(name) if name in self._declared else name
         self._declared.add(name)
-        self._variables[at] = variable(unique, _type_of(cursor))
+        variable = self._variables[at] = Variable(unique, type=type_of(cursor))
         inner = [
             c for c in cursor.get_children() if c.kind.is_expression() and self._span(c)[0] > at
         ]
-        rest = self._parts(at + len(name), end, sorted(inner, key=self._span))
-        has_value = len(rest) > 1 and str(rest[-2]).rstrip().endswith("=")
-        prefix = specifiers + self._text[start:at]
-        return Node("declare", [prefix, self._variables[at], *rest], "=" * has_value)
+        rest = self._pieces(at + len(name), end, sorted(inner, key=self._span))
+        value: Node | None
+        match rest:
+            case [*extents, str(mark), Node() as value] if mark.rstrip().endswith("="):
+                rest = [*extents, *filter(None, [mark.rstrip()[:-1].rstrip()])]
+            case _:
+                value = None
+        after = tree.Verbatim(tuple(rest)) if rest else None
+        return Declare(specifiers + self._text[start:at], variable, after, value)
 
-    def _parts(self, start: int, end: int, children: Sequence[Any]) -> list[Node | str]:
-        parts: list[Node | str] = []
+    def _pieces(self, start: int, end: int, children: Sequence[Any]) -> list[Node | str]:
+        pieces: list[Node | str] = []
         for child in children:
             first, last = self._span(child)
             if not start <= first < last <= end:
-                raise NotRewritable(f"`{self._text[first:end][:40]}` cannot be taken apart")
+                self.obstacles.append(f"`{self._text[first:end][:40]}` cannot be taken apart")
+                continue
             with self._deeper(1):
-                parts += [self._text[start:first], self._expression(child)]
+                pieces += [self._text[start:first], self._expression(child)]
             start = last
-        return [part for part in (*parts, self._text[start:end]) if part != ""]
+        return [piece for piece in (*pieces, self._text[start:end]) if piece != ""]
 
     def _expression(self, cursor: Any) -> Node:
-        (start, end), name, type = self._span(cursor), cursor.kind.name, _type_of(cursor)
+        (start, end), name, type = self._span(cursor), cursor.kind.name, type_of(cursor)
         text = self._text[start:end]
-        if name == "DECL_REF_EXPR":
-            declaration = cursor.referenced
-            kind = "other" if declaration.kind.name == "ENUM_CONSTANT_DECL" else "memory"
-            return self._variables.get(declaration.location.offset) or Node(
-                kind, [text], text, type
-            )
-        if name == "INTEGER_LITERAL" and (digits := re.fullmatch(r"(0|[1-9]\d*)[uUlL]*", text)):
-            return Node("number", [text], digits[1], type)
+        if name == "DECL_REF_EXPR" and (declaration := cursor.referenced):
+            if declaration.kind.name == "ENUM_CONSTANT_DECL":
+                return tree.Verbatim((text,), type=type)
+            return self._variables.get(declaration.location.offset) or _shared(declaration)
+        if name == "INTEGER_LITERAL" and (digits := _INTEGER.fullmatch(text)):
+            return tree.Number(int(digits[1], 0), text, type=type)
         children = [each for each in cursor.get_children() if each.kind.is_expression()]
-        if (
-            name == "UNEXPOSED_EXPR"
-            and len(children) == 1
-            and self._span(children[0]) == (start, end)
-        ):
+        if name == "UNEXPOSED_EXPR" and [*map(self._span, children)] == [(start, end)]:
             inner = self._expression(children[0])
             is_converted = type.name and inner.type.name and type != inner.type
-            return Node("cast", [inner], "implicit", type) if is_converted else inner
+            return tree.Cast("", inner, type=type) if is_converted else inner
         if not children or text.isidentifier():  # a literal, or one of OpenCL's macros
             if name.endswith(("STMT", "StmtExpr")) or "{" in text.replace("{ }", "").strip("'"):
-                raise NotRewritable(f"it uses `{text[:40]}`")
-            return Node("other", [text], type=type)
-        if name == "CALL_EXPR":
-            # In the place of a constant sampler's name, clang gives the text that defines it.
-            arguments = [
-                each for each in children[1:] if each.type.get_canonical().kind != _SAMPLER
-            ]
-            parts = self._parts(start, end, arguments)
-            return Node(self._call_kind(cursor, parts), parts, cursor.spelling, type)
-        if name not in _KINDS:
-            raise NotRewritable(f"it uses `{text[:40]}`")
-        return _operation(_KINDS[name], self._parts(start, end, children), type)
+                self._note_unknown(cursor)
+            return tree.Verbatim((text,), type=type)
+        if name == "CALL_EXPR" and text.startswith(f"{cursor.spelling}(") and cursor.referenced:
+            return self._call(cursor, children[1:], type)
+        pieces = self._pieces(start, end, children)
+        if operation := _operation(name, pieces, type):
+            return operation
+        if name not in _VERBATIM:
+            self._note_unknown(cursor)
+        return _VERBATIM.get(name, tree.Verbatim)(tuple(pieces), type=type)
 
-    def _call_kind(self, cursor: Any, parts: list[Node | str]) -> str:
-        name, definition = cursor.spelling, cursor.referenced.get_definition()
-        takes_memory = any(isinstance(each, Node) and not each.type.size for each in parts)
-        if not definition:
-            if _READS.fullmatch(name):
-                return "read"
-            return "effect" if takes_memory or _EFFECTS.fullmatch(name) else "math"
-        key = definition.get_usr()
-        if key not in self._helper_kinds:
-            self._helper_kinds[key] = "effect"
-            helper = TreeReader(self._text, depth=self._depth + 2)
-            helper._helper_kinds, helper.bodies = self._helper_kinds, self.bodies
+    def _call(self, cursor: Any, given: list[Any], type: Type) -> Node:
+        arguments: list[Node] = []
+        for position, each in enumerate(given):
+            if (kind := type_of(each)).form == "sampler":
+                # In the place of a constant sampler's name, clang gives the text that defines it.
+                text = _argument_text(self._text[slice(*self._span(cursor))], position)
+                arguments.append(self._samplers.get(text) or tree.Verbatim((text,), type=kind))
+            else:
+                with self._deeper(1):
+                    arguments.append(self._expression(each))
+        if definition := cursor.referenced.get_definition():
+            return tree.Call(
+                cursor.spelling, tuple(arguments), *self._helper(definition), type=type
+            )
+        takes_memory = any(not each.type.size for each in arguments)
+        effect = kind_of_call(cursor.spelling, takes_memory)
+        return tree.Call(cursor.spelling, tuple(arguments), effect, type=type)
+
+    def _helper(self, definition: Any) -> tuple[_CallKind, Helper]:
+        known, key, (start, end) = (
+            self._program.helpers,
+            definition.get_usr(),
+            self._span(definition),
+        )
+        if key not in known:
+            # It stays so for a call of itself, and if it cannot be read. It may then do anything.
+            known[key] = "effect", Helper((), block([]), frozenset(WORD.findall(self._text)), False)
+            reader = TreeReader(self._program, depth=self._depth + 2)
             try:
-                if not has_effects(helper.function(definition)[1]):
-                    self._helper_kinds[key] = "read"
+                parameters, body = reader.function(definition)
             except NotRewritable:
-                pass  # so it may do anything
-        return self._helper_kinds[key]
+                return known[key]
+            words = frozenset(WORD.findall(self._text[start:end]))
+            is_movable = not reader.obstacles and start < self._program.kernel_start
+            kind: _CallKind = "read" if reads_memory(body) else "math"
+            kind = "effect" if reader.obstacles or has_effects(body) else kind
+            known[key] = kind, Helper(parameters, body, words, is_movable)
+        return known[key]
 
 
-def _operation(kind: str, parts: list[Node | str], type: Type) -> Node:
-    marks = "".join(part for part in parts if isinstance(part, str)).strip()
-    if kind in ("other", "member") and isinstance(parts[0], Node) and marks[:1] in (".", "-"):
-        kind = "member" if marks[0] == "." else "dereference"
-    node = Node(_OPERATORS.get((kind, marks), kind), parts, marks, type)
-    if kind == "element" and node[1].type.form in ("pointer", "array"):
-        raise NotRewritable(f"it has an index before its array, in `{node}`")
-    return node
+def _is_private(declaration: Any) -> bool:
+    if declaration.kind.name != "VAR_DECL" or type_of(declaration).form == "sampler":
+        return False
+    return space_of(declaration.type) == "private"
+
+
+def _shared(declaration: Any) -> tree.Shared:
+    return tree.Shared(declaration.spelling, space_of(declaration.type), type=type_of(declaration))
+
+
+def _argument_text(call: str, position: int) -> str:
+    depth, marks = 0, []
+    for at, letter in enumerate(mask(call)):
+        depth += letter in "([{"
+        marks += [at] * (depth == 1 and letter in "(,)")
+        depth -= letter in ")]}"
+    return call[marks[position] + 1 : marks[position + 1]].strip()
+
+
+def _operation(kind: str, pieces: list[Node | str], type: Type) -> Node | None:
+    match kind, [each.strip() if isinstance(each, str) else each for each in pieces]:
+        case "PAREN_EXPR", ["(", Node() as inner, ")"]:
+            return tree.Brackets(inner, type=type)
+        case "CSTYLE_CAST_EXPR", [str(spelling), Node() as operand]:
+            return tree.Cast(spelling, operand, type=type)
+        case "CSTYLE_CAST_EXPR", [str(spelling), Node() as operand, ")"] if spelling[-1] == "(":
+            return tree.Cast(spelling[:-1], tree.Brackets(operand, type=operand.type), type=type)
+        case "ARRAY_SUBSCRIPT_EXPR", [Node() as base, "[", Node() as index, "]"]:
+            return None if index.type.element else indexed(base, index, type)
+        case "CONDITIONAL_OPERATOR", [Node() as test, "?", Node() as then, ":", Node() as other]:
+            return tree.Choice(test, then, other, type=type)
+        case "BINARY_OPERATOR", [Node() as target, "=", Node() as value]:
+            return tree.Assign(target, "=", value, type=type)
+        case "BINARY_OPERATOR", [Node() as left, str(operator), Node() as right]:
+            return tree.Binary(left, operator, right, type=type)
+        case "COMPOUND_ASSIGNMENT_OPERATOR", [Node() as target, str(operator), Node() as value]:
+            return tree.Reduce(target, operator, value, type=type)
+        case "UNARY_OPERATOR", ["++" | "--" as marks, Node() as target]:
+            return tree.Increment(target, f"{str(marks)[0]}=", number(1), True, type=type)
+        case "UNARY_OPERATOR", [Node() as target, "++" | "--" as marks]:
+            return tree.Increment(target, f"{str(marks)[0]}=", number(1), type=type)
+        case "UNARY_OPERATOR", ["*", Node() as pointer]:
+            return _dereference(pointer, type)
+        case "UNARY_OPERATOR", ["&", Node() as place]:
+            return tree.Address(place, type=type)
+        case "UNARY_OPERATOR", [str(operator), Node() as operand]:
+            return tree.Unary(operator, operand, type=type)
+        case "MEMBER_REF_EXPR" | "UNEXPOSED_EXPR", [Node() as whole, str(name)] if name[:1] == ".":
+            return tree.Member(whole, name[1:].strip(), type=type)
+        case "MEMBER_REF_EXPR" | "UNEXPOSED_EXPR", [Node() as whole, str(name)] if name[:2] == "->":
+            return tree.Dereference(whole, name[2:].strip(), type=type)
+    return None
+
+
+def _dereference(pointer: Node, type: Type) -> Node:
+    match bare(pointer):
+        case tree.Binary(Variable() as base, "+", index) if base.type.element:
+            return indexed(base, bare(index), type)
+    return tree.Dereference(pointer, type=type)

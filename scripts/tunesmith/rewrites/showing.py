@@ -7,9 +7,10 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from tunesmith.rewrites import assumptions, text_of
-from tunesmith.rewrites.analysis import analysis_of
+from tunesmith.rewrites import assumptions, promises_of, text_of
 from tunesmith.rewrites.gains import Parameters, Timed, gain_of
+from tunesmith.rewrites.original import tree_of
+from tunesmith.rewrites.printing import program_text
 from tunesmith.rewrites.wording import describe, file_stem, rewrites_in
 from tunesmith.specs.bindings import extents_of, offset_of
 from tunesmith.specs.problem import Problem
@@ -18,7 +19,6 @@ from tunesmith.specs.rewriting import (
     NEUTRAL,
     PAD,
     REGISTERS,
-    RELAXED,
     Assumptions,
     reach_of,
 )
@@ -47,7 +47,7 @@ def _write(stem: Path, row: sqlite3.Row, trials: list[Timed]) -> None:
     winner, size = json.loads(row["parameters"]), json.loads(row["size"])
     text = text_of(problem, winner, size)
     # Laid out alike, the two differ only where a rewrite changed something.
-    original = str(analysis_of(problem, winner, size).kernel) if text != problem.code else text
+    original = program_text(tree_of(problem, winner, size)) if text != problem.code else text
     changes = difflib.unified_diff(
         original.splitlines(keepends=True),
         text.splitlines(keepends=True),
@@ -76,8 +76,10 @@ def _notes(problem: Problem, row: sqlite3.Row, trials: list[Timed]) -> Iterator[
     yield from (f"  - {fact}" for fact in facts)
     if winner.get(REGISTERS) or any(name in winner and winner[name] > 1 for name in NEUTRAL):
         yield "  - the original has no data race"
-    if winner.get(RELAXED):
+    if not promises_of(winner).keeps_bits:
         yield "  - results may differ within the tolerance"
+    if not promises_of(winner).is_proven:
+        yield "  - the original gives the same result for any work-group size, as the checks found"
     yield ""
     yield "What each rewrite gained, against a trial without it and without those that need it:"
     for names, words in rewrites_in(winner):

@@ -1,57 +1,43 @@
-"""A kernel as a tree that rewrites take apart and put together. Its leaves are the source's text.
+"""A kernel as a typed tree. A node is never changed once made, and equals only itself.
 
-Statements: block, declare, fixed (a declaration that is no work-item's own), evaluate, if, for, do,
-switch, label, jump. Expressions: variable (private to the work-item), memory (any other name),
-number, element, dereference, member, address, assign, binary, unary, choice, cast, brackets,
-sizeof, list, other, and three kinds of call: math, read and effect.
+`str` of an expression is its source. Operands keep their `Brackets`, so none are added in printing.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from string import ascii_letters
-from typing import Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, dataclass_transform
 
-from tunesmith.rewrites.layout import INDENT
+from tunesmith.rewrites.value_types import OTHER, AddressSpace, Type
+
+_T = TypeVar("_T")
+N = TypeVar("N", bound="Node")
 
 
 class NotRewritable(Exception):
     """The message says why, as a sentence about "it"."""
 
 
-class Type(NamedTuple):
-    form: Literal["integer", "real", "pointer", "array", "other"] = "other"
-    name: str = ""  # as in `float4`; empty unless a plain variable can hold such a value
-    size: int = 0  # in bytes
-    is_vector: bool = False
-
-    @property
-    def lanes(self) -> range:
-        return range(int(self.name.lstrip(ascii_letters + "_") or 1))
+@dataclass_transform(eq_default=False, field_specifiers=(field,))
+def _node(cls: type[_T]) -> type[_T]:
+    return dataclass(cls, eq=False, repr=False)
 
 
-OTHER = Type()
-INT = Type("integer", "int", 4)
-SIZE = Type("integer", "size_t", 8)
-BOOL = Type("integer", "bool", 1)
-LOOPS = ("for", "do")
-CALLS = ("math", "read", "effect")
-
-
+@_node
 class Node:
-    """Never changed once made. `label` is its operator, its name, or a loop's unrolling hint."""
+    type: Type = field(default=OTHER, kw_only=True)
+    __match_args__: ClassVar[tuple[str, ...]]
 
-    def __init__(
-        self, kind: str, parts: Iterable["Node | str"], label: str = "", type: Type = OTHER
-    ) -> None:
-        self.kind, self.parts, self.label, self.type = kind, tuple(parts), label, type
-        self.children = [part for part in self.parts if isinstance(part, Node)]
+    def __post_init__(self) -> None:
+        self.children: list[Node] = []
+        for value in self._fields():
+            if isinstance(value, Node):
+                self.children.append(value)
+            elif isinstance(value, tuple):
+                self.children += [each for each in value if isinstance(each, Node)]
 
-    def __getitem__(self, index: int) -> "Node":
-        return self.children[index]
-
-    def __str__(self) -> str:
-        return "".join(map(str, self.parts))
+    def _fields(self) -> list[Any]:
+        return [getattr(self, name) for name in self.__match_args__]
 
     @cached_property
     def nodes(self) -> list["Node"]:
@@ -64,155 +50,451 @@ class Node:
 
     @cached_property
     def variables(self) -> frozenset[str]:
-        return frozenset(node.label for node in self.nodes if node.kind == "variable")
+        return frozenset(node.name for node in self.find(Variable))
 
-    @property
-    def bare(self) -> "Node":
-        return self[0].bare if self.kind == "brackets" else self
+    def find(self, kind: "Callable[..., N]") -> list[N]:
+        return [node for node in self.nodes if isinstance(node, kind)]  # type: ignore[arg-type,misc]
 
-    def has(self, *kinds: str) -> bool:
-        return any(node.kind in kinds for node in self.nodes)
+    def has(self, *kinds: Any) -> bool:
+        return any(isinstance(node, kinds) for node in self.nodes)
 
-    def with_children(self, children: Iterable["Node"]) -> "Node":
-        new = list(children)
+    def mapped(self, change: Callable[["Node"], "Node"]) -> Self:
+        """With each child replaced by what `change` makes of it."""
+        new = [change(each) for each in self.children]
         if new == self.children:
             return self
-        each = iter(new)
-        parts = [part if isinstance(part, str) else next(each) for part in self.parts]
-        return Node(self.kind, parts, self.label, self.type)
+        take = iter(new).__next__
+
+        def renewed(value: object) -> object:
+            if isinstance(value, tuple):
+                return tuple(take() if isinstance(each, Node) else each for each in value)
+            return take() if isinstance(value, Node) else value
+
+        return self.__class__(*map(renewed, self._fields()), type=self.type)
 
     def changed(self, change: Callable[["Node"], "Node | None"]) -> "Node":
         """With each outermost node replaced for which `change` gives another."""
-        return change(self) or self.with_children([each.changed(change) for each in self.children])
+        return change(self) or self.changed_below(change)
+
+    def changed_below(self, change: Callable[["Node"], "Node | None"]) -> Self:
+        return self.mapped(lambda child: change(child) or child.changed_below(change))
+
+    def replacing(self, new: Mapping[Any, "Node"]) -> Self:
+        """With other nodes in the place of these, which lie below it."""
+        return self.changed_below(new.get)
 
     def substituted(self, values: Mapping[str, "Node"]) -> "Node":
-        if self.kind == "variable":
-            return values.get(self.label, self)
-        return self.with_children([each.substituted(values) for each in self.children])
+        return self.changed(lambda n: values.get(n.name) if isinstance(n, Variable) else None)
 
-    def renamed(self, names: Mapping[str, str]) -> "Node":
-        if self.kind == "variable":
-            return variable(names[self.label], self.type) if self.label in names else self
-        return self.with_children([each.renamed(names) for each in self.children])
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        def rename(node: Node) -> Node | None:
+            if isinstance(node, Variable) and node.name in names:
+                return Variable(names[node.name], type=node.type)
+            return None
 
-
-NOTHING = Node("other", ())  # in the place of a `for` loop's missing clause
+        return self.changed_below(rename)
 
 
-@dataclass(frozen=True)
+# Expressions
+
+
+@_node
+class Variable(Node):
+    """A parameter, or a variable that is private to the work-item. No two have the same name."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@_node
+class Shared(Node):
+    """The name of what work-items share: a local or constant variable, or a sampler."""
+
+    name: str
+    space: AddressSpace
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@_node
+class Number(Node):
+    """An integer."""
+
+    value: int
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@_node
+class Access(Node):
+    """Memory that a pointer leads to. Its `type` is the element's."""
+
+    pointer: Node
+
+    @property
+    def space(self) -> AddressSpace:
+        return self.pointer.type.space
+
+
+@_node
+class Element(Access):
+    """Also stands for `*(pointer + index)`."""
+
+    index: Node
+
+    @property
+    def buffer(self) -> str | None:
+        return self.pointer.name if isinstance(self.pointer, Variable) else None
+
+    def __str__(self) -> str:
+        return f"{self.pointer}[{self.index}]"
+
+
+@_node
+class Dereference(Access):
+    member: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.pointer}->{self.member}" if self.member else f"*{self.pointer}"
+
+
+@_node
+class Part(Node):
+    """Of an array, a vector or a struct."""
+
+    whole: Node
+
+
+@_node
+class Subscript(Part):
+    index: Node
+
+    def __str__(self) -> str:
+        return f"{self.whole}[{self.index}]"
+
+
+@_node
+class Member(Part):
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.whole}.{self.name}"
+
+
+@_node
+class Address(Node):
+    place: Node
+
+    def __str__(self) -> str:
+        return f"&{self.place}"
+
+
+@_node
+class Assign(Node):
+    target: Node
+    operator: str
+    value: Node
+
+    def __str__(self) -> str:
+        return f"{self.target} {self.operator} {self.value}"
+
+
+@_node
+class Reduce(Assign):
+    """It combines the value with what the target holds, as `+=` does."""
+
+
+@_node
+class Increment(Reduce):
+    """`++` or `--`, whose `value` is 1."""
+
+    is_prefix: bool = False
+
+    def __str__(self) -> str:
+        marks = 2 * self.operator[0]
+        return f"{marks}{self.target}" if self.is_prefix else f"{self.target}{marks}"
+
+
+@_node
+class Binary(Node):
+    left: Node
+    operator: str
+    right: Node
+
+    def __str__(self) -> str:
+        return f"{self.left} {self.operator} {self.right}"
+
+
+@_node
+class Unary(Node):
+    operator: str
+    operand: Node
+
+    def __str__(self) -> str:
+        operand = str(self.operand)
+        return self.operator + " " * (operand[0] in "+-" or len(self.operator) > 1) + operand
+
+
+@_node
+class Choice(Node):
+    test: Node
+    then: Node
+    otherwise: Node
+
+    def __str__(self) -> str:
+        return f"{self.test} ? {self.then} : {self.otherwise}"
+
+
+@_node
+class Cast(Node):
+    spelling: str  # with its brackets; empty where the conversion is implicit
+    operand: Node
+
+    def __str__(self) -> str:
+        return f"{self.spelling}{self.operand}"
+
+
+@_node
+class Brackets(Node):
+    inner: Node
+
+    def __str__(self) -> str:
+        return f"({self.inner})"
+
+
+@_node
+class Call(Node):
+    name: str
+    arguments: tuple[Node, ...]
+    kind: Literal["math", "read", "effect"] = "math"  # what it does to memory: `math`, nothing
+    helper: "Helper | None" = None  # unless it is built in
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(map(str, self.arguments))})"
+
+
+@_node
+class Verbatim(Node):
+    """Any other expression, such as a real number: its text, with the operands in their places."""
+
+    pieces: tuple[Node | str, ...]
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.pieces))
+
+
+@_node
+class Aggregate(Verbatim):
+    """A vector's literal or an initialiser list."""
+
+
+@_node
+class Sizeof(Verbatim):
+    """Its operand is not evaluated."""
+
+
+# Statements
+
+
+@_node
+class Block(Node):
+    statements: tuple[Node, ...]
+
+
+@_node
+class Declare(Node):
+    specifiers: str  # all that stands before the name
+    variable: Variable
+    extents: Node | None = None  # all that follows the name, as in `[3][N]`
+    value: Node | None = None
+
+    def __str__(self) -> str:
+        start = f" = {self.value}" if self.value else ""
+        return f"{self.specifiers}{self.variable}{self.extents or ''}{start}"
+
+
+@_node
+class DeclareShared(Node):
+    """Of local or constant variables, samplers or types."""
+
+    text: str
+    names: tuple[Shared, ...]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@_node
+class Evaluate(Node):
+    expression: Node
+
+    def __str__(self) -> str:
+        return str(self.expression)
+
+
+@_node
+class Barrier(Evaluate):
+    """The work-group's items wait for each other."""
+
+
+@_node
+class If(Node):
+    test: Node
+    then: Block
+    otherwise: Block | None = None
+
+    @property
+    def branches(self) -> list[Block]:
+        return [self.then, self.otherwise] if self.otherwise else [self.then]
+
+
+@_node
+class Switch(Node):
+    test: Node
+    body: Block
+
+
+class Bounds(NamedTuple):
+    """Of `for (counter = start; counter < limit; counter += step)`."""
+
+    counter: Variable
+    start: Node | None  # None where the loop's head does not set the counter
+    comparison: str
+    limit: Node
+    step: int  # towards the limit
+
+
+@_node
+class For(Node):
+    """Also stands for `while`."""
+
+    start: Node | None
+    test: Node | None
+    advance: Node | None
+    body: Block
+    hint: str = ""  # such as `#pragma unroll 4`
+
+    @property
+    def first_value(self) -> tuple[Variable, Node] | None:
+        """The variable that its first clause sets, and to what."""
+        match self.start:
+            case Declare(_, name, _, Node() as value):
+                return name, value
+            case Assign(Variable() as name, "=", value):
+                return name, value
+        return None
+
+    @cached_property
+    def bounds(self) -> Bounds | None:
+        """As its head states them, in a test or in its first half. The body may upset them."""
+        test, advance = self.test, self.advance
+        test = test.left if isinstance(test, Binary) and test.operator == "&&" else test
+        match test, advance:
+            case (
+                Binary(Variable(name), "<" | "<=" | ">" | ">=" as comparison, limit),
+                Reduce(Variable() as counter, "+=" | "-=" as operator, size),
+            ) if counter.name == name and counter.type.bits >= 32 and name not in limit.variables:
+                step = (literal(size) or 0) * (1 if operator == "+=" else -1)
+                first = self.first_value
+                start = first[1] if first and first[0].name == name else None
+                if step and (step > 0) == (comparison[0] == "<") and not counter.type.is_vector:
+                    return Bounds(counter, start, comparison, limit, step)
+        return None
+
+
+@_node
+class Do(Node):
+    body: Block
+    test: Node
+    hint: str = ""
+
+
+@_node
+class Label(Node):
+    text: str  # with its colon
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@_node
+class Jump(Node):
+    word: str
+    value: Node | None = None  # what a helper returns, or where `goto` leads
+
+    def __str__(self) -> str:
+        return f"{self.word} {self.value}" if self.value else self.word
+
+
+LOOPS = (For, Do)
+COMPOUND = (Block, If, Switch, *LOOPS)
+
+
+def literal(node: Node | None) -> int | None:
+    while isinstance(node, Cast | Brackets) and node.type.bits >= 32:
+        node = node.children[0]
+    return node.value if isinstance(node, Number) else None
+
+
+def bare(node: Node) -> Node:
+    return bare(node.inner) if isinstance(node, Brackets) else node
+
+
+# Functions
+
+
+@dataclass(frozen=True, eq=False)
+class Helper:
+    """A function of the program's own that the kernel reaches."""
+
+    parameters: tuple[Declare, ...]
+    body: Block
+    words: frozenset[str]
+    is_movable: bool  # its tree is exact, and would mean the same in the kernel's place
+
+
+def helpers_of(node: Node) -> Iterator[Helper]:
+    """All that it calls, directly or not, each once."""
+    found = dict.fromkeys(call.helper for call in node.find(Call))
+    pending = [*filter(None, found)]
+    for helper in pending:
+        yield helper
+        for call in helper.body.find(Call):
+            if call.helper and call.helper not in found:
+                found[call.helper] = None
+                pending.append(call.helper)
+
+
+@dataclass(frozen=True, eq=False)
 class Function:
-    """The kernel, and the text around it. Each of its variables has a name of its own."""
+    """The kernel, and the text around it."""
 
     before: str
     head: str  # up to its parameters
-    parameters: tuple[Node, ...]  # declarations
-    body: Node
+    parameters: tuple[Declare, ...]
+    body: Block
     after: str
-    words: frozenset[str]  # of the whole program
-    helper_words: frozenset[str]  # of all but the kernel
+    words: frozenset[str]  # of the whole program, with its macros expanded
+    skipped_words: frozenset[str]  # of the branches of `#if` that were not taken
+    obstacle: str = ""  # why it must not be rewritten. The tree then serves only for guesses
 
-    def with_body(self, body: Node) -> "Function":
+    def with_body(self, body: Block) -> "Function":
         return replace(self, body=body)
 
-    def __str__(self) -> str:
-        parameters = f",\n{INDENT}".join(map(str, self.parameters))
-        lines = [f"{self.head}(\n{INDENT}{parameters})", *_lines(self.body)]
-        return self.before + "\n".join(lines) + self.after
+    def changed(self, change: Callable[[Node], Node | None]) -> "Function":
+        return self.with_body(self.body.changed_below(change))
 
+    @property
+    def vocabulary(self) -> set[str]:
+        """Its words, but for those that only name its variables."""
+        called = {call.name for call in self.body.find(Call)}
+        return self.helper_words | called | (self.words - self.body.variables)
 
-class Names:
-    """Hands out names that the program does not use."""
-
-    def __init__(self, taken: Iterable[str]) -> None:
-        self._taken = set(taken)
-        self._counts: dict[str, int] = {}
-
-    def fresh(self, wish: str) -> str:
-        name = wish
-        while name in self._taken:
-            self._counts[wish] = self._counts.get(wish, 1) + 1
-            name = f"{wish}_{self._counts[wish]}"
-        self._taken.add(name)
-        return name
-
-
-def variable(name: str, type: Type) -> Node:
-    return Node("variable", [name], name, type)
-
-
-def number(value: int, type: Type = INT) -> Node:
-    suffix = {"int": "", "uint": "u", "long": "L", "ulong": "UL"}.get(type.name)
-    text = f"{value}{suffix}"
-    if type == INT and -(2**31) < value < 0:
-        text = f"({value})"
-    elif suffix is None or value < 0:  # 2147483648 is a long, even after a minus
-        text = f"(({type.name}){value}{'L' * (type.size > 4)})"
-    return Node("number", [text], str(value), type)
-
-
-def brackets(inner: Node) -> Node:
-    is_whole = inner.kind in ("variable", "number", "brackets", *CALLS)
-    return inner if is_whole else Node("brackets", ["(", inner, ")"], type=inner.type)
-
-
-def binary(left: Node, operator: str, right: Node) -> Node:
-    """Of the left operand's type. Operands that bind less tightly need `brackets`."""
-    return Node("binary", [left, f" {operator} ", right], operator, left.type)
-
-
-def cast(type: Type, value: Node) -> Node:
-    return Node("cast", [f"({type.name})", brackets(value)], type=type)
-
-
-def assignment(target: Node, value: Node, operator: str = "=") -> Node:
-    return Node("assign", [target, f" {operator} ", value], operator, target.type)
-
-
-def evaluate(expression: Node) -> Node:
-    return Node("evaluate", [expression])
-
-
-def declare(name: Node, value: Node | None = None) -> Node:
-    start: list[Node | str] = [" = ", value] if value else []
-    return Node("declare", [f"{name.type.name} ", name, *start], "=" * bool(value))
-
-
-def block(statements: Iterable[Node]) -> Node:
-    return Node("block", statements)
-
-
-def when(condition: Node, *statements: Node) -> Node:
-    return Node("if", [condition, block(statements)])
-
-
-def jump(text: str) -> Node:
-    return Node("jump", [text], text.partition(" ")[0])
-
-
-def with_statements(node: Node, change: Callable[[Node], list[Node]]) -> Node:
-    """With each statement of each block replaced, the innermost first."""
-    if node.kind == "block":
-        return block(new for old in node.children for new in change(with_statements(old, change)))
-    if node.kind in ("if", "switch", *LOOPS):
-        return node.with_children(with_statements(each, change) for each in node.children)
-    return node
-
-
-def _lines(node: Node, opening: str = "") -> Iterator[str]:
-    if node.kind in LOOPS and node.label:
-        yield node.label
-    if node.kind == "block":
-        yield opening + "{"
-        yield from (INDENT + line for each in node.children for line in _lines(each))
-        yield "}"
-    elif node.kind in ("if", "switch"):
-        yield from _lines(node[1], f"{node.kind} ({node[0]}) ")
-        for otherwise in node.children[2:]:
-            yield from _lines(otherwise, "else ")
-    elif node.kind == "for":
-        yield from _lines(node[3], f"for ({node[0]}; {node[1]}; {node[2]}) ")
-    elif node.kind == "do":
-        yield from _lines(node[0], "do ")
-        yield f"while ({node[1]});"
-    else:
-        yield f"{node};"
+    @property
+    def helper_words(self) -> set[str]:
+        return {word for helper in helpers_of(self.body) for word in helper.words}

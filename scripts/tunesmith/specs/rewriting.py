@@ -7,7 +7,7 @@ from tunesmith.documents import Model
 from tunesmith.expressions import Expression
 from tunesmith.specs.replacement import REPLACEMENT
 
-METHOD = 1  # raise it whenever the same parameters come to give another text
+METHOD = 2  # raise it whenever the same parameters come to give another text
 
 # The parameters that choose a work-group size. All 0: the program's own, or else the driver's.
 WORK_GROUP = ("LOCAL_X", "LOCAL_Y", "LOCAL_Z")
@@ -25,14 +25,18 @@ MERGE = "RW_MERGE"
 SWAP = "RW_SWAP"
 PAD = "RW_PAD"
 RELAXED = "RW_RELAXED"
+FULL_UNROLL = "RW_FULL_UNROLL"
+GLOBAL_IDS = "RW_GLOBAL_IDS"
+SPREAD = "RW_SPREAD"
+REGROUP = "RW_REGROUP"
 
 # The value of each parameter that leaves the kernel as it was written.
 NEUTRAL = {
     **dict.fromkeys((RESTRICT, CONSTANTS, FIXED_GROUP, REGISTERS, PREFETCH, VECTORS), 0),
     **dict.fromkeys((UNROLL, *ITEMS), 1),
     **dict.fromkeys((STRIDED, MERGE, SWAP, PAD, RELAXED), 0),
+    **dict.fromkeys((FULL_UNROLL, GLOBAL_IDS, SPREAD, REGROUP), 0),
 }
-NEEDS = {REGISTERS: RESTRICT, PREFETCH: RESTRICT, VECTORS: PREFETCH}
 
 
 class Reach(IntEnum):
@@ -57,6 +61,7 @@ class Rewriting(Model):
     separate: tuple[str, ...] = ()  # the buffers that overlapped no other argument
     constants: tuple[str, ...] = ()  # the scalars and sizes that may be built in
     grid: tuple[Expression, ...] = ()  # the global size, before any rewrite
+    guards: tuple[str, ...] = ()  # by axis, a scalar from which on no item stores, or else ""
 
 
 class Assumptions(Model):

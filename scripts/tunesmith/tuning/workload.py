@@ -101,9 +101,7 @@ def _with_rewrites(problem: Problem, settings: TuneSettings) -> Problem:
     wishes = (own.rewrites, spec.rewrites, settings.rewrites and is_bare)
     if not next(wish for wish in wishes if wish is not None):
         return problem
-    from tunesmith.inference.completion import is_indifferent
-
-    offered = offer(problem, is_indifferent(problem))
+    offered = offer(problem)
     if not offered.spec.rewriting and (own.rewrites or spec.rewrites):
         from tunesmith.rewrites.space import obstacle_of
 

@@ -1,6 +1,5 @@
 """The text of a first config and of a first spec."""
 
-import re
 import sys
 from collections.abc import Mapping
 
@@ -10,10 +9,10 @@ from tunesmith.cli.starter.survey import Survey
 from tunesmith.inference.arguments import can_make, guess_argument
 from tunesmith.inference.body import Body
 from tunesmith.inference.completion import IncompleteError
-from tunesmith.inference.geometry import group_word, own_geometry
+from tunesmith.inference.geometry import group_macro, own_geometry
 from tunesmith.inference.indifference import dependence
-from tunesmith.inference.macros import default_macros, tunable_macros
-from tunesmith.inference.work_groups import work_group_space
+from tunesmith.inference.macros import default_macros, required_sides, tunable_macros
+from tunesmith.rewrites.work_groups import work_group_space
 from tunesmith.specs.rewriting import WORK_GROUP
 from tunesmith.specs.signature import Signature
 
@@ -57,7 +56,7 @@ def config_text(found: Survey) -> str:
 
 def spec_text(name: str, code: str, signature: Signature, file: str | None) -> str:
     """It states everything, so that it runs as it is, and asks to be screened."""
-    body = Body(code)
+    body = Body(code, name)
     if unmade := [each for each in signature.parameters if not can_make(each)]:
         what = f"no `{unmade[0].type.spelling}` can be made for `{unmade[0].name}`"
         raise IncompleteError("unsupported", f"`{name}` cannot be run: {what}")
@@ -101,10 +100,9 @@ def _sides(
     body: Body, signature: Signature, group: tuple[int, ...], macros: Mapping[str, object]
 ) -> list[str | int]:
     """The work-group size, by the names of the macros that set it."""
-    required = re.search(r"reqd_work_group_size\s*\(([^()]*)\)", body.text)
-    words = [word.strip() for word in required[1].split(",")] if required else []
+    words = required_sides(body)
     if not signature.required_local_size:
-        words = [group_word(body) or ""] * len(group)
+        words = [group_macro(body)] * len(group)
     words += [""] * len(group)
     return [word if word in macros else side for word, side in zip(words, group, strict=False)]
 

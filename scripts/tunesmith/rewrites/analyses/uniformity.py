@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from tunesmith.rewrites.effects import (
+from tunesmith.rewrites.analyses.effects import (
+    address_taken,
     assigned,
-    exposed,
     has_effects,
+    has_escaping_jump,
     is_pure,
-    leaves,
     reads_memory,
     sources,
 )
-from tunesmith.rewrites.tree import LOOPS, Node
+from tunesmith.rewrites.tree import LOOPS, Assign, Block, Evaluate, If, Jump, Node, Variable
 
 Axes = frozenset[int]
 
@@ -23,11 +23,11 @@ class Uniformity:
     They also go through a `guard` together, after testing that they agree on it.
     """
 
-    def __init__(self, body: Node, counters: Mapping[int, Node]) -> None:
+    def __init__(self, body: Block, counters: Mapping[int, Variable]) -> None:
         self._all = frozenset(counters)
         self.axes: defaultdict[str, Axes] = defaultdict(frozenset)
-        self.axes |= {counter.label: frozenset({axis}) for axis, counter in counters.items()}
-        self.axes |= dict.fromkeys(exposed(body), self._all)
+        self.axes |= {counter.name: frozenset({axis}) for axis, counter in counters.items()}
+        self.axes |= dict.fromkeys(address_taken(body), self._all)
         self.guards = set(_guards(body, body))
         while True:
             before = dict(self.axes)
@@ -46,18 +46,17 @@ class Uniformity:
 
     def is_shared(self, node: Node) -> bool:
         """Whether the items go through this compound statement together."""
-        if node.kind == "block" or node in self.guards:
+        if isinstance(node, Block) or node in self.guards:
             return True
-        if node.kind not in ("if", *LOOPS):
+        if not isinstance(node, (If, *LOOPS)):
             return False
-        if any(self.of(each) for each in node.children if each.kind != "block"):
+        if any(self.of(each) for each in node.children if not isinstance(each, Block)):
             return False
-        bodies = [each for each in node.children if each.kind == "block"]
-        return node.kind == "if" or not any(map(self.parts_ways, bodies))
+        return isinstance(node, If) or not self.diverges(node.body)
 
-    def parts_ways(self, node: Node) -> bool:
+    def diverges(self, node: Node) -> bool:
         """Whether some items may jump out of it and others not."""
-        return any(leaves(each) and self.of(each) for each in self.units(node))
+        return any(has_escaping_jump(each) and self.of(each) for each in self.units(node))
 
     def units(self, node: Node) -> Iterator[Node]:
         """The statements that are repeated whole, and the heads of the shared ones."""
@@ -68,27 +67,35 @@ class Uniformity:
             yield from self.units(child)
 
 
-def _guards(node: Node, body: Node) -> Iterator[Node]:
+def _guards(scope: Block, body: Block) -> Iterator[Node]:
     """The branches before which nothing has been stored, so that the items can still start anew.
 
     Items mostly agree on a test of their place, and seldom on one of their data.
     """
-    for statement in node.children:
-        if statement.kind == "block":
+    for statement in scope.statements:
+        if isinstance(statement, Block):
             yield from _guards(statement, body)
-        elif statement.kind == "if" and is_pure(statement[0]):
-            has_work = statement.has(*LOOPS) or any(map(reads_memory, statement.children[1:]))
-            tests_data = any(map(reads_memory, sources(body, statement[0])))
-            if leaves(statement) or (has_work and not tests_data):
+        elif isinstance(statement, If) and is_pure(statement.test):
+            has_work = statement.has(*LOOPS) or any(map(_loads, statement.branches))
+            tests_data = any(map(reads_memory, sources(body, statement.test)))
+            if has_escaping_jump(statement) or (has_work and not tests_data):
                 yield statement
-                for branch in statement.children[1:]:
+                for branch in statement.branches:
                     yield from _guards(branch, body)
         if has_effects(statement) and not _always_returns(statement):
             return
 
 
+def _loads(branch: Block) -> bool:
+    """One store, as a helper that writes a pixel makes, is no work that items could share."""
+    match branch.statements:
+        case [Evaluate(Assign(_, "=", value))]:
+            return reads_memory(value)
+    return reads_memory(branch)
+
+
 def _always_returns(statement: Node) -> bool:
     """Of `if (...) { ...; return; }`: what it stores is never followed by anything."""
-    if statement.kind != "if" or len(statement.children) > 2 or not is_pure(statement[0]):
+    if not isinstance(statement, If) or statement.otherwise or not is_pure(statement.test):
         return False
-    return any((each.kind, each.label) == ("jump", "return") for each in statement[1].children)
+    return any(isinstance(s, Jump) and s.word == "return" for s in statement.then.statements)

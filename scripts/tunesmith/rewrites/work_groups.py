@@ -1,10 +1,13 @@
-"""The work-group sizes that a kernel without a spec tries."""
+"""The work-group sizes that a recorded kernel tries, or one without a spec."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
+from tunesmith.expressions import Expression
 from tunesmith.settings.tuning import WorkGroupMode
+from tunesmith.specs.problem import Problem
+from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES
 from tunesmith.specs.rewriting import WORK_GROUP
 
 # By the number of dimensions, the extents wanted along each axis. Rows are contiguous in x, so
@@ -18,6 +21,31 @@ _WANTED: dict[str, dict[int, list[list[int]]]] = {
     },
 }
 _WIDEST = (1024, 64, 32)
+
+
+def has_work_group_parameters(problem: Problem) -> bool:
+    """Whether its work-group size is ours to choose."""
+    is_ours = problem.inferred or bool(problem.spec.recorded)
+    return is_ours and all(problem.spec.baseline.get(name) == 0 for name in WORK_GROUP)
+
+
+def with_other_groups(problem: Problem, mode: WorkGroupMode) -> Problem:
+    """A recorded kernel with other work-group sizes to try. All 0 is the program's own."""
+    spec = problem.spec
+    extents, sides = ([*map(str, each or ())] for each in (spec.global_size, spec.local_size))
+    as_recorded = [*GLOBAL_SIZES[: len(extents)], *GROUP_SIZES[: len(extents)]]
+    is_taken = {*WORK_GROUP} & {*spec.parameters, *spec.size_names}
+    if not spec.recorded or as_recorded != extents + sides or is_taken:
+        return problem
+    grids = [[size[name] for name in extents] for size in spec.sizes]
+    values, keys = work_group_space(extents, grids, mode)
+    chosen = zip(keys["local"], sides, strict=True)
+    return problem.amended(
+        parameters=spec.parameters | {name: tuple(each) for name, each in values.items()},
+        baseline=spec.baseline | dict.fromkeys(values, 0),
+        constraints=(*spec.constraints, *map(Expression, keys["constraints"])),
+        local_size=tuple(Expression(f"{name} if {name} else {own}") for name, own in chosen),
+    )
 
 
 def work_group_space(

@@ -1,0 +1,68 @@
+"""The configurations with which a search among rewrites starts. Each suits a kind of kernel.
+
+They are wishes: values that a kernel lacks become the nearest that it has.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from tunesmith.specs import rewriting as rw
+from tunesmith.specs.problem import Problem
+from tunesmith.specs.recorded import GROUP_SIZES
+
+Wish = dict[str, int]
+
+_X, _Y, _ = rw.WORK_GROUP
+_ITEMS_X, _ITEMS_Y, _ = rw.ITEMS
+_FACTS = {rw.RESTRICT: 1, rw.CONSTANTS: 1, rw.REGISTERS: 1}
+_HOISTED = _FACTS | {rw.FULL_UNROLL: 1, rw.PREFETCH: 1, rw.VECTORS: 1}
+_JAMMED = _HOISTED | {rw.MERGE: 1}
+_COMMON: tuple[Wish, ...] = (
+    _HOISTED | {rw.UNROLL: 32, _X: 32, _Y: 4},  # few items with long loops wait for memory
+    _JAMMED | {_ITEMS_Y: 4, rw.UNROLL: 4, _X: 128, _Y: 2},  # rows share loads; x stays contiguous
+    _FACTS,
+    _JAMMED | {_ITEMS_X: 4, rw.STRIDED: 1, rw.UNROLL: 4, _X: 64, _Y: 4},
+    _JAMMED | {_ITEMS_X: 2, _ITEMS_Y: 8, rw.STRIDED: 1, rw.UNROLL: 4, _X: 16, _Y: 8},
+    _FACTS | {_X: 256, _Y: 1},
+    {_X: 256, _Y: 1},
+    _HOISTED | {rw.SWAP: 1, rw.UNROLL: 8, _X: 32, _Y: 4},
+    _JAMMED | {_ITEMS_X: 4, _ITEMS_Y: 4, rw.UNROLL: 8, _X: 16, _Y: 8},
+    _HOISTED | {rw.UNROLL: 64, _X: 8, _Y: 8},
+    {_X: 32, _Y: 4},
+    _FACTS | {_ITEMS_X: 8, rw.UNROLL: 4, _X: 16, _Y: 4},
+    _JAMMED | {_ITEMS_Y: 2, rw.UNROLL: 16, _X: 128, _Y: 1},
+)
+# Some compilers reorder a sum whose length they know, which changes its bits. These hide it.
+CAUTIOUS: tuple[Wish, ...] = (
+    {_X: 32, _Y: 4},
+    {rw.MERGE: 1, _ITEMS_X: 4, rw.STRIDED: 1, _X: 16, _Y: 4},
+    {rw.RESTRICT: 1, _X: 32, _Y: 4},
+    {rw.RESTRICT: 1, rw.SPREAD: 128, _X: 256, _Y: 1},
+)
+
+
+def openings_for(problem: Problem, size: Mapping[str, int]) -> Iterator[Wish]:
+    """The likeliest first."""
+    offered = problem.spec.parameters
+    own = {n: size[g] for n, g in zip(rw.WORK_GROUP, GROUP_SIZES, strict=True) if size.get(g)}
+    if rw.REGROUP in offered:
+        yield from _for_regrouping()
+        return
+    if rw.SPREAD in offered:
+        yield _HOISTED | {rw.SPREAD: 2048, rw.UNROLL: 16, _X: 512, _Y: 1}
+        yield _HOISTED | {rw.SPREAD: 128, rw.UNROLL: 4, _X: 256, _Y: 1}
+    if rw.GLOBAL_IDS in offered:  # its author chose its group, and any axis may have loads to share
+        yield _HOISTED | {rw.UNROLL: 4}
+        for axis, name in reversed([*enumerate(rw.ITEMS, 1)]):
+            yield _JAMMED | own | {name: 4, rw.STRIDED: axis, rw.FIXED_GROUP: 1}
+    if any(each.kind == "image" for each in problem.signatures[problem.spec.kernel].parameters):
+        yield _JAMMED | {_ITEMS_X: 4, _ITEMS_Y: 4, _X: 32, _Y: 4}  # neighbours share pixels
+    yield from _COMMON
+
+
+def _for_regrouping() -> Iterator[Wish]:
+    yield {_X: 256, _Y: 256}
+    yield _HOISTED | {_X: 128, _Y: 128, rw.FIXED_GROUP: 1}
+    yield _FACTS | {rw.FIXED_GROUP: 1}
+    yield {rw.RESTRICT: 1, rw.FIXED_GROUP: 1}
+    yield {_X: 16, _Y: 16}
+    yield _HOISTED | {rw.UNROLL: 8}
