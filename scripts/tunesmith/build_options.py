@@ -1,7 +1,7 @@
 """Read a build's options. `build_options.hpp` is the same reader in C++.
 
-Drivers disagree about quoting: Intel's takes `\\"` for a quote, and PoCL takes it for a space. So
-an option that is not *portable* is only ever passed on as it was written, for the driver to read.
+Drivers disagree about quoting: `-DC='a'` is a character to Intel's and PoCL, and the name `a` to
+NVIDIA's. So an option that is not *portable* is only passed on as written, for the driver to read.
 """
 
 import re
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 _WORD = re.compile(r'(?:\\[\\" ]|"(?:\\[\\" ]|[^"])*(?:"|\Z)|[^ \t\r\n"])+')
 _ESCAPE_OR_QUOTE = re.compile(r'\\([\\" ])|"')
+_PORTABLE_WORD = re.compile(r"""[^"'\\]*|(?:[^"'\\]*=)?"[^"'\\]*\"""")
 _JOINED_FLAGS = ("-D", "-U", "-I")  # their argument may also be the next word
 _INCLUDE = "-include"
 
@@ -42,13 +43,13 @@ def read_options(options: Iterable[str]) -> list[Option]:
     for word in words:
         bare = _unquoted(word)
         if bare in (*_JOINED_FLAGS, _INCLUDE) and (following := next(words, None)):
-            text, flag, argument = f"{word} {following}", bare, _unquoted(following)
+            written, flag, argument = [word, following], bare, _unquoted(following)
         elif bare[:2] in _JOINED_FLAGS and bare[2:]:
-            text, flag, argument = word, bare[:2], bare[2:]
+            written, flag, argument = [word], bare[:2], bare[2:]
         else:
-            text, flag, argument = word, "", ""
-        is_portable = not _ESCAPE_OR_QUOTE.search(text) and text.count("'") % 2 == 0
-        found.append(Option(text, flag, argument, is_portable))
+            written, flag, argument = [word], "", ""
+        is_portable = all(map(_PORTABLE_WORD.fullmatch, written))
+        found.append(Option(" ".join(written), flag, argument, is_portable))
     return found
 
 

@@ -17,7 +17,7 @@ CODE = """
 kernel void scale(global T* data, global int* unused, int shift, float factor) {
     for (int i = 0; i < WORK; i++) data[get_global_id(0) * WORK + i] *= TWICE(factor) + shift;
 }"""
-OPTIONS = "-D T=float -DWORK=2 -D TWICE(x)=(2*x) -cl-mad-enable"
+OPTIONS = '-D T=float -DWORK=2 -D "TWICE(x)=(2 * x)" -cl-mad-enable'
 
 
 def launch(shift, factor=1.0, unused=bytes(8)):
@@ -57,7 +57,7 @@ def test_integer_scalars_are_sizes_and_launches_of_one_size_are_one(extract):
     assert [each.launches for each in spec.recorded.launches] == [20, 10]
     assert spec.recorded.launches[0].arguments[1] == RecordedArgument()
     assert (spec.recorded.steady, spec.options) == (("factor",), ("-cl-mad-enable",))
-    assert "#define TWICE(x) (2*x)" in record.code
+    assert "#define TWICE(x) (2 * x)" in record.code
 
 
 def test_a_kernel_that_is_built_in_two_ways_is_two_variants(extract):
@@ -74,11 +74,10 @@ def test_what_cannot_be_launched_again_is_named_with_its_reason(extract):
     assert other.reason == "it was not recorded: it uses a pipe"
 
 
-def test_a_backslash_stays_and_what_drivers_read_differently_is_left_to_them(extract):
-    quoted = '-D "TWICE(x)=(2 * x)"'
-    [record] = extract(launch(0), options=(rf"-DT=float -DWORK='\n' {quoted}",))
-    assert "#define WORK '\\n'" in record.code and "#define TWICE" not in record.code
-    assert Spec.model_validate_json(record.spec).options == (quoted,)
+def test_what_drivers_read_differently_is_left_to_them(extract):
+    [record] = extract(launch(0), options=(OPTIONS.replace("WORK=2", r"WORK='\n'"),))
+    assert record.status == "ok" and "#define WORK" not in record.code
+    assert Spec.model_validate_json(record.spec).options == (r"-DWORK='\n'", "-cl-mad-enable")
 
 
 def test_a_parameter_that_nothing_uses_is_named_with_the_likely_one(extract, caplog):

@@ -31,7 +31,7 @@ _PIECES = (
     "F(x)",
     "-w",
 )
-_PORTABLE = r"-DA='\n' -D B -DC= -DD=(1+2) -DE=a=b -DF=1 -D F=2" + "\t-DG='a' -DH(x)=x*x -w"
+_PORTABLE = '-DA="1 + 2" -D B -DC= -DD=(1+2) -DE=a=b -DF=1 -D F=2 -D "G=a b" -DH(x)=x*x -w'
 
 
 def test_python_and_cpp_read_random_options_alike(tmp_path):
@@ -50,7 +50,7 @@ def test_python_and_cpp_read_random_options_alike(tmp_path):
         assert "".join(map("|".join, fields)) == theirs, text
 
 
-@pytest.mark.parametrize("text", ['-DA="a b"', r"-DA=\"a\"", r"-DA=a\ b", r"-DA='\\'", "-DA='a b'"])
+@pytest.mark.parametrize("text", ['-DA="a"b"c"', r"-DA=\"a\"", r"-DA=a\ b", r"-DA='\\'", "-DA='a'"])
 def test_what_drivers_read_differently_is_not_portable(text):
     assert not read_options([text])[0].is_portable
 

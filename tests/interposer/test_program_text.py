@@ -109,8 +109,8 @@ def test_a_name_that_never_stops_growing_is_given_up(text_of, tmp_path):
         assert "only to the compiler" in text_of(tmp_path, source)[1]
 
 
-def test_options_that_only_a_line_break_separates_are_in_doubt(text_of, tmp_path):
-    assert "line break" in text_of(tmp_path, "", "-DA\n-DB")[1]
+def test_options_that_no_space_separates_are_in_doubt(text_of, tmp_path):
+    assert all("no space" in text_of(tmp_path, "", f"-DA{each}-DB")[1] for each in "\t\n")
     assert text_of(tmp_path, "", "\n  -DA\n  -DB\n")[1:3] == ["", "-DA -DB"]
 
 

@@ -25,6 +25,14 @@ struct BuildOption {
   }
 };
 
+/// Without quoting, or with just double quotes around the whole or around what follows a `=`.
+inline bool is_portable_word(std::string_view word) {
+  const std::size_t quote = word.find('"');
+  if (word.find_first_of("'\\") != word.npos) return false;
+  if (quote == word.npos) return true;
+  return (quote == 0 || word[quote - 1] == '=') && word.find('"', quote + 1) == word.size() - 1;
+}
+
 /// Splits at white space that is neither in double quotes nor after a backslash.
 inline std::vector<BuildOption> option_words(std::string_view options) {
   const auto is_among = [](char c, std::string_view set) { return set.find(c) != set.npos; };
@@ -32,18 +40,16 @@ inline std::vector<BuildOption> option_words(std::string_view options) {
   for (std::size_t at = 0; at < options.size(); ++at) {
     BuildOption word{{}, {}, {}, true};
     const std::size_t start = at;
-    bool in_quotes = false, in_character = false;
+    bool in_quotes = false;
     for (; at < options.size() && (in_quotes || !is_among(options[at], " \t\r\n")); ++at) {
       const char letter = options[at];
       const bool escapes =
           letter == '\\' && at + 1 < options.size() && is_among(options[at + 1], "\\\" ");
       if (letter != '"') word.argument += options[escapes ? ++at : at];
       in_quotes ^= letter == '"';
-      in_character ^= letter == '\'';
-      word.is_portable &= !escapes && letter != '"';
     }
-    word.is_portable &= !in_character;
     word.text = options.substr(start, at - start);
+    word.is_portable = is_portable_word(word.text);
     if (at > start) words.push_back(word);
   }
   return words;
@@ -70,12 +76,12 @@ inline std::vector<BuildOption> read_options(std::string_view options) {
   return found;
 }
 
-/// Intel's driver does not split there, and loses the option that follows.
-inline bool is_split_by_a_line_break_alone(std::string_view options) {
-  for (std::size_t at = 0; (at = options.find_first_of("\r\n", at)) != options.npos;) {
-    const std::size_t after = options.find_first_not_of("\r\n", at);
+/// At a line break or a tab alone, NVIDIA's driver does not split, and loses the next option.
+inline bool is_split_without_a_space(std::string_view options) {
+  for (std::size_t at = 0; (at = options.find_first_of("\t\r\n", at)) != options.npos;) {
+    const std::size_t after = options.find_first_not_of("\t\r\n", at);
     const auto is_text = [&](std::size_t place) {
-      return place < options.size() && options[place] != ' ' && options[place] != '\t';
+      return place < options.size() && options[place] != ' ';
     };
     if (at > 0 && is_text(at - 1) && is_text(after)) return true;
     at = after;

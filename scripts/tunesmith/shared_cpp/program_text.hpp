@@ -64,9 +64,8 @@ inline ProgramText program_text(std::string_view source, std::string_view option
   if (result.source.find("__has_include") != std::string::npos) {
     result.doubt = "it asks which files exist, with __has_include";
   }
-  if (is_split_by_a_line_break_alone(options)) {
-    result.doubt =
-        "only a line break separates two of its build options, which drivers read differently";
+  if (is_split_without_a_space(options)) {
+    result.doubt = "drivers misread its build options, since two have no space between them";
   }
   return result;
 }
