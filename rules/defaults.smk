@@ -31,7 +31,7 @@ rule pick_candidates:
 rule pick_defaults:
     """Merge all results, and choose what measured and unmeasured devices get."""
     input:
-        tuning=EXCHANGE_DATABASES or TUNING_DATABASES,
+        tuning=(EXCHANGE_DATABASES or TUNING_DATABASES) + SAVINGS_DATABASES,
         imported=IMPORTED,
         withheld=withheld_files(JOURNALS),
     output:

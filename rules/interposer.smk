@@ -1,11 +1,8 @@
 """From the headers to the library that `tunesmith run` puts under a recorded program."""
 
-from tunesmith.extract.sources.recorded import recordings_of
 from tunesmith.interposer import tuned_library
-from tunesmith.interposer.compiling import has_compiler
 
-HAS_RECORDING = any(map(recordings_of, SETTINGS.sources.values()))
-INTERPOSER = [f"results/{tuned_library.LIBRARY}"] if HAS_RECORDING and has_compiler() else []
+INTERPOSER = [f"results/{tuned_library.LIBRARY}"] if HAS_INTERPOSER else []
 if HAS_RECORDING and not INTERPOSER:
     logger.warning("There is no C++ compiler, so `tunesmith run` gets no library; install g++.")
 

@@ -22,6 +22,7 @@ _OBJECT = "json_valid({0}) AND {0} GLOB '{{*'"
 _FIGURE = f"({{0}} ISNULL OR {{0}} BETWEEN 0 AND {MAX_TIME_MS})"
 _FIGURES = ("spread_ms", "baseline_ms", "baseline_spread_ms", "gflops", "gbps")
 _ENERGIES = ("energy_mj", "baseline_energy_mj")
+_TIMES = ("plain_ms", "time_ms")
 _CASE = "device, version, size"
 _HAS_DEVICE = ("device IN (SELECT device FROM devices)", "names a device that the file lacks")
 _HAS_STATUS = (f"status IN {get_args(Status)}", "has an unknown status")
@@ -69,6 +70,12 @@ _CHECKS = {
     "skipped": (
         _HAS_DEVICE,
         (f"size ISNULL OR {_OBJECT.format('size')}", "has a size that is no JSON object"),
+    ),
+    "savings": (
+        _HAS_DEVICE,
+        ("typeof(settings) = 'text' AND settings NOT GLOB '*[^a-z0-9=,]*'", "has unknown settings"),
+        ("typeof(reported_platform) = 'text' AND typeof(reported_name) = 'text'", "has no names"),
+        *((f"{name} BETWEEN 0 AND {MAX_TIME_MS}", f"has an impossible {name}") for name in _TIMES),
     ),
 }
 _POSSIBLE = f"ifnull(time_ms > {MIN_TIME_MS} AND time_ms < {MAX_TIME_MS}, 0)"

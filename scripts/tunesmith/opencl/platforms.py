@@ -23,12 +23,16 @@ def list_slots() -> list[Slot]:
 def open_queue(wanted: Slot) -> Queue:
     if wanted.is_confined:
         confine()
+    try:
+        return DriverQueue(device_of_slot(wanted), wanted.device)
+    except DriverError as error:
+        raise DeviceError(f"it cannot be opened: {error}") from None
+
+
+def device_of_slot(wanted: Slot) -> cl.Device:
     for slot, device in _enumerate(wanted.device.platform):
         if (slot.device.key, slot.position) == (wanted.device.key, wanted.position):
-            try:
-                return DriverQueue(device, slot.device)
-            except DriverError as error:
-                raise DeviceError(f"it cannot be opened: {error}") from None
+            return device
     raise DeviceError("OpenCL no longer lists it")
 
 

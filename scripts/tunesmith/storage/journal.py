@@ -124,7 +124,21 @@ class Evidence:
     reason: str = ""  # for the rule, with its remedy, where no failure explains it
 
 
-Record: TypeAlias = Launching | Trial | Searched | Final | Conditions | Refusal | Check | Evidence
+@dataclass(frozen=True, slots=True)
+class Saving:
+    """Whether a saving on the host pays, by the times of a workload without it and with it."""
+
+    saving: str  # builds, buffers or transfers
+    settings: str  # as in TUNESMITH_SAVINGS; empty if it does not pay
+    plain_ms: float
+    time_ms: float
+    reported_platform: str  # by these two, the library knows the device
+    reported_name: str
+
+
+Record: TypeAlias = (
+    Launching | Trial | Searched | Final | Conditions | Refusal | Check | Evidence | Saving
+)
 _RECORDS: dict[str, type[Record]] = {kind.__name__: kind for kind in get_args(Record)}
 
 

@@ -8,6 +8,7 @@ from its own earlier texts: times are comparable only within one `version` and `
 import sqlite3
 from typing import TYPE_CHECKING
 
+from tunesmith.devices.identity import Device
 from tunesmith.outcomes import FAULTS
 from tunesmith.storage.databases import Format
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 LEVELS = {"device": 4, "architecture": 3, "vendor": 2, "type": 1, "global": 0}
 NO_SIZE = "0"  # what a barred configuration serves
 # Those with a column `device`. The table that the others refer to comes last.
-DEVICE_TABLES = ("trials", "best", "choices", "skipped", "checks", "evidence", "devices")
+DEVICE_TABLES = ("trials", "best", "choices", "skipped", "checks", "evidence", "savings", "devices")
 
 _IDENTITY = dict.fromkeys(("type", "vendor", "architecture", "name"), str)
 _CASE = dict.fromkeys(("device", "kernel", "version", "size"), str)
@@ -151,6 +152,17 @@ def _add_withheld(database: "Database") -> None:
     database.table("withheld").create(dict.fromkeys(columns, str))
 
 
+def _add_savings(database: "Database") -> None:
+    # What the library of `tunesmith run` saves on the host. The columns are a `journal.Saving`'s.
+    database.table("savings").create(
+        {
+            **dict.fromkeys(("device", "version", "saving", "settings"), str),
+            **dict.fromkeys(("plain_ms", "time_ms"), float),
+            **dict.fromkeys(("reported_platform", "reported_name"), str),
+        }
+    )
+
+
 _MIGRATIONS = (
     _create_tables,
     _add_checks,
@@ -158,8 +170,14 @@ _MIGRATIONS = (
     _add_method_of_evidence,
     _add_costs,
     _add_withheld,
+    _add_savings,
 )
 RESULTS = Format("results", int.from_bytes(b"TSrs"), _MIGRATIONS)
+
+
+def device_row(label: str, device: Device) -> dict[str, object]:
+    described = {"driver": device.driver, "description": device.model_dump_json()}
+    return {"device": label, **device.identity._asdict(), **described}
 
 
 def withheld_winners(defaults: sqlite3.Connection) -> set[tuple[str, str, str]]:

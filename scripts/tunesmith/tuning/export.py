@@ -9,7 +9,7 @@ from tunesmith.digests import canonical_json
 from tunesmith.expressions import Expression
 from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.databases import write_database
-from tunesmith.storage.results import DEVICE_TABLES, RESULTS
+from tunesmith.storage.results import DEVICE_TABLES, RESULTS, device_row
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.deciding.choosing import is_undecided, winner_of
 from tunesmith.tuning.verification.check_history import METHOD, CheckHistory, rests_on_guesses
@@ -24,8 +24,7 @@ def export_results(
     target: Path, label: str, device: Device, workload: Workload, cases: Sequence[Case]
 ) -> None:
     tables: dict[str, list[_Row]] = {name: [] for name in DEVICE_TABLES}
-    described = {"driver": device.driver, "description": device.model_dump_json()}
-    tables["devices"].append({"device": label, **device.identity._asdict(), **described})
+    tables["devices"].append(device_row(label, device))
     tables["kernels"] = [
         {
             "version": version,

@@ -43,7 +43,7 @@ BufferPool::Taken take_cleared(WatchedContext& context, cl_mem_flags flags, size
   std::unique_lock lock(context.mutex);
   const auto sole = context.sole_queue.lock();
   lock.unlock();
-  if (!sole && is_in_callback()) return {};
+  if (!sole && is_in_program_callback()) return {};
   const BufferPool::Taken taken = BufferPool::take(context, flags, bytes, sole != nullptr);
   if (!taken.handle) return {};
   bool is_cleared = false;
@@ -131,6 +131,7 @@ bool keep_for_reuse(cl_mem handle, CountedMemory& memory) {
   std::vector<std::shared_ptr<WatchedQueue>> queues;
   std::unique_lock lock(context.mutex);
   if (!context.may_hold_buffers()) return false;
+  if (context.sole_queue.expired() && !context.savings->queues) return false;
   const bool relies_on_order = !context.sole_queue.expired() && !memory.is_for_overwriting;
   if (!relies_on_order) {
     idle.ends = context.leftovers;

@@ -13,7 +13,6 @@ namespace {
 using WatchedContexts = Held<cl_context, WatchedContext>;
 using WatchedQueues = Held<cl_command_queue, WatchedQueue>;
 
-thread_local bool in_callback = false;
 std::atomic<bool> extensions_may_enqueue{false};
 
 /// From here on, commands may run out of the order of the one queue.
@@ -194,22 +193,6 @@ cl_int set_watched_user_event(cl_event event, cl_int status) {
   return code;
 }
 
-cl_int set_marked_callback(cl_event event, cl_int when, void (*function)(cl_event, cl_int, void*),
-                           void* data) {
-  if (!function) return clSetEventCallback(event, when, function, data);
-  using Callback = std::pair<decltype(function), void*>;
-  const auto marked = [](cl_event ended, cl_int status, void* given) {
-    const std::unique_ptr<Callback> callback(static_cast<Callback*>(given));
-    const bool before = std::exchange(in_callback, true);
-    callback->first(ended, status, callback->second);
-    in_callback = before;
-  };
-  auto* const callback = new Callback(function, data);
-  const cl_int code = clSetEventCallback(event, when, marked, callback);
-  if (code) delete callback;
-  return code;
-}
-
 /// We see neither the queues that such a function makes, nor the buffers that it keeps in use.
 void* note_extension(void* function, const char* name) {
   if (function && (std::strstr(name, "Command") || std::strstr(name, "Semaphore"))) {
@@ -249,8 +232,6 @@ bool give_back_memory(WatchedContext& context) {
   return release_idle_buffers(context) || pinned.use_count() == 1;
 }
 
-bool is_in_callback() { return in_callback; }
-
 void watch_contexts(Hooks& hooks) {
   if (!is_ever_on(&Savings::buffers) && !is_ever_on(&Savings::threads)) return;
   hooks.add<clCreateContext>([](auto... all) { return watch_context(clCreateContext(all...)); });
@@ -275,7 +256,6 @@ void watch_contexts(Hooks& hooks) {
   hooks.add<clSetCommandQueueProperty>(set_watched_queue_property);
   hooks.add<clCreateUserEvent>(create_watched_user_event);
   hooks.add<clSetUserEventStatus>(set_watched_user_event);
-  hooks.add<clSetEventCallback>(set_marked_callback);
   hooks.add<clGetExtensionFunctionAddress>(
       [](const char* name) { return note_extension(clGetExtensionFunctionAddress(name), name); });
   hooks.add<clGetExtensionFunctionAddressForPlatform>(

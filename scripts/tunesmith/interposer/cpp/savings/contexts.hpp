@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "chain/callbacks.hpp"
 #include "events.hpp"
 #include "settings.hpp"
 
@@ -62,8 +63,5 @@ std::shared_ptr<tunesmith::QueueHandle> own_queue_of(WatchedContext& context);
 
 /// Releases the idle buffers and the pinned memory. Returns whether there were any.
 bool give_back_memory(WatchedContext& context);
-
-/// Whether an event callback of the program is running on this thread, which then must not wait.
-bool is_in_callback();
 
 }  // namespace interposer

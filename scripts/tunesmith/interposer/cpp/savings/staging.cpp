@@ -22,7 +22,7 @@ struct PinnedMemory {
     if (slots.start &&
         !clEnqueueUnmapMemObject(queue->get(), buffer.get(), slots.start, 0, nullptr, &event)) {
       const EventHandle unmapped(event);
-      if (!is_in_callback()) wait_for(unmapped);
+      if (!is_in_program_callback()) wait_for(unmapped);
     }
     buffer = {};
   }
@@ -226,7 +226,7 @@ bool can_start(cl_command_queue queue, const CommandOptions& options) {
 bool stage(const Transfer& transfer, WatchedContext& context, cl_command_queue queue,
            const Savings& savings, const CommandOptions& options) {
   StagingState& state = per_process<StagingState>();
-  if (is_in_callback() || state.is_taken.exchange(true)) return false;
+  if (is_in_program_callback() || state.is_taken.exchange(true)) return false;
   bool is_done = false;
   const auto pinned = pinned_memory_of(context, savings);
   if (pinned && can_start(queue, options)) {

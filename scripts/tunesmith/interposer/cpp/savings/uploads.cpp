@@ -19,7 +19,7 @@ cl_mem create_by_upload(cl_context owner, cl_mem_flags flags, size_t bytes, void
   if (flags == CL_MEM_COPY_HOST_PTR) return nullptr;  // drivers turn flags of 0 into others
   const auto context =
       host && (flags & ~allowed) == CL_MEM_COPY_HOST_PTR ? watched(owner) : nullptr;
-  if (!context || context->devices.size() > 1 || is_in_callback()) return nullptr;
+  if (!context || context->devices.size() > 1 || is_in_program_callback()) return nullptr;
   const Savings& savings = *context->savings;
   if (!savings.threads || !savings.uploads || bytes < savings.threshold || is_driver_memory(host))
     return nullptr;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tracking/callbacks.hpp"
+#include "chain/callbacks.hpp"
 #include "withheld.hpp"
 
 namespace interposer {

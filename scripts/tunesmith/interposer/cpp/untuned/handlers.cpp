@@ -3,6 +3,8 @@
 
 namespace interposer {
 
-std::vector<Handler*> handlers() { return then_savings({}); }
+Handler track_callbacks;
+
+std::vector<Handler*> handlers() { return then_savings({track_callbacks}); }
 
 }  // namespace interposer

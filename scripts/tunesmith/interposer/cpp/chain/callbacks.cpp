@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "chain/hooks.hpp"
+#include "hooks.hpp"
 
 namespace interposer {
 namespace {

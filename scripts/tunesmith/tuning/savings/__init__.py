@@ -1,0 +1,1 @@
+"""Measure which savings on the host pay on a device: builds, buffers and transfers."""
