@@ -123,7 +123,7 @@ SHIFT = """kernel void shift(global int* from, global int* to, int by, ulong see
 
 
 @contextmanager
-def add_recorded(fleet, key, method=METHOD, groups=None):
+def add_recorded(fleet, key, method=METHOD, groups=None, code=SHIFT, options=()):
     """Its rewrites add 100 and 1000 to the result, so that a test sees which text ran."""
     size = {"global_x": 64, "group_x": 0, "by": 5, "seed": 1}
     spec = {
@@ -135,16 +135,17 @@ def add_recorded(fleet, key, method=METHOD, groups=None):
         "local": ["LOCAL_X if LOCAL_X else group_x"],
         "recorded": {"folder": "", "programs": ["other", key], "launches": []},
         "rewriting": {"method": method},
+        "options": options,
     }
     rows = [(8, 1, 1), (8, 1, 0), (8, 0, 0), (0, 0, 0)]
     entries = [dict(zip(spec["parameters"], row, strict=True)) for row in rows]
     for group in groups or {each.identity for each in local_devices()}:
-        fleet.shortlist(problem(SHIFT, spec), group, size, *entries)
+        fleet.shortlist(problem(code, spec), group, size, *entries)
 
     def text_of(_, parameters, size):
         if parameters["RW_CONSTANTS"]:
             return SHIFT.replace("{", f"{{ by = {size['by']} + 1000;")
-        return SHIFT.replace("{", "{ by += 100;") if parameters["RW_RESTRICT"] else SHIFT
+        return SHIFT.replace("{", "{ by += 100;") if parameters["RW_RESTRICT"] else code
 
     def assumptions(_, parameters, size):
         assumed = {"disjoint": [(0, 1)], "aligned": {1: 16}} if parameters["RW_RESTRICT"] else {}

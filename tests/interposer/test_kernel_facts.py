@@ -1,22 +1,17 @@
-import pytest
-from headers.fleets import problem
+from defaults.results_files import gpu, merged, problem, tuning_database
 
-from tunesmith.interposer.kernel_facts import has_program_variables
+from tunesmith.interposer.kernel_facts import KernelFacts, kernel_facts
+
+SIZE = {"global_x": 64, "global_y": 2}
 
 
-@pytest.mark.parametrize(
-    ("before", "inside", "expected"),
-    [
-        ("constant int table[2] = {1, 2};", "a[0] = table[a[1]];", False),
-        ("const global int limit = 3; const sampler_t nearest = 0;", "a[0] = limit;", False),
-        ("", "local int shared[4]; int own = a[0]; constant int c = 1;", False),
-        ("global int counter;", "a[0] = counter++;", True),
-        ("#define STATE(name) int name\nSTATE(counter);", "a[0] = counter++;", True),
-        ("constant int one = 1; constant int* global place = &one;", "a[0] = *place;", True),
-        ("int next() { static global int n; return n++; }", "a[0] = next();", True),
-    ],
-)
-def test_only_what_can_change_is_a_program_variable(before, inside, expected):
-    code = f"{before}\nkernel void k(global int* a) {{ {inside} }}"
-    spec = {"kernel": "k", "global": 1, "options": ["-cl-std=CL2.0"]}
-    assert has_program_variables(problem(code, spec)) == expected
+def test_a_saving_is_the_best_devices_gain_times_the_recorded_launches(tmp_path):
+    launch = {"size": SIZE, "arguments": [], "launches": 10}
+    recorded = {"folder": "", "programs": ["key"], "launches": [launch]}
+    kernel = problem(sizes=[SIZE], recorded=recorded)
+    databases = [
+        tuning_database(tmp_path / f"{name}.db", gpu(name), {1: 9.0, 2: ms}, kernel, 2, SIZE)
+        for name, ms in (("A", 8.0), ("B", 6.5))
+    ]
+    facts = [*kernel_facts(merged(tmp_path, databases))]
+    assert facts == [KernelFacts(kernel.version, "gpu", 10, 1280, 25)]

@@ -11,6 +11,7 @@ from projects import cpu_device
 
 from tunesmith.interposer.compiling import build_tuned_library, recorder_library
 from tunesmith.interposer.environment import with_interposer
+from tunesmith.interposer.kernel_facts import KernelFacts, facts_header
 from tunesmith.opencl.drivers import program_environment
 from tunesmith.record.folders import prepare, recorder_variables
 from tunesmith.record.recording import read_recording
@@ -87,11 +88,13 @@ class Workplace:
         return self.run(*scenes, environment=environment)
 
 
-def marked_library(folder, key, flags=()):
+def marked_library(folder, key, flags=(), saved_ms=None):
     """Its form for any size adds 100 more, and its form with constants 1000 more."""
     fleet = Fleet(folder)
     with add_recorded(fleet, key, groups=[cpu_device().identity]):
         include = fleet.write("mine")
     target = folder / "libtunesmith_run.so"
-    build_tuned_library(include / "mine" / "runtime.hpp", "mine", target, flags)
+    known = [KernelFacts(it, "cpu", 1, 64, saved_ms) for it in fleet.kernels if saved_ms]
+    header = include / "mine" / "runtime.hpp"
+    build_tuned_library(header, "mine", target, flags, facts_header(known))
     return target

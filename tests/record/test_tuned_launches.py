@@ -64,6 +64,36 @@ def test_binaries_that_the_program_or_we_have_cached_serve_unless_damaged(librar
     assert place.run_tuned(library, "cached") == {"cached": 5}
 
 
+def test_a_warm_cache_is_recorded_and_tuned_and_keeps_its_entries(library, place):
+    (place.folder / "shift.cl").rename(place.folder / "shift.txt")
+    place.run("cached-by-driver")
+    [entry] = place.folder.glob("driver-*")
+    written = entry.stat().st_mtime_ns
+    for _ in range(2):
+        assert [each.name for each in place.record("cached-by-driver").kernels] == ["shift"]
+    (place.folder / "shift.txt").unlink()  # so it cannot build again
+    assert place.run_tuned(library, "cached-by-driver") == {"cached-by-driver": 5 + CONSTANTS}
+    assert entry.stat().st_mtime_ns == written
+
+
+def test_a_callback_loads_no_form_but_uses_one_that_is_loaded(library, place):
+    assert place.run_tuned(library, "from-a-callback") == {"from-a-callback": 5}
+    assert place.run_tuned(library, "plain", "from-a-callback")["from-a-callback"] == 5 + CONSTANTS
+
+
+@pytest.mark.slow
+def test_a_form_is_loaded_only_where_it_saves_more_than_it_costs(place):
+    [kernel] = place.record("plain").kernels
+    library = marked_library(place.folder, kernel.program.key, saved_ms=2)
+    assert place.run_tuned(library, "plain") == {"plain": 5}
+    # At 2 ms a launch, 150 launches pay for compiling.
+    assert 0 < place.run_tuned(library, "plain", "threads")["threads"] < 60 * ANY_SIZE
+    place.environment["TUNESMITH_LOAD_ALL"] = "1"
+    assert place.run_tuned(library, "plain") == {"plain": 5 + CONSTANTS}
+    del place.environment["TUNESMITH_LOAD_ALL"]
+    assert place.run_tuned(library, "plain") == {"plain": 5 + CONSTANTS}
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("sanitizers", ["address,undefined", "thread"])
 def test_under_the_sanitizers(tmp_path, sanitizers):
@@ -76,7 +106,9 @@ def test_under_the_sanitizers(tmp_path, sanitizers):
     scenes = [*MISTAKES, *EXPECTED]
     recording = place.record(*scenes, "cached", "cached", "steps", flags=flags)
     [key] = {it.program.key for it in recording.kernels if it.launches[0].launches > 50}
-    results = place.run_tuned(marked_library(tmp_path, key, flags), *scenes, "cached", "steps")
+    library = marked_library(tmp_path, key, flags, saved_ms=1e6)
+    place.run_tuned(library, "only-build")  # it exits while another thread compiles
+    results = place.run_tuned(library, *scenes, "cached", "steps")
     assert results.items() >= EXPECTED.items()
 
 

@@ -18,6 +18,23 @@ def recipe_of(
     problem: Problem, plan: LookupPlan, parameters: Mapping[str, Any], size: Mapping[str, int]
 ) -> tuple[BuildRecipe, Node]:
     """With what it needs of the sizes. `size` is where it was tuned."""
+    recipe, condition = _recipe_of(problem, plan, parameters, size)
+    spec = problem.spec
+    is_as_built = not (
+        recipe.rewritten or plan.macros or plan.size_macros or spec.option_parameters
+    )
+    # A second program would have variables of its own, and not the values that the first has set.
+    if spec.recorded and not is_as_built and any(it.startswith("-cl-std=") for it in spec.options):
+        from tunesmith.syntax.variables import has_program_variables  # libclang is slow to load
+
+        if has_program_variables(problem.code, tuple(spec.options)):
+            return recipe, 0
+    return recipe, condition
+
+
+def _recipe_of(
+    problem: Problem, plan: LookupPlan, parameters: Mapping[str, Any], size: Mapping[str, int]
+) -> tuple[BuildRecipe, Node]:
     spec = problem.spec
     options = " ".join(spec.options_with(parameters))
     built_in: dict[str, int] = {}

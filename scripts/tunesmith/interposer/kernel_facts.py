@@ -1,13 +1,12 @@
-"""What the library of `tunesmith run` must know of each recorded kernel, beyond the headers."""
+"""What each recorded kernel has to gain. `tunesmith run` loads only the forms that pay."""
 
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from tunesmith.specs.problem import Problem
@@ -28,7 +27,6 @@ class KernelFacts(NamedTuple):
     launches: int
     items: float
     saved_ms: float
-    has_program_variables: bool
 
 
 def kernel_facts(defaults: Path) -> Iterator[KernelFacts]:
@@ -45,28 +43,14 @@ def kernel_facts(defaults: Path) -> Iterator[KernelFacts]:
                 saved[kind][device] += max(0, gain_ms) * launch.launches
         most = {kind: max(by_device.values()) for kind, by_device in saved.items()}
         launches = sum(each.launches for each in recorded.launches)
-        items, has_variables = sum(map(_items, recorded.launches)), has_program_variables(problem)
+        items = float(sum(map(_items, recorded.launches)))
         for kind, saved_ms in (most or {"": _UNKNOWN_SAVING_MS}).items():
-            yield KernelFacts(version, kind, launches, float(items), saved_ms, has_variables)
+            yield KernelFacts(version, kind, launches, items, saved_ms)
 
 
-def facts_header(facts: Iterator[KernelFacts]) -> str:
+def facts_header(facts: Iterable[KernelFacts]) -> str:
     rows = "".join(f" \\\n  {{{json.dumps(each)[1:-1]}}}," for each in facts)
     return f"#define TUNESMITH_KERNEL_FACTS{rows}\n"
-
-
-def has_program_variables(problem: Problem) -> bool:
-    """Whether the kernel's text has a variable that outlives a launch, and is not `__constant`."""
-    from tunesmith.syntax.compiler import Compiler, standard_of
-    from tunesmith.syntax.variables import lasting_variables
-
-    options = problem.spec.options
-    if standard_of(options).startswith("CL1"):
-        return False
-    with TemporaryDirectory() as scratch:
-        text = problem.code.encode().decode("latin-1")
-        parsed = Compiler(Path(scratch), is_timed=False).parse(text, options)
-        return bool(parsed.errors) or any(lasting_variables(parsed))
 
 
 def _items(launch: RecordedLaunch) -> int:

@@ -47,18 +47,18 @@ cl_program built(cl_program it, const char* options = "") {
   return it;
 }
 
-cl_program with_own_cache() {
-  File file("shift.bin");
+cl_program with_own_cache(const char* cache = "shift.bin", const char* source = "shift.cl") {
+  File file(cache);
   auto* bytes = reinterpret_cast<unsigned char*>(file.bytes);
   const unsigned char* given = bytes;
   cl_program it = built(
       CALL(clCreateProgramWithBinary)(context, 1, &device, &file.size, &given, nullptr, nullptr));
   if (it) return it;
-  it = built(from_file("shift.cl"));
+  it = built(from_file(source));
   CALL(clGetProgramInfo)(it, CL_PROGRAM_BINARY_SIZES, sizeof file.size, &file.size, nullptr);
   if (file.size >= sizeof file.bytes) abort();
   CALL(clGetProgramInfo)(it, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr);
-  FILE* target = fopen("shift.bin", "wb");
+  FILE* target = fopen(cache, "wb");
   fwrite(bytes, 1, file.size, target);
   fclose(target);
   return it;
@@ -150,6 +150,20 @@ int in_threads() {
   return total;
 }
 
+int from_a_callback(Shift& it) {
+  static bool is_enqueued;
+  const auto launch = [](cl_event, cl_int, void* shift) {
+    static_cast<Shift*>(shift)->launch();
+    __atomic_store_n(&is_enqueued, true, __ATOMIC_RELEASE);
+  };
+  const cl_event gate = CALL(clCreateUserEvent)(context, nullptr);
+  CALL(clSetEventCallback)(gate, CL_COMPLETE, launch, &it);
+  CALL(clSetUserEventStatus)(gate, CL_COMPLETE);
+  while (!__atomic_exchange_n(&is_enqueued, false, __ATOMIC_ACQ_REL)) usleep(1000);
+  CALL(clReleaseEvent)(gate);
+  return it.added();
+}
+
 int play(const char* scene) {
   const auto is = [&](const char* name) { return strcmp(scene, name) == 0; };
   if (is("crash")) fflush(stdout), abort();
@@ -161,8 +175,15 @@ int play(const char* scene) {
               : is("steps") ? in_steps()
                             : built(from_file("shift.cl"), "-DOTHER");
   }
+  if (is("cached-by-driver")) {  // from a source that no search would find
+    char cache[256] = "driver-";
+    CALL(clGetDeviceInfo)(device, CL_DRIVER_VERSION, sizeof cache - 7, cache + 7, nullptr);
+    program = with_own_cache(cache, "shift.txt");
+  }
   if (!program) program = built(from_file("shift.cl"));
+  if (is("only-build")) exit(0);
   Shift it;
+  if (is("from-a-callback")) return from_a_callback(it);
   if (is("events")) return with_events(it);
   if (is("bad-waits")) return it.launch(1, nullptr);
   if (is("properties")) {

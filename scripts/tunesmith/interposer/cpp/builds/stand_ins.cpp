@@ -2,6 +2,7 @@
 // which stays unbuilt. A stand-in, made of the cached binary, supplies the kernels.
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <memory>
 
 #include "chain/hooks.hpp"
@@ -75,8 +76,19 @@ bool drop_stand_in(cl_program program) {
   return true;
 }
 
+/// A function of an extension would get the unbuilt original, since its calls never pass us.
+std::atomic<bool> extensions_take_programs{false};
+
+void* note_program_extension(void* function, const char* name) {
+  for (const char* word : {"Program", "GlobalVariable", "FunctionPointer", "HostPipe"}) {
+    if (function && std::strstr(name, word)) extensions_take_programs = true;
+  }
+  return function;
+}
+
 /// Null unless the program has one device, the call names no other, and the cache pays there.
 cl_device_id cached_device(cl_program program, cl_uint count, const cl_device_id* devices) {
+  if (extensions_take_programs) return nullptr;
   if (info<cl_uint>(clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES) != 1) return nullptr;
   const auto device = info<cl_device_id>(clGetProgramInfo, program, CL_PROGRAM_DEVICES);
   const bool is_named = devices ? count == 1 && devices[0] == device : count == 0;
@@ -261,6 +273,12 @@ void cache_builds(Hooks& hooks) {
   hooks.add<clReleaseKernel>(StandInKernels::release<clReleaseKernel>);
   hooks.add<clGetKernelInfo>(answer_of_kernel);
   hooks.add<clGetKernelArgInfo>(answer_of_argument);
+  hooks.add<clGetExtensionFunctionAddress>([](const char* name) {
+    return note_program_extension(clGetExtensionFunctionAddress(name), name);
+  });
+  hooks.add<clGetExtensionFunctionAddressForPlatform>([](cl_platform_id id, const char* name) {
+    return note_program_extension(clGetExtensionFunctionAddressForPlatform(id, name), name);
+  });
 }
 
 }  // namespace interposer

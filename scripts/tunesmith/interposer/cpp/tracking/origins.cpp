@@ -1,5 +1,8 @@
 #include "origins.hpp"
 
+#include <link.h>
+
+#include <cstring>
 #include <filesystem>
 #include <map>
 
@@ -22,6 +25,13 @@ void for_each_entry(const fs::path& folder, Visit visit) {
   }
 }
 
+bool has_pyopencl() {
+  const auto is_its_module = [](dl_phdr_info* library, size_t, void*) -> int {
+    return std::strstr(library->dlpi_name, "/pyopencl/") != nullptr;
+  };
+  return dl_iterate_phdr(is_its_module, nullptr);
+}
+
 }  // namespace
 
 void remember_origin(std::string_view binary, const Build& build) {
@@ -42,6 +52,7 @@ std::shared_ptr<Build> origin_of(std::string_view binary) {
 }
 
 std::string source_in_pyopencl_cache(std::string_view binary) {
+  if (!has_pyopencl()) return {};  // its cache may take long to list
   // Listed once: what this process adds later, it also remembers.
   static const auto& entries_by_size = *[] {
     auto* const found = new std::multimap<std::uintmax_t, fs::path>;

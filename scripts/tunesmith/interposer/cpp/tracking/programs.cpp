@@ -89,8 +89,9 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
       if (error) *error = CL_INVALID_BINARY;
       return nullptr;
     }
-    if (count == 1 && source_search)
-      state->unknown_binary.assign(binaries[0], binaries[0] + sizes[0]);
+  }
+  if (count == 1 && (!state->source.empty() || (state->build->doubt && source_search))) {
+    state->unknown_binary.assign(binaries[0], binaries[0] + sizes[0]);
   }
   Programs::instance().add(program, state);
   return program;
@@ -114,7 +115,7 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
   if (code != CL_SUCCESS) {
     state->build = before;
   } else if (const std::string binary = std::exchange(state->unknown_binary, {}); !binary.empty()) {
-    const std::string source = source_search(program, binary, options);
+    const std::string source = state->source.empty() ? source_search(program, binary, options) : "";
     if (!source.empty()) state->build = from_source(source, options);
     if (!state->build->doubt) remember_origin(binary, *state->build);
   }

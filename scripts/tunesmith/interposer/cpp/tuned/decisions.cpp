@@ -102,7 +102,9 @@ Decision look_up(const KernelNotes& notes, const Build& build, const LaunchCall&
     const char* bar = is_trusted(each) ? nullptr : "it was tuned only on other kinds of device";
     if (!bar && is_withheld(each)) bar = "`tunesmith compare` has withheld its tuned form";
     decision.variant = nullptr;
-    if (!bar && each.program && !(bar = bar_to_variants(build, *each.kernel, *target))) {
+    if (!bar && each.program && build.joins_units)
+      bar = "its program was linked from several units";
+    if (!bar && each.program) {
       decision.variant = &notes.program->variant(each, *target);
       bar = obstacle_to(*decision.variant, *notes.program, call, decision);
     }

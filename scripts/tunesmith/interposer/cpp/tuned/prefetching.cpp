@@ -2,7 +2,7 @@
 // its launches are likely to want.
 #include <unistd.h>
 
-#include <algorithm>
+#include <cstdlib>
 #include <future>
 #include <list>
 #include <set>
@@ -15,24 +15,41 @@
 namespace interposer {
 namespace {
 
-/// A thread's objects end before any exit handler runs, so no load outlives the driver.
+/// No load may outlive the driver, whose exit handlers run in an order that we cannot know.
 class RunningLoads {
  public:
-  ~RunningLoads() {
-    if (process_ == getpid()) delete loads_;  // a forked child has none of the threads
-  }
-
   template <class Work>
-  void start(Work work) {
-    loads_->remove_if([](const std::future<void>& each) {
+  static void start(Work work) {
+    RunningLoads& all = instance();
+    // A thread's objects end before any exit handler runs. Ours is for an exit on another thread.
+    thread_local const struct Guard {
+      ~Guard() { finish(); }
+    } guard;
+    const std::lock_guard lock(all.mutex_);
+    all.loads_.remove_if([](const std::future<void>& each) {
       return each.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
     });
-    loads_->push_back(std::async(std::launch::async, std::move(work)));
+    all.loads_.push_back(std::async(std::launch::async, std::move(work)));
   }
 
  private:
+  RunningLoads() { std::atexit(finish); }
+
+  static RunningLoads& instance() {
+    static RunningLoads& only = *new RunningLoads;
+    return only;
+  }
+
+  static void finish() {
+    RunningLoads& all = instance();
+    if (all.process_ != getpid()) return;  // a forked child has none of the threads
+    const std::lock_guard lock(all.mutex_);
+    all.loads_.clear();
+  }
+
   const pid_t process_ = getpid();
-  std::list<std::future<void>>* loads_ = new std::list<std::future<void>>;
+  std::mutex mutex_;
+  std::list<std::future<void>> loads_;
 };
 
 /// The best entry at each tuned size, where it paid in the recording.
@@ -50,18 +67,16 @@ void add_likely(const project::Kernel& kernel, const Target& target, ProgramNote
 void prefetch(cl_program program) {
   const std::shared_ptr<const Build> build = build_of(program);
   const auto recordings = project::find_recorded(build->key);
-  if (build->doubt || recordings.empty()) return;
+  if (build->doubt || build->joins_units || recordings.empty()) return;
   std::shared_ptr<ProgramNotes> notes = notes_of(program, *build);
   // With more devices, only a launch tells which is used.
   if (!notes || notes->targets.size() != 1) return;
   std::vector<Variant*> likely;
   for (const project::Recording& each : recordings) {
-    if (bar_to_variants(*build, *each.kernel, notes->targets[0])) continue;
     add_likely(*each.kernel, notes->targets[0], *notes, likely);
   }
   if (likely.empty()) return;
-  thread_local RunningLoads running;
-  running.start([notes, likely, position = current_position()]() mutable {
+  RunningLoads::start([notes, likely, position = current_position()]() mutable {
     const MovedTo same(position);
     for (Variant* each : likely) each->load(notes->context.get());
     notes.reset();  // or the future would keep the context

@@ -94,12 +94,4 @@ std::shared_ptr<ProgramNotes> notes_of(cl_program program, const Build& build) {
   }
 }
 
-const char* bar_to_variants(const Build& build, const project::Kernel& kernel,
-                            const Target& target) {
-  if (build.joins_units) return "its program was linked from several units";
-  // A second program would have variables of its own, and not the values that the first has set.
-  const KernelFacts* const facts = facts_of(kernel, target.type);
-  return facts && facts->has_program_variables ? "it uses a variable at program scope" : nullptr;
-}
-
 }  // namespace interposer

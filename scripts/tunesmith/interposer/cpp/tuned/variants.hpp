@@ -84,10 +84,6 @@ struct ProgramNotes {
 /// Made at the first call. Null if the driver will not describe the program.
 std::shared_ptr<ProgramNotes> notes_of(cl_program program, const Build& build);
 
-/// Why only the work-group size of this kernel may change, if so.
-const char* bar_to_variants(const Build& build, const project::Kernel& kernel,
-                            const Target& target);
-
 /// Comparisons hold for the compiler that they were made with. Another may round differently in a
 /// rewritten kernel, and even in another work-group.
 inline bool is_trusted(const project::Choice& choice) {

@@ -14,7 +14,6 @@ struct KernelFacts {
   std::string_view version, device_type;
   double launches, items;  // all of the recording's
   double saved_ms;         // on those, by the device of this type that gained most
-  bool has_program_variables;
 };
 
 /// For a kernel that only other types of device have measured, one of theirs. Null if there is
