@@ -140,6 +140,7 @@ assert signal.getitimer(signal.ITIMER_PROF)[0] > 900
 
 
 def test_a_macro_that_drivers_read_differently_stops_the_rewrites_only_where_it_is_used():
-    assert "'\\n'" in read("a[0] = SEP;", options=[r"-DSEP='\n' -DNAME=\"x\""])
+    options = [r"""-DSEP='\n' -DSUM="1 + 2" """]
+    assert "1 + 2" in read("a[0] = SUM;", options=options)
     with pytest.raises(NotRewritable, match="quoting"):
-        read("a[0] = SUM;", options=['-DSUM="1 + 2"'])
+        read("a[0] = SEP;", options=options)

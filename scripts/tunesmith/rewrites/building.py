@@ -53,7 +53,12 @@ class Names:
     def copy_of(self, node: N) -> N:
         """With new names for the variables that it declares."""
         declared = [each.variable.name for each in node.find(Declare)]
-        return node.renamed({name: self.fresh(name) for name in declared}) if declared else node
+        return node.renamed({name: self._another(name) for name in declared}) if declared else node
+
+    def _another(self, name: str) -> str:
+        """A copy of `x_2` is `x_3`."""
+        stem = re.sub(r"_\d+$", "", name)
+        return self.fresh(stem if stem in self._taken else name)
 
 
 def number(value: int, type: Type = INT) -> Number:

@@ -52,8 +52,10 @@ def openings_for(problem: Problem, size: Mapping[str, int]) -> Iterator[Wish]:
         yield _HOISTED | {rw.SPREAD: 128, rw.UNROLL: 4, _X: 256, _Y: 1}
     if rw.GLOBAL_IDS in offered:  # its author chose its group, and any axis may have loads to share
         yield _HOISTED | {rw.UNROLL: 4}
-        for axis, name in reversed([*enumerate(rw.ITEMS, 1)]):
-            yield _JAMMED | own | {name: 4, rw.STRIDED: axis, rw.FIXED_GROUP: 1}
+        jammed = _JAMMED | own | {rw.STRIDED: len(own), rw.FIXED_GROUP: 1}
+        for name in reversed(rw.ITEMS):
+            yield jammed | {name: 2, rw.UNROLL: 4}
+        yield jammed | dict.fromkeys(rw.ITEMS[1:], 2)
     if any(each.kind == "image" for each in problem.signatures[problem.spec.kernel].parameters):
         yield _JAMMED | {_ITEMS_X: 4, _ITEMS_Y: 4, _X: 32, _Y: 4}  # neighbours share pixels
     yield from _COMMON

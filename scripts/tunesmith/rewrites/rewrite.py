@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from tunesmith.expressions import Expression, Value
 from tunesmith.rewrites.analyses.buffers import Buffers
 from tunesmith.rewrites.original import Original
-from tunesmith.rewrites.tree import Function
+from tunesmith.rewrites.tree import Function, Node
 from tunesmith.specs.rewriting import NEUTRAL, Assumptions
 
 if TYPE_CHECKING:
@@ -18,7 +18,13 @@ Chosen = Mapping[str, int]
 Terms = Mapping[str, str]  # for expressions: a parameter's name, or its value if it is not offered
 
 SWITCH = (0, 1)
-MOST_NODES = 5000  # of a body or a loop with all its copies: it bounds the time of a build
+# Of a body or a loop with all its copies. They bound the time of a build.
+_MOST_NODES, _MOST_NODES_IN_FEW_COPIES, _FEW_COPIES = 5000, 16_000, 8
+
+
+def most_copies(node: Node) -> int:
+    size = len(node.nodes)
+    return max(_MOST_NODES // size, min(_MOST_NODES_IN_FEW_COPIES // size, _FEW_COPIES))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,7 @@ class Draft:
     grid: tuple[Expression, ...]  # the items that its text now expects
     assumed: Assumptions = field(default_factory=Assumptions)
     separate: tuple[str, ...] = ()  # the buffers that are assumed to overlap no other
+    group: tuple[int, ...] = ()  # once it is built in
     items: "Items | None" = None  # while its body is the work of one item among several
 
     @property

@@ -6,6 +6,7 @@ asks for its global id in fixed dimensions, and the grid starts at 0.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from tunesmith.rewrites.analyses.effects import changing
 from tunesmith.rewrites.building import (
@@ -22,6 +23,7 @@ from tunesmith.rewrites.original import Original
 from tunesmith.rewrites.rewrite import Choices, Chosen, Draft, Rewrite, Terms
 from tunesmith.rewrites.transforms.queries import answering
 from tunesmith.rewrites.tree import (
+    Binary,
     Block,
     Declare,
     DeclareShared,
@@ -33,6 +35,7 @@ from tunesmith.rewrites.tree import (
     Node,
     Variable,
     Verbatim,
+    literal,
 )
 from tunesmith.rewrites.value_types import INT, SIZE
 from tunesmith.rewrites.wording import shape_of
@@ -64,7 +67,7 @@ class Coarsening(Rewrite):
 
     def apply(self, draft: Draft, chosen: Chosen) -> Draft:
         counts = [chosen[name] for name in rw.ITEMS]
-        kernel, items = as_one_item(draft.kernel, counts, chosen[rw.STRIDED])
+        kernel, items = as_one_item(draft.kernel, counts, chosen[rw.STRIDED], draft.group)
         return replace(draft, kernel=kernel, items=items).assuming(no_offset=True)
 
     def finish(self, draft: Draft, chosen: Chosen) -> Draft:
@@ -100,18 +103,26 @@ def items_term(term: Terms) -> str:
     return " * ".join(name for name in rw.ITEMS if term[name] == name) or "1"
 
 
-def as_one_item(kernel: Function, counts: Sequence[int], strided: int) -> tuple[Function, Items]:
+def as_one_item(
+    kernel: Function, counts: Sequence[int], strided: int, group: Sequence[int] = ()
+) -> tuple[Function, Items]:
     """With a body that does the item to which the counters point."""
     names, start, answers = Names.beside(kernel), list[Node](), dict[tuple[str, int], Node]()
-    counters = {}
+    counters, shares = {}, []
     for axis, count in ((axis, count) for axis, count in enumerate(counts) if count > 1):
         counters[axis] = names.variable(f"item_{'xyz'[axis]}", INT)
         id = answers["get_global_id", axis] = names.variable(f"id_{'xyz'[axis]}", SIZE)
         answers["get_global_size", axis] = binary(
             query("get_global_size", axis), "*", number(count)
         )
-        start.append(declare(id, _id(axis, count, counters[axis], axis < strided)))
-    statements = answering(kernel, answers).body.statements
+        side = number(group[axis], SIZE) if group else query("get_local_size", axis)
+        spacing = side if axis < strided else None
+        start.append(declare(id, _id(axis, count, counters[axis], spacing)))
+        shares.append((id, axis, count, spacing))
+    kernel = answering(kernel, answers)
+    for each in shares:
+        kernel = kernel.changed(partial(_common_to_items, *each))
+    statements = kernel.body.statements
     own = block(each for each in statements if not isinstance(each, DeclareShared))
     changed, copies = changing(own), {}
     for each in (each for each in kernel.parameters if each.variable.name in changed):
@@ -125,13 +136,28 @@ def as_one_item(kernel: Function, counts: Sequence[int], strided: int) -> tuple[
     return kernel.with_body(body), Items(counts, counters, shared)
 
 
-def _id(axis: int, count: int, counter: Node, is_strided: bool) -> Node:
-    first = query("get_group_id" if is_strided else "get_global_id", axis)
+def _id(axis: int, count: int, counter: Node, spacing: Node | None) -> Node:
+    """Items lie `spacing` apart, which is a work-group's side, or else next to each other."""
+    first = query("get_group_id" if spacing else "get_global_id", axis)
     place = binary(binary(first, "*", number(count)), "+", counter)
-    if not is_strided:
+    if not spacing:
         return place
-    start = binary(brackets(place), "*", query("get_local_size", axis))
-    return binary(start, "+", query("get_local_id", axis))
+    return binary(binary(brackets(place), "*", spacing), "+", query("get_local_id", axis))
+
+
+def _common_to_items(
+    id: Node, axis: int, count: int, spacing: Node | None, node: Node
+) -> Node | None:
+    """`id % n` or `id / n` where all items have the same, written so that they can share it."""
+    if not (
+        isinstance(node, Binary) and node.left is id and (divisor := literal(node.right) or 0) > 0
+    ):
+        return None
+    if node.operator == "%" and (side := literal(spacing)) and side % divisor == 0:
+        return replace(node, left=query("get_local_id", axis))
+    if node.operator == "/" and not spacing and divisor % count == 0:
+        return binary(query("get_global_id", axis), "/", number(divisor // count, SIZE))
+    return None
 
 
 def one_by_one(kernel: Function, items: Items) -> Block:

@@ -52,4 +52,5 @@ class FixedGroup(Rewrite):
             sides = ", ".join(map(str, [*group, 1, 1][:3]))
             head = f"__attribute__((reqd_work_group_size({sides})))\n{kernel.head}"
             kernel = replace(kernel, head=head)
-        return draft.with_kernel(kernel).assuming_sizes(() if ours else original.sizes_in_group)
+        draft = replace(draft, kernel=kernel, group=group)
+        return draft.assuming_sizes(() if ours else original.sizes_in_group)

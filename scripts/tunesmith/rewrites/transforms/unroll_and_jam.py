@@ -16,7 +16,7 @@ from itertools import product
 from tunesmith.rewrites.analyses.uniformity import Axes, Uniformity
 from tunesmith.rewrites.building import Names, binary, block, declare, number, when
 from tunesmith.rewrites.original import Original
-from tunesmith.rewrites.rewrite import MOST_NODES, Chosen, Draft, Rewrite, Terms
+from tunesmith.rewrites.rewrite import Chosen, Draft, Rewrite, Terms, most_copies
 from tunesmith.rewrites.transforms.coarsening import Items, as_one_item, items_term, one_by_one
 from tunesmith.rewrites.transforms.global_ids import with_global_ids
 from tunesmith.rewrites.transforms.store_splitting import with_stores_apart
@@ -32,7 +32,7 @@ class UnrollAndJam(Rewrite):
     phrase = "loops merged"
 
     def applies_to(self, original: Original) -> bool:
-        if not original.free_axes or 2 * len(original.kernel.body.nodes) > MOST_NODES:
+        if not original.free_axes or most_copies(original.kernel.body) < 2:
             return False
         counts = (2,) * original.dimensions
         return _Jammer(
@@ -41,7 +41,7 @@ class UnrollAndJam(Rewrite):
 
     def constraints(self, original: Original, term: Terms) -> Iterator[str]:
         yield f"{rw.MERGE} < {items_term(term)}"
-        yield f"{copies_term(term)} <= {MOST_NODES // len(original.kernel.body.nodes)}"
+        yield f"{copies_term(term)} <= {most_copies(original.kernel.body)}"
 
     def apply(self, draft: Draft, chosen: Chosen) -> Draft:
         assert draft.items

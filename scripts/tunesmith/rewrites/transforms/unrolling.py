@@ -24,7 +24,7 @@ from tunesmith.rewrites.building import (
     with_statements,
 )
 from tunesmith.rewrites.original import Original
-from tunesmith.rewrites.rewrite import MOST_NODES, Choices, Chosen, Draft, Rewrite, Terms
+from tunesmith.rewrites.rewrite import Choices, Chosen, Draft, Rewrite, Terms, most_copies
 from tunesmith.rewrites.transforms.unroll_and_jam import copies_term
 from tunesmith.rewrites.tree import LOOPS, Bounds, Declare, DeclareShared, For, Node
 from tunesmith.rewrites.value_types import Type
@@ -79,7 +79,7 @@ def _most_copies(original: Original) -> int:
     loops = [
         each for each in original.kernel.body.find(For) if _can_unroll(each, original.foldable)
     ]
-    return MOST_NODES // max(len(each.nodes) for each in loops) if loops else 0
+    return min(map(most_copies, loops), default=0)
 
 
 def _written_out(loop: For, bounds: Bounds, factor: int, names: Names) -> Node:
