@@ -52,7 +52,7 @@ def test_a_dropped_tail_does_not_hide_in_the_tolerance(device, real, length):
     code = f"{ACCESS[real]}\n{ROW_SUMS.replace('REAL', real)}"
     problem = problem_of(code, modes=3, arguments=arguments, sizes=[{"n": 4, "length": length}])
     outcomes = device.outcomes(problem)
-    assert [outcome.detail for outcome in outcomes[:2]] == ["", ""]
+    assert [outcome.status for outcome in outcomes[:2]] == ["ok", "ok"]
     assert outcomes[2].detail == "y: [3] does not depend on the last value of `x`"
 
 

@@ -27,7 +27,10 @@ _SYNC_SECONDS = 1.0
 Round: TypeAlias = Literal["search", "exchange"]
 # `sample` simulates a few work-items. `page` has an unmapped page after each buffer. `trial` stands
 # for a timed run. `data` has other contents in the buffers, and `nudge` seeks what they reach.
-Method: TypeAlias = Literal["device", "simulator", "sample", "page", "trial", "data", "nudge"]
+# A `corner` is large in all sizes together.
+Method: TypeAlias = Literal[
+    "device", "simulator", "sample", "page", "trial", "data", "nudge", "corner"
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import NEUTRAL
 from tunesmith.specs.space import EmptySpaceError, Space
 from tunesmith.tuning.building.programs import Parameters
+from tunesmith.tuning.verification.launching import constraints_within
 
 CANNOT_RUN = ("compile_error", "launch_error")  # after these, another may stand in
 _RANDOM_STAND_INS = 8
@@ -18,14 +19,7 @@ _RANDOM_STAND_INS = 8
 
 def space_on(limits: Limits, problem: Problem, size: Mapping[str, int]) -> Space:
     """Without what the device could not launch, which is dropped before any build."""
-    spec, texts = problem.spec, []
-    for extents in filter(None, (launch.local_size for launch in problem.launches)):
-        texts.append(" * ".join(f"({each})" for each in extents) + f" <= {limits.work_group_size}")
-        widths = zip(extents, limits.work_item_sizes, strict=False)
-        texts += [f"({each}) <= {most}" for each, most in widths if most < limits.work_group_size]
-    if spec.local_memory:
-        texts.append(f"({spec.local_memory}) <= {limits.local_memory}")
-    return Space(spec.parameters, (*spec.constraints_on(limits), *map(Expression, texts)), size)
+    return Space(problem.spec.parameters, constraints_within(problem, limits), size)
 
 
 def baselines(problem: Problem, space: Space) -> Iterator[Parameters]:

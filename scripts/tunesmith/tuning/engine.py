@@ -51,6 +51,7 @@ async def tune_cases(
         while unsettled := [case for case in cases if not (case.unfit or _is_settled(case))]:
             for case in unsettled:
                 await engine.tune(case, awaits_checks=True)
+        await engine.free_buffers()
 
 
 def needs_device(case: Case) -> bool:
@@ -73,7 +74,7 @@ class _Engine:
         self._verifier = Verifier(workers)
         self._checking: list[asyncio.Task[None]] = []
         self._prepared: Case | None = None  # the one whose inputs the measurer holds
-        self._finished, self._looked_at = 0, 0.0
+        self._cases, self._finished, self._looked_at = cases, 0, 0.0
         self._bar = progress_bar(
             workers.slot.device.name,
             total=cases,
@@ -88,6 +89,9 @@ class _Engine:
                 task.exception()  # whoever needed that check has met its error too
         self._verifier.close()
         self._bar.close()
+
+    async def free_buffers(self) -> None:
+        await self._verifier.free_buffers()
 
     def count_case(self) -> None:
         self._finished += 1
@@ -126,8 +130,13 @@ class _Engine:
                 return
         logger.info("%s: done", case)
 
+    @property
+    def _is_at_the_last_case(self) -> bool:
+        """No later search hides its checks, so they start before it is known who can ship."""
+        return self._finished >= self._cases - 1
+
     def _start_checks(self, case: Case) -> asyncio.Task[None]:
-        entrants = [json.loads(key) for key in case.finalists()]
+        entrants = [json.loads(key) for key in case.finalists() if self._is_at_the_last_case]
         self._checking.append(asyncio.create_task(self._verifier.verify(case, entrants)))
         return self._checking[-1]
 
@@ -151,7 +160,7 @@ class _Engine:
         is_due = time.monotonic() > self._looked_at + _LOOK_AHEAD_SECONDS
         if is_late and is_due and not self._workers.cpu_exclusion.alternate:
             self._looked_at = time.monotonic()
-            for trial in case.contenders()[:_LIKELY_FINALISTS]:
+            for trial in case.contenders()[: _LIKELY_FINALISTS * self._is_at_the_last_case]:
                 self._verifier.look_ahead(case, json.loads(trial.parameters))
             for key in case.finalists() if is_ending or proposer.is_guided else ():
                 self._workers.compile_pool.build_alone(case, json.loads(key))

@@ -53,6 +53,7 @@ class Checker:
         self.results: list[str] = []  # the other writable buffers are inputs that lack a `const`
         self.overwritten: set[str] = set()  # the results that start as poison
         self._witnesses: list[Witness] = []
+        self._allowances: dict[str, Array] = {}
         self._is_widened = self._has_repeated = False
         arguments.fill()
         self.baseline = bind(arguments, baseline)
@@ -141,8 +142,11 @@ class Checker:
         launches.run(self._seconds + self._patience.baseline_seconds)
 
     def allowance(self, name: str) -> Array:
-        """For each value of an output, by how far nudged inputs move it. It runs the baseline."""
-        return allowances(self.answers[name].array, self._spec.tolerance, self._moved([name])[name])
+        """For each value of an output, by how far nudged inputs move it under the baseline."""
+        if name not in self._allowances:
+            want, movement = self.answers[name].array, self._moved([name])[name]
+            self._allowances[name] = allowances(want, self._spec.tolerance, movement)
+        return self._allowances[name]
 
     def recover(self) -> None:
         """Other inputs may lead anywhere, and that is no configuration's fault."""

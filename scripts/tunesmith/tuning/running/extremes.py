@@ -20,6 +20,7 @@ from tunesmith.tuning.running.memory import Contents
 from tunesmith.tuning.running.tolerance import allowances
 
 _ENDS = ("high", "low")
+_MOST_BYTES = 1 << 24  # larger sizes are checked for their indices, not for their tails
 _MARGIN = 0.01  # of a range of reals, whose very ends may be singular
 
 
@@ -37,7 +38,8 @@ class ExtremeTails:
 
     @cached_property
     def _answers(self) -> dict[str, dict[str, Array]]:
-        if not (self._may_hide_a_tail() and any(self._inputs("high"))):
+        is_small = sum(each.nbytes for each in self._memory.values()) <= _MOST_BYTES
+        if not (is_small and self._may_hide_a_tail() and self._inputs["high"]):
             return {}
         try:
             return {end: self._outputs(self._checker.baseline, end) for end in _ENDS}
@@ -53,7 +55,11 @@ class ExtremeTails:
             for name in writable
         )
 
-    def _inputs(self, end: str) -> Iterator[tuple[str, Array]]:
+    @cached_property
+    def _inputs(self) -> dict[str, dict[str, Array]]:
+        return {end: dict(self._ending(end)) for end in _ENDS}
+
+    def _ending(self, end: str) -> Iterator[tuple[str, Array]]:
         for name, memory in self._memory.items():
             stated, dtype = self._arguments.shared[name].argument, memory.dtype
             is_input = stated.fill == "random" and name not in self._checker.overwritten
@@ -68,7 +74,7 @@ class ExtremeTails:
             yield name, values
 
     def _outputs(self, launches: BoundLaunches, end: str) -> dict[str, Array]:
-        inputs = {name: [values] for name, values in self._inputs(end)}
+        inputs = {name: [values] for name, values in self._inputs[end].items()}
         try:
             self._checker.run_on(launches, inputs)
             launches.check_guards()

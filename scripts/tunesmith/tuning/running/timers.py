@@ -30,6 +30,11 @@ class Timing:
         """Without the gaps between launches, which are this process's."""
         return sum(end - start for start, end in self.device)
 
+    @property
+    def plausible_ns(self) -> int:
+        """For a rough figure without a `Timer`. On some drivers every event lasts 1 ns."""
+        return self.device_ns if self.device_ns > len(self.device) else self.wall_ns
+
 
 class Timer:
     def __init__(

@@ -17,6 +17,7 @@ from tunesmith.tuning.verification.rules import Size, admits, all_of, only_at
 
 METHOD = 2  # raise it whenever a change to the checks can change what they come to
 NO_SIMULATOR = "Oclgrind is not installed"
+_COMPARISONS = ("trial", "device", "corner")
 
 
 class CheckHistory:
@@ -80,7 +81,7 @@ class CheckHistory:
         """The sizes at which its output was right on the device, the tuned ones first."""
         checks = sorted(self.checks(parameters), key=lambda each: each.method != "trial")
         failed = {each.size for each in checks if each.status not in ("ok", None)}
-        compared = (c for c in checks if c.status == "ok" and c.method in ("trial", "device"))
+        compared = (c for c in checks if c.status == "ok" and c.method in _COMPARISONS)
         return [
             json.loads(size)
             for size in dict.fromkeys(c.size for c in compared)

@@ -24,13 +24,19 @@ from tunesmith.tuning.verification.sizes import MOST_BYTES
 from tunesmith.workers.worker import deadline
 
 # Inputs and answers are kept for the next configuration, since making them is most of a check.
-_KEPT_BYTES, _MOST_KEPT = 32 * MOST_BYTES, 160
+_KEPT_BYTES, _MOST_KEPT = 48 * MOST_BYTES, 240
+_LARGE_BYTES = 6 * MOST_BYTES
 
 
 class Pairing(NamedTuple):
     size: Size
     first: Candidate  # held against the reference
     second: Candidate | None = None  # held against both
+    is_corner: bool = False
+
+    @property
+    def programs(self) -> list[Program]:
+        return [each.program for each in (self.first, self.second) if each]
 
 
 class Compared(NamedTuple):
@@ -38,6 +44,7 @@ class Compared(NamedTuple):
     detail: str = ""
     is_about_first: bool = False  # then the second has not run
     seconds: float = 0  # of a pass, and no less than it took to make its answers
+    launch_seconds: float = 0  # of the first
 
 
 class Setting(NamedTuple):
@@ -61,7 +68,7 @@ class Comparer:
 
         self._queue = open_queue(slot)
         self._kept: LRUCache[str, _Kept] = LRUCache(_KEPT_BYTES, attrgetter("nbytes"))
-        self._version = ""
+        self._large: dict[str, _Kept] = {}  # the latest alone
         self._given: dict[str, GivenInputs] = {}  # the latest alone
         # Where it can, a clock that a busy machine does not advance.
         self._clock = time.process_time if slot.device.type == "cpu" else time.monotonic
@@ -76,9 +83,6 @@ class Comparer:
         self, problem: Problem, pairings: Sequence[Pairing], patience: Patience
     ) -> list[Compared]:
         """It ends early at a launch error, which a GPU's context may not have survived."""
-        if problem.version != self._version:
-            self._version = problem.version
-            self._kept.clear()
         results: list[Compared] = []
         for each in pairings:
             results.append(self._compared(problem, each, patience))
@@ -101,6 +105,7 @@ class Comparer:
     def free_buffers(self) -> None:
         self._given.clear()
         self._kept.clear()
+        self._large.clear()
 
     def run_before_a_page(
         self, problem: Problem, size: Size, candidate: Candidate, patience: Patience
@@ -109,13 +114,25 @@ class Comparer:
         run_once(self._queue, problem, size, candidate, seconds, "page", patience.compile_seconds)
 
     def _compared(self, problem: Problem, pairing: Pairing, patience: Patience) -> Compared:
-        size, first, second = pairing
-        key, start = canonical_json([size, first.parameters]), self._clock()
+        """At a corner the baseline gives the answers, and a reference only settles a dispute."""
+        is_led_by_baseline = pairing.first.parameters == problem.spec.baseline
+        if pairing.is_corner and problem.spec.reference and is_led_by_baseline:
+            result = self._compared_once(problem.amended(reference=None), pairing, patience)
+            if result.status != "wrong":
+                return result
+        return self._compared_once(problem, pairing, patience)
+
+    def _compared_once(self, problem: Problem, pairing: Pairing, patience: Patience) -> Compared:
+        size, first, second, _ = pairing
+        key, start = canonical_json([problem.version, size, first.parameters]), self._clock()
         try:
-            if not (kept := self._kept.pop(key, None)):
-                runner = self._runner(problem, pairing, patience)
+            if not (kept := self._kept.pop(key, None) or self._large.pop(key, None)):
                 nbytes = max(bytes_at(problem, first.parameters, size), _KEPT_BYTES // _MOST_KEPT)
-                kept = _Kept(runner, self._clock() - start, nbytes)
+                if nbytes > _LARGE_BYTES:
+                    self._large.clear()
+                kept = _Kept(
+                    self._runner(problem, pairing, patience), self._clock() - start, nbytes
+                )
         except Unfit as unfit:
             status = next((s for s in (*FAULTS, "launch_error") if s == unfit.verdict), None)
             return Compared(status, unfit.reason.removeprefix("the baseline "), True)
@@ -126,19 +143,20 @@ class Comparer:
             return Compared(failure.outcome.status, failure.outcome.detail)
         except Unfit as unfit:
             return Compared(None, unfit.reason)
-        if kept.nbytes <= _KEPT_BYTES // 8:
-            self._kept[key] = kept
-        return Compared("ok", "", not second, max(kept.seconds, self._clock() - start))
+        (self._large if kept.nbytes > _LARGE_BYTES else self._kept)[key] = kept
+        last = kept.runner.checker.last_timing
+        seconds = max(kept.seconds, self._clock() - start)
+        return Compared("ok", "", not second, seconds, last.plausible_ns / 1e9)
 
     def _runner(self, problem: Problem, pairing: Pairing, patience: Patience) -> KernelRunner:
-        size, first, second = pairing
+        size, first, second, _ = pairing
         try:
             return KernelRunner(self._queue, problem, size, first, patience, lenient=True)
         except Unfit as unfit:
             is_baseline = second or first.parameters == problem.spec.baseline
             may_be_the_reference = unfit.verdict in ("bad_function", "bad_arguments")
-            if unfit.verdict == "bad_arguments" and self._kept:
-                self._kept.clear()  # they may have used up the memory
+            if unfit.verdict == "bad_arguments" and (self._kept or self._large):
+                self.free_buffers()  # they may have used up the memory
             elif may_be_the_reference and problem.spec.reference and is_baseline:
                 problem = problem.amended(reference=None)  # it was written for the tuned sizes
             else:

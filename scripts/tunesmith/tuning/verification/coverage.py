@@ -31,6 +31,7 @@ _PERIOD = 64  # of remainders: a multiple of any vector's width, and of a loop's
 _LONG_LOOP = 128  # a compiler has no other code for longer ones
 _REMAINDERS, _ALL_REMAINDERS, _FEW_REMAINDERS = 4, 16, 2
 _MOST_DRAWS, _BYTES_FOR_DRAWS = 12, 1 << 26
+_FEWEST_PASSES_WITHOUT_PROOF = 3
 _REMEDY = "give it a `tolerance` to win the speed back"
 
 
@@ -42,6 +43,7 @@ class Coverage:
         self._problem, self._checks = case.problem, case.history.checks
         self._key, self._limits = canonical_json(parameters), case.journal.device.limits
         self._scrutiny, self._unsteady = scrutiny, scrutiny.unsteady
+        self._promises = rewrites.promises_of(parameters)
         self._flow = scrutiny.flow or Dataflow()
         self._built_in = self._built_in_names()
         conditions = launch_conditions(self._problem, self._limits)
@@ -85,7 +87,8 @@ class Coverage:
             return []
         failing = self._failures()
         pairs = zip(sizes, checks, strict=True)
-        return [s for s, c in pairs if s not in failing and (c.status or not self._unsteady)]
+        needs_data = self._unsteady or not self._promises.is_proven
+        return [s for s, c in pairs if s not in failing and (c.status or not needs_data)]
 
     def _is_another_case(self, size: Size) -> bool:
         is_possible = is_launchable(self._problem, self._parameters, size, self._limits)
@@ -94,7 +97,7 @@ class Coverage:
     def _data(self) -> list[OtherData]:
         """A work-group's remainder may be a single item, whose rounding shows only now and then."""
         if not self._problem.spec.is_bit_for_bit:
-            return [OtherData("random")]
+            return [*map(OtherData, RESCALED[: 1 if self._promises.keeps_bits else None])]
         nbytes = bytes_at(self._problem, self._parameters, self._case.size)
         seeds = range(1, 1 + min(_MOST_DRAWS, _BYTES_FOR_DRAWS // max(nbytes, 1)))
         again = [OtherData(kind, seed) for seed in seeds for kind in self._scrutiny.reaching]
@@ -111,7 +114,11 @@ class Coverage:
         if not (self._sizes.axes or self._sizes.scalars):
             return self._unless_contradicted([*self._beyond(passes=[])])
         passes = await self._passes(self._sizes.ragged(count))
-        if passes and (found := self._unless_contradicted([*self._beyond(passes)])) is not None:
+        fewest = 1 if self._promises.is_proven else _FEWEST_PASSES_WITHOUT_PROOF
+        if (
+            len(passes) >= fewest
+            and (found := self._unless_contradicted([*self._beyond(passes)])) is not None
+        ):
             return found
         if not (self._unsteady and self._failures()):
             return None

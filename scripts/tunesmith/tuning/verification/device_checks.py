@@ -1,8 +1,10 @@
 """Run configurations on the device at sizes that are not tuned, and journal each result, once."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from tunesmith.digests import canonical_json
 from tunesmith.outcomes import FAULTS, Failure, Outcome, Unfit
@@ -13,6 +15,7 @@ from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.verification.check_history import rests_on_guesses
 from tunesmith.tuning.verification.comparers import Comparers
 from tunesmith.tuning.verification.comparing import Compared, Comparer, Pairing
+from tunesmith.tuning.verification.corners import Corners
 from tunesmith.tuning.verification.findings import STRAY_ACCESS
 from tunesmith.tuning.verification.launching import is_launchable
 from tunesmith.tuning.verification.rules import Size, admits
@@ -20,6 +23,7 @@ from tunesmith.workers.worker import Worker, WorkerLost
 
 _SECONDS = 5.0  # for a launch at a derived size
 _SLOW_SECONDS = 0.03
+_SLOW_CORNER_SECONDS = 0.5  # for one launch, as the rung below foretells it
 _MOST_LOSSES = 3  # each costs a new process, and a rule can be guessed from these
 _LOSSES = ("crash", "timeout", "launch_error")
 
@@ -35,24 +39,13 @@ class ChecksOnDevice:
         """Compare with the reference, or else with the baseline."""
         fresh = [size for size in sizes if not self._known(parameters, size, "device")]
         planned = await asyncio.gather(*(self._pairing(parameters, size) for size in fresh))
-        waiting = [*filter(None, planned)]
-        if not waiting:
-            return
-        candidates = filter(None, (waiting[0].first, waiting[0].second))
-        async with self._comparers.borrow(
-            self._problem, [each.program for each in candidates]
-        ) as worker:
-            is_careful, losses = False, 0
-            while waiting and losses < _MOST_LOSSES:
-                batch = waiting[:1] if is_careful else waiting
-                results = await self._compare(worker, batch)
-                is_careful |= not results
-                done, waiting = waiting[: len(results)], waiting[len(results) :]
-                for pairing, result in zip(done, results, strict=True):
-                    losses += result.status in _LOSSES and not (
-                        pairing.second and result.is_about_first
-                    )
-                    waiting += self._settle(pairing, result)
+        shares: dict[Worker[Comparer], list[Pairing]] = {}
+        for pairing in filter(None, planned):
+            shares.setdefault(self._comparers.worker_for(pairing.size), []).append(pairing)
+        if shares:
+            programs = next(iter(shares.values()))[0].programs
+            async with self._comparers.turn(self._problem, programs, [*shares]):
+                await asyncio.gather(*(self._run_on(*share) for share in shares.items()))
 
     async def climb(self, parameters: Parameters, ladder: Sequence[Size]) -> None:
         """Ever larger sizes, until one fails or is slow. The work may grow as any power of them."""
@@ -61,18 +54,62 @@ class ChecksOnDevice:
         if climbed and parameters != self._baseline:
             ladder = [ladder[climbed[-1]]]  # what runs out below it has run out there too
         for size in ladder:
-            if not self._known(parameters, size, "device"):
-                if not (pairing := await self._pairing(parameters, size)):
-                    return
-                async with self._comparers.borrow(self._problem) as worker:
-                    [result] = await self._compare(worker, [pairing])
-                if result.status == "timeout":
-                    result = result._replace(status=None)
-                if self._settle(pairing, result) or result.seconds > _SLOW_SECONDS:
-                    return
-            known = self._known(parameters, size, "device")
-            if not known or known.status != "ok":
+            result = await self._run_one(parameters, size, "device")
+            if result.status != "ok" or result.seconds > _SLOW_SECONDS:
                 return
+
+    async def climb_corners(self, parameters: Parameters, corners: Corners) -> None:
+        """As far as the baseline is quick enough. After a failure, back down until one passes."""
+        rungs, passes = corners.rungs(), self._checks.passes(canonical_json(parameters))
+        if not rungs or any(corners.covers(each, rungs[-1]) for each in passes):
+            return
+        async with self._comparers.measuring_corners:
+            top = await self._highest_affordable(rungs, corners)
+        for size in reversed(rungs[: top + 1]):
+            is_covered = any(corners.covers(each, size) for each in passes)
+            if is_covered or (await self._run_one(parameters, size, "corner")).status == "ok":
+                return
+
+    async def _highest_affordable(self, rungs: Sequence[Size], corners: Corners) -> int:
+        """The baseline's times decide, so each configuration after the first finds them known."""
+        seconds = self._comparers.corner_seconds
+        for index, (size, larger) in enumerate(pairwise(rungs)):
+            if (key := (self._problem.version, canonical_json(size))) not in seconds:
+                result = await self._run_one(self._baseline, size, "corner", again=True)
+                seconds[key] = result.launch_seconds if result.status == "ok" else math.inf
+            if seconds[key] * corners.growth(size, larger) > _SLOW_CORNER_SECONDS:
+                return index
+        return len(rungs) - 1
+
+    async def _run_one(
+        self, parameters: Parameters, size: Size, method: Method, again: bool = False
+    ) -> Compared:
+        """At a large size, which is no fault of a configuration's if it takes too long."""
+        result = Compared(None)
+        if again or not self._known(parameters, size, method):
+            if not (pairing := await self._pairing(parameters, size)):
+                return result
+            pairing = pairing._replace(is_corner=method == "corner")
+            worker = self._comparers.worker_for(size)
+            async with self._comparers.turn(self._problem, pairing.programs, [worker]):
+                if pairing.is_corner:
+                    worker.note_size()
+                [result] = await self._compare(worker, [pairing])
+            self._settle(pairing, Compared(None) if result.status == "timeout" else result)
+        known = self._known(parameters, size, method)
+        return result._replace(status=known.status if known else None)
+
+    async def _run_on(self, worker: Worker[Comparer], waiting: list[Pairing]) -> None:
+        is_careful, losses = False, 0
+        while waiting and losses < _MOST_LOSSES:
+            results = await self._compare(worker, waiting[:1] if is_careful else waiting)
+            is_careful |= not results
+            done, waiting = waiting[: len(results)], waiting[len(results) :]
+            for pairing, result in zip(done, results, strict=True):
+                losses += result.status in _LOSSES and not (
+                    pairing.second and result.is_about_first
+                )
+                waiting += self._settle(pairing, result)
 
     async def run_before_a_page(self, parameters: Parameters, sizes: Sequence[Size]) -> None:
         """Without the simulator, a stray read shows only as a crash."""
@@ -129,7 +166,7 @@ class ChecksOnDevice:
                 return []
             [only] = batch
             if only.second:  # whose fault it is shows when the baseline runs alone
-                [alone] = await self._compare(worker, [Pairing(only.size, only.first)])
+                [alone] = await self._compare(worker, [only._replace(second=None)])
                 if alone.status != "ok":
                     return [alone]
             status = None if lost.killed_from_outside else lost.status
@@ -140,9 +177,10 @@ class ChecksOnDevice:
 
     def _settle(self, pairing: Pairing, result: Compared) -> list[Pairing]:
         """Record it. Where the baseline has failed, the other must still run alone."""
-        size, first, second = pairing
+        size, first, second, is_corner = pairing
+        method: Method = "corner" if is_corner else "device"
         if second and not result.is_about_first:
-            self._record(second.parameters, size, "device", result)
+            self._record(second.parameters, size, method, result)
             return []
         has_answer = self._problem.spec.reference or first.parameters == self._baseline
         if result.status == "ok" and not has_answer:
@@ -151,7 +189,7 @@ class ChecksOnDevice:
             result.status not in FAULTS or rests_on_guesses(self._problem)
         ):
             result = Compared(None, result.detail)
-        self._record(first.parameters, size, "device", result)
+        self._record(first.parameters, size, method, result)
         return [Pairing(size, second)] if second else []
 
     def _has_baseline_at(self, size: Size) -> bool:

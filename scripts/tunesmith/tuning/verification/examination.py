@@ -13,6 +13,7 @@ from functools import partial
 
 from tunesmith.digests import canonical_json
 from tunesmith.opencl.drivers import compiles_at_launch
+from tunesmith.rewrites import promises_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.replacement import REPLACEMENT
 from tunesmith.specs.rewriting import Reach, reach_of
@@ -43,7 +44,7 @@ _FEWEST_CONFIRMATIONS = 3
 _WEIGHT_OF_TUNED = 5  # a rule should rather keep a tuned size than this many others
 _SAMPLED = Manner(seconds=20, literally=True, items=4, races=False)
 _WHOLE = Manner(seconds=20)
-# At a full size. A form adds no race to the baseline's, so it is not worth a long wait.
+# At a full size. What adds no race to the baseline's is not worth a long wait.
 _BRIEFLY_SAMPLED, _BRIEFLY_WHOLE = Manner(seconds=1, items=1, races=False), Manner(seconds=1)
 
 
@@ -63,7 +64,9 @@ class Examination:
         self._key, self._baseline = canonical_json(parameters), case.baseline
         self._is_baseline = parameters == case.baseline
         self._on_cpu = case.journal.device.type == "cpu"
-        self._is_form = is_a_form(case.problem, parameters)
+        self._adds_synchronisation = promises_of(parameters).adds_synchronisation
+        is_form = is_a_form(case.problem, parameters)
+        self._shares_races = is_form and not self._adds_synchronisation  # with the baseline
         self._evidence = Evidence(self._key, self._checks.basis, round=case.round)
 
     async def evidence(self) -> Evidence:
@@ -82,18 +85,38 @@ class Examination:
             if self._has_a_finding_at_any_size():
                 break
             if not self._failures(rule):
-                return self._confirmed(sizes, rule)
+                return await self._within_corners(self._confirmed(sizes, rule))
             tuned = [size for size in self._passes() if size in problem.spec.sizes]
             passes = self._passes() + tuned * _WEIGHT_OF_TUNED
             if not (rule := guess_rule(passes, _sizes_of(self._failures()), sizes.steps, tuned)):
                 break
         return self._without_a_rule()
 
+    async def _within_corners(self, evidence: Evidence) -> Evidence:
+        """After a failure with all sizes large, it serves nothing beyond a corner that passed."""
+        if evidence.barred or {*evidence.pinned} == self._case.size.keys():
+            return evidence
+        corners = self._sizes(evidence.rule, beside_baseline=True).corners()
+        if not self._is_baseline:  # which is run there only to judge the others
+            await self._real.climb_corners(self._parameters, corners)
+        failures = _sizes_of(self._checks.failures(self._key))
+        if not (failures := [size for size in failures if admits(evidence.rule, size)]):
+            return evidence
+        large = (*self._problem.spec.sizes, *corners.rungs())
+        passes = [size for size in self._checks.passes(self._key) if size in large]
+        if not (box := corners.box([s for s in passes if admits(evidence.rule, s)], failures)):
+            return self._without_a_rule()
+        looser = tuple(f"{name} <= " for name in corners.names)
+        kept = (each for each in evidence.rule.split(" and ") if not each.startswith(looser))
+        rule = " and ".join(filter(None, [*kept, box]))
+        suggestion = suggest_constraint(rule, self._parameters, self._baseline, failures[0])
+        return replace(evidence, rule=rule, suggestion=suggestion)
+
     async def _without_other_sizes(self, small: list[Size]) -> Evidence:
         """Its inputs are guessed, or exist only at the tuned sizes."""
         if not small or self._case.size in small:
             await self._simulate_given_inputs()
-        elif self._is_form:
+        elif self._shares_races:
             await self._simulated.run(self._parameters, small[:1], _WHOLE)
         else:
             await asyncio.gather(*self._simulations(self._sizes()))
@@ -114,9 +137,10 @@ class Examination:
                 if self._on_cpu:
                     await self._real.run_before_a_page(self._parameters, [tuned])
                 return
-        elif self._is_baseline or not self._is_form:
-            is_brief = self._is_form and self._problem.spec.recorded
+        elif self._is_baseline or not self._shares_races:
+            is_brief = self._shares_races and self._problem.spec.recorded
             manner = _BRIEFLY_WHOLE if is_brief else _WHOLE
+            manner = replace(manner, insists=self._adds_synchronisation)
             runs.append(self._simulated.run(self._parameters, [tuned], manner))
         await asyncio.gather(
             *runs, self._simulated.run(self._parameters, [tuned], _BRIEFLY_SAMPLED)
@@ -199,8 +223,8 @@ class Examination:
         return DerivedSizes(problem or self._problem, configurations, conditions, self._case.size)
 
     def _failures(self, rule: str = "") -> list[Check]:
-        """Those that `rule` does not explain."""
-        failures = self._checks.failures(self._key)
+        """Those that `rule` does not explain. No rule is guessed from a corner's."""
+        failures = (each for each in self._checks.failures(self._key) if each.method != "corner")
         return [each for each in failures if admits(rule, json.loads(each.size))]
 
     def _passes(self) -> list[Size]:

@@ -142,6 +142,7 @@ async def _ask(
     subject: Subject,
 ) -> Answer | Compared:
     """The answer, or else what went wrong."""
+    worker.note_size()  # what it keeps is no leak
     try:
         answer: Answer = await worker.call(Comparer.ask, setting, question, candidate, subject)
         return answer

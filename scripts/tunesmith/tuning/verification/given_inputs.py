@@ -95,9 +95,7 @@ class GivenInputs:
             for index, launches in enumerate(pair):
                 for name in filter(self._arguments.steers, self._results):
                     self._memory[name].restore()
-                timing = launches.run(self._patience.baseline_seconds)
-                is_timed = timing.device_ns > len(timing.device)  # some drivers report 1 ns
-                nanoseconds = timing.device_ns if is_timed else timing.wall_ns
+                nanoseconds = launches.run(self._patience.baseline_seconds).plausible_ns
                 quickest[index], spent = min(quickest[index], nanoseconds), spent + nanoseconds
             is_behind = quickest[1] > _MOST_SLOWDOWN * quickest[0] + _TIMER_NOISE_NS
             if spent > _RACE_NS or (number >= _FEWEST_ROUNDS and not is_behind):

@@ -17,6 +17,20 @@ Parameters = Mapping[str, Value]
 LARGEST_TILE = 1 << 20
 
 
+def constraints_within(problem: Problem, limits: Limits | None) -> tuple[Expression, ...]:
+    """The spec's, and a device's limits. A search's key in the journal covers their very text."""
+    spec, texts = problem.spec, []
+    if not limits:
+        return spec.constraints_on(None)
+    for extents in filter(None, (launch.local_size for launch in problem.launches)):
+        texts.append(" * ".join(f"({each})" for each in extents) + f" <= {limits.work_group_size}")
+        widths = zip(extents, limits.work_item_sizes, strict=False)
+        texts += [f"({each}) <= {most}" for each, most in widths if most < limits.work_group_size]
+    if spec.local_memory:
+        texts.append(f"({spec.local_memory}) <= {limits.local_memory}")
+    return (*spec.constraints_on(limits), *map(parsed, texts))
+
+
 def launch_conditions(problem: Problem, limits: Limits | None) -> list[Expression]:
     """What a configuration and a size must meet to be launched at all."""
     spec, texts = problem.spec, []
@@ -25,16 +39,10 @@ def launch_conditions(problem: Problem, limits: Limits | None) -> list[Expressio
         group = launch.local_size or ()
         for whole, part in zip(launch.global_size, group, strict=False):
             texts += [] if problem.non_uniform else [f"({part}) == 0 or ({whole}) % ({part}) == 0"]
-        if group and limits:
-            texts.append(
-                " * ".join(f"({each})" for each in group) + f" <= {limits.work_group_size}"
-            )
-    if spec.local_memory and limits:
-        texts.append(f"({spec.local_memory}) <= {limits.local_memory}")
     for argument in spec.arguments.values():
         texts += [f"({each}) >= 0" for each in filter(None, [argument.count])]
         texts += [f"({each}) > 0" for each in argument.shape or ()]
-    return [*spec.constraints_on(limits), *map(parsed, texts)]
+    return [*constraints_within(problem, limits), *map(parsed, texts)]
 
 
 def is_launchable(

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from tunesmith.expressions import Expression
 from tunesmith.specs.bindings import extents_of
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.verification.allowed_sizes import AllowedSizes
+from tunesmith.tuning.verification.corners import Corners
 from tunesmith.tuning.verification.launching import LARGEST_TILE, Parameters, bytes_at, tile_of
 from tunesmith.tuning.verification.rules import Size, parsed
 
@@ -124,6 +125,12 @@ class DerivedSizes:
             rungs.append(self._allowed.nearest(self._thin | {name: extent}))
         fit = (size for size in distinct(rungs) if self.is_fit(size, 4 * MOST_BYTES))
         return [size for size in fit if size[name] > self._largest[name]]
+
+    def corners(self) -> Corners:
+        extents = (e for launch in self._problem.launches for e in launch.global_size)
+        in_the_grid = {name for extent in extents for name in extent.names}
+        nbytes = partial(bytes_at, self._problem, self._configurations[0])
+        return Corners(self._tuned, in_the_grid, self._allowed, nbytes)
 
     def a_few_for_device(self, failures: Sequence[Size] = ()) -> list[Size]:
         """Where each size costs a build, or much memory."""

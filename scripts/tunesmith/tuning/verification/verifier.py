@@ -60,6 +60,9 @@ class Verifier:
             tasks = [self._start(case, key) for key in keys]
             await asyncio.gather(*map(asyncio.shield, filter(None, tasks)))
 
+    async def free_buffers(self) -> None:
+        await self._comparers.free_buffers()
+
     def close(self) -> None:
         logger.info("checked %d configurations", len(self._running))
         for task in self._running.values():
