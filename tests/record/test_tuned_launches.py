@@ -98,6 +98,7 @@ def test_a_form_is_loaded_only_where_it_saves_more_than_it_costs(place):
 @pytest.mark.parametrize("sanitizers", ["address,undefined", "thread"])
 def test_under_the_sanitizers(tmp_path, sanitizers):
     flags = (f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all", "-Wall", "-Wextra", "-Werror")
+    flags += ("-Wno-maybe-uninitialized",)  # g++ 12 errs about std::optional
     program = build_shift(tmp_path / "shift", *flags, loader=LOADERS["with layers"])
     place = Workplace(tmp_path, program)
     # Drivers leak, and synchronise in ways that the sanitizer cannot see.
