@@ -2,11 +2,20 @@
 //
 // A work-group computes one tile of c, walking along k through tiles of a and b in local memory.
 // Each work-item keeps ITEM_M x ITEM_N sums in registers. gemm.tune.yaml explains the parameters.
+//
+// Several slices of a work-group may share the steps along k, and add up their sums at the end. That
+// keeps tiles small, and a small output then still divides evenly among the compute units.
 
-#define THREADS (GROUP_M * GROUP_N)
+#define SLICE (GROUP_M * GROUP_N)
+#define THREADS (SLICE * SLICES)
+#define STEPS (TILE_K / SLICES)
 #define TILE_M (GROUP_M * ITEM_M)
 #define TILE_N (GROUP_N * ITEM_N)
-#define A_PITCH (TILE_M + PAD)
+
+// Where a line of a's tile starts. Work-items store four lines each, and the gap after every four
+// puts a warp's stores into different banks.
+#define A_GAP (PAD * (TILE_K < 32 ? 128 / TILE_K : 4))
+#define A_LINE(step) ((step) * TILE_M + (step) / 4 * A_GAP)
 
 // The adjacent rows, and the adjacent columns, that a work-item reads at once.
 #if ITEM_M < 4
@@ -120,12 +129,12 @@ static inline void stage(private const share* next, local float* a_tile,
                          local row_vector* b_tile) {
     const uint id = get_local_id(0);
     if (A_VECTORS >= THREADS || id < A_VECTORS) {
-        local float* to = a_tile + id % (TILE_K / 4) * 4 * A_PITCH + id / (TILE_K / 4);
+        local float* to = a_tile + id % (TILE_K / 4) * A_LINE(4) + id / (TILE_K / 4);
 #pragma unroll
         for (int i = 0; i < A_SHARE; i++)
 #pragma unroll
             for (int j = 0; j < 4; j++)
-                to[j * A_PITCH + i * THREADS / (TILE_K / 4)] = next->a[i].lane[j];
+                to[A_LINE(j) + i * THREADS / (TILE_K / 4)] = next->a[i].lane[j];
     }
     if (B_VECTORS >= THREADS || id < B_VECTORS) {
 #pragma unroll
@@ -161,14 +170,38 @@ static inline void accumulate(row_vector sums[ITEM_M][ACROSS], private const ope
 #endif
 }
 
+// The upper half of the slices hands its sums to the lower half, until the first has them all.
+static inline void add_slices(row_vector sums[ITEM_M][ACROSS],
+                              local row_vector passed[ITEM_M][ACROSS][THREADS / 2]) {
+    const uint id = get_local_id(0);
+#pragma unroll
+    for (uint lower = THREADS / 2; lower >= SLICE; lower /= 2) {
+        // No place is written again but by the work-item that read it, so one barrier will do.
+        const uint place = id % (THREADS / 2);
+        if (id >= lower && id < 2 * lower) {
+#pragma unroll
+            for (int i = 0; i < ITEM_M * ACROSS; i++)
+                passed[i / ACROSS][i % ACROSS][place] = sums[i / ACROSS][i % ACROSS];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (id < lower) {
+#pragma unroll
+            for (int i = 0; i < ITEM_M * ACROSS; i++)
+                sums[i / ACROSS][i % ACROSS] +=
+                    passed[i / ACROSS][i % ACROSS][(id + lower) % (THREADS / 2)];
+        }
+    }
+}
+
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1), vec_type_hint(row_vector)))
 void gemm(int m, int n, int k, global const float* restrict a, global const float* restrict b,
           global float* restrict c) {
-    local column_vector a_tiles[BUFFERS][TILE_K * A_PITCH / VECTOR_M];
+    local column_vector a_tiles[BUFFERS][A_LINE(TILE_K) / VECTOR_M];
     local row_vector b_tiles[BUFFERS][B_VECTORS];
 
     // Neighbouring work-items form strips LANES_N wide, so that a warp reads few distinct values.
-    const uint id = get_local_id(0);
+    const uint id = SLICES > 1 ? get_local_id(0) % SLICE : get_local_id(0);
+    const uint slice = SLICES > 1 ? get_local_id(0) / SLICE : 0;
     const uint x = id % LANES_N + id / (LANES_N * GROUP_M) * LANES_N;
     const uint y = id / LANES_N % GROUP_M;
     const int left = get_group_id(0) * TILE_N;
@@ -188,23 +221,24 @@ void gemm(int m, int n, int k, global const float* restrict a, global const floa
         barrier(CLK_LOCAL_MEM_FENCE);
         if (PREFETCH && depth < last) fetch(&next, m, n, k, a, b, depth, false);
 
-        local const column_vector* a_read = a_tiles[buffer] + y;
-        local const row_vector* b_read = b_tiles[buffer] + x;
+        local const column_vector* a_read = a_tiles[buffer] + slice * (A_LINE(STEPS) / VECTOR_M) + y;
+        local const row_vector* b_read = b_tiles[buffer] + slice * STEPS * (TILE_N / VECTOR_N) + x;
 #pragma unroll 1
-        for (int first = 0; first < TILE_K; first += UNROLL) {
+        for (int first = 0; first < STEPS; first += UNROLL) {
 #pragma unroll
             for (int u = 0; u < UNROLL; u++) {
-                const int step = first + u;
                 operands read;
 #pragma unroll
                 for (int i = 0; i < ITEM_M / VECTOR_M; i++)
-                    read.a[i].all = a_read[step * (A_PITCH / VECTOR_M) + i * GROUP_M];
+                    read.a[i].all = a_read[A_LINE(u) / VECTOR_M + i * GROUP_M];
 #pragma unroll
                 for (int j = 0; j < ACROSS; j++)
-                    read.b[j] = b_read[step * (TILE_N / VECTOR_N) + j * GROUP_N];
+                    read.b[j] = b_read[u * (TILE_N / VECTOR_N) + j * GROUP_N];
                 accumulate(sums, READ_AHEAD ? &held : &read);
                 held = read;
             }
+            a_read += A_LINE(UNROLL) / VECTOR_M;
+            b_read += UNROLL * (TILE_N / VECTOR_N);
         }
 
         if (BUFFERS == 1) barrier(CLK_LOCAL_MEM_FENCE);
@@ -215,6 +249,11 @@ void gemm(int m, int n, int k, global const float* restrict a, global const floa
         }
     }
     if (READ_AHEAD) accumulate(sums, &held);
+#if SLICES > 1
+    local row_vector passed[ITEM_M][ACROSS][THREADS / 2];
+    add_slices(sums, passed);
+    if (slice) return;
+#endif
 
 #pragma unroll
     for (int i = 0; i < ITEM_M; i++) {

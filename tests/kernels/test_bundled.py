@@ -78,6 +78,21 @@ def test_the_transposes_rare_path_is_right_too(tmp_path):
     assert project.query("SELECT status, count(*) FROM trials GROUP BY 1") == [("ok", 8)]
 
 
+@pytest.mark.slow
+def test_the_gemms_slices_add_up_without_a_race(tmp_path):
+    sizes = {"gemm": {"sizes": [{"m": 37, "n": 21, "k": 133}]}}
+    project = Project(tmp_path, tune={"strategy": "random", "evaluations": 10, "kernels": sizes})
+    for path in (ROOT / "kernels").glob("gemm.*"):
+        shutil.copy(path, tmp_path / "kernels")
+    spec = yaml.safe_load((ROOT / "kernels/gemm.tune.yaml").read_text())
+    spec["parameters"]["SLICES"], spec["baseline"] = [8, 4, 2], {}
+    project.write("kernels/gemm.tune.yaml", yaml.safe_dump(spec))
+    project.run(TUNING)
+    assert project.query("SELECT DISTINCT status FROM trials") == [("ok",)]
+    assert project.query("SELECT DISTINCT serves, finding FROM evidence") == [(None, None)]
+    assert project.query("SELECT max(simulated) FROM evidence") == [(1,)]
+
+
 def test_their_configurations_share_programs(tuned):
     for (problem,) in tuned.query("SELECT problem FROM kernels"):
         assert can_combine(Problem.model_validate_json(problem))

@@ -118,10 +118,14 @@ class Case:
 
     @property
     def recorded_ms(self) -> float | None:
-        """What one launch took in its program."""
+        """What one launch took in its program, if that ran on this device."""
         recorded = self.problem.spec.recorded
         launch = recorded.launch_at(self.size) if recorded else None
-        return launch.device_ms / launch.launches if launch and launch.device_ms else None
+        if not launch or launch.device.strip() not in ("", self.journal.device.name):
+            return None
+        usual_ms = launch.device_ms / max(launch.launches, 1)
+        is_unlike_the_others = launch.own_ms > 2 * usual_ms
+        return launch.own_ms if is_unlike_the_others else usual_ms
 
     @property
     def expected_ms(self) -> float:
