@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from tunesmith.devices.slots import Slot
 from tunesmith.opencl.drivers import compiles_at_launch
@@ -91,13 +91,17 @@ class Measurer:
 
     def __init__(self, slot: Slot, open_queue: Callable[[Slot], Queue] = _open_queue):
         self.queue = open_queue(slot)
-        self._slot, self._caches = slot, Caches(self.queue)
+        self._slot = slot
         self._meter: Meter | None = None
         is_cpu = slot.device.type == "cpu"
         self._timer = Timer(uses_wall_clock=None, contention=Contention() if is_cpu else None)
         if not is_cpu:
             with suppress(DriverError):  # proving the device will say more
                 device_checks(self.queue, "float")  # while the baseline is being built
+
+    @cached_property
+    def _caches(self) -> Caches:
+        return Caches(self.queue)
 
     def prove_device(self) -> None:
         with deadline(_PROBE_SECONDS):
