@@ -1,0 +1,3 @@
+parameters: {CHUNK: [3]}
+global: [64 * 256, 1, 64]
+local: 256

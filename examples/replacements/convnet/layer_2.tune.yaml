@@ -1,0 +1,3 @@
+parameters: {CHUNK: [8]}
+global: [16 * 256, 2, 64]
+local: 256
