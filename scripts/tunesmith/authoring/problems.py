@@ -13,6 +13,7 @@ from tunesmith.settings.sources import Source
 from tunesmith.settings.tuning import KernelSettings, TuneSettings
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.problem import Problem
+from tunesmith.tuning.verification.dataflow_reading import read_dataflow
 from tunesmith.tuning.workload import workload_from
 
 
@@ -26,7 +27,10 @@ def problem_of(record: KernelRecord, settings: TuneSettings) -> Problem:
     if workload.guesses or not workload.problems:
         remedy = "record its program, or give every argument in its spec"
         raise InputError(record.origin, f"the launch of `{record.name}` is guessed; {remedy}")
-    return workload.problems[0]
+    problem = workload.problems[0]
+    options = problem.build_options(problem.spec.baseline, problem.spec.sizes[0]).split()
+    flow = read_dataflow(problem.code, options, problem.spec.entry_points)
+    return problem.model_copy(update=flow.of_buffers if flow else {})
 
 
 def problems_with(

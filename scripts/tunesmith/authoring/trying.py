@@ -145,8 +145,7 @@ class _Trial:
         if not timed:
             raise refused[0]
         self._notes += (f"left out: {each.verdict.reason}" for each in refused)
-        if unusable := await workers.measurer.worker.call(_unusable_data):
-            self._notes.append(f"the original has no one answer on: {', '.join(unusable)}")
+        self._notes += await workers.measurer.worker.call(_gaps)
         assert isinstance(baseline, Candidate)
         served = await self._timed(case, baseline, min(timed, key=lambda each: each[0])[1])
         if workers.cpu_exclusion.alternate:
@@ -228,6 +227,6 @@ class _RejectionError(Exception):
         self.verdict = verdict
 
 
-def _unusable_data(measurer: Measurer) -> list[str]:
+def _gaps(measurer: Measurer) -> list[str]:
     assert isinstance(measurer.runner, ReplacementRunner)
-    return measurer.runner.unusable_data()
+    return [*measurer.runner.gaps()]

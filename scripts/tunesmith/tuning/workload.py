@@ -77,19 +77,7 @@ def workload_from(kernels: Iterable[Kernel], settings: TuneSettings) -> Workload
 
 def with_options(problem: Problem, settings: TuneSettings) -> Problem:
     """With its replacements, and the tolerance and rewrites that the config and spec ask for."""
-    offered = _with_rewrites(problem, settings)
-    return _with_replacements(offered, problem) if problem.spec.replacements else offered
-
-
-def _with_replacements(problem: Problem, original: Problem) -> Problem:
-    from tunesmith.tuning.verification.dataflow_reading import read_dataflow
-
-    spec = original.spec
-    options = original.build_options(spec.baseline, spec.sizes[0]).split()
-    if flow := read_dataflow(original.code, options, spec.entry_points):
-        looping = flow.steering if flow.loops_follow_data else ()
-        problem = problem.model_copy(update={"steering": flow.steering, "looping": looping})
-    return offering.offer(problem, spec)
+    return offering.offer(_with_rewrites(problem, settings), problem.spec)
 
 
 def _with_rewrites(problem: Problem, settings: TuneSettings) -> Problem:

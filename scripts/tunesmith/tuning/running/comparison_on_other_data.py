@@ -10,7 +10,7 @@ import numpy as np
 from tunesmith.outcomes import Failure
 from tunesmith.specs.replacement import Replacement
 from tunesmith.tuning.running.answers import disagreement
-from tunesmith.tuning.running.arrays import Array, bits, clone, field_pieces
+from tunesmith.tuning.running.arrays import Array, bits, clone, field_pieces, same_bits
 from tunesmith.tuning.running.checker import Checker
 from tunesmith.tuning.running.counterexamples import shrunk, spelt_inputs
 from tunesmith.tuning.running.edge_values import KINDS, NOT_FINITE, EdgeValues, Kind
@@ -19,6 +19,7 @@ from tunesmith.tuning.running.launcher import BoundLaunches
 from tunesmith.tuning.running.memory import Contents
 from tunesmith.tuning.running.movements import movements
 from tunesmith.tuning.running.other_data import DataKind, OtherData, replace_contents
+from tunesmith.tuning.running.other_indices import other_indices
 from tunesmith.tuning.running.tolerance import allowances, outside
 
 _Buffers = Mapping[str, Contents]
@@ -75,6 +76,13 @@ class ComparisonOnOtherData:
         self._maker = EdgeValues(replacement.numbers, self._spec.is_bit_for_bit)
         self._kept: dict[_Kind, tuple[_Buffers, _Buffers]] = {}
         self.unusable: set[_Kind] = set()  # on which the original strays, or differs from itself
+        self.unvaried = {  # the inputs that have had only their own contents so far
+            name
+            for name, memory in self._memory.items()
+            if memory.items
+            and isinstance(memory.start, Contents)
+            and name not in checker.overwritten
+        }
 
     def check(self, launches: BoundLaunches) -> None:
         """Raises Failure, with a counterexample."""
@@ -108,6 +116,11 @@ class ComparisonOnOtherData:
         made = {name: self._contents(name, kind) for name in self._memory}
         inputs = {name: Contents(array) for name, array in made.items() if array is not None}
         data = inputs, self._answers(inputs)
+        for name in [*self.unvaried] if data[1] else ():
+            start = self._memory[name].start
+            assert isinstance(start, Contents)
+            if name in inputs and not same_bits(inputs[name].array, start.array):
+                self.unvaried.remove(name)
         limits = self._checker.arguments.queue.device.limits
         assert limits
         nbytes = (len(self._kept) + 1) * sum(each.nbytes for each in self._memory.values())
@@ -128,13 +141,19 @@ class ComparisonOnOtherData:
             return self._maker.contents(memory.start.array, kind)
         if kind not in _VALID:
             return None
+        if steers and memory.dtype.kind != "f":
+            return self._indices(name, memory.start.array)
         contents, seed = clone(memory.start.array), int(self._maker.rng.integers(2**62))
-        may_hang = not sharing(self._checker, name).isdisjoint(arguments.problem.looping or ())
-        is_known = arguments.problem.looping is not None
-        replace_contents(
-            contents, OtherData(_VALID[kind], seed, is_known and not may_hang), steers, 0
-        )
+        replace_contents(contents, OtherData(_VALID[kind], seed), steers, 0)
         return contents
+
+    def _indices(self, name: str, contents: Array) -> Array | None:
+        arguments = self._checker.arguments
+        looping = arguments.problem.looping
+        ends_loops = looping is None or not sharing(self._checker, name).isdisjoint(looping)
+        lanes = max(arguments.shared[name].parameter.type.size // contents.itemsize, 1)
+        most = max(each.items for each in self._memory.values())
+        return other_indices(contents, lanes, ends_loops, most, self._maker.rng)
 
     def _run(self, launches: BoundLaunches) -> None:
         for name in self._memory.keys() - {*self._checker.results}:

@@ -132,11 +132,11 @@ class RecordedArguments(Arguments):
         assert self.problem.spec.recorded
         memory = self.memory[name]
         file = self.problem.spec.recorded.file_of(self._allocations[name])
-        if not file.is_file() or file.stat().st_size != memory.nbytes:
+        if not file.is_file() or file.stat().st_size < memory.nbytes:
             raise Unfit(
                 "bad_arguments", f"{file} is missing or cut short; record the program again"
             )
-        return np.fromfile(file, np.uint8).view(memory.dtype)
+        return np.fromfile(file, np.uint8, memory.nbytes).view(memory.dtype)
 
 
 def _layout(image: RecordedImage) -> ImageLayout:

@@ -97,9 +97,14 @@ class ReplacementRunner(KernelRunner):
         self._recover()
         super().run_baseline()
 
-    def unusable_data(self) -> list[str]:
-        """The kinds on which the latest replacement could not be compared."""
-        return sorted({kind for _, each in self._comparisons[1] for kind in each.unusable})
+    def gaps(self) -> Iterator[str]:
+        """What the latest replacement's comparisons could not cover, in words."""
+        comparisons = [each for _, each in self._comparisons[1]]
+        if kinds := sorted({kind for each in comparisons for kind in each.unusable}):
+            yield f"the original strays or differs from itself on: {', '.join(kinds)}"
+        for each in comparisons[:1]:
+            for name in sorted(each.unvaried):
+                yield f"`{name}` steers the kernel, so it had only its own contents"
 
     def _replacement_in(self, candidate: Candidate) -> Replacement | None:
         return chosen_in(self._problem.spec.replacements, candidate.parameters)

@@ -28,6 +28,7 @@ class Dataflow:
     """The names are those of the kernel's arguments. Each set may hold too many, never too few."""
 
     steering: tuple[str, ...] = ()  # buffers whose values may become an index or a loop's bound
+    looping: tuple[str, ...] = ()  # those of them that a loop needs in order to end
     bounds: frozenset[str] = frozenset()  # scalars that decide how often a loop runs
     guards: frozenset[str] = frozenset()  # scalars that are compared with a work-item's id
     loops_follow_data: bool = False  # a buffer's values decide how often a loop runs
@@ -37,6 +38,11 @@ class Dataflow:
     @property
     def operations(self) -> list[Operation]:
         return sorted({site.operation for site in self.sites})
+
+    @property
+    def of_buffers(self) -> dict[str, tuple[str, ...]]:
+        """The fields that a `Problem` takes from it."""
+        return {"steering": self.steering, "looping": self.looping}
 
     def nudged(self, site: Site) -> str:
         """The program in which this value is off by two units in its last place."""

@@ -5,7 +5,7 @@ The order of statements is ignored, and a pointer stands for all that it points 
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,6 +28,7 @@ _REALS = {TypeKind.HALF: "half", TypeKind.FLOAT: "float", TypeKind.DOUBLE: "doub
 _ADDRESSES = (TypeKind.POINTER, TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY)
 _LOOPS = ("FOR_STMT", "WHILE_STMT", "DO_STMT")
 _BRANCHES = ("IF_STMT", "SWITCH_STMT", "CONDITIONAL_OPERATOR")
+_STEP = re.compile(r"^(?:\+\+|--)|(?:\+\+|--)$")
 _JUMPS = ("BREAK_STMT", "RETURN_STMT", "GOTO_STMT")
 # The arguments of a built-in function that say where it reads or writes.
 _PLACES = {
@@ -72,6 +73,9 @@ class _Reader:
         self._conditions: list[set[Variable]] = []
         self._sites: dict[Site, None] = {}
         self._jumps = 0
+        self._changes: list[set[Variable]] = []  # of each assignment, as are `_exits` of each jump
+        self._exits: list[set[Variable]] = []
+        self._loops: list[tuple[list[set[Variable]], set[Variable]]] = []  # counters, and all
         self._read: set[tuple[Variable, bool]] = set()  # functions, and whether a loop calls them
         self._arguments = [each for entry in entries for each in entry.get_arguments()]
         for entry in entries:
@@ -81,16 +85,27 @@ class _Reader:
         buffers = {_variable(a): a.spelling for a in self._arguments if _is_memory(a)}
         scalars = {_variable(a): a.spelling for a in self._arguments if not _is_memory(a)}
         bounds = self._behind(self._bounds)
-        steering = self._behind(self._indices) | bounds
+        looping = bounds if "goto" in self._text else self._without_a_counter(buffers.keys())
+        steering = self._behind(self._indices) | looping
         conditions = map(self._behind, {*map(frozenset, self._conditions)})
         guards = set[Variable]().union(*(each for each in conditions if _ID in each))
         return Dataflow(
             steering=tuple(sorted({buffers[each] for each in steering & buffers.keys()})),
+            looping=tuple(sorted({buffers[each] for each in looping & buffers.keys()})),
             bounds=frozenset(scalars[each] for each in bounds & scalars.keys()),
             guards=frozenset(scalars[each] for each in guards & scalars.keys()),
             loops_follow_data=bool(bounds & buffers.keys()),
             sites=tuple(self._sites),
             text=text,
+        )
+
+    def _without_a_counter(self, buffers: Set[Variable]) -> set[Variable]:
+        """What ends the loops that no counter ends, as one does the inner loop of a sort."""
+        return self._behind(
+            variable
+            for counters, deciding in self._loops
+            if all(self._behind(each) & buffers for each in counters)
+            for variable in deciding
         )
 
     def _behind(self, variables: Iterable[Variable]) -> set[Variable]:
@@ -117,14 +132,27 @@ class _Reader:
             return set()
         if kind == "CALL_EXPR":
             return self._call(node, function, in_loop)
+        changes, exits = len(self._changes), len(self._exits)
         parts = [self._visit(each, function, in_loop or kind in _LOOPS) for each in children]
         everything = set[Variable]().union(*parts)
         if kind in _LOOPS:
-            self._bounds.update(*(parts[1:] if kind == "DO_STMT" else parts[:-1]))
+            heads = slice(1, None) if kind == "DO_STMT" else slice(-1)
+            self._bounds.update(*parts[heads])
+            changed = set[Variable]().union(*self._changes[changes:])
+            tests = [
+                self._visit(it, function, True) for h in children[heads] for it in _orderings(h)
+            ]
+            deciding = set[Variable]().union(*parts[heads], *self._exits[exits:])
+            self._loops.append(([each for each in tests if each & changed], deciding))
+        elif kind == "UNARY_OPERATOR" and _STEP.search(
+            self._text[node.extent.start.offset : node.extent.end.offset]
+        ):
+            self._changes.append(everything)
         elif kind in _BRANCHES:
             self._conditions.append(parts[0])
             if in_loop and kind != "SWITCH_STMT" and self._jumps > jumps:
                 self._bounds |= parts[0]
+                self._exits.append(parts[0])
         elif kind in _JUMPS:
             self._jumps += 1
             self._sources[function] |= everything
@@ -136,6 +164,7 @@ class _Reader:
             self._note_arithmetic(node, children, parts, in_loop)
             if node.spelling == "=" or kind == "COMPOUND_ASSIGNMENT_OPERATOR":
                 self._assign(parts[0], parts[1], _is_memory(children[1]))
+                self._changes.append(parts[0])
             if _is_memory(node):
                 return self._offset(children, parts)
         return everything
@@ -197,6 +226,16 @@ class _Reader:
         while self._text.count("(", start, end) > self._text.count(")", start, end):
             end = self._text.find(")", end) + 1 or start
         self._sites[Site(Operation(name, real), start, end)] = None
+
+
+def _orderings(condition: Cursor) -> Iterator[Cursor]:
+    """The comparisons such as `i < n` that `&&` joins in it. Any one of them can end a loop."""
+    operator = condition.spelling if condition.kind.name == "BINARY_OPERATOR" else ""
+    if operator in ("<", "<=", ">", ">="):
+        yield condition
+    elif operator == "&&" or condition.kind.name in ("PAREN_EXPR", "UNEXPOSED_EXPR"):
+        for each in condition.get_children():
+            yield from _orderings(each)
 
 
 def _variable(declaration: Cursor) -> Variable:

@@ -3,17 +3,20 @@
 import math
 import pickle
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tunesmith.expressions import Expression
-from tunesmith.specs.bindings import extents_of, offset_of
+from tunesmith.specs.bindings import bindings_of, extents_of, offset_of
 from tunesmith.specs.problem import Problem
+from tunesmith.specs.recorded import Allocation, RecordedArgument, RecordedLaunch
 from tunesmith.specs.spec import Launch
 from tunesmith.specs.user_files import UserFile
 from tunesmith.tuning.verification.launching import Parameters
 from tunesmith.tuning.verification.rules import Size
+
+_Part = TypeVar("_Part", Allocation, RecordedArgument)
 
 _SHORT_ARRAY = 3 << 14  # elements
 _QUERIES = (
@@ -83,6 +86,33 @@ def with_short_arrays(problem: Problem, tuned: Size) -> Problem:
             changes = {"fill": fill, "count": Expression(str(_SHORT_ARRAY))}
             arguments[name] = argument.model_copy(update=changes)
     return problem.amended(arguments=arguments)
+
+
+def with_short_buffers(problem: Problem, most_bytes: int) -> Problem:
+    """Each buffer ends after so many bytes, which is mostly enough for the first work-group."""
+    if not (recorded := problem.spec.recorded):
+        arguments = dict(problem.spec.arguments)
+        for each in bindings_of(problem, problem.launches[0]):
+            if each.is_memory and each.argument.count and isinstance(each.argument.fill, str):
+                most = most_bytes // max(each.parameter.type.size, 1)
+                count = Expression(f"min({each.argument.count}, {most})")
+                arguments[each.name] = each.argument.model_copy(update={"count": count})
+        return problem.amended(arguments=arguments)
+    launches = tuple(_with_short_allocations(each, most_bytes) for each in recorded.launches)
+    return problem.amended(recorded=recorded.model_copy(update={"launches": launches}))
+
+
+def _with_short_allocations(launch: RecordedLaunch, most_bytes: int) -> RecordedLaunch:
+    """Images and sub-buffers stay whole."""
+    whole = {each.allocation for each in launch.arguments if each.image or each.offset}
+
+    def cut(part: _Part, allocation: int | None) -> _Part:
+        size = part.size if allocation in whole else min(part.size, most_bytes)
+        return part.model_copy(update={"size": size})
+
+    arguments = tuple(cut(each, each.allocation) for each in launch.arguments)
+    allocations = tuple(cut(each, index) for index, each in enumerate(launch.allocations))
+    return launch.model_copy(update={"arguments": arguments, "allocations": allocations})
 
 
 def _start_of(path: str, count: int) -> Any:

@@ -44,7 +44,7 @@ class Scrutineer:
         """It also tells the case's problem which buffers steer, and what data trials need."""
         async with self._lock:
             flow, key = await self._flow_of(case), (case.problem.version, case.size_key)
-            case.problem = case.problem.model_copy(update={"steering": flow and flow.steering})
+            case.problem = case.problem.model_copy(update=flow.of_buffers if flow else {})
             if key not in self._found:
                 self._found[key] = await self._rounding_of(case, flow)
         found = self._found[key]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 from tunesmith.digests import canonical_json
 from tunesmith.specs.problem import Problem
@@ -10,7 +11,7 @@ from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.processes.cpu_exclusion import CpuExclusion
 from tunesmith.tuning.verification.check_history import NO_SIMULATOR
-from tunesmith.tuning.verification.findings import is_stray
+from tunesmith.tuning.verification.findings import is_stray, status_of
 from tunesmith.tuning.verification.launching import is_launchable
 from tunesmith.tuning.verification.rules import Size
 from tunesmith.tuning.verification.simulator import TOO_SLOW, Manner, Simulation, Simulators
@@ -64,7 +65,9 @@ class ChecksInSimulator:
             return results
         return [
             Simulation(
-                frozenset(found for found in each.findings if not is_stray(found)),
+                _despite_strays(each.findings)
+                if manner.insists
+                else frozenset(filterfalse(is_stray, each.findings)),
                 "only the start of each array was used" if each.ran else each.obstacle,
                 each.ran,
             )
@@ -93,3 +96,10 @@ class ChecksInSimulator:
             baseline=canonical_json(self._baseline),
             round=self._case.round,
         )
+
+
+def _despite_strays(findings: frozenset[str]) -> frozenset[str]:
+    """What a stray read gives may become an index, so after one no overrun counts."""
+    if not any(map(is_stray, findings)):
+        return findings
+    return frozenset(each for each in findings if status_of(each) == "wrong")

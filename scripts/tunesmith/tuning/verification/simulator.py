@@ -6,8 +6,6 @@ import signal
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import psutil
-
 from tunesmith.errors import DeviceError
 from tunesmith.expressions import ExpressionError
 from tunesmith.opencl.drivers import simulator_environment
@@ -31,7 +29,6 @@ _MOST_WORKERS, _MOST_FOR_LARGE_BUFFERS = 6, 2
 _MOST_BYTES = 1 << 28
 # To find races, Oclgrind keeps about 50 bytes for each byte of a buffer.
 _MOST_BYTES_WITH_RACES = 1 << 24
-_BYTES_FOR_EACH_BYTE = 200  # with room for two such workers, and as much to spare
 _LARGE_BYTES = 1 << 21
 _MOST_WORK_ITEMS = 1 << 14  # of a larger grid, only the first and last work-groups run
 _LONGEST = 300  # seconds on the clock, for a build or a launch
@@ -45,7 +42,6 @@ _SETTINGS = {
     "OCLGRIND_LOCAL_MEM_SIZE": 1 << 24,
     "OCLGRIND_MAX_WGSIZE": 1 << 16,
 }
-_SHARES_MEMORY = re.compile(r"\b(?:__)?local\b|barrier")
 _CANNOT_RUN, _CRASHES = "Oclgrind cannot run it", "Oclgrind crashes on it"
 _UNROLLING = re.compile(r'#[ \t]*pragma[ \t]+unroll\b.*|_Pragma\s*\(\s*"unroll[^"]*"\s*\)')
 
@@ -59,8 +55,8 @@ class Manner:
     literally: bool = False
     items: int = 0  # only so many work-items of two work-groups run; 0: all
     races: bool = True
-    # For a text without a proof: races are sought in as much as the memory allows, and a run that
-    # is cut short counts as far as it got.
+    # For a text without a proof: races are sought in buffers of any size, and a run that is cut
+    # short counts as far as it got.
     insists: bool = False
 
 
@@ -95,12 +91,7 @@ class Simulators:
             return [Simulation(obstacle=why, ran=False)] * len(sizes)
         pool = self._for_races if needed <= _LARGE_BYTES else self._for_large_buffers
         remark = f"only {manner.items} work-items of a group ran" if manner.items else ""
-        most = _MOST_BYTES_WITH_RACES
-        if manner.insists and _SHARES_MEMORY.search(
-            program_alone(problem, parameters, sizes[0]).source
-        ):
-            most = max(most, psutil.virtual_memory().available // _BYTES_FOR_EACH_BYTE)
-        if not manner.races or needed > most:
+        if not manner.races or (needed > _MOST_BYTES_WITH_RACES and not manner.insists):
             pool, remark = self._without_races, "data races were not looked for"
         async with pool.borrow() as worker:
             results = [await _run(worker, problem, parameters, size, manner) for size in sizes]

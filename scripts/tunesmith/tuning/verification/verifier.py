@@ -36,7 +36,7 @@ class Verifier:
 
     async def admit(self, case: Case) -> None:
         """Before its search. Raises Unfit if nothing that the search finds could be served."""
-        if case.problem.has_given_inputs:
+        if case.problem.has_given_inputs or case.problem.spec.replacements:
             obstacle = (await self._scrutineer.scrutinise(case)).obstacle
             if obstacle and has_only_forms(case.problem):
                 raise obstacle
