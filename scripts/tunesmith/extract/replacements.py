@@ -4,15 +4,14 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from tunesmith.documents import suggestion
 from tunesmith.errors import InputError
 from tunesmith.expressions import Expression
 from tunesmith.extract.parsing.given_macros import as_lines
 from tunesmith.extract.parsing.outline import Outline
-from tunesmith.extract.parsing.parsed_text import as_bytes
 from tunesmith.extract.parsing.requests import Answerer
 from tunesmith.extract.readings import DocumentSet, Reading, run
 from tunesmith.extract.recordings import reading_of
@@ -27,10 +26,10 @@ from tunesmith.specs.device_limits import DEVICE_LIMITS
 from tunesmith.specs.replacement import REPLACEMENT, Replacement
 from tunesmith.specs.signature import Parameter
 from tunesmith.specs.spec import Spec
-from tunesmith.syntax.compiler import Compiler, Parsed, crash_recovery, standard_of
+from tunesmith.syntax.compiler import Parsed
 from tunesmith.syntax.includes import Document, Headers
 from tunesmith.syntax.lexing import mask
-from tunesmith.syntax.variables import lasting_variables
+from tunesmith.syntax.variables import has_program_variables
 
 MOST_REPLACEMENTS = 12  # of one kernel: its launch is one expression, whose length is limited
 MOST_CONFIGURATIONS = 64  # of one replacement, since each is measured
@@ -200,8 +199,8 @@ def _mistakes_in_code(
             yield f"its argument `{_declaration(ours)}` is `{_declaration(theirs)}` in the original"
     if submission.spec.arguments and not body_start(record.code, spec.kernel):
         yield "write the kernel's head without a macro, so that it can be given local memory"
-    for name in _lasting_variables(record.code, spec):
-        yield f"`{name}` would keep its value between launches; make it `__constant` or private"
+    if _remembers(record.code, spec):
+        yield "it has a variable that outlives a launch; make that `__constant` or private"
 
 
 def _declaration(parameter: Parameter) -> str:
@@ -213,15 +212,12 @@ def _declaration(parameter: Parameter) -> str:
     return f"{f'__{kind} ' * is_pointer}{element.spelling}{'*' * is_pointer} {parameter.name}"
 
 
-def _lasting_variables(code: str, built_with: Spec) -> list[str]:
-    """OpenCL 2.0 has them. With one, a kernel could remember an answer, or count its launches."""
-    options = " ".join(built_with.options_with(built_with.baseline)).split()
-    if standard_of(options).startswith("CL1."):
-        return []
-    macros = {name: values[0] for name, values in varying_macros(built_with).items()}
-    with TemporaryDirectory(prefix="tunesmith-") as scratch, crash_recovery():
-        text = as_bytes(as_lines(macros) + code)
-        return [*lasting_variables(Compiler(Path(scratch), is_timed=False).parse(text, options))]
+def _remembers(code: str, built_with: Spec) -> bool:
+    """With a variable at program scope, a kernel could keep an answer, or count its launches."""
+    options = tuple(" ".join(built_with.options_with(built_with.baseline)).split())
+    macros = {name: {*values} for name, values in varying_macros(built_with).items()}
+    lines = (as_lines(dict(zip(macros, each, strict=True))) for each in product(*macros.values()))
+    return any(has_program_variables(each + code, options) for each in lines)
 
 
 def _numbers_in(text: str) -> Iterator[float]:

@@ -47,7 +47,9 @@ async def _simulate(
     limits = case.journal.device.limits
     if not (replacement.simulate and is_launchable(problem, parameters, size, limits)):
         return
-    most = min(seconds * _BYTES_PER_SECOND, psutil.virtual_memory().available // _MEMORY_FOR_EACH_BYTE)
+    most = min(
+        seconds * _BYTES_PER_SECOND, psutil.virtual_memory().available // _MEMORY_FOR_EACH_BYTE
+    )
     is_large = bytes_at(problem, parameters, size) > most
     short = with_short_buffers(problem, _SHORT_BYTES) if is_large else None
     whole = Manner(seconds, insists=True)
