@@ -89,7 +89,9 @@ def test_a_call_stays_where_moving_it_could_change_the_result(body):
         for (int j = 0; j < n; j++) if (p[j] > 0) return p[j];
         return 0;
     }"""
-    assert re.search(r"(take|clear|first|rounded)\(", own_text(kernel(body, helpers), {rw.FIXED_GROUP: 1}))
+    assert re.search(
+        r"(take|clear|first|rounded)\(", own_text(kernel(body, helpers), {rw.FIXED_GROUP: 1})
+    )
 
 
 def test_neighbouring_items_share_the_calls_of_a_helper_that_only_reads():

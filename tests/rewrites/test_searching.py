@@ -46,7 +46,7 @@ def problem_of(settings=None, **keys):
     return workload_from([recorded_kernel(**keys)], TuneSettings(**settings or {})).problems[0]
 
 
-def searched(problem, time_of):
+def searched(problem, time_of, budget=1000):
     """Each trial's parameters and time, in order."""
     space = Space(problem.spec.parameters, problem.spec.constraints, SIZE)
     search, trials = search_for(problem, space, SIZE), []
@@ -59,7 +59,7 @@ def searched(problem, time_of):
         return configurations
 
     measure([space.configuration_of(problem.spec.baseline)])
-    while measure(search.propose(4)):
+    while len(trials) < budget and measure(search.propose(4)):
         pass
     measure(search.closing())
     return trials
@@ -174,3 +174,16 @@ def test_a_slow_kernel_retreats_where_the_hopeful_forms_change_its_bits():
 
     trials = searched(problem_of(device_ms=400), time_of)
     assert 100 in [time for _, time in trials[:8]]
+
+
+@pytest.mark.parametrize("budget", [4, 1000])
+def test_a_form_for_any_grid_is_measured_however_short_the_search(budget):
+    problem = problem_of()
+    other = SIZE | {"global_x": 1000, "group_x": 10}
+    fitting = [
+        time
+        for chosen, time in searched(problem, modelled_ms, budget)
+        if not chosen[rw.CONSTANTS] and chosen[rw.PAD]
+        if all(each.holds(other | chosen) for each in problem.spec.constraints)
+    ]
+    assert min(fitting) <= (2 if budget > 4 else 4)
