@@ -125,14 +125,13 @@ def test_only_gpus_that_are_planned_and_free_are_opened_ahead_and_only_once(monk
     slots = [Slot(device=gpu(name), position=0, hardware=name) for name in ("A1", "B2", "C3")]
     opened = []
     monkeypatch.setattr(discovery, "listed_slots", lambda: slots)
-    monkeypatch.setattr(opening, "_opened", set())
     monkeypatch.setattr(claims, "is_free", lambda slot: slot.hardware != "B2")
     monkeypatch.setattr(driver_server, "measurer_for", lambda *_: Mock())
     idle = SimpleNamespace(workers=[])
     monkeypatch.setattr(driver_server, "compilers_for", lambda _, *how: opened.append(how) or idle)
     for name in ("driver_server", "share_driver_server"):
         monkeypatch.setattr(opening, name, lambda: None)
-    fleet = LocalFleet({slot.hardware: DeviceSettings(match=slot.hardware) for slot in slots}, 12)
-    for _ in range(2):
-        opening.open_planned_devices(fleet, {"A1", "B2"})
+    labels = {slot.hardware: DeviceSettings(match=slot.hardware) for slot in slots}
+    fleet = LocalFleet(labels | {"twin": labels["A1"]}, 12)
+    opening.open_planned_devices(fleet, {"A1", "B2", "twin"})
     assert opened == [(slots[0], 4)]

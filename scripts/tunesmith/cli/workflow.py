@@ -10,13 +10,12 @@ import threading
 from pathlib import Path
 from typing import NoReturn
 
-from tunesmith.cores import usable_cores
 from tunesmith.digests import code_digest
 from tunesmith.logs import log_to
 from tunesmith.opencl.asking import start_listing
 from tunesmith.snakemake_glue.head_start import driver_server, has_spare_cores, start_step_server
 from tunesmith.snakemake_glue.internals import load_snakemake, run_snakemake
-from tunesmith.snakemake_glue.locations import JOURNALS, snakefile, workflow_folder
+from tunesmith.snakemake_glue.locations import snakefile, workflow_folder
 
 
 def run_workflow(arguments: list[str]) -> NoReturn:
@@ -52,7 +51,7 @@ def _start_early(arguments: list[str]) -> None:
     parser.add_argument("--config", nargs="*")
     parser.add_argument("--configfile", nargs="*")
     parser.add_argument("targets", nargs="*")
-    asked, others = parser.parse_known_args(arguments)
+    _, others = parser.parse_known_args(arguments)
     if any(word.startswith("-") for word in others) or "SNAKEMAKE_PROFILE" in os.environ:
         return
     start_listing()
@@ -63,10 +62,6 @@ def _start_early(arguments: list[str]) -> None:
     driver_server()
     # Snakemake sets this anew for each job. Here, NumPy would start a thread a core for nothing.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    if not (asked.config or asked.configfile or asked.targets or others or JOURNALS.exists()):
-        from tunesmith.snakemake_glue.opening import open_the_only_gpu
-
-        open_the_only_gpu(int(asked.cores) if str(asked.cores).isdecimal() else usable_cores())
 
 
 def _with_packaged_profiles(arguments: list[str]) -> list[str]:
