@@ -16,7 +16,7 @@ def comparison_text(it: Comparison) -> str:
     return "\n".join(
         [
             *(_profiles(it), "", _kernels(it), "", _wall(it.wall)),
-            *_results(it.results),
+            *result_sentences(it.results),
             *_withheld(it),
         ]
     )
@@ -56,7 +56,7 @@ def _wall(wall: WallTimes) -> str:
     )
 
 
-def _results(it: Results) -> Iterator[str]:
+def result_sentences(it: Results) -> Iterator[str]:
     if it.verdict == "same":
         yield f"Results: the same, in {it.reads} of {it.reads} reads ({it.bytes / 1e6:.1f} MB)."
     elif it.verdict == "nothing_read":

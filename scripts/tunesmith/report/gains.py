@@ -158,7 +158,7 @@ def _result(
         winner=contents.in_words(key.version, best["parameters"]),
         baseline_kept=kept,
         withheld=withheld,
-        remark="It fails a check, or the spec no longer allows it." if withheld else remark,
+        remark=_why_withheld(contents, best) if withheld else remark,
         rewritten="" if withheld else _rewritten(contents, key, device),
     )
 
@@ -168,6 +168,15 @@ def _rewritten(contents: ReportedResults, key: CaseKey, device: str) -> str:
     if not (kernel.parsed and reach_of(json.loads(best["parameters"]))):
         return ""
     return file_stem(kernel.kernel, kernel.variant or "", *key, device)
+
+
+def _why_withheld(contents: ReportedResults, best: sqlite3.Row) -> str:
+    query = "SELECT program, detail FROM withheld WHERE (version, parameters) = (?, ?)"
+    if found := contents.connection.execute(
+        query, (best["version"], best["parameters"])
+    ).fetchone():
+        return f"When {found['program']} was compared: {found['detail']}."
+    return "It fails a check, or the spec no longer allows it."
 
 
 def _energy(best: sqlite3.Row) -> str:

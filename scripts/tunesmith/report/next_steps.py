@@ -7,6 +7,7 @@ from tunesmith.formats.records import is_unnamed
 from tunesmith.report.contents import ReportedResults
 from tunesmith.report.kernel_statuses import SourceStatus
 from tunesmith.report.origins import Origins
+from tunesmith.report.time_pictures import Program
 from tunesmith.storage.notes import Note
 
 _NAMED = 3
@@ -14,9 +15,15 @@ _FOR_NOTES = {
     "Refused": ("its baseline fails", "Launches are refused there. Mend the kernel or its spec."),
     "Baseline": ("a fault in the baseline", "Mend the kernel; the simulator says where."),
     "Barred": ("some configurations barred", "They are never used. Mend the kernel to gain them."),
-    "Restricted": ("some configurations fail at some sizes", "Add the suggested constraint."),
+    "Restricted": ("some configurations serve only some launches", "The finding says what helps."),
 }
 _FOR_GUESSES = "Record the program, or write a spec, before trusting these figures."
+_FOR_CHANGED_RESULTS = (
+    "tuning changed its results",
+    "Run `tunesmith compare` again before you rely on `tunesmith run`.",
+    "compared",
+)
+_FOR_OLD_COMPARISONS = ("tuned anew since it was compared", "Run `tunesmith compare`.", "compared")
 _FOR_UNNAMED = "To name it, write `{path: FILE, device: NAME}` under `imports`."
 
 
@@ -32,9 +39,15 @@ def next_steps_of(
     sources: Sequence[SourceStatus],
     notes: Sequence[Note],
     origins: Origins,
+    programs: Sequence[Program],
 ) -> list[NextStep]:
     """One for each kind of problem, gravest first."""
     kernels: dict[tuple[str, str, str], list[str]] = {}
+    for program in programs:
+        if program.is_outdated:
+            kernels.setdefault(_FOR_OLD_COMPARISONS, []).append(program.name)
+        elif program.comparison and program.comparison.results.verdict == "changed":
+            kernels.setdefault(_FOR_CHANGED_RESULTS, []).append(program.name)
     for note in notes:
         if note.kind in _FOR_NOTES:
             kernels.setdefault((*_FOR_NOTES[note.kind], "trust"), []).append(note.kernel)

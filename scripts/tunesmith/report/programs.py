@@ -1,5 +1,6 @@
 """A recorded program's device time for each kernel, before and after tuning."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ class ProgramTimes:
     name: str
     device: str
     kernels: list[KernelTime]
+    is_recorded_device: bool
 
     @property
     def before_ms(self) -> float:
@@ -54,9 +56,10 @@ def programs_of(
         for device in sorted(tuned_on, key=contents.places.__getitem__):
             times = [_time(contents, *each, device, withheld) for each in kernels.items()]
             times.sort(key=lambda each: (-each.before_ms, each.kernel))
-            programs.append(
-                ProgramTimes(Path(folder).name, device, times + _rest(kernels.values()))
-            )
+            names = {launch.device for each in kernels.values() for launch in each.launches}
+            own_name = json.loads(contents.devices[device]["description"])["name"]
+            rows = times + _rest(kernels.values())
+            programs.append(ProgramTimes(Path(folder).name, device, rows, names == {own_name}))
     return [each for each in programs if each.after_ms]
 
 

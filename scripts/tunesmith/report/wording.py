@@ -41,6 +41,10 @@ def duration(time_ms: float) -> str:
     return f"{figure(time_ms)} ms" if time_ms < 1e3 else f"{figure(time_ms / 1e3)} s"
 
 
+def seconds(time: float) -> str:
+    return duration(time * 1e3)
+
+
 def energy(millijoules: float) -> str:
     if millijoules < 1:
         return f"{figure(millijoules * 1e3)} µJ"

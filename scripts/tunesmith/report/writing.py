@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from threadpoolctl import threadpool_limits
 
 from tunesmith import __version__
+from tunesmith.comparing.text import result_sentences
 from tunesmith.logs import logger
 from tunesmith.report.checks import checks_of
 from tunesmith.report.contents import ReportedResults
@@ -18,8 +19,10 @@ from tunesmith.report.kernel_statuses import statuses_of
 from tunesmith.report.next_steps import next_steps_of
 from tunesmith.report.origins import origins_of
 from tunesmith.report.programs import programs_of
+from tunesmith.report.replacements import replacements_of
 from tunesmith.report.studies import Studies
-from tunesmith.report.wording import counted, duration, figure
+from tunesmith.report.time_pictures import VERDICTS, programs_pictured
+from tunesmith.report.wording import counted, duration, figure, seconds
 from tunesmith.settings.imports import Aliases
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.files import replace_text
@@ -36,6 +39,7 @@ def write_report(
     tuning: list[Path] | None = None,
     imported: list[Path] | None = None,
     aliases: Aliases | None = None,
+    recordings: tuple[Path, ...] = (),
 ) -> None:
     """`devices` are this workflow's own, and `untuned` its sources with `tune: false`.
 
@@ -49,6 +53,8 @@ def write_report(
         script = (files(__package__) / "templates/report.js").read_text("utf-8")
         sources, notes = statuses_of(contents, corpora, untuned), read_notes(connection)
         origins = origins_of(contents, tuning or (), imported or (), aliases or Aliases())
+        kernel_times = programs_of(contents, studies.ruled_out)
+        programs = programs_pictured(defaults.parent, recordings, kernel_times)
         text = _PAGE.render(
             tunesmith=__version__,
             devices=contents.devices,
@@ -61,10 +67,12 @@ def write_report(
             failures=failures_of(contents),
             meanings=MEANINGS,
             sources=sources,
-            programs=programs_of(contents, studies.ruled_out),
+            programs=programs,
+            verdicts=VERDICTS,
+            replacements=replacements_of(contents, studies.ruled_out),
             checks=checks_of(contents),
             notes=notes,
-            next_steps=next_steps_of(contents, sources, notes, origins),
+            next_steps=next_steps_of(contents, sources, notes, origins, programs),
             script=script,
             script_digest=_digest(script),
         )
@@ -89,6 +97,7 @@ def _page() -> Template:
         keep_trailing_newline=True,
     )
     environment.filters |= {"figure": figure, "counted": counted, "duration": duration}
+    environment.filters |= {"seconds": seconds, "result_sentences": result_sentences}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     parts = {
         name: environment.get_template(name) for name in environment.list_templates(["j2", "css"])
