@@ -8,8 +8,14 @@ from html.parser import HTMLParser
 from defaults.foreign_files import defaults_from
 from defaults.results_files import gpu, merged, problem, tuning_database
 
+from tunesmith.comparing.findings import Comparison, store_comparison
+from tunesmith.digests import file_digest
+from tunesmith.interposer.tuned_library import LIBRARY
+from tunesmith.record.time_profile import LABELS, TimeProfile, store_profile
 from tunesmith.report.writing import write_report
 from tunesmith.settings.imports import Aliases
+from tunesmith.specs.recorded import Recorded, RecordedLaunch
+from tunesmith.storage.files import replace_text
 
 HOSTILE = """</script><!--<script>"'><img id=x src=x onerror=document.title=1>$$x^2$$ @{x} &amp;"""
 
@@ -61,6 +67,41 @@ def report_of_imports(folder, *entries, **aliases):
     inputs = {"imported": [folder / "imported.db"], "aliases": Aliases(**aliases)}
     write_report(defaults, [], target, **inputs)
     return Page(target)
+
+
+def profile(**seconds):
+    return TimeProfile(**dict.fromkeys(LABELS, 0.0) | seconds)
+
+
+def recorded_run(folder, time_profile, recorded_on="A"):
+    """The program `app`, whose kernel took 60 ms and is three times as fast once tuned."""
+    launch = RecordedLaunch(
+        size={"n": 64}, arguments=(), launches=30, device_ms=60, share=1, device=recorded_on
+    )
+    recorded = Recorded(folder="recordings/app", programs=("key",), launches=(launch,))
+    path = tuned(folder / "a.db", gpu("A"), {1: 9.0, 2: 3.0}, 2, problem(recorded=recorded))
+    if time_profile:
+        store_profile(folder / "recordings/app", time_profile)
+    return report_of(folder, [path], recordings=(folder / "recordings/app",))
+
+
+def compared(folder, **results):
+    """What `compare` leaves of `app`: 2 s plain and 1 s tuned."""
+    replace_text(folder / LIBRARY, "a library")
+    counts = {"reads": 4, "bytes": 64, "varying_reads": 0, "tuned_runs": 2, "differing_runs": 0}
+    causes = {"differing_kernels": [], "tolerated_kernels": [], "differs_without_kernels": False}
+    times = {"plain_ms": 60, "tuned_ms": 30, "gain": 2, "predicted_gain": 3}
+    found = {
+        "program": "app",
+        "library": file_digest(folder / LIBRARY),
+        "wall": {"plain": [2.0, 2.0], "tuned": [1.0, 1.0], "gain": 2, "predicted_gain": 1.1},
+        "kernels": [{"kernel": "scale", "launches": 30, "tuned_launches": 29, **times}],
+        "results": {"verdict": "same", "tuned_status": None, **counts, **causes, **results},
+        "withheld": [],
+        "before": profile(building=3.0, waiting=1.0),
+        "after": profile(building=0.5, waiting=0.7),
+    }
+    store_comparison(folder, Comparison.model_validate(found))
 
 
 def altered(path, *statements):

@@ -6,7 +6,16 @@ import pytest
 from defaults.foreign_files import cache_text, clblast_run, write
 from defaults.results_files import SIZE, gpu, problem, tuning_database, without_spec
 from playwright.sync_api import expect, sync_playwright
-from report.runs import HOSTILE, hostile_run, report_of, report_of_imports, tuned
+from report.runs import (
+    HOSTILE,
+    compared,
+    hostile_run,
+    profile,
+    recorded_run,
+    report_of,
+    report_of_imports,
+    tuned,
+)
 
 from tunesmith.rewrites.gains import gain_of
 from tunesmith.rewrites.wording import describe
@@ -180,6 +189,24 @@ def test_a_rewrites_effect_has_the_words_and_the_figure_of_its_diff(tmp_path, vi
     for name, factor in ((CONSTANTS, "1.01"), (REGISTERS, "2.00")):
         row = page.locator(".effects tr", has_text=describe({name: 1}))
         expect(row.locator(".number")).to_have_text(f"{factor}{TIMES}")
+
+
+def test_the_picture_of_a_programs_time_is_to_scale_and_takes_no_more_room(tmp_path, visit):
+    without = visit(recorded_run(tmp_path / "without", None).path)
+    compared(tmp_path)
+    page = visit(recorded_run(tmp_path, profile(waiting=0.1)).path)
+    plain, tuned_bar = (
+        sum(part.bounding_box()["width"] for part in bar.locator("i").all())
+        for bar in page.locator(".times [role=img]").all()
+    )
+    assert plain / tuned_bar == pytest.approx(2, rel=0.01)
+    assert (
+        page.locator("#winners").bounding_box()["y"]
+        <= without.locator("#winners").bounding_box()["y"]
+    )
+    page.locator(".picture summary").click()
+    page.locator(".picture").get_by_role("link", name="scale").click()
+    expect(page.locator(".study")).to_be_in_viewport()
 
 
 @pytest.mark.parametrize("width", [320, 820, 1280])

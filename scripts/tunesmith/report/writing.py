@@ -20,6 +20,7 @@ from tunesmith.report.next_steps import next_steps_of
 from tunesmith.report.origins import origins_of
 from tunesmith.report.programs import programs_of
 from tunesmith.report.replacements import replacements_of
+from tunesmith.report.savings import savings_of
 from tunesmith.report.studies import Studies
 from tunesmith.report.time_pictures import VERDICTS, programs_pictured
 from tunesmith.report.wording import counted, duration, figure, seconds
@@ -70,6 +71,7 @@ def write_report(
             programs=programs,
             verdicts=VERDICTS,
             replacements=replacements_of(contents, studies.ruled_out),
+            savings=savings_of(contents),
             checks=checks_of(contents),
             notes=notes,
             next_steps=next_steps_of(contents, sources, notes, origins, programs),
