@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
+from tunesmith.syntax.isolation import parse_in_workers_of
 from tunesmith.tuning.processes.driver_server import start_driver_server
 from tunesmith.workers.fork_server import ForkServer
 
@@ -18,6 +19,7 @@ _server = cache(start_driver_server)
 
 def shared_server() -> ForkServer:
     """It ends with this process, and takes its workers along."""
+    parse_in_workers_of(shared_server)
     with _starting:
         if not _server().is_running():
             _server.cache_clear()

@@ -15,6 +15,8 @@ from tunesmith.rewrites.tree import Call, Function, NotRewritable, literal
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import Rewriting
 from tunesmith.specs.signature import Parameter
+from tunesmith.syntax.isolation import parse_with
+from tunesmith.syntax.limits import RefusedError
 
 _QUERIES = built_ins.GLOBAL_QUERIES | built_ins.GROUP_QUERIES
 _LINEAR_IDS = {"get_global_linear_id", "get_local_linear_id", "get_enqueued_local_size"}
@@ -137,9 +139,8 @@ def original_of(
 @lru_cache(maxsize=256)
 def rough_tree(code: str, options: str, name: str) -> Function | str:
     """Or why there is none. Every reading of a kernel passes through here."""
-    from tunesmith.rewrites.parsing import read_kernel  # libclang is loaded only when needed
-
     try:
-        return read_kernel(code, [options], name)
-    except NotRewritable as error:
+        tree: Function = parse_with("tunesmith.rewrites.parsing:read_kernel", code, [options], name)
+    except (NotRewritable, RefusedError) as error:
         return str(error)
+    return tree
