@@ -20,7 +20,7 @@ def random_kernel(seed: int) -> dict[str, Any]:
     chance = Random(seed)
 
     def term(operands: tuple[str, ...], share_of_calls: float) -> str:
-        first, second, third = (chance.choice(operands) for _ in range(3))
+        first, second, third = chance.sample(operands, 3)
         text = chance.choice(
             [
                 f"{first} * {second}",
