@@ -1,5 +1,6 @@
 """`tunesmith record` and `tunesmith run`, as a user types them."""
 
+import json
 import os
 import shutil
 import signal
@@ -10,6 +11,8 @@ import yaml
 from projects import cpu_device
 from record.shifting import TUNESMITH
 
+from tunesmith.comparing.comparison import Withholding
+from tunesmith.comparing.entries import read_entries
 from tunesmith.interposer.tuned_library import LIBRARY
 from tunesmith.opencl.discovery import full_name
 from tunesmith.record.folders import name_for
@@ -118,6 +121,20 @@ def test_the_three_commands_speed_up_a_program_in_a_folder_with_a_space(place):
     assert "tuned kernels ahead" in (place.folder / "results/logs/build_interposer.log").read_text()
     done = tunesmith(place, "run", "--statistics", "--", place.program, "tiny-groups")
     assert done.stdout == "tiny-groups 5\n" and "1 of 1 launches were tuned" in done.stderr
+
+    done = tunesmith(place, "compare", "--runs", "1", "--json", "--", place.program, "tiny-groups")
+    found = json.loads(done.stdout)
+    assert found["results"]["verdict"] == "same" and found["kernels"][0]["predicted_gain"] > 1
+
+    withholding = Withholding(place.folder / "results", "shift")
+    for name, entry in withholding.entries.items():
+        if any(json.loads(entry.parameters).values()) and name not in withholding.names:
+            withholding.add(name, "differs", "it was blamed")
+    assert "Withheld: shift: " in tunesmith(place, "--cores", "2", env=locks).stdout
+    left = read_entries(place.folder / "results").values()
+    assert left and not any(any(json.loads(each.parameters).values()) for each in left)
+    done = tunesmith(place, "run", "--statistics", "--", place.program, "tiny-groups")
+    assert "0 of 1 launches were tuned" in done.stderr
 
     library = place.folder / "results" / LIBRARY
     library.write_bytes(library.read_bytes()[:5000])

@@ -38,7 +38,9 @@ def describe_winners(defaults: sqlite3.Connection, name: str, results: Path) -> 
         title = " ".join(filter(None, [name, row["variant"], "on", row["device"]]))
         facts = [*_facts(row, stored_problem(defaults, row["version"]), results)]
         if case_of(row) in withheld:
-            facts.append(("do not use", "it fails at another size, so the headers leave it out"))
+            facts.append(
+                ("do not use", "it failed a check or `compare`, so the headers leave it out")
+            )
         lines = (f"  {key + ':':<11} {text}" for key, text in facts if text)
         yield "\n".join([", ".join(filter(None, [title, assignments(row["size"])])), *lines])
 

@@ -80,7 +80,7 @@ def compare(
     found = _judge_results(evidence, plain[0], odd_status, runs, withholding)
     slower = losers(plain, tuned, runs.observed_tuned, {*withholding.names}, withholding.entries)
     for name, slowdown in slower:
-        withholding.add(name, "loses", f"it took {slowdown:.2f} times as long as the program's own")
+        withholding.add(name, "loses", f"it took {slowdown:.2f} times as long as the baseline")
 
     gains = {it: predicted_gain(results, withholding.entries[it]) for it in shapes_by_entry(tuned)}
     kernels = kernel_times(plain, tuned, gains)
@@ -126,7 +126,7 @@ def _judge_results(
         if entries[name].may_differ:  # such entries would hide the ones that may not
             set_aside |= {each for each, entry in entries.items() if entry.may_differ}
         else:
-            withholding.add(name, "differs", "it changed the program's results")
+            withholding.add(name, "differs", "it changed the results")
             set_aside |= withholding.names
     return Results(
         verdict=_verdict(evidence, plain, odd_status),

@@ -1,13 +1,12 @@
 """A comparison as `tunesmith compare` prints it."""
 
-import json
 import signal
 from collections.abc import Iterator
 
 from tabulate import tabulate
 
 from tunesmith.comparing.findings import Comparison, Results, WallTimes
-from tunesmith.headers.provenance import pairs
+from tunesmith.storage.notes import changed_parameters
 
 _MOST_ROWS = 20
 
@@ -40,7 +39,9 @@ def _kernels(it: Comparison) -> str:
         for each in it.kernels[:_MOST_ROWS]
     ]
     headers = ("kernel", "launches", "tuned", "plain ms", "tuned ms", "gain", "predicted")
-    table = tabulate(rows, headers, floatfmt=".2f", disable_numparse=[0])
+    table = tabulate(
+        rows, headers, floatfmt=".2f", disable_numparse=[0], colalign=("left", *["right"] * 6)
+    )
     rest = len(it.kernels) - len(rows)
     return f"{table}\nand {rest} more, which --json lists" if rest else table
 
@@ -99,7 +100,7 @@ def _changes(it: Results) -> Iterator[str]:
 
 def _withheld(it: Comparison) -> Iterator[str]:
     for each in it.withheld:
-        yield f"Withheld: {each.kernel} with {pairs(json.loads(each.parameters))}: {each.detail}."
+        yield f"Withheld: {each.kernel} with {changed_parameters(each.parameters)}: {each.detail}."
     if it.withheld:
         yield (
             "`tunesmith run` leaves that out from now on. "

@@ -49,11 +49,13 @@ def profile_summary(profile: TimeProfile) -> str:
         headers=("where the time went", "seconds", "share"),
         floatfmt=("", ".3f", ".0%"),
     )
-    saving = f"{profile.avoidable:.3f} s of these {profile.total:.3f} s"
-    lines = [table, f"tunesmith could save at most {saving} ({profile.avoidable / total:.0%})."]
+    lines, which = [table], "these"
     if profile.caches_binaries:
-        lines.append("That leaves out building, since the program keeps its own binaries.")
-    return "\n".join(lines)
+        lines.append("The program keeps its own binaries, so later runs will not build them.")
+        which = "the other"
+    share = profile.avoidable / (profile.recurring or 1)
+    saving = f"{profile.avoidable:.3f} s of {which} {profile.recurring:.3f} s ({share:.0%})"
+    return "\n".join([*lines, f"tunesmith could save at most {saving}."])
 
 
 def _grid(size: dict[str, int]) -> str:

@@ -45,6 +45,11 @@ class TimeProfile(Model):
         return sum(self.parts.values())
 
     @property
+    def recurring(self) -> float:
+        """What every run takes."""
+        return self.total - (self.building if self.caches_binaries else 0)
+
+    @property
     def avoidable(self) -> float:
         """The most that tunesmith could save: all of the parts that it works on."""
         building = 0 if self.caches_binaries else self.building
@@ -52,8 +57,7 @@ class TimeProfile(Model):
 
     @property
     def is_worth_tuning(self) -> bool:
-        later_runs = self.total - (self.building if self.caches_binaries else 0)
-        return self.avoidable >= max(_WORTHWHILE_SHARE * later_runs, _WORTHWHILE_SECONDS)
+        return self.avoidable >= max(_WORTHWHILE_SHARE * self.recurring, _WORTHWHILE_SECONDS)
 
 
 def combined(

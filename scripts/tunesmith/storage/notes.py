@@ -9,7 +9,7 @@ from tunesmith.specs.recorded import GLOBAL_SIZES
 from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
 from tunesmith.storage.results import NO_SIZE, withheld_winners
 
-Kind = Literal["Refused", "Barred", "Restricted", "Baseline", "Not simulated"]
+Kind = Literal["Refused", "Barred", "Withheld", "Restricted", "Baseline", "Not simulated"]
 
 _PLAIN = NEUTRAL | dict.fromkeys(WORK_GROUP, 0)  # values that leave a kernel as it was
 _NAME = "trim(kernels.kernel || ' ' || ifnull(variant, ''))"
@@ -30,7 +30,12 @@ class Note(NamedTuple):
 def read_notes(defaults: sqlite3.Connection) -> list[Note]:
     """The gravest first, and one for each kind and kernel."""
     grouped: dict[tuple[str, str], list[Note]] = {}
-    for note in (*_refusals(defaults), *_evidence(defaults), *_withheld(defaults)):
+    for note in (
+        *_refusals(defaults),
+        *_evidence(defaults),
+        *_unchecked_winners(defaults),
+        *_withheld(defaults),
+    ):
         grouped.setdefault((note.kind, note.version), []).append(note)
     notes = (alike[0]._replace(alike=len(set(alike)) - 1) for alike in grouped.values())
     return sorted(notes, key=lambda note: (get_args(Kind).index(note.kind), note.kernel))
@@ -79,14 +84,30 @@ def _evidence(defaults: sqlite3.Connection) -> Iterator[Note]:
 
 
 def _withheld(defaults: sqlite3.Connection) -> Iterator[Note]:
+    for kernel, version, parameters, program, detail in defaults.execute(
+        f"""SELECT {_NAME}, version, parameters, program, detail
+            FROM withheld JOIN kernels USING (version) ORDER BY cause, parameters"""
+    ):
+        text = f"{changed_parameters(parameters)}, since {detail} (compared in {program})"
+        yield Note("Withheld", kernel, version, text)
+
+
+def _unchecked_winners(defaults: sqlite3.Connection) -> Iterator[Note]:
     """Winners of older files, which were not checked, and of devices that others contradict."""
-    for version, size, device in sorted(withheld_winners(defaults)):
+    compared = "SELECT version, size, device FROM best JOIN withheld USING (version, parameters)"
+    explained = {(version, size, device) for version, size, device in defaults.execute(compared)}
+    for version, size, device in sorted(withheld_winners(defaults) - explained):
         named = f"SELECT {_NAME} FROM kernels WHERE version = ?"
         [kernel] = defaults.execute(named, [version]).fetchone()
         text = (
             f"the winner at {_spelt(size)} on {device} fails at another size or on another device"
         )
         yield Note("Barred", kernel, version, text)
+
+
+def changed_parameters(parameters: str) -> str:
+    """Without those that leave the kernel as it was."""
+    return _spelt(parameters, _PLAIN) or _spelt(parameters)
 
 
 def _spelt(assignments: str, unsaid: Mapping[str, int] | None = None) -> str:
