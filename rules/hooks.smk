@@ -30,7 +30,7 @@ onsuccess:
         HEADERS[0]: f"The headers are in {Path(HEADERS[0]).parent}/",
         module: f"The Python module is {module}",
         page: f"The report is {page}",
-        **dict.fromkeys(INTERPOSER, "To use the tuned kernels: tunesmith run -- PROGRAM"),
+        **dict.fromkeys(INTERPOSER, "Next: tunesmith compare -- PROGRAM, then tunesmith run -- PROGRAM"),
     }
     written = [sentence for path, sentence in places.items() if is_fresh(path, STARTED)]
     with log_to(None):

@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import count
 
 import pytest
+from headers.fleets import SHIFT, problem
 from record.shifting import marked_library
 from record.test_commands import tunesmith
 
@@ -16,7 +17,13 @@ from tunesmith.comparing.losses import losers
 from tunesmith.defaults.withholding import without_withheld
 from tunesmith.interposer.tuned_library import DIGEST, LIBRARY, library_checksum
 from tunesmith.record.observations import EntryName, Observation, Read, TimedLaunches
-from tunesmith.storage.withheld import Withheld, read_withheld, withheld_files
+from tunesmith.storage.withheld import (
+    Withheld,
+    code_digest_of,
+    for_versions,
+    read_withheld,
+    withheld_files,
+)
 
 KERNELS = "abcde"
 ENTRIES = {EntryName(kernel, number) for kernel in KERNELS for number in (0, 1)}
@@ -97,8 +104,25 @@ def test_a_loser_is_withheld_only_where_it_lost(cause, kept):
     rows = [own, own | {"size": '{"n":9}'}, own | {"name": "other"}, own | {"version": "2"}]
     rows.append(own | {"name": ""})
     texts = {"kernel": "k", "version": "1", "parameters": "{}", "program": "p", "detail": ""}
-    withheld = Withheld(**texts, cause=cause, size={"n": 8}, group=(*group.values(),))
+    withheld = Withheld(**texts, code="", cause=cause, size={"n": 8}, group=(*group.values(),))
     assert [*without_withheld(rows, [withheld])] == [rows[index] for index in kept]
+
+
+def test_an_entry_that_differs_stays_withheld_after_another_recording():
+    def recorded(size, code=SHIFT, **more):
+        launch = {"size": {"global_x": size}, "arguments": []}
+        recording = {"folder": "", "programs": [], "launches": [launch]}
+        spec = {"kernel": "shift", "sizes": [launch["size"]], "global": ["global_x"]}
+        return problem(code, spec | {"recorded": recording} | more)
+
+    first, again = recorded(64), recorded(128)
+    others = [recorded(64, SHIFT.replace("+ by", "- by")), recorded(64, tolerance={"absolute": 1})]
+    problems = {each.version: each for each in (first, again, *others)}
+    texts = dict.fromkeys(("kernel", "parameters", "program", "detail"), "")
+    facts = texts | {"version": first.version, "code": code_digest_of(first), "size": {}}
+    for cause, expected in (("differs", [first, again]), ("loses", [first])):
+        withheld = Withheld(**facts, cause=cause, group=("",) * 4)
+        assert [problems[it.version] for it in for_versions([withheld], problems)] == expected
 
 
 @pytest.mark.slow

@@ -18,7 +18,13 @@ from tunesmith.interposer.tuned_library import LIBRARY, WITHHELD
 from tunesmith.record.observations import EntryName, Observation
 from tunesmith.record.time_profile import combined
 from tunesmith.storage.files import replace_text
-from tunesmith.storage.withheld import Withheld, read_withheld, withheld_files, withhold
+from tunesmith.storage.withheld import (
+    Withheld,
+    code_digest_of,
+    read_withheld,
+    withheld_files,
+    withhold,
+)
 
 _OBSERVED_PAIRS = 3
 _Run = TypeVar("_Run")
@@ -36,7 +42,12 @@ class Withholding:
     def add(self, name: EntryName, cause: Literal["differs", "loses"], detail: str) -> None:
         entry = self.entries[name]
         withheld = Withheld(
-            **{key: value for key, value in vars(entry).items() if key in Withheld.model_fields},
+            kernel=entry.problem.name,
+            version=entry.version,
+            code=code_digest_of(entry.problem),
+            parameters=entry.parameters,
+            size=entry.size,
+            group=entry.group,
             cause=cause,
             program=self._program,
             detail=detail,
@@ -136,8 +147,8 @@ def _judge_results(
         tuned_runs=evidence.tuned_runs,
         differing_runs=len(evidence.differing),
         tuned_status=odd_status,
-        differing_kernels=_distinct([each.kernel for each in culprits]),
-        tolerated_kernels=_distinct([each.kernel for each in culprits if each.may_differ]),
+        differing_kernels=_distinct([each.problem.name for each in culprits]),
+        tolerated_kernels=_distinct([each.problem.name for each in culprits if each.may_differ]),
         differs_without_kernels=blame.differs_without_kernels,
     )
 

@@ -1,16 +1,17 @@
 """What the results say of each entry that the tuned library may serve."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
 from tunesmith.headers.catalog import read_catalog
 from tunesmith.record.observations import EntryName
+from tunesmith.specs.problem import Problem
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
-from tunesmith.storage.withheld import Withheld
+from tunesmith.storage.withheld import Withheld, for_versions
 
 _GAINS = """
     SELECT size, type, vendor, architecture, name,
@@ -22,24 +23,27 @@ _GAINS = """
 
 @dataclass(frozen=True)
 class Entry:
-    kernel: str
+    problem: Problem
     version: str
     parameters: str
     size: dict[str, int]
     group: tuple[str, str, str, str]
-    may_differ: bool  # the user has allowed that, as by a tolerance
+
+    @property
+    def may_differ(self) -> bool:
+        """The user has allowed that, as by a tolerance."""
+        return not self.problem.spec.is_bit_for_bit
 
 
 def read_entries(results: Path) -> dict[EntryName, Entry]:
     catalog = read_catalog(results / "defaults.db", sorted(results.glob("corpus/*.db")))
     return {
         EntryName(key, shortlist.first_entry + place): Entry(
-            kernel.claim.name,
+            kernel.problem,
             kernel.version,
             kernel.row_texts[row],
             kernel.sizes[shortlist.size],
             (group.type, group.vendor, group.architecture, group.name),
-            not kernel.problem.spec.is_bit_for_bit,
         )
         for key, kernel in catalog.items()
         if kernel.problem and kernel.problem.spec.recorded
@@ -49,10 +53,11 @@ def read_entries(results: Path) -> dict[EntryName, Entry]:
     }
 
 
-def covered(entries: Mapping[EntryName, Entry], withheld: Iterable[Withheld]) -> set[EntryName]:
+def covered(entries: Mapping[EntryName, Entry], withheld: Sequence[Withheld]) -> set[EntryName]:
+    problems = {each.version: each.problem for each in entries.values()}
     return {
         name
-        for each in withheld
+        for each in for_versions(withheld, problems)
         for name, it in entries.items()
         if it.version == each.version and each.covers(it.parameters, it.size, it.group)
     }

@@ -16,6 +16,7 @@ def comparison_text(it: Comparison) -> str:
         [
             *(_profiles(it), "", _kernels(it), "", _wall(it.wall)),
             *result_sentences(it.results),
+            *_idle(it),
             *_withheld(it),
         ]
     )
@@ -96,6 +97,11 @@ def _changes(it: Results) -> Iterator[str]:
         )
     elif it.differing_runs and not it.differing_kernels:
         yield "No kernel did that often enough to be blamed, so nothing is withheld for it."
+
+
+def _idle(it: Comparison) -> Iterator[str]:
+    if not any(each.tuned_launches for each in it.kernels):
+        yield "No launch was tuned. `tunesmith run --statistics` says why."
 
 
 def _withheld(it: Comparison) -> Iterator[str]:

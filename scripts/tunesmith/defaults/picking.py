@@ -25,7 +25,7 @@ from tunesmith.settings.imports import Aliases
 from tunesmith.storage.databases import write_database
 from tunesmith.storage.frames import rows_of
 from tunesmith.storage.results import DEVICE_TABLES, RESULTS
-from tunesmith.storage.withheld import Withheld, read_withheld
+from tunesmith.storage.withheld import Withheld, for_versions, read_withheld
 from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import WorkerLost
@@ -75,8 +75,9 @@ def _fill(database: Database, merge: Merge, cores: int, withheld: list[Withheld]
     keyed = ((case, (case.kernel.version, case.size)) for case in merge.cases(trials))
     tasks = ((case, own.get(key, {}), stated.get(key, {})) for case, key in keyed)
     ranked = _in_processes(tasks, min(cores, len(own) // _CASES_PER_PROCESS))
-    database.table("defaults").insert_all(without_withheld(chain.from_iterable(ranked), withheld))
-    current = (each for each in withheld if each.version in merge.kernels)
+    problems = {key: it.parsed for key, it in merge.kernels.items() if withheld and it.parsed}
+    current = [*for_versions(withheld, problems)]
+    database.table("defaults").insert_all(without_withheld(chain.from_iterable(ranked), current))
     database.table("withheld").insert_all(withheld_rows(current))
 
 

@@ -18,4 +18,4 @@ def without_withheld(defaults: Iterable[Row], withheld: Sequence[Withheld]) -> I
 
 
 def withheld_rows(withheld: Iterable[Withheld]) -> list[Row]:
-    return [each.model_dump(exclude={"format", "size", "group"}) for each in withheld]
+    return [each.model_dump(exclude={"format", "code", "size", "group"}) for each in withheld]

@@ -27,7 +27,9 @@ from tunesmith.storage.results import RESULTS
 
 _CASE = ("kernel", "variant", "version", "size", "device")
 _WINNERS = """SELECT best.*, variant, origin, problem FROM best JOIN kernels USING (version)
-    WHERE json_extract(problem, '$.spec.rewriting.method') = ?"""
+    WHERE json_extract(problem, '$.spec.rewriting.method') = ?
+    AND (version, parameters) NOT IN
+        (SELECT version, parameters FROM withheld WHERE cause = 'differs')"""
 _TRIALS = """SELECT parameters, time_ms FROM trials
     WHERE version = :version AND size = :size AND device = :device AND time_ms > 0"""
 

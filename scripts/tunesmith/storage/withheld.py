@@ -1,14 +1,16 @@
 """The journal of entries that `tunesmith compare` has withheld: `withheld/<kernel>/<time>.json`."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from pydantic import ValidationError
 
+from tunesmith.digests import digest
 from tunesmith.documents import Model
 from tunesmith.errors import InputError
+from tunesmith.specs.problem import Problem
 from tunesmith.storage.files import replace_text
 
 FOLDER = "withheld"  # beside the devices' journals
@@ -20,6 +22,7 @@ class Withheld(Model):
     format: Literal[1] = 1
     kernel: str
     version: str
+    code: str  # see `code_digest_of`
     parameters: str
     cause: Literal["differs", "loses"]
     size: dict[str, int]  # at which it was tuned
@@ -32,6 +35,23 @@ class Withheld(Model):
         is_on_its_way = all(own in ("", its) for own, its in zip(group, self.group, strict=True))
         is_where_it_lost = size == self.size and is_on_its_way
         return parameters == self.parameters and (self.cause == "differs" or is_where_it_lost)
+
+
+def code_digest_of(problem: Problem) -> str:
+    """Unlike its version, this stays the same when the program is recorded again."""
+    replacements = [each.model_dump(mode="json") for each in problem.spec.replacements]
+    return digest([problem.name, problem.code, problem.spec.options, replacements])
+
+
+def for_versions(
+    withheld: Sequence[Withheld], problems: Mapping[str, Problem]
+) -> Iterator[Withheld]:
+    """What holds for these. An entry that differs does so whichever launches were recorded."""
+    for version, problem in problems.items() if withheld else ():
+        code = code_digest_of(problem) if problem.spec.is_bit_for_bit else None
+        for each in withheld:
+            if each.version == version or (each.cause == "differs" and each.code == code):
+                yield each.model_copy(update={"version": version})
 
 
 def withhold(journals: Path, entry: Withheld) -> None:
