@@ -48,8 +48,8 @@ def measure(folder: Path, asked: argparse.Namespace) -> None:
         found = compare(each, plain, asked)
         gains[name] = found["plain ms"] / found["tuned ms"]
         print(
-            f"{name} image, {SIZES[name][0]} x {SIZES[name][1]}: kernels {found['plain ms']:.0f} -> "
-            f"{found['tuned ms']:.0f} ms, {gains[name]:.2f} times as fast",
+            f"{name} image, {SIZES[name][0]} x {SIZES[name][1]}: kernels {found['plain ms']:.0f} "
+            f"-> {found['tuned ms']:.0f} ms, {gains[name]:.2f} times as fast",
             flush=True,
         )
     print(f"The other image has {gains['other'] / gains['recorded']:.0%} of the gain.")

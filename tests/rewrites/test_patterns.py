@@ -128,6 +128,25 @@ def test_a_loop_stays_where_writing_it_out_could_change_the_result(loop):
     assert rw.FULL_UNROLL not in kernel(f"{loop} b[i] = s;").spec.parameters
 
 
+def test_a_written_out_counter_reaches_a_switch_and_a_do_loop():
+    body = (
+        "for (int j = 7; j < 9; j++) { switch (j) { case 7: s++; } do s += a[j]; while (s < 0); }"
+    )
+    found = text(kernel(f"{body} b[i] = s;"), {rw.FULL_UNROLL: 1})
+    assert "switch (8)" in found and "a[8]" in found and not re.search(r"\bj\b", found)
+
+
+def test_known_integers_follow_the_conversions_of_c():
+    body = "int m = -4; m /= 2u; uchar c = 255; c++; for (int j = 0; j < 1; j++) b[c + j] = a[m];"
+    found = text(kernel(body), {rw.FULL_UNROLL: 1})
+    assert "a[(-2)]" not in found and "b[256]" not in found
+
+
+def test_an_enumerator_in_a_helper_is_not_taken_for_an_argument():
+    problem = kernel("put(b);", "enum { n = 3 }; void put(global float* to) { to[0] = n; }")
+    assert "put(b)" in own_text(problem, {rw.FIXED_GROUP: 1})
+
+
 def test_ids_of_a_group_come_from_the_global_id():
     code = """kernel void k(global int* a, global int* b) {
         b[get_group_id(0) * 8 + get_local_id(0)] = a[get_local_id(0)] + a[8 + get_group_id(0)]; }"""
@@ -156,7 +175,10 @@ def test_ids_stay_where_the_group_matters(body):
 
 
 TRIANGLE = """if (i < n - 1) {{ b[i * n + {diagonal}] = 1;
-    for (int j = {start}; j < {end}; j++) {{ b[i * n + j] += a[j]; b[j * n + i] = b[i * n + j]; }} }}"""
+    for (int j = {start}; j < {end}; j++) {{
+        b[i * n + j] += a[j];
+        b[j * n + i] = b[i * n + j];
+    }} }}"""
 ROWS = "for (int j = 0; j < 9; j++) for (int m = 0; m {} n; m++) b[j * n + m] += a[i];"
 
 

@@ -13,6 +13,7 @@ from tunesmith.rewrites.layout import laid_out, tokens_of
 from tunesmith.rewrites.parsing import read_kernel
 from tunesmith.rewrites.printing import program_text
 from tunesmith.rewrites.tree import NotRewritable
+from tunesmith.specs.recorded import Recorded
 from tunesmith.specs.rewriting import RESTRICT
 
 TOKENS = 'a 1 1.f 0x1e+2 + - ++ -- * & && / ( ) [ ] { } ; , -> = == < << ! return \'"\' "a;b"'
@@ -114,6 +115,21 @@ def test_a_result_with_a_lane_that_is_never_set_is_not_rewritten(setting, use, i
         int4 make(void) {{ int4 v; {setting} return {use}; }}
         kernel void k(global int* a) {{ vstore4(make(), 0, a); }}"""
     assert bool(offered(code).spec.rewriting) == is_defined
+
+
+@pytest.mark.parametrize(("channel_order", "is_defined"), [(0x10B0, True), (0x10B5, False)])
+def test_an_image_with_one_channel_uses_one_lane(channel_order, is_defined):
+    code = """kernel void k(write_only image2d_t to) {
+        float4 pixel; pixel.x = 1; write_imagef(to, (int2)(get_global_id(0), 0), pixel); }"""
+    image = {
+        "type": 0x10F1,
+        "channel_order": channel_order,
+        "channel_type": 0x10DE,
+        "shape": (8, 1),
+    }
+    launch = {"size": {"n": 64}, "arguments": [{"allocation": 0, "image": image}]}
+    recorded = Recorded(folder="app", programs=["key"], launches=[launch])
+    assert bool(offered(code, recorded=recorded).spec.rewriting) == is_defined
 
 
 def test_each_value_of_a_spec_s_own_parameter_gets_its_own_text():

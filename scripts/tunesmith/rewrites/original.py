@@ -10,8 +10,9 @@ from tunesmith.rewrites import built_ins
 from tunesmith.rewrites.analyses.atomics import atomics_commute
 from tunesmith.rewrites.analyses.buffers import Buffers
 from tunesmith.rewrites.analyses.rounding import foldable
+from tunesmith.rewrites.analyses.unset_lanes import partly_unset
 from tunesmith.rewrites.transforms.inlining import inlined
-from tunesmith.rewrites.tree import Call, Function, NotRewritable, literal
+from tunesmith.rewrites.tree import Call, Function, NotRewritable, helpers_of, literal
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.rewriting import Rewriting
 from tunesmith.specs.signature import Parameter
@@ -19,6 +20,7 @@ from tunesmith.syntax.isolation import parse_with
 from tunesmith.syntax.limits import RefusedError
 
 _QUERIES = built_ins.GLOBAL_QUERIES | built_ins.GROUP_QUERIES
+_CL_R = 0x10B0
 _LINEAR_IDS = {"get_global_linear_id", "get_local_linear_id", "get_enqueued_local_size"}
 
 
@@ -133,7 +135,26 @@ def tree_of(problem: Problem, parameters: Mapping[str, Value], size: Mapping[str
 def original_of(
     problem: Problem, parameters: Mapping[str, Value], size: Mapping[str, int]
 ) -> Original:
-    return Original(problem, inlined(tree_of(problem, parameters, size)))
+    kernel, grey = tree_of(problem, parameters, size), _grey_images(problem)
+    inside = (partly_unset(helper.body) for helper in helpers_of(kernel.body))
+    for vector in filter(None, [partly_unset(kernel.body, grey), *inside]):
+        raise NotRewritable(f"it uses lanes of `{vector}` that are never set")
+    return Original(problem, inlined(kernel))
+
+
+def _grey_images(problem: Problem) -> set[str]:
+    """Those that had only a red channel in every recorded launch."""
+    launches = problem.spec.recorded.launches if problem.spec.recorded else ()
+    names = [each.name for each in problem.signatures[problem.spec.kernel].parameters]
+    found = [
+        {
+            n
+            for n, it in zip(names, each.arguments, strict=True)
+            if it.image and it.image.channel_order == _CL_R
+        }
+        for each in launches
+    ]
+    return set.intersection(*found) if found else set()
 
 
 @lru_cache(maxsize=256)

@@ -7,11 +7,10 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tunesmith.rewrites.analyses.unset_lanes import partly_unset
 from tunesmith.rewrites.clang_types import space_of
 from tunesmith.rewrites.expansion import expand
 from tunesmith.rewrites.reading import Program, TreeReader
-from tunesmith.rewrites.tree import Function, NotRewritable, helpers_of
+from tunesmith.rewrites.tree import Function, NotRewritable
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.syntax.compiler import Compiler, Declaration, crash_recovery
 from tunesmith.syntax.lexing import WORD
@@ -68,8 +67,6 @@ def _read(code: str, options: Sequence[str], name: str) -> Function:
         *["it is declared twice, or called"] * bool(re.search(rf"\b{name}\(", before + after)),
         *reader.obstacles,
     ]
-    for vector in filter(None, map(partly_unset, [body, *(h.body for h in helpers_of(body))])):
-        obstacles.append(f"it uses lanes of `{vector}` that are never set")
     return Function(
         before=before,
         head=text[start : kernel.cursor.location.offset + len(name)],

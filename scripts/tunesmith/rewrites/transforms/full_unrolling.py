@@ -121,7 +121,7 @@ class _Unroller:
         if isinstance(statement, Evaluate | Declare):
             return [self._simple(each, known) for each in _with_increment_apart(statement, known)]
         _forget(known, assigned(statement))
-        return [statement]
+        return [_folded(statement, known)]
 
     def _simple(self, statement: Node, known: _Known) -> Node:
         action = statement.expression if isinstance(statement, Evaluate) else statement
@@ -129,7 +129,8 @@ class _Unroller:
         if isinstance(action, Assign | Declare) and isinstance(name, Variable) and action.value:
             new = action.value
             if isinstance(action, Reduce):
-                is_exact = name.type.bits >= 32 and action.value.type.bits <= name.type.bits
+                is_alike = action.value.type == name.type or action.operator in ("+=", "-=")
+                is_exact = name.type.bits >= 32 and is_alike
                 new = binary(name, action.operator[:-1], new) if is_exact else action
             values = [value_of(new, known, lane) for lane in name.type.lanes]
         _forget(known, assigned(statement))

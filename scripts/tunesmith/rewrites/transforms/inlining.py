@@ -48,6 +48,7 @@ from tunesmith.rewrites.tree import (
     Shared,
     Sizeof,
     Variable,
+    Verbatim,
     helpers_of,
 )
 
@@ -56,8 +57,10 @@ _MOST_NODES = 2000  # that are added to one kernel
 
 @lru_cache(maxsize=256)
 def inlined(kernel: Function) -> Function:
-    if "FP_CONTRACT" in kernel.words or not any(helpers_of(kernel.body)):
-        return kernel  # the pragma may hold for the helper and not for the kernel
+    # A pragma, or a type that the kernel declares, could give a helper's text another meaning.
+    has_types = any(not each.names for each in kernel.body.find(DeclareShared))
+    if "FP_CONTRACT" in kernel.words or has_types or not any(helpers_of(kernel.body)):
+        return kernel
     return kernel.with_body(_Inliner(kernel).within(kernel.body))
 
 
@@ -138,7 +141,7 @@ class _Inliner:
     def _fits(self, helper: Helper, call: Call) -> bool:
         body = helper.body
         named = {each.name for each in body.nodes if isinstance(each, Call | Shared)}
-        named |= {str(each) for each in body.nodes if each.type.form == "sampler"} - body.variables
+        named |= {str(each) for each in body.find(Verbatim)}  # such as an enumerator or a sampler
         return (
             helper.is_movable
             and len(body.nodes) <= self._room
