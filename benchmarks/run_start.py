@@ -36,7 +36,7 @@ def main() -> None:
         subprocess.run([program], env=under | {"TUNESMITH_STATISTICS": "1"}, check=True)
         costs: dict[str, list[Cost]] = {}
         for run in range(asked.runs):
-            sides = {
+            sides: dict[str, tuple[list[object], dict[str, str]]] = {
                 "`true`": (["true"], plain),
                 "`true` under `tunesmith run`": ([*RUN, "true"], plain),
                 "an idle Python": ([sys.executable, "-c", ""], plain),

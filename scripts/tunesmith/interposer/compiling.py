@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shlex
 import shutil
 import subprocess
@@ -21,17 +22,9 @@ _PACKAGE = Path(__file__).parents[1]
 _SOURCES = Path(__file__).parent / "cpp"
 _SHARED = "shared_cpp"
 _COMMON_FLAGS = ("-std=c++17", "-fPIC", "-pthread", f"-I{_SOURCES}", f"-I{_PACKAGE / _SHARED}")
+_INCLUDED_PART = re.compile(r'^#include "(\w+)/', re.MULTILINE)
 
-# Each part is a folder, and is compiled as one unit. It may include the parts listed with it.
-_PARTS = {
-    "chain": (),
-    "tracking": (),
-    "savings": (),
-    "builds": ("tracking", "savings"),
-    "observer": ("tracking",),
-    "recorder": ("tracking", "observer"),
-    "untuned": ("savings",),
-}
+# Each part is a folder, and is compiled as one unit.
 _HOST_SAVINGS = ("builds", "savings", "chain")
 
 
@@ -77,7 +70,7 @@ def _cached_library(name: str, parts: Sequence[str], flags: Sequence[str]) -> Pa
 def _steps(parts: Sequence[str], flags: Sequence[str]) -> list[Callable[[], Path]]:
     def compiled(part: str) -> Path:
         make = partial(_compile, _files_of(part), flags=flags)
-        return _cached(f"{part}.o", [part, *_PARTS[part]], flags, make)
+        return _cached(f"{part}.o", [part], flags, make)
 
     return [partial(compiled, part) for part in parts]
 
@@ -104,7 +97,7 @@ def _compile(files: Sequence[Path], output: Path, flags: Sequence[str]) -> Path:
 def _cached(
     name: str, parts: Sequence[str], flags: Sequence[str], make: Callable[[Path], object]
 ) -> Path:
-    folders = [f"interposer/cpp/{part}" for part in ("CL", "chain", "dlsym", *parts)]
+    folders = [f"interposer/cpp/{part}" for part in sorted(_with_included("dlsym", *parts))]
     # Machines that share a home may differ in their processor and their C library.
     machine = platform.machine(), os.confstr("CS_GNU_LIBC_VERSION")
     key = digest([code_digest(_SHARED, *folders), _compiler(), machine, list(flags)])
@@ -113,6 +106,17 @@ def _cached(
         with replacing(path) as draft:
             make(draft)
     return path
+
+
+def _with_included(*parts: str) -> set[str]:
+    """These parts, and all whose headers they may read."""
+    found, unread = set(), ["CL", *parts]
+    while unread:
+        if (part := unread.pop()) not in found:
+            found.add(part)
+            for file in (_SOURCES / part).glob("*.[ch]*"):
+                unread += _INCLUDED_PART.findall(file.read_text())
+    return found
 
 
 def _run(arguments: Sequence[str]) -> str:

@@ -41,7 +41,7 @@ def kernel_facts(defaults: Path) -> Iterator[KernelFacts]:
         for _, kind, device, size, gain_ms in gains.get(version, ()):
             if launch := recorded.launch_at(json.loads(size)):
                 saved[kind][device] += max(0, gain_ms) * launch.launches
-        most = {kind: max(by_device.values()) for kind, by_device in saved.items()}
+        most = {kind: float(max(by_device.values())) for kind, by_device in saved.items()}
         launches = sum(each.launches for each in recorded.launches)
         items = float(sum(map(_items, recorded.launches)))
         for kind, saved_ms in (most or {"": _UNKNOWN_SAVING_MS}).items():
