@@ -11,8 +11,8 @@ from tunesmith.search.stalling import Stall
 from tunesmith.specs.space import Configuration, Space
 
 _FARTHEST = 3  # steps along one parameter's sorted values
-_PATIENCE_BEFORE = 0.5  # neighbours are tried while the model still searches, which costs no wait
-_BUDGET_BEFORE = 0.75
+# Shares of the patience and of the budget. Any earlier, the model does better with those trials.
+_PATIENCE_BEFORE, _BUDGET_BEFORE = 0.9, 0.9
 
 
 class Ending:

@@ -52,8 +52,9 @@ class Stopwatch:
         self._begin(plan)
         runs = [self._runner.run_checked(plan), self._run(plan)]
         needs_warming = self._device.type == "cpu" and self.state == "warm"
+        is_busy = self._is_busy()
         while True:
-            times = self._times(plan, runs, self._is_busy())
+            times = self._times(plan, runs, is_busy)
             if not (_is_contender(times, best_ms) or (needs_warming and _is_early(times, best_ms))):
                 return self._outcome(plan, runs[len(runs) // 2 :])
             runs.append(self._run(plan))
