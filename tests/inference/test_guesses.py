@@ -22,6 +22,7 @@ SCALE = """kernel void k(global float* a, int n) {
 }"""
 CALLS = "int g() { return get_group_id(0); } int f() { return g(); }"
 JOIN = "#define J(a, b) a##b"
+INDIRECT = "\n#define J(a, b) P(a, b)"
 PLANE = """kernel void k(global float* a, int cols, int lines) {
     const int i = get_global_id(0), j = get_global_id(1);
     if (i >= cols || j >= lines) return;
@@ -78,6 +79,12 @@ def with_line(line, before=""):
         (with_line("a[i] = (int)atomic_inc(b);"), "atomic_inc"),
         (with_line("a[i] = NEXT", "#define NEXT atomic_inc(b);"), "atomic_inc"),
         (with_line("atomic_xchg(b, i);"), "atomic_xchg"),
+        (with_line("atomic_min(b, i); atomic_min((global uint*)b, -i);"), "atomic_min"),
+        (with_line("atomic_inc(b);\n#ifdef F\na[i] = b[0];\n#endif\n"), "atomic_inc"),
+        (
+            with_line("J(J(l, o), J(c, J(a, l))) int t[4];", JOIN.replace("J", "P") + INDIRECT),
+            "local",
+        ),
         (with_line("atomic_add(b, i); atomic_max(b, i);"), "atomic_add"),
         (with_line("atomic_add(b, 1); a[i] = b[0];"), "atomic_add"),
         (with_line("atomic_add(b, 1), a[i] = *(b);"), "atomic_add"),
@@ -99,6 +106,10 @@ def test_any_doubt_leaves_the_work_group_size_alone(read, code, word):
         with_line("if (i > 2) atomic_inc(&b[a[i]]); else atomic_add(b + 1, 2);"),
         with_line("a[i] = 1;", "kernel void other(global int* a) { a[get_local_id(0)] = 1; }"),
         with_line("a[i] = 1;", "__attribute__((work_group_size_hint(8, 1, 1)))"),
+        with_line("int l = 1, o = 2, c = 3; J(a, )[i] = l + o + c;", JOIN),
+        with_line("\n#ifdef F\na[0] = 1;\n#endif\nint l, o, c; J(a, )[i] = l = o = c = 1;", JOIN),
+        with_line("count(b, a[i]);", "void count(global int* to, int at) { atomic_inc(to + at); }"),
+        with_line("a[i] = 1; goto end; a[i] = 2; end: ;"),
     ],
 )
 def test_indifferent_kernels_are_tuned(read, code):
@@ -133,6 +144,18 @@ def test_buffers_cover_strided_indices(read):
 def test_a_stride_may_follow_the_id(read, index):
     spec = guess(read(with_line(f"a[{index}] = 1;"))).problem.spec
     assert spec.arguments["a"].count.value(spec.sizes[0]) >= 3 * spec.sizes[0]["x"]
+
+
+def test_guesses_follow_arguments_into_helpers_and_through_local_memory(read):
+    code = """bool is_outside(int at, int end) { return at >= end; }
+    kernel void k(global int* order, global int* plain, local int* copy, int u) {
+        if (is_outside(get_global_id(0), u)) return;
+        copy[0] = order[0];
+        plain[copy[0]] += 1;
+    }"""
+    arguments = guess(read(code)).problem.spec.arguments
+    assert str(arguments["u"].value) == "x"
+    assert arguments["order"].range[1] == 16 < arguments["plain"].range[1]
 
 
 def test_a_step_that_parts_rows_is_a_stride(read):

@@ -147,6 +147,12 @@ def test_an_enumerator_in_a_helper_is_not_taken_for_an_argument():
     assert "put(b)" in own_text(problem, {rw.FIXED_GROUP: 1})
 
 
+def test_a_loop_across_the_whole_grid_is_unrolled_once_its_step_is_known():
+    body = "int all = get_global_size(0); for (long j = i; j < 9 * n; j += all) b[j] = a[j];"
+    found = text(kernel(body), AHEAD | {rw.CONSTANTS: 1, rw.UNROLL: 2})
+    assert found.index("a[(j + 64)]") < found.index("b[j] =")
+
+
 def test_ids_of_a_group_come_from_the_global_id():
     code = """kernel void k(global int* a, global int* b) {
         b[get_group_id(0) * 8 + get_local_id(0)] = a[get_local_id(0)] + a[8 + get_group_id(0)]; }"""

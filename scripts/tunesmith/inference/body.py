@@ -1,9 +1,9 @@
 """What a kernel's tree says of its launch and its arguments."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 
-from tunesmith.rewrites.analyses.effects import assignments, sources
+from tunesmith.rewrites.analyses.effects import assignments, sources, whole_of
 from tunesmith.rewrites.analyses.folding import value_of
 from tunesmith.rewrites.analyses.guards import bounds_of_ids, without_conversions
 from tunesmith.rewrites.building import Names, block
@@ -23,6 +23,7 @@ from tunesmith.rewrites.tree import (
     Function,
     Node,
     Reduce,
+    Shared,
     Variable,
     literal,
 )
@@ -113,23 +114,16 @@ class Body:
         """Whether what it points to may become an index or a loop's bound."""
         if not self.kernel or self.kernel.obstacle:
             return True
-        steering: list[Node] = []
-        for node in self.tree.nodes:
-            if isinstance(node, LOOPS):
-                steering += [each for each in node.children if not isinstance(each, Block)]
-            elif any(not each.type.size for each in node.children) and node.type.form != "other":
-                is_place = not isinstance(node, Assign)
-                steering += [
-                    e for e in node.children if e.type.bits and (is_place or not node.type.size)
-                ]
-        return any(pointer in each.variables for each in sources(self.tree, block(steering)))
+        steering = block(each for node in self.tree.nodes for each in _steering_operands(node))
+        return any(pointer in each.variables for each in sources(self.tree, steering))
 
     def holds_starts(self, pointer: str) -> bool:
         """Whether `pointer[i]` and `pointer[i + 1]` bound a range, as a sparse matrix's rows do."""
         copies = (each.value for each in self.tree.nodes if isinstance(each, Assign | Declare))
         limits = (each.right for each in self.tree.find(Binary) if each.operator == "<")
         values = [without_conversions(each) for each in (*copies, *limits) if each]
-        indices = {str(e.index) for e in values if isinstance(e, Element) and e.buffer == pointer}
+        loads = [each for each in values if isinstance(each, Element) and each.buffer == pointer]
+        indices = {str(each.index) for each in loads if not any(products_in(each.index))}
         return self.tree.has(*LOOPS) and any(f"{each} + 1" in indices for each in indices)
 
     def offsets(self, pointer: str) -> list[Node]:
@@ -178,6 +172,17 @@ def products_in(node: Node) -> Iterator[tuple[Node, Node]]:
         yield without_conversions(factors[0]), without_conversions(factors[1])
 
 
+def _steering_operands(node: Node) -> list[Node]:
+    """Those that bound a loop or say where in memory. What goes to local memory may do so later."""
+    if isinstance(node, LOOPS):
+        return [each for each in node.children if not isinstance(each, Block)]
+    if isinstance(node, Assign) and node.target.type.form != "pointer":
+        whole = whole_of(node.target)
+        return [node.value] * (isinstance(whole, Access | Shared) and whole.space == "local")
+    has_memory = any(each.type.element or each.type.form == "image" for each in node.children)
+    return [each for each in node.children if each.type.bits] * has_memory
+
+
 def _loads(node: Node) -> bool:
     return node.has(Access) or any(call.kind == "read" for call in node.find(Call))
 
@@ -217,11 +222,11 @@ class _Follower:
             block([*call.helper.parameters, call.helper.body])
         ).statements
         start: list[Node] = []
-        passed: Mapping[str, Node] = {}
+        passed = {}
         for parameter, argument in zip(parameters, call.arguments, strict=False):
             assert isinstance(parameter, Declare)
             if name_of(argument) and parameter.variable.name not in assignments(body):
-                passed = {**passed, parameter.variable.name: argument}
+                passed[parameter.variable.name] = argument
             else:
                 start.append(Declare("", parameter.variable, None, argument))
         return [*start, self.followed(block([body.substituted(passed)]))]

@@ -8,11 +8,12 @@ from collections.abc import Mapping
 
 from tunesmith.expressions import Expression, Value
 from tunesmith.rewrites.analyses.effects import changing
+from tunesmith.rewrites.analyses.folding import value_of
 from tunesmith.rewrites.building import number
 from tunesmith.rewrites.original import Original
 from tunesmith.rewrites.rewrite import Chosen, Draft, Rewrite
 from tunesmith.rewrites.transforms.queries import answering, asked_by
-from tunesmith.rewrites.tree import Function, Variable
+from tunesmith.rewrites.tree import Declare, For, Function, Reduce, Variable
 from tunesmith.rewrites.value_types import SIZE
 from tunesmith.specs import rewriting as rw
 from tunesmith.specs.bindings import bindings_of
@@ -43,7 +44,22 @@ class Constants(Rewrite):
             sizes = {axis: number(each.value(draft.values), SIZE) for axis, each in grid.items()}
             kernel = answering(kernel, {(_GRID, axis): size for axis, size in sizes.items()})
             draft = draft.assuming_sizes(name for each in grid.values() for name in each.names)
-        return draft.with_kernel(kernel).assuming(scalars=scalars)
+        return draft.with_kernel(_with_known_steps(kernel)).assuming(scalars=scalars)
+
+
+def _with_known_steps(kernel: Function) -> Function:
+    """A loop that steps by a variable, as one across the whole grid does, can then be unrolled."""
+    changed, known = changing(kernel.body), dict[tuple[str, int], int]()
+    for each in kernel.body.find(Declare):
+        value = value_of(each.value, known) if each.value else None
+        if value is not None and each.variable.name not in changed:
+            known[each.variable.name, 0] = value
+    advances = (each.advance for each in kernel.body.find(For))
+    steps = {}
+    for step in (each.value for each in advances if isinstance(each, Reduce)):
+        if not step.type.is_vector and (value := value_of(step, known)) is not None:
+            steps[step] = number(value, step.type)
+    return kernel.with_body(kernel.body.replacing(steps))
 
 
 def with_scalars(original: Original, kernel: Function, values: Mapping[str, Value]) -> Function:
