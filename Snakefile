@@ -3,6 +3,7 @@
 
 include: "rules/common.smk"
 include: "rules/extract.smk"
+include: "rules/devices.smk"
 include: "rules/replacements.smk"
 include: "rules/corpus.smk"
 include: "rules/imports.smk"

@@ -2,19 +2,7 @@
 
 from uuid import uuid4
 
-from tunesmith.snakemake_glue.fleet import fleet_of
-from tunesmith.snakemake_glue.internals import limit_resource
-
 TUNED_SOURCES = [name for name, source in SETTINGS.sources.items() if source.tune]
-
-with log_to(None):
-    FLEET = fleet_of(SETTINGS, workflow)
-
-for name, limit in FLEET.limits().items():
-    limit_resource(workflow, name, limit)
-
-DEVICES = list(FLEET.settings)
-HARDWARE = {label: hand_over(each) for label, each in FLEET.assignments.items()}
 TUNING_DATABASES = expand("results/tuning/{device}/{source}.db", device=DEVICES, source=TUNED_SOURCES)
 # A cluster's drivers cannot be seen from here, so in every run the second round's jobs look.
 DRIVER_CHECKS = dict.fromkeys(FLEET.unseen_drivers(), uuid4().hex)

@@ -10,7 +10,7 @@ from tunesmith.authoring.trying import judge, rejection
 from tunesmith.authoring.verdicts import Verdict
 from tunesmith.cores import usable_cores
 from tunesmith.devices.slots import Slot
-from tunesmith.errors import InputError, TunesmithError
+from tunesmith.errors import InputError
 from tunesmith.opencl import discovery
 from tunesmith.opencl.claims import claim
 from tunesmith.replacements.files import Submission, read_submission
@@ -37,9 +37,7 @@ def try_replacement(
     try:
         submission = read_submission(path)
     except InputError as error:
-        return rejection(path, error)
-    except TunesmithError as error:  # the mistakes of its spec, each with its place
-        return rejection(path, InputError(path, str(error)))
+        return rejection(error)
     parser = Worker(server, object)  # it parses while the device is opened
     parser.send(_find_problems, submission, config)
     try:
@@ -57,7 +55,7 @@ def try_replacement(
     except InputError as error:
         if Path(error.file) not in (submission.path, submission.spec_path):
             raise
-        verdict = rejection(submission, error)
+        verdict = rejection(error, submission.kernels[0])
     finally:
         parser.release()
     keep_verdict(_JOURNALS / discovery.label_of(slots[0].device), verdict)
@@ -101,8 +99,9 @@ def brief(server: ForkServer, kernel: str, source: PathLike | None, device: obje
 
 
 def _find_originals(_: object, kernel: str, config: Config) -> list[Problem]:
-    from tunesmith.authoring.originals import extracted
+    from tunesmith.authoring.originals import extract_forms, fresh_answers
     from tunesmith.authoring.problems import problem_of
 
-    with extracted([kernel], config.sources) as (records, _):
+    with fresh_answers() as answers:
+        records = extract_forms([kernel], config.sources, answers)
         return [problem_of(each, config.tune) for each in records]

@@ -16,6 +16,7 @@ from tunesmith.authoring.history import verdicts_of
 from tunesmith.authoring.launches import scalars_of
 from tunesmith.authoring.limits import MeasuredLimits, limits_file, measure_limits
 from tunesmith.authoring.verdicts import spelt
+from tunesmith.devices.identity import Device
 from tunesmith.outcomes import Unfit
 from tunesmith.rewrites import describe
 from tunesmith.settings.tuning import TuneSettings
@@ -49,7 +50,7 @@ class Briefing:
 
     problems: Sequence[Problem]
     launches: Sequence[Sequence[_Launch]]
-    workers: DeviceWorkers
+    device: Device
     limits: MeasuredLimits
     journal: Path
 
@@ -60,7 +61,7 @@ class Briefing:
         return environment.from_string(template).render(
             name=name,
             forms=[*zip(self.problems, self.launches, strict=True)],
-            device=self.workers.slot.device,
+            device=self.device,
             limits=self.limits,
             verdicts=[*verdicts_of(self.journal, name)][-_MOST_LISTED:],
         )
@@ -77,7 +78,7 @@ async def briefing_for(
         for problem in problems:
             cases = cases_of(problem, TuneSettings(), device, Path(scratch))
             launches.append([await _launch(case, workers, limits, databases) for case in cases])
-    return Briefing(problems, launches, workers, limits, journal)
+    return Briefing(problems, launches, device, limits, journal)
 
 
 async def _limits(workers: DeviceWorkers, file: Path) -> MeasuredLimits:

@@ -23,22 +23,28 @@ class UnknownKernelError(TunesmithError):
 
 
 @contextmanager
-def extracted(
-    names: Collection[str], sources: Mapping[str, Source]
-) -> Iterator[tuple[list[KernelRecord], Answers]]:
-    """Each form of these kernels, and the parser, for what is then done with them."""
-    known: list[str] = []
+def fresh_answers() -> Iterator[Answers]:
+    """A parser without a cache. It forks, so this process must have no threads."""
     with (
         TemporaryDirectory(prefix="tunesmith-") as scratch,
         open_answers(Path(scratch, "answers.db"), processes=1) as answers,
     ):
+        yield answers
+
+
+def extract_forms(
+    names: Collection[str], sources: Mapping[str, Source], answers: Answers
+) -> list[KernelRecord]:
+    """Each form of these kernels that has a recording or a spec."""
+    known: list[str] = []
+    with TemporaryDirectory(prefix="tunesmith-") as scratch:
         found = [
             record
             for label, source in sources.items()
             for record in _records(label, source, names, known, Path(scratch), answers)
             if record.name in names
         ]
-        yield _usable(found, names, known), answers
+    return _usable(found, names, known)
 
 
 def _usable(

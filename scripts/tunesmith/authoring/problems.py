@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from tunesmith.authoring.originals import UnknownKernelError, extracted
+from tunesmith.authoring.originals import UnknownKernelError, extract_forms, fresh_answers
 from tunesmith.digests import digest
 from tunesmith.errors import InputError
 from tunesmith.extract.parsing.requests import Answerer
@@ -48,7 +48,8 @@ def find_problems(
     submission: Submission, sources: Mapping[str, Source], settings: TuneSettings
 ) -> list[Problem]:
     try:
-        with extracted(submission.kernels, sources) as (records, answers):
+        with fresh_answers() as answers:
+            records = extract_forms(submission.kernels, sources, answers)
             return problems_with(submission, records, answers, settings)
     except UnknownKernelError as error:
         raise InputError(submission.path, str(error)) from None

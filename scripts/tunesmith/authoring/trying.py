@@ -15,7 +15,7 @@ from tunesmith.cores import usable_cores
 from tunesmith.digests import canonical_json
 from tunesmith.errors import InputError, KernelError
 from tunesmith.outcomes import Outcome, Unfit
-from tunesmith.replacements.files import Submission
+from tunesmith.replacements.files import CompilerMessage, Submission
 from tunesmith.replacements.programs import text_of
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.problem import Problem
@@ -37,10 +37,9 @@ _TIMED_SECONDS, _TURN_SECONDS = 0.15, 0.001
 _COMPILER_PLACE = re.compile(r":(\d+):\d+: (?:fatal )?error: (.*)")
 
 
-def rejection(submission: Submission | Path, error: InputError) -> Verdict:
+def rejection(error: InputError, kernel: str = "") -> Verdict:
     """For a mistake that shows before anything runs."""
-    kernel = "" if isinstance(submission, Path) else submission.kernels[0]
-    status = "compile_error" if error.line else "invalid"
+    status = "compile_error" if isinstance(error, CompilerMessage) else "invalid"
     place = {"file": str(error.file), "line": error.line}
     return Verdict(**place, kernel=kernel, accepted=False, status=status, reason=error.cause)
 

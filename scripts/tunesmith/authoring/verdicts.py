@@ -1,6 +1,7 @@
 """What trying a replacement comes to."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 from tunesmith.documents import Model
 from tunesmith.expressions import Value
@@ -22,7 +23,7 @@ class ServedLaunch(Model):
 class Verdict(Model):
     """`str` gives it in words, and `model_dump_json` as `tunesmith try --json` prints it."""
 
-    format: int = 1
+    format: Literal[1] = 1
     file: str
     kernel: str = ""
     accepted: bool

@@ -23,7 +23,7 @@ UPDATE kernels SET (benchmark, oracle) = (
 
 def build_corpus(extracted: Path, target: Path, labels: tuple[Labels, ...] = ()) -> None:
     """Merge duplicates, keep every origin, and print a summary."""
-    files, origins = [], []
+    files, origins, proposals = [], [], []
 
     def distinct_kernels() -> Iterator[dict[str, object]]:
         """One at a time, since their texts may not fit in memory."""
@@ -31,6 +31,8 @@ def build_corpus(extracted: Path, target: Path, labels: tuple[Labels, ...] = ())
         for record in read_records(extracted):
             if file := record.file:
                 files.append(file.model_dump(include={"origin", "digest", "lines"}))
+            if record.proposal:
+                proposals.append(record.proposal.model_dump())
             if kernel := record.kernel:
                 key = _id_of(kernel)
                 origins.append({"kernel_id": key, **_origin(kernel, labels)})
@@ -42,6 +44,7 @@ def build_corpus(extracted: Path, target: Path, labels: tuple[Labels, ...] = ())
         database.table("kernels").insert_all(distinct_kernels())
         database.table("files").insert_all(files, ignore=True)
         database.table("origins").insert_all(origins, ignore=True)
+        database.table("proposals").insert_all(proposals)
         database.execute(_LABEL_KERNELS)
         database.table("kernels").enable_fts(["name", "code"])
         summary = describe(database.conn, target), describe_rejections(database.conn, target)

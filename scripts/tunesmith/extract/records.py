@@ -40,16 +40,35 @@ class FileRecord(Model):
     lines: int
 
 
+class ProposalRecord(Model):
+    """One round of a proposer: what it printed, and the verdict."""
+
+    kernel: str
+    round: int
+    answer: str
+    file: str
+    accepted: bool
+    status: str
+    reason: str = ""
+    gain: float | None = None
+
+
 class Record(Model):
     kernel: KernelRecord | None = None
     file: FileRecord | None = None
+    proposal: ProposalRecord | None = None
 
 
-def write_records(path: Path, records: Iterable[KernelRecord | FileRecord]) -> None:
+_KEYS = {KernelRecord: "kernel", FileRecord: "file", ProposalRecord: "proposal"}
+
+
+def write_records(
+    path: Path, records: Iterable[KernelRecord | FileRecord | ProposalRecord]
+) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.write(HEADER)
         for each in records:
-            record = Record(file=each) if isinstance(each, FileRecord) else Record(kernel=each)
+            record = Record.model_validate({_KEYS[type(each)]: each})
             file.write(record.model_dump_json(exclude_defaults=True) + "\n")
 
 

@@ -18,7 +18,7 @@ from tunesmith.extract.recordings import reading_of
 from tunesmith.extract.records import KernelRecord
 from tunesmith.extract.with_specs.macros import varying_macros
 from tunesmith.record.recording import read_recording
-from tunesmith.replacements.files import Submission
+from tunesmith.replacements.files import CompilerMessage, Submission
 from tunesmith.replacements.offering import launch_names
 from tunesmith.replacements.programs import body_start
 from tunesmith.settings.sources import Source
@@ -97,8 +97,8 @@ def _replacement_for(
     record = reading.records[spec.kernel]
     if record.status != "ok":
         if placed := re.match(rf"{re.escape(str(submission.path))}:(\d+): ", record.reason):
-            raise InputError(submission.path, record.reason[placed.end() :], int(placed[1]))
-        raise InputError(submission.path, record.reason)
+            raise CompilerMessage(submission.path, record.reason[placed.end() :], int(placed[1]))
+        raise CompilerMessage(submission.path, record.reason)
     signature = record.signatures[spec.kernel]
     for mistake in _mistakes_in_code(record, submission, reading.spec or spec, arguments):
         raise InputError(submission.path, mistake, record.line if submission.text else None)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from tunesmith.digests import digest, file_digest
 from tunesmith.documents import Model, read_yaml, validate
-from tunesmith.errors import InputError
+from tunesmith.errors import InputError, TunesmithError
 from tunesmith.expressions import Expression
 from tunesmith.specs.keys import Extents, Identifier, Listed, Tolerance
 from tunesmith.specs.loading import SPEC_SUFFIXES
@@ -20,6 +20,10 @@ from tunesmith.syntax.limits import RefusedError
 
 FOLDER = Path("replacements")
 _CODE_SUFFIX = ".cl"
+
+
+class CompilerMessage(InputError):
+    """A replacement does not compile."""
 
 
 class LocalArgument(Model):
@@ -76,7 +80,7 @@ def read_submission(path: Path) -> Submission:
     spec_path = next(filter(_is_spec, [path, *beside]), None)
     spec = ReplacementSpec()
     if spec_path:
-        spec = validate(ReplacementSpec, read_yaml(spec_path) or {}, spec_path)
+        spec = _read_spec(spec_path)
     try:
         text = read_text(code) if code else ""
     except RefusedError as error:
@@ -87,6 +91,15 @@ def read_submission(path: Path) -> Submission:
     if not submission.kernels:
         raise InputError(path, "kernel: name the kernel whose launch this spec changes")
     return submission
+
+
+def _read_spec(path: Path) -> ReplacementSpec:
+    data = read_yaml(path)
+    try:
+        return validate(ReplacementSpec, data or {}, path)
+    except TunesmithError as error:  # its first line has the place of the first mistake
+        line, cause = re.findall(r"(?s)^(?::(\d+))?: (.*)", str(error).removeprefix(str(path)))[0]
+        raise InputError(path, cause, int(line) if line else None) from None
 
 
 def folder_digest(folder: Path) -> str:

@@ -12,6 +12,7 @@ from tunesmith.errors import InputError, TunesmithError
 from tunesmith.settings.devices import DeviceSettings
 from tunesmith.settings.headers import HeaderSettings
 from tunesmith.settings.imports import Aliases, Import
+from tunesmith.settings.proposer import ProposerSettings
 from tunesmith.settings.sources import Source
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs.spec import Listed
@@ -36,6 +37,7 @@ class Config(Model):
     imports: Annotated[tuple[Import, ...], Listed] = ()
     aliases: Aliases = Aliases()
     tune: TuneSettings = TuneSettings()
+    proposer: ProposerSettings | None = None  # nothing is sent anywhere without one
     only: Annotated[tuple[str, ...], Listed] = ()  # measure just these kernels
     headers: HeaderSettings = HeaderSettings()
     exports: Annotated[tuple[Export, ...], Listed] = ()

@@ -32,7 +32,14 @@ def _create_tables(database: "Database") -> None:
     database.table("files").create({"origin": str, "digest": str, "lines": int}, pk="origin")
 
 
-CORPUS = Format("corpus", int.from_bytes(b"TSco"), (_create_tables,))
+def _add_proposals(database: "Database") -> None:
+    """What a proposer printed in each round, and the verdict."""
+    candidate = {"kernel": str, "round": int, "answer": str, "file": str}
+    verdict = {"accepted": int, "status": str, "reason": str, "gain": float}
+    database.table("proposals").create(candidate | verdict)
+
+
+CORPUS = Format("corpus", int.from_bytes(b"TSco"), (_create_tables, _add_proposals))
 
 
 def read_kernels(path: Path) -> Iterator[Kernel]:
