@@ -48,16 +48,14 @@ IdleBuffers::iterator cheapest_to_evict(IdleBuffers& idle, size_t excess) {
 }  // namespace
 
 Allocation::Allocation(cl_device_id device, size_t bytes) : device(device), bytes(bytes) {
-  static const Savings& experiment = savings_for(device);
-  const size_t slack = experiment.slack;
   PoolState& pool = per_process<PoolState>();
   Evicted evicted;
   const std::lock_guard lock(pool.mutex);
   DeviceMemory& it = pool.devices[device];
   it.in_use += bytes;
   it.peak = std::max(it.peak, it.in_use);
-  while (it.in_use + it.idle_bytes > it.peak + slack) {
-    it.move_out(cheapest_to_evict(it.idle, it.in_use + it.idle_bytes - it.peak - slack), evicted);
+  while (it.in_use + it.idle_bytes > it.peak) {
+    it.move_out(cheapest_to_evict(it.idle, it.in_use + it.idle_bytes - it.peak), evicted);
   }
 }
 

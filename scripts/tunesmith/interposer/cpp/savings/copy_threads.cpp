@@ -1,14 +1,28 @@
 #include "copy_threads.hpp"
 
+#include <linux/futex.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <chrono>
+#include <climits>
 #include <thread>
 
 #include "cores.hpp"
 #include "per_process.hpp"
 
 namespace interposer {
+namespace {
+
+/// Leaves the core to its other hardware thread for a moment.
+void relax() {
+#ifdef __SSE2__
+  __builtin_ia32_pause();
+#endif
+}
+
+}  // namespace
 
 CopyThreads::Shift::Shift(HostCopy& copy, const Savings& savings)
     : threads_(per_process<CopyThreads>()) {
@@ -59,26 +73,24 @@ void CopyThreads::help() {
 }
 
 void CopyThreads::await_news(unsigned seen, bool may_spin) {
+  // Waking a thread takes about as long as a piece does, and transfers often come in a row.
   const auto bedtime = std::chrono::steady_clock::now() + std::chrono::microseconds(spin_);
   while (may_spin && std::chrono::steady_clock::now() < bedtime) {
-    if (news_ != seen) return;
+    for (int i = 0; i < 100; ++i) {
+      if (news_ != seen) return;
+      relax();
+    }
     std::this_thread::yield();
   }
-  std::unique_lock lock(mutex_);
   ++sleeping_;
-  has_news_.wait(lock, [&] { return news_ != seen; });
+  syscall(SYS_futex, &news_, FUTEX_WAIT_PRIVATE, seen, nullptr, nullptr, 0);
   --sleeping_;
-  lock.unlock();
-  // Each wakes two more, so that the program's thread pays for one.
-  has_news_.notify_one();
-  has_news_.notify_one();
 }
 
 void CopyThreads::announce() {
   ++news_;
-  if (!sleeping_) return;
-  std::unique_lock{mutex_}.unlock();  // a thread that was about to sleep does so now
-  has_news_.notify_one();
+  // Unlike a condition variable, this wakes them without a lock that each would wait for.
+  if (sleeping_) syscall(SYS_futex, &news_, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
 }
 
 }  // namespace interposer

@@ -1,9 +1,6 @@
 // The threads that help with one staged transfer at a time. They never call OpenCL.
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
-
 #include "host_copy.hpp"
 
 namespace interposer {
@@ -33,8 +30,6 @@ class CopyThreads {
 
   size_t helpers_ = 0, most_asked_ = 1;
   std::atomic<size_t> spin_{0}, wanted_{0}, numbered_{0};
-  std::mutex mutex_;
-  std::condition_variable has_news_;
   alignas(64) std::atomic<unsigned> news_{0};
   alignas(64) std::atomic<HostCopy*> copy_{nullptr};
   std::atomic<unsigned> working_{0}, sleeping_{0};

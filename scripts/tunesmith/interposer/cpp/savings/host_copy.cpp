@@ -38,6 +38,16 @@ void copy_past_caches(char* target, const char* source, size_t bytes) {
   std::memcpy(target, source, bytes);
 }
 
+/// The device writes a slot fastest if no core's cache holds it.
+void copy_without_keeping(char* target, const char* source, size_t bytes) {
+  constexpr size_t line = 64, run = 8 * line, ahead = 2048;
+  for (; bytes >= run; bytes -= run, target += run, source += run) {
+    for (size_t i = 0; i < run; i += line) __builtin_prefetch(source + ahead + i, 0, 0);
+    for (size_t i = 0; i < run; i += line) std::memcpy(target + i, source + i, line);
+  }
+  std::memcpy(target, source, bytes);
+}
+
 }  // namespace
 
 HostCopy::HostCopy(bool is_read, HostRegion host, const std::vector<Piece>& pieces, Slots slots,
@@ -86,13 +96,6 @@ bool HostCopy::populate_a_block() {
   const std::uintptr_t aligned = (start / block_bytes + block) * block_bytes;
   const std::uintptr_t from = std::max(aligned, start / page * page);
   const std::uintptr_t to = std::min(aligned + block_bytes, start + host_.bytes());
-  if (savings_.pages == 3 && to - from == block_bytes) {
-    unsigned char in[512];
-    if (!mincore(reinterpret_cast<void*>(from), block_bytes, in) && !(in[256] & 1)) {
-      madvise(reinterpret_cast<void*>(from), 4096, populate_for_writing);
-      madvise(reinterpret_cast<void*>(from), to - from, 25);
-    }
-  }
   madvise(reinterpret_cast<void*>(from), to - from, populate_for_writing);
   populated_blocks_[block] = true;
   return true;
@@ -110,7 +113,9 @@ bool HostCopy::copy_a_chunk() {
     const Triple place = host_.place_of(byte);
     const size_t bytes = std::min(end - byte, host_.extent[0] - place[0]);
     char* const own = host_.at(place);
-    if (savings_.stream & (is_read_ ? 2 : 1)) {
+    if (is_read_ && savings_.stream & 4) {
+      copy_without_keeping(own, pinned, bytes);
+    } else if (savings_.stream & (is_read_ ? 2 : 1)) {
       copy_past_caches(is_read_ ? own : pinned, is_read_ ? pinned : own, bytes);
     } else {
       std::memcpy(is_read_ ? own : pinned, is_read_ ? pinned : own, bytes);

@@ -64,4 +64,18 @@ inline std::vector<Piece> pieces_of(Triple whole, std::size_t most_bytes, std::s
   return pieces;
 }
 
+/// Nothing overlaps with the host's work on the first piece of a write, or on the last of a read.
+/// So that piece becomes a quarter, a quarter and a half, from the outside in.
+/// Precondition: the pieces are those of one row, which may be cut anywhere.
+inline void taper(std::vector<Piece>& pieces, bool at_end) {
+  for (int halvings = 0; halvings < 2; ++halvings) {
+    const auto outer = at_end ? pieces.end() - 1 : pieces.begin();
+    const std::size_t half = outer->bytes() / 2, middle = outer->first_byte + half;
+    if (half < 512 << 10) return;  // a further command would cost more than it hides
+    const Piece second{{middle, 0, 0}, {outer->bytes() - half, 1, 1}, middle};
+    outer->extent[0] = half;
+    pieces.insert(outer + 1, second);
+  }
+}
+
 }  // namespace interposer

@@ -31,7 +31,7 @@ constexpr std::pair<std::string_view, size_t Savings::*> savings_by_name[] = {
     {"spin", &Savings::spin},
     {"stream", &Savings::stream},
     {"pages", &Savings::pages},
-    {"slack", &Savings::slack},
+    {"taper", &Savings::taper},
 };
 
 bool assign_saving(Savings& savings, std::string_view assignment) {

@@ -15,7 +15,7 @@ struct Savings {
   size_t threshold = 1 << 20;  // the bytes of the smallest staged transfer
   size_t nonblocking = 0;      // stage those that need not block too, if their queue is idle
   size_t uploads = 0;          // stage CL_MEM_COPY_HOST_PTR too
-  size_t slots = 4, chunk = 128 << 10, spin = 300, stream = 0, pages = 1, slack = 0;
+  size_t slots = 4, chunk = 128 << 10, spin = 300, stream = 1, pages = 1, taper = 1;
 };
 
 const Savings& savings_for(cl_device_id device);

@@ -59,6 +59,14 @@ std::shared_ptr<PinnedMemory> pinned_memory_of(WatchedContext& context, const Sa
   return context.pinned;
 }
 
+std::vector<Piece> planned_pieces(const Transfer& transfer, size_t most_bytes, bool may_taper) {
+  const Triple extent = transfer.host.extent;
+  std::vector<Piece> pieces = pieces_of(extent, most_bytes, transfer.element);
+  if (may_taper && extent[0] == transfer.host.bytes() && transfer.element == 1)
+    taper(pieces, transfer.is_read);
+  return pieces;
+}
+
 class Pipeline;
 
 struct StagingState {
@@ -80,7 +88,7 @@ class Pipeline {
         transfer_(transfer),
         slots_(slots),
         savings_(savings),
-        pieces_(pieces_of(transfer.host.extent, slots.bytes_each, transfer.element)),
+        pieces_(planned_pieces(transfer, slots.bytes_each, savings.taper)),
         events_(pieces_.size()),
         copy_(transfer.is_read, transfer.host, pieces_, slots, savings) {}
 
@@ -153,8 +161,9 @@ class Pipeline {
   bool copy_piece(size_t index, size_t lead, CopyThreads::Shift& shift) {
     while (!copy_.is_copied(index)) {
       const bool is_next_sent = allowed_ < pieces_.size() && allowed_ - lead < sent_;
-      if (is_next_sent && (allowed_ == index || is_complete(events_[allowed_ - lead]))) {
-        if (!wait_for(events_[allowed_ - lead])) return false;
+      const bool is_moved = is_next_sent && is_complete(events_[allowed_ - lead]);
+      if (is_moved || allowed_ == index) {
+        if (!is_moved && !wait_for(events_[allowed_ - lead])) return false;
         copy_.allow(++allowed_);
         shift.announce();
       } else if (!copy_.copy_a_chunk() && (shift.has_helpers() || !copy_.populate_a_block())) {
