@@ -38,7 +38,7 @@ def measure(folder: Path, asked: argparse.Namespace) -> None:
         write_image(folder / f"{name}.pfm", *size)
         command = ("sh", str(HELPERS / "darktable.sh"), f"{name}.pfm", key)
         runs[name] = Runs(Program("darktable", name, command), folder)
-    runs["recorded"].seconds(plain, [*TUNESMITH, "record", "--name", "darktable", "--"])
+    runs["recorded"].once(plain, [*TUNESMITH, "record", "--name", "darktable", "--"])
     seconds = tune(folder, None, {"seconds": asked.seconds} if asked.seconds else {})
     print(f"Tuning took {seconds:.0f} s on {device.name}.", flush=True)
     if asked.details:
@@ -46,14 +46,15 @@ def measure(folder: Path, asked: argparse.Namespace) -> None:
     gains = {}
     for name, each in runs.items():
         found = compare(each, plain, asked)
-        gains[name] = found["plain ms"] / found["tuned ms"]
+        before, after = found["plain kernel ms"], found["tuned kernel ms"]
+        gains[name] = before / after
         print(
-            f"{name} image, {SIZES[name][0]} x {SIZES[name][1]}: kernels {found['plain ms']:.0f} "
-            f"-> {found['tuned ms']:.0f} ms, {gains[name]:.2f} times as fast",
+            f"{name} image, {SIZES[name][0]} x {SIZES[name][1]}: kernels {before:.0f} -> "
+            f"{after:.0f} ms, {gains[name]:.2f} times as fast",
             flush=True,
         )
     print(f"The other image has {gains['other'] / gains['recorded']:.0%} of the gain.")
-    if any(len(each.outputs) > 1 for each in runs.values()):
+    if any(each.verdict() != "same" for each in runs.values()):
         sys.exit("Some outputs differ from those of a plain run.")
 
 
@@ -63,7 +64,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--details", action="store_true", help="show each kernel and its winner")
     parser.add_argument("--folder", type=Path, help="work here, and keep the results")
-    parser.set_defaults(wall_runs=0)
+    parser.set_defaults(wall_runs=0, kernel_runs=None)
     asked = parser.parse_args()
     with TemporaryDirectory() as temporary:
         folder = (asked.folder or Path(temporary)).absolute()

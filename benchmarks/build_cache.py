@@ -6,17 +6,12 @@ It needs CLBlast's library (Debian's libclblast-dev) and OpenMM, and leaves out 
 """
 
 import argparse
-import sys
-from collections.abc import Iterator, Sequence
-from ctypes.util import find_library
-from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 from costs import Cost, cost_of
-from cpp_toolchain import compile_program
-from programs_catalog import HELPERS, environment_of_programs
+from programs_catalog import applications, environment_of_programs
 
 from tunesmith.interposer.compiling import untuned_library
 from tunesmith.interposer.environment import with_interposer
@@ -30,7 +25,8 @@ def main() -> None:
     plain = environment_of_programs(asked.driver)
     cached = with_interposer(plain, untuned_library()) | {"TUNESMITH_SAVINGS": "builds=1"}
     with TemporaryDirectory() as temporary:
-        for name, command in _programs(Path(temporary)):
+        for program in applications(["short"], Path(temporary)):
+            name, command = program.name, program.command
             cost_of(*command, folder=None, **plain)  # for the driver's own cache
             costs: dict[str, list[Cost]] = {"plain": [], "first": [], "later": []}
             for run in range(asked.runs):
@@ -38,14 +34,6 @@ def main() -> None:
                 for side, environment in zip(costs, (plain, own, own), strict=True):
                     costs[side].append(cost_of(*command, folder=None, **environment))
             _report(name, costs)
-
-
-def _programs(folder: Path) -> Iterator[tuple[str, Sequence[object]]]:
-    if find_library("clblast"):
-        source, flags = [HELPERS / "blas_calls.cpp"], ("-O1", "-Wl,--no-as-needed", "-lclblast")
-        yield "CLBlast", [compile_program(source, folder, folder / "blas", *flags)]
-    if find_spec("openmm"):
-        yield "OpenMM", [sys.executable, HELPERS / "short_simulation.py"]
 
 
 def _report(name: str, costs: dict[str, list[Cost]]) -> None:

@@ -1,10 +1,14 @@
 """Record, tune and run unmodified programs, and compare them with plain runs.
 
-    python benchmarks/programs.py [polybench | gemm ...] [ffmpeg] [opencv] [pyfai] --polybench DIR
+    python benchmarks/programs.py [SUITE | PROGRAM ...] [--polybench DIR]
+
+The suites are polybench, applications (arrays, video, clesperanto, convnet, water), unseen
+(volumes, scattering), short (openmm, clblast), ffmpeg, opencv and pyfai.
 
 The programs take their loader's first device. `--driver libnvidia-opencl.so.1` makes that a GPU,
 and `--device` names the same one for tuning. Kernel time is the sum of all launches' events, as
-the recorder sees them when it stores nothing. Wall time is taken in other runs, without it.
+the recorder sees them when it stores nothing. Wall time is taken in other runs, without it, and so
+are processor time and work, which is what a program times itself. Drivers' caches are warm.
 """
 
 import argparse
@@ -12,16 +16,14 @@ import math
 import os
 import re
 import shutil
-import subprocess
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
 
-from costs import TUNESMITH
+from costs import ROOT, TUNESMITH, cost_of
 from programs_catalog import (
     Program,
     add_device_options,
@@ -41,17 +43,9 @@ from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
 
 Environment = dict[str, str]
-COLUMNS = {
-    "plain": "plain ms",
-    "tuned": "tuned ms",
-    "gain": "gain",
-    " plain": "plain s",
-    "library": "tuned s",  # enabled by its variables, without Python
-    "first run": "first s",  # through `tunesmith run`
-    "record": "record s",
-    "  plain": "plain stopwatch",
-    " first run": "first stopwatch",
-}
+MEASURES = ("kernel ms", "work ms", "wall s", "processor s")
+SIDES = ("plain", "tuned")  # the latter by the library's variables, without Python
+TINY_PROGRAM = Program("", "tiny", (sys.executable, str(ROOT / "examples/program/multiply.py")))
 
 
 class Runs:
@@ -59,33 +53,34 @@ class Runs:
 
     def __init__(self, program: Program, folder: Path) -> None:
         self.program, self.folder = program, folder
-        self.outputs: set[str] = set()
+        self.outputs: dict[str, set[str]] = {side: set() for side in SIDES}
         self.printed = ""
 
-    def seconds(self, environment: Environment, before: Sequence[object] = ()) -> float:
-        command = [*map(str, before), *self.program.command]
-        start = time.perf_counter()
-        done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True)
-        seconds = time.perf_counter() - start
-        self.printed = (done.stdout + done.stderr).decode(errors="replace")
-        output = re.search(r"(?m)^(output|SHA256).*", self.printed)
-        if done.returncode or not output:
-            sys.exit(f"{self.program.name} ended with {done.returncode}:\n{self.printed}")
-        self.outputs.add(output[0])
-        return seconds
+    def once(self, environment: Environment, before: Sequence[object] = ()) -> dict[str, float]:
+        variables = environment.items() - os.environ.items()
+        cost = cost_of(*before, *self.program.command, folder=self.folder, **dict(variables))
+        self.printed = cost.output + cost.complaints
+        if not (output := re.search(r"(?m)^(output|SHA256).*", self.printed)):
+            sys.exit(f"{self.program.name} printed no digest:\n{self.printed}")
+        has_library = before or "OPENCL_LAYERS" in environment
+        self.outputs["tuned" if has_library else "plain"].add(output[0])
+        work = re.search(r"(?m)(?:^work|GPU Time in seconds:)\s*([\d.]+)", self.printed)
+        return {
+            "work ms": float(work[1]) * 1000 if work else math.nan,
+            "wall s": cost.seconds,
+            "processor s": cost.processor_seconds,
+        }
 
-    def stopwatch(self) -> float:
-        """The milliseconds that the latest run timed itself, as PolyBench does."""
-        found = re.search(r"GPU Time in seconds:\s*([\d.]+)", self.printed)
-        return float(found[1]) * 1000 if found else math.nan
+    def verdict(self) -> str:
+        if len(self.outputs["plain"]) > 1:
+            return "varies by itself"
+        return "same" if self.outputs["tuned"] == self.outputs["plain"] else "DIFFERENT"
 
     def kernel_ms(self, environment: Environment) -> dict[str, float]:
         timing = self.folder / "timing"
         shutil.rmtree(timing, ignore_errors=True)
         prepare(timing)
-        self.seconds(
-            with_interposer(environment, recorder_library()) | recorder_variables(timing, 0)
-        )
+        self.once(with_interposer(environment, recorder_library()) | recorder_variables(timing, 0))
         recording = read_recording(timing)
         if not recording.device_ms:
             sys.exit(f"{self.program.name} launched no kernel:\n{self.printed}")
@@ -97,26 +92,35 @@ class Runs:
 
 def compare(runs: Runs, plain: Environment, asked: argparse.Namespace) -> dict[str, float]:
     """The first tuned run, and then the medians of interleaved runs."""
-    first = runs.seconds(plain | {"TUNESMITH_STATISTICS": "1"}, [*TUNESMITH, "run", "--"])
-    statistics = runs.printed[runs.printed.rfind("tunesmith:") :].rstrip()
-    stopwatch = {"first stopwatch": runs.stopwatch()}
+    runs.once(plain)  # fills the caches of the driver and the program
+    first = runs.once(plain | {"TUNESMITH_STATISTICS": "1"}, [*TUNESMITH, "run", "--"])
+    statistics = runs.printed[runs.printed.find("tunesmith:") :].rstrip()
     sides = {"plain": plain, "tuned": with_interposer(plain, runs.folder / "results" / LIBRARY)}
     samples = defaultdict(list)
-    for label in [*sides] * asked.runs:
+    by_kernel: dict[str, float] = {}
+    for label in SIDES * (asked.runs if asked.kernel_runs is None else asked.kernel_runs):
         by_kernel = runs.kernel_ms(sides[label])
-        samples[f"{label} ms"].append(sum(by_kernel.values()))
+        samples[f"{label} kernel ms"].append(sum(by_kernel.values()))
         for name, ms in by_kernel.items():
-            samples[f"{label} kernel {name}"].append(ms)
-    for label in [*sides] * (asked.runs if asked.wall_runs is None else asked.wall_runs):
-        samples[f"{label} s"].append(runs.seconds(sides[label]))
-        samples[f"{label} stopwatch"].append(runs.stopwatch())
-    it = {name: median(values) for name, values in samples.items()} | stopwatch | {"first s": first}
+            samples[f"{label} of {name}"].append(ms)
+    for label in SIDES * (asked.runs if asked.wall_runs is None else asked.wall_runs):
+        for measure, value in runs.once(sides[label]).items():
+            samples[f"{label} {measure}"].append(value)
+    it = defaultdict(lambda: math.nan, {name: median(each) for name, each in samples.items()})
+    it |= {f"first {measure}": value for measure, value in first.items()}
     if asked.details:
         print(statistics)
         for name in by_kernel:
-            before, after = (it[f"{label} kernel {name}"] for label in sides)
+            before, after = (it[f"{label} of {name}"] for label in SIDES)
             print(f"  {name}: {before:.3f} -> {after:.3f} ms")
     return it
+
+
+def print_savings(folder: Path) -> None:
+    query = "select saving, plain_ms, time_ms, settings from savings"
+    with read_database(folder / "results/defaults.db", RESULTS) as database:
+        for saving, plain_ms, time_ms, settings in database.execute(query):
+            print(f"{saving}: {plain_ms:.2f} -> {time_ms:.2f} ms, {settings or 'off'}")
 
 
 def print_winners(folder: Path) -> None:
@@ -129,38 +133,51 @@ def print_winners(folder: Path) -> None:
                 print(f"{kernel} {grid}: {baseline_ms:.4f} -> {time_ms:.4f} ms {chosen}")
 
 
+def record_and_tune(
+    programs: list[Program], folder: Path, plain: Environment, asked: argparse.Namespace
+) -> None:
+    recorder_library()  # compiled once for each machine
+    for each in [TINY_PROGRAM] if asked.savings_only else programs:
+        record = [*TUNESMITH, "record", "--name", each.name, "--", *each.command]
+        print(f"Recording {each.name} took {cost_of(*record, folder=folder, **plain)}.", flush=True)
+    budget = {name: getattr(asked, name) for name in ("seconds", "evaluations")}
+    settings = {name: value for name, value in budget.items() if value}
+    seconds = tune(folder, asked.device, settings | {"rewrites": not asked.work_groups_only})
+    print(f"Tuning took {seconds:.0f} s.", flush=True)
+
+
 def measure(folder: Path, asked: argparse.Namespace) -> None:
-    programs = applications(asked.programs)
+    programs = applications(asked.programs, folder)
     if asked.polybench:
         programs = polybench(asked.polybench, asked.dataset, asked.programs, folder) + programs
     if not programs:
         sys.exit("There is no program to run; for PolyBench, give --polybench.")
-    plain = environment_of_programs(asked.driver)
-    recorder_library()  # compiled once for each machine
-    every = [Runs(program, folder) for program in programs]
-    recording = [
-        each.seconds(plain, [*TUNESMITH, "record", "--name", each.program.name, "--"])
-        for each in every
-    ]
-    budget = {"seconds": asked.seconds} if asked.seconds else {}
-    seconds = tune(folder, asked.device, budget | {"rewrites": not asked.work_groups_only})
-    print(f"Tuning took {seconds:.0f} s.", flush=True)
+    plain = environment_of_programs(asked.driver) | ({"SMALL": "1"} if asked.small else {})
+    if not asked.already_tuned:
+        record_and_tune(programs, folder, plain, asked)
+    print_savings(folder)
     if asked.details:
         print_winners(folder)
 
-    print(f"{'':15}{'kernels, ms':^30}{'wall time, s':^40}{'own stopwatch, ms':^20}")
-    print(f"{'program':15}" + "".join(f"{name:>10}" for name in COLUMNS), " output")
-    gains = defaultdict(list)
-    for runs, recording_seconds in zip(every, recording, strict=True):
-        it = compare(runs, plain, asked) | {"record s": recording_seconds}
-        it["gain"] = it["plain ms"] / it["tuned ms"]
-        gains[runs.program.suite].append(it["gain"])
-        cells = "".join(f"{it.get(key, math.nan):10.3f}" for key in COLUMNS.values())
-        same = "same" if len(runs.outputs) == 1 else "DIFFERENT"
-        print(f"{runs.program.name:15}{cells.replace('nan', '  -')}  {same}", flush=True)
-    for suite, values in gains.items():
-        print(f"{suite}: kernels {geometric_mean(values):.2f} times as fast (geometric mean)")
-    if any(len(each.outputs) > 1 for each in every):
+    print(" " * 15 + "".join(f"{each:>27}" for each in MEASURES) + f"{'first `run`':>18}")
+    headings = [*SIDES, "gain"] * len(MEASURES) + ["work ms", "wall s"]
+    print(f"{'program':15}" + "".join(f"{name:>9}" for name in headings), " output")
+    gains: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    every = [Runs(program, folder) for program in programs]
+    for runs in every:
+        it, figures = compare(runs, plain, asked), []
+        for each in MEASURES:
+            before, after = (it[f"{side} {each}"] for side in SIDES)
+            figures += before, after, before / after
+            gains[runs.program.suite][each].append(before / after)
+        figures += it["first work ms"], it["first wall s"]
+        cells = "".join(f"{each:9.4g}" for each in figures).replace("nan", "  -")
+        print(f"{runs.program.name:15}{cells}  {runs.verdict()}", flush=True)
+    for suite, by_measure in gains.items():
+        known = {name: each for name, each in by_measure.items() if not math.isnan(sum(each))}
+        means = (f"{name.split()[0]} {geometric_mean(each):.2f}" for name, each in known.items())
+        print(f"{suite}, geometric means of the gains: {', '.join(means)}")
+    if any(each.verdict() == "DIFFERENT" for each in every):
         sys.exit("Some outputs differ from those of a plain run.")
 
 
@@ -174,7 +191,12 @@ def main() -> None:
     add_device_options(parser)
     parser.add_argument("--work-groups-only", action="store_true", help="rewrite nothing")
     parser.add_argument("--seconds", type=float, help="as `tune.seconds`")
+    parser.add_argument("--evaluations", type=int, help="as `tune.evaluations`")
+    parser.add_argument("--savings-only", action="store_true", help="tune none of their kernels")
+    parser.add_argument("--already-tuned", action="store_true", help="use --folder's results")
+    parser.add_argument("--small", action="store_true", help="applications that fit a CPU device")
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--kernel-runs", type=int, help="if not as many as --runs")
     parser.add_argument("--wall-runs", type=int, help="if not as many as --runs")
     parser.add_argument("--details", action="store_true", help="show each kernel and its winner")
     parser.add_argument("--folder", type=Path, help="work here, and keep the results")

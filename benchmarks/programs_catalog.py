@@ -5,17 +5,33 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from ctypes.util import find_library
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
 import yaml
 from costs import TUNESMITH, cost_of
-from cpp_toolchain import OPENCL_INCLUDE
+from cpp_toolchain import OPENCL_INCLUDE, compile_program
 
 from tunesmith.opencl.drivers import program_environment
 
 HELPERS = Path(__file__).parent / "programs"
+# By suite and name: a script, and the package that it needs.
+_SCRIPTS = {
+    "applications": {
+        "arrays": ("arrays.py", "mako"),
+        "video": ("video.py", "cv2"),
+        "clesperanto": ("clesperanto.py", "pyclesperanto"),
+        "convnet": ("convnet.py", "tinygrad"),
+        "water": ("water.py", "openmm"),
+    },
+    # Nothing in tunesmith was designed or adjusted with these.
+    "unseen": {"volumes": ("volumes.py", "gputools"), "scattering": ("scattering.py", "sasmodels")},
+    "short": {"openmm": ("short_simulation.py", "openmm")},
+    "opencv": {"opencv": ("opencv_calls.py", "cv2")},
+    "pyfai": {"pyfai": ("pyfai_integration.py", "pyFAI")},
+}
 _FFMPEG_FILTERS = (
     "avgblur_opencl=3",
     "unsharp_opencl",
@@ -61,25 +77,31 @@ def polybench(sources: Path, dataset: str, wanted: list[str], folder: Path) -> l
         return list(pool.map(build, chosen))
 
 
-def applications(wanted: list[str]) -> list[Program]:
+def applications(wanted: list[str], folder: Path) -> list[Program]:
     filters = ",".join(["format=yuv420p,hwupload", *_FFMPEG_FILTERS, "hwdownload,format=yuv420p"])
     ffmpeg = (
         *("ffmpeg", "-v", "error", "-init_hw_device", "opencl=cl:0.0", "-filter_hw_device", "cl"),
         *("-f", "lavfi", "-i", "testsrc2=size=1280x720", "-frames:v", "10", "-vf", filters),
         *("-f", "hash", "-"),
     )
-    known = {
-        "ffmpeg": (shutil.which("ffmpeg"), ffmpeg),
-        "opencv": (find_spec("cv2"), (sys.executable, str(HELPERS / "opencv_calls.py"))),
-        "pyfai": (find_spec("pyFAI"), (sys.executable, str(HELPERS / "pyfai_integration.py"))),
-    }
     programs = []
-    for name, (is_installed, command) in known.items():
-        if name in wanted and is_installed:
-            programs.append(Program(name, name, command))
-        elif name in wanted:
-            print(f"{name} is not installed, and is left out.")
+    for suite, scripts in _SCRIPTS.items():
+        for name, (script, package) in scripts.items():
+            if {suite, name} & {*wanted} and _is_there(name, find_spec(package)):
+                programs.append(Program(suite, name, (sys.executable, str(HELPERS / script))))
+    if "ffmpeg" in wanted and _is_there("ffmpeg", shutil.which("ffmpeg")):
+        programs.append(Program("ffmpeg", "ffmpeg", ffmpeg))
+    if {"short", "clblast"} & {*wanted} and _is_there("clblast", find_library("clblast")):
+        source, flags = [HELPERS / "blas_calls.cpp"], ("-O1", "-Wl,--no-as-needed", "-lclblast")
+        client = compile_program(source, folder, folder / "clblast", *flags)
+        programs.append(Program("short", "clblast", (str(client),)))
     return programs
+
+
+def _is_there(name: str, found: object) -> bool:
+    if not found:
+        print(f"{name} is not installed, and is left out.")
+    return bool(found)
 
 
 def add_device_options(parser: argparse.ArgumentParser) -> None:
@@ -90,7 +112,8 @@ def add_device_options(parser: argparse.ArgumentParser) -> None:
 def environment_of_programs(driver: str | None) -> dict[str, str]:
     """Loaders differ in which of two variables names a driver."""
     chosen = {"OCL_ICD_VENDORS": driver, "OCL_ICD_FILENAMES": driver} if driver else {}
-    return {"OPENCV_OPENCL_DEVICE": ":GPU|CPU:"} | program_environment() | chosen
+    first_device = {"OPENCV_OPENCL_DEVICE": ":GPU|CPU:", "PYOPENCL_CTX": "0", "DEV": "CL"}
+    return first_device | program_environment() | chosen
 
 
 def tune(

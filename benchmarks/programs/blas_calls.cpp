@@ -31,5 +31,5 @@ int main() {
     if (status != StatusCode::kSuccess) return 1;
   }
   clEnqueueReadBuffer(queue, c, CL_TRUE, 0, n * n * 4, host.data(), 0, nullptr, nullptr);
-  std::printf("%.0f\n", std::accumulate(host.begin(), host.end(), 0.0));
+  std::printf("output %.0f\n", std::accumulate(host.begin(), host.end(), 0.0));
 }

@@ -2,7 +2,7 @@
 
 import hashlib
 
-import cv2  # type: ignore[import-not-found]
+import cv2
 import numpy as np
 
 FRAMES = 10

@@ -14,4 +14,4 @@ context = openmm.Context(system, integrator, openmm.Platform.getPlatformByName("
 context.setPositions(model.positions)
 integrator.step(5)
 energy = context.getState(getEnergy=True).getPotentialEnergy()
-print(f"{energy / energy.unit:.3g}")
+print(f"output {energy / energy.unit:.3g}")

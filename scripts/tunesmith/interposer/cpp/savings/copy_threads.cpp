@@ -51,13 +51,13 @@ void CopyThreads::start_helpers(size_t threads) {
   const auto run = [](void* self) -> void* { static_cast<CopyThreads*>(self)->help(); };
   for (pthread_t thread; helpers_ + 1 < threads && !pthread_create(&thread, nullptr, run, this);
        ++helpers_) {
+    pthread_setname_np(thread, "tunesmith copy");
     pthread_detach(thread);
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void CopyThreads::help() {
-  pthread_setname_np(pthread_self(), "tunesmith copy");
   for (const size_t number = ++numbered_;;) {
     const unsigned seen = news_;
     const bool is_wanted = number < wanted_;
