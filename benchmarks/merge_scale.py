@@ -29,7 +29,9 @@ VALUES = {
     **dict.fromkeys(("PAD", "PREFETCH", "STAGE_A", "STAGE_B"), (0, 1)),
 }
 SIZE = {"m": 1024, "n": 1024}
-INSERT = "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, 0.01, 5, 4096, NULL, 1, 0, '0.1.0', 0)"
+INSERT = """INSERT INTO trials (device, kernel, version, size, parameters, status, time_ms,
+                                spread_ms, runs, local_memory, sequence, seed, tunesmith, in_final)
+            VALUES (?, ?, ?, ?, ?, ?, ?, 0.01, 5, 4096, 1, 0, '0.1.0', 0)"""
 YARDSTICK = """
 import sqlite3, pandas as pd
 from pathlib import Path
@@ -103,6 +105,7 @@ def main() -> None:
     parser.add_argument("--devices", type=int, default=200)
     parser.add_argument("--kernels", type=int, default=50)
     parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--short", action="store_true", help="only the first merge")
     arguments = parser.parse_args()
     contributions = Contributions(arguments.kernels, arguments.trials)
     with TemporaryDirectory() as scratch:
@@ -117,6 +120,8 @@ def main() -> None:
             for table in ("devices", "trials", "defaults"):
                 [(count,)] = connection.execute(f"SELECT count(*) FROM {table}")
                 print(f"  {table}: {count}")
+        if arguments.short:
+            return
         yardstick = cost_of(sys.executable, "-c", YARDSTICK, folder=folder)
         print(f"yardstick: {yardstick}; ratio {ours.seconds / yardstick.seconds:.2f}")
         contributions.write(folder / "in", arguments.devices)

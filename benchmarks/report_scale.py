@@ -17,9 +17,10 @@ from merge_scale import Contributions
 
 AS_IF_TUNED = """
 UPDATE trials SET sequence = (rowid - 1) % {trials} + 1;
-INSERT INTO best
+INSERT INTO best (device, kernel, version, size, parameters, time_ms, spread_ms,
+                  baseline, baseline_ms, baseline_spread_ms)
 SELECT device, kernel, version, size, parameters, min(time_ms), 0.02 * min(time_ms),
-       '{{}}', avg(time_ms), 0.02 * avg(time_ms), NULL, NULL
+       '{{}}', avg(time_ms), 0.02 * avg(time_ms)
 FROM trials GROUP BY version;
 """
 YARDSTICK = """

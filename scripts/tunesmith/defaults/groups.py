@@ -64,5 +64,7 @@ def _is_bound(case: CaseResults, parameters: str) -> bool:
 
 def _passed(case: CaseResults, group: Fields, configurations: list[str]) -> NDArray[np.bool_]:
     own = (each for identity, each in case.timings.items() if identity[: len(group)] == group)
-    passed = {case.configurations[number] for each in own for number in each.configurations}
+    passed = {
+        case.configurations[number] for each in own for number in each.configurations.tolist()
+    }
     return np.array([each in passed for each in configurations], bool)

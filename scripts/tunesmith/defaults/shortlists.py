@@ -59,7 +59,7 @@ def _own_ranking(
 ) -> list[str]:
     """Its winner, then the next fastest, then what it merely stated."""
     timings, failed = case.timings.get(identity), case.failed.get(identity, set())
-    numbers = timings.configurations if timings else ()
+    numbers = timings.configurations.tolist() if timings else ()
     measured = (case.configurations[number] for number in numbers)
     others = chain(measured, (c for c in stated if c not in case.miscomputing))
     ranked = dict.fromkeys(filter(None, [best]))
@@ -86,7 +86,7 @@ def _unfit_for_groups(case: CaseResults) -> set[str]:
     unchecked = {*case.configurations}
     for identity, timings in case.timings.items():
         if identity not in evidence.checking_devices:
-            unchecked -= {case.configurations[number] for number in timings.configurations}
+            unchecked -= {case.configurations[number] for number in timings.configurations.tolist()}
     return {
         each
         for each in case.configurations

@@ -81,6 +81,7 @@ def _stage(merge: Merge, target: sqlite3.Connection, versions: Collection[str]) 
     adoptions = merge.adoptions
     target.create_function("adopt", 3, lambda old, *cell: adoptions[old].changed(*cell))
     target.execute("CREATE TEMP TABLE staged AS SELECT * FROM trials LIMIT 0")
+    target.execute("PRAGMA temp.cache_size=-32000")  # KiB: a device's rows are read in any order
     target.execute("CREATE TEMP TABLE labels (device TEXT PRIMARY KEY, label TEXT)")
     is_among = "version IN (SELECT value FROM json_each(:{}))".format
     cells = {"device": "label"} | {

@@ -20,6 +20,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import cache
 from importlib import import_module
+from itertools import chain
 
 from tunesmith.snakemake_glue.step_client import is_same_user
 
@@ -48,8 +49,8 @@ def _serve(listener: socket.socket, expected: list[str]) -> tuple[socket.socket,
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, reap)
     gc.disable()  # imports make no garbage
-    import_module("sqlite_utils")  # with pandas: nearly every job needs them, and none waits yet
-    preparations = _prepare_for(expected[: _QUICK_STEPS + 1])
+    first, next_ones = expected[:1], expected[1 : _QUICK_STEPS + 1]
+    preparations: Iterator[bool] = chain(_prepare_for(first), _import_libraries(), _prepare_for(next_ones))
     later = _prepare_for(expected[_QUICK_STEPS + 1 :])
     pause: float | None = 0
     while sys.stdin not in (ready := select.select([sys.stdin, listener], [], [], pause)[0]):
@@ -80,16 +81,23 @@ def _serve(listener: socket.socket, expected: list[str]) -> tuple[socket.socket,
 
 def _prepare_for(scripts: list[str]) -> Iterator[bool]:
     """A little at a time, so that a job need not wait for all of it."""
-    from tunesmith.documents import Model
-
     for script in scripts:
         _import_for(script)
         yield True
+        from tunesmith.documents import Model
+
         models = Model.__subclasses__()
         for model in models:  # or each job would build their validators anew
             models += model.__subclasses__()
             model.model_rebuild(raise_errors=False)
             yield True
+
+
+def _import_libraries() -> Iterator[bool]:
+    """sqlite-utils, and pandas with it. Every job after the first needs them."""
+    import_module("sqlite_utils")
+    gc.freeze()
+    yield True
 
 
 @cache
