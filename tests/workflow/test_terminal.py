@@ -13,6 +13,7 @@ from snakemake.settings.types import OutputSettings
 from snakemake_interface_logger_plugins.common import LogEvent
 
 import tunesmith
+from snakemake_logger_plugin_tunesmith import LogHandler
 from tunesmith.cli import main
 from tunesmith.cli.results import show
 from tunesmith.devices.slots import Slot
@@ -20,7 +21,7 @@ from tunesmith.errors import TunesmithError
 from tunesmith.logs import BRIEF_VARIABLE
 from tunesmith.opencl import claims, discovery
 from tunesmith.settings.devices import DeviceSettings
-from tunesmith.snakemake_glue import opening, terminal
+from tunesmith.snakemake_glue import opening
 from tunesmith.snakemake_glue.fleet import LocalFleet
 from tunesmith.tuning.processes import driver_server
 
@@ -54,7 +55,7 @@ def test_a_spec_of_which_little_worked_is_a_problem(tmp_path, capsys, monkeypatc
 
 def test_a_job_that_ctrl_c_ends_has_not_failed(capsys, monkeypatch):
     monkeypatch.setenv(BRIEF_VARIABLE, "")  # so that it is removed afterwards
-    handler = terminal.LogHandler(OutputSettings(), None)
+    handler = LogHandler(OutputSettings(), None)
     error = {"event": LogEvent.JOB_ERROR, "jobid": 1, "rule_name": "tune_kernels", "log": []}
     for fields in (error, {"msg": "Terminating processes on user request"}, error):
         handler.emit(logging.makeLogRecord({"levelno": logging.INFO} | fields))
