@@ -169,7 +169,7 @@ def compare(asked: argparse.Namespace, folder: Path) -> None:
             ]
         bound = "scaled " if 0 < asked.limit <= max(times) else ""
         print(f"their {bound}{sum(times):.1f} s against our {ours:.1f} s: {sum(times) / ours:.1f}x")
-    rivals = {family: [winner] for family, winner in their_winners(folder).items()}
+    rivals: dict[str, list[Parameters]] = {k: [row] for k, row in their_winners(folder).items()}
     if asked.stand_in:
         rivals["xgemm"] = [
             row_in(run / EXPORT, "xgemm", run) for run in stand_in_runs(asked, folder)

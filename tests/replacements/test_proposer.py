@@ -95,5 +95,7 @@ def test_the_example_speaks_to_a_chat_server():
         threading.Thread(target=server.handle_request, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/v1"
         command = [sys.executable, ROOT / "examples/proposer/propose.py", "--url", url]
-        done = run(command, input="brief", text=True, capture_output=True, env={"PROPOSER_KEY": "k"})
+        done = run(
+            command, input="brief", text=True, capture_output=True, env={"PROPOSER_KEY": "k"}
+        )
     assert done.stdout == "/v1/chat/completions Bearer k brief\n"

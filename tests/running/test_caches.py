@@ -6,7 +6,7 @@ import pytest
 from running.measuring import PATIENCE, candidate_of, page_faults, problem_of
 
 from tunesmith.tuning.running.services import Measurer
-from tunesmith.tuning.timing.caches import state_that_reproduces
+from tunesmith.tuning.timing.caches import RecordedTime, state_that_reproduces
 
 ITEMS = 1 << 22
 COPY = """
@@ -25,11 +25,17 @@ def test_the_state_nearest_to_the_recorded_time_is_taken(recorded_ms, state, tri
     asked = []
     times = {"warm": 1, "cold": 2, "fresh": 4}
     timers = {name: lambda ms=ms: asked.append(ms) or ms for name, ms in times.items()}
-    assert (state_that_reproduces(recorded_ms, timers), len(asked)) == (state, tried)
+    found = state_that_reproduces(RecordedTime(recorded_ms, is_repeated=True), timers)
+    assert (found, len(asked)) == (state, tried)
 
 
-def test_a_state_that_explains_nothing_is_not_worth_its_cost():
-    assert state_that_reproduces(9, {"warm": lambda: 1, "cold": lambda: 1.1}) == "warm"
+@pytest.mark.parametrize(
+    ("recorded", "cold_ms", "state"),
+    [((9, True), 1.1, "warm"), ((1, False), 1.03, "cold"), ((1, False), 1.5, "warm")],
+)
+def test_where_the_times_leave_it_open_only_a_repeated_launch_is_warm(recorded, cold_ms, state):
+    timers = {"warm": lambda: 1, "cold": lambda: cold_ms}
+    assert state_that_reproduces(RecordedTime(*recorded), timers) == state
 
 
 @pytest.mark.parametrize("state", ["cold", "fresh"])

@@ -25,6 +25,7 @@ from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.deciding.choosing import field_of, is_undecided, leaders, time_of
 from tunesmith.tuning.deciding.twins import original_of
 from tunesmith.tuning.history import History, histories_in
+from tunesmith.tuning.timing.caches import RecordedTime
 from tunesmith.tuning.workload import settings_for, sizes_of
 
 _FINALISTS = 5
@@ -117,30 +118,37 @@ class Case:
         return bool(undecided) and self.field_key(self.finalists()) in undecided
 
     @property
-    def recorded_ms(self) -> float | None:
+    def recorded_time(self) -> RecordedTime | None:
         """What one launch took in its program, if that ran on this device."""
         recorded = self.problem.spec.recorded
         launch = recorded.launch_at(self.size) if recorded else None
-        if not launch or launch.device.strip() not in ("", self.journal.device.name):
+        if not (launch and launch.device_ms):
+            return None
+        if launch.device.strip() not in ("", self.journal.device.name):
             return None
         usual_ms = launch.device_ms / max(launch.launches, 1)
         is_unlike_the_others = launch.own_ms > 2 * usual_ms
-        return launch.own_ms if is_unlike_the_others else usual_ms
+        return RecordedTime(
+            launch.own_ms if is_unlike_the_others else usual_ms, launch.launches > 1
+        )
 
     @property
     def expected_ms(self) -> float:
         """The least that the baseline is known to take."""
-        searched = self.history.trials.get(self.baseline_key)
-        known = (searched.time_ms if searched else None, self.recorded_ms)
+        searched, recorded = self.history.trials.get(self.baseline_key), self.recorded_time
+        known = (
+            searched.time_ms if searched else None,
+            recorded.milliseconds if recorded else None,
+        )
         return min(filter(None, known), default=math.inf)
 
     @property
-    def caches(self) -> CacheState | float:
+    def caches(self) -> CacheState | RecordedTime:
         """The state in which launches are timed, or the recorded time that is to choose it."""
         if state := self.problem.spec.caches or self.history.caches:
             return state
-        recorded_ms = self.recorded_ms or 0
-        return "warm" if self.history.trials or recorded_ms < _LEAST_RECORDED_MS else recorded_ms
+        recorded = None if self.history.trials else self.recorded_time
+        return recorded if recorded and recorded.milliseconds >= _LEAST_RECORDED_MS else "warm"
 
     def untried_offers(self) -> list[Configuration]:
         untried = (p for p in self.offered or () if canonical_json(p) not in self.history.trials)

@@ -22,6 +22,7 @@ from tunesmith.tuning.verification.verifier import Verifier
 from tunesmith.tuning.verification.wanted import is_verified
 
 _LIKELY_FINALISTS = 3
+_LATE = 0.85  # of a search. An earlier leader gets overtaken, and its checks hold up the device
 _LOOK_AHEAD_SECONDS = 0.1  # between looks at who leads
 
 
@@ -156,7 +157,7 @@ class _Engine:
         self._bar.set_postfix_str(f"{trials} tried, best {best_ms:.3g} ms", refresh=False)
         self._bar.update(self._finished + case.share_spent - self._bar.n)
         self._verifier.look_ahead(case, case.baseline)
-        is_late = is_ending or max(case.share_spent, proposer.patience_spent) > 0.5
+        is_late = is_ending or max(case.share_spent, proposer.patience_spent) > _LATE
         is_due = time.monotonic() > self._looked_at + _LOOK_AHEAD_SECONDS
         if is_late and is_due and not self._workers.cpu_exclusion.alternate:
             self._looked_at = time.monotonic()

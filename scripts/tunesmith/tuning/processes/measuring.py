@@ -9,6 +9,7 @@ from tunesmith.specs.problem import Problem
 from tunesmith.tuning.building.programs import Candidate
 from tunesmith.tuning.running.kernel_runner import Patience
 from tunesmith.tuning.running.services import Measurer
+from tunesmith.tuning.timing.caches import RecordedTime
 from tunesmith.workers.worker import Worker, WorkerLost
 
 Arguments = ParamSpec("Arguments")
@@ -27,7 +28,7 @@ class MeasuringWorker:
         size: Mapping[str, int],
         baseline: Candidate,
         patience: Patience,
-        caches: CacheState | float,
+        caches: CacheState | RecordedTime,
     ) -> CacheState:
         """Raises Unfit if the baseline fails on a working device."""
         self._setup = problem, size, baseline, patience

@@ -20,7 +20,7 @@ from tunesmith.tuning.running.launcher import bind, load, refusing_bad_arguments
 from tunesmith.tuning.running.recorded_arguments import arguments_for
 from tunesmith.tuning.running.replacement_runner import ReplacementRunner
 from tunesmith.tuning.running.timers import Timer
-from tunesmith.tuning.timing.caches import Caches
+from tunesmith.tuning.timing.caches import Caches, RecordedTime
 from tunesmith.tuning.timing.contention import Contention
 from tunesmith.tuning.timing.energy import Meter, open_meter, power_of
 from tunesmith.tuning.timing.stopwatch import Stopwatch
@@ -114,9 +114,9 @@ class Measurer:
         baseline: Candidate,
         patience: Patience,
         lenient: bool = False,
-        caches: CacheState | float = "warm",
+        caches: CacheState | RecordedTime = "warm",
     ) -> CacheState:
-        """For `caches` it also takes the milliseconds that the baseline should take."""
+        """Given a recorded time, it finds the state in which the baseline takes that long."""
         self.free_buffers()
         runner = ReplacementRunner if problem.spec.replacements else KernelRunner
         self.runner = runner(self.queue, problem, size, baseline, patience, lenient, self._timer)

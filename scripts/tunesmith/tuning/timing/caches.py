@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,7 +23,14 @@ _MOST_BYTES = 1 << 28
 _SHARE_OF_MEMORY = 32
 _BYTES_PER_ITEM = 32
 _NEAR_ENOUGH = 1.2  # a recorded time within this factor is reproduced
+_SAME_TIME = 1.1
+_TOO_QUICK_MS = 0.015  # what such a launch lacks of its recorded time is not the caches' doing
 _LIBC = ctypes.CDLL(None)
+
+
+class RecordedTime(NamedTuple):
+    milliseconds: float
+    is_repeated: bool
 
 
 class Caches:
@@ -73,15 +81,21 @@ class Caches:
 
 
 def state_that_reproduces(
-    recorded_ms: float, timers: Mapping[CacheState, Callable[[], float]]
+    recorded: RecordedTime, timers: Mapping[CacheState, Callable[[], float]]
 ) -> CacheState:
-    """Each state is slower than the one before, and is taken only if it is clearly nearer."""
+    """The timers run the baseline, each in a colder state than the one before.
+
+    A slow baseline may take as long in any state, though its rivals do not. A launch is then taken
+    to be warm if the program repeats it, and cold if not.
+    """
     best: tuple[float, CacheState] = math.inf, "warm"
-    for state, milliseconds in timers.items():
-        gap = math.log(recorded_ms / milliseconds())
-        if abs(gap) < best[0] - math.log(_NEAR_ENOUGH):
+    margin = math.log(_NEAR_ENOUGH) if recorded.is_repeated else -math.log(_SAME_TIME)
+    for state, timer in timers.items():
+        milliseconds = timer()
+        gap = math.log(recorded.milliseconds / milliseconds)
+        if abs(gap) < best[0] - margin:
             best = abs(gap), state
-        if gap < math.log(_NEAR_ENOUGH):
+        if gap < margin or milliseconds < _TOO_QUICK_MS:
             break
     return best[1]
 

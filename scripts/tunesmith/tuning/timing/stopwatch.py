@@ -10,7 +10,7 @@ from tunesmith.outcomes import CacheState, Outcome
 from tunesmith.tuning.running.kernel_runner import KernelRunner, ReadyToRun
 from tunesmith.tuning.running.launcher import Enqueue
 from tunesmith.tuning.running.timers import Timer, Timing
-from tunesmith.tuning.timing.caches import Caches, state_that_reproduces
+from tunesmith.tuning.timing.caches import Caches, RecordedTime, state_that_reproduces
 from tunesmith.tuning.timing.contention import occupied_cores
 
 _CONTENDER = 1.25  # times the best so far
@@ -32,7 +32,7 @@ class Stopwatch:
         self._launched: set[int] = set()
         self._host_ns = math.inf  # the least that a launch costs beside its kernels
 
-    def reproduce(self, plan: ReadyToRun, recorded_ms: float) -> None:
+    def reproduce(self, plan: ReadyToRun, recorded: RecordedTime) -> None:
         """Adopt the state of the caches in which this configuration takes the recorded time."""
 
         def milliseconds(state: CacheState) -> float:
@@ -45,7 +45,7 @@ class Stopwatch:
 
         states = self._caches.states_for(plan.checker)
         timers = {state: partial(milliseconds, state) for state in states}
-        self.state = state_that_reproduces(recorded_ms, timers)
+        self.state = state_that_reproduces(recorded, timers)
 
     def trial(self, plan: ReadyToRun, best_ms: float) -> Outcome:
         """Clear losers get two runs, and contenders a few."""
