@@ -16,7 +16,8 @@ def normal(d: Any) -> Any:
 
 
 if __name__ == "__main__":
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
     random, count = np.random.default_rng(0), 10_000 if SMALL else 4_000_000
     host = [random.uniform(*each, count).astype(f) for each in [(5, 30), (1, 100), (0.25, 10)]]
     with timed_work() as results:

@@ -37,9 +37,8 @@ def build_random_calls(folder, *flags):
 
 
 def transcript_and_counts(program, *arguments, environment):
-    lines = run(program, *arguments, environment=environment).splitlines()
-    counts = [line for line in lines if line.startswith("tunesmith:")]
-    return [line for line in lines if line not in counts], counts
+    printed, own_line = run(program, *arguments, environment=environment), r"tunesmith: .*\n"
+    return re.sub(own_line, "", printed).splitlines(), re.findall(own_line, printed)
 
 
 def check_random_calls(program, *arguments, library, driver=()):

@@ -142,6 +142,8 @@ void nothing_of_ours_keeps_a_context() {
     REQUIRE(!asks || references() == before);
   }
   OK(clReleaseContext(context));
+  REQUIRE(meter.bytes > 0);  // the queue still leads to it
+  OK(clReleaseCommandQueue(queue));
   REQUIRE(meter.bytes == 0);
 }
 

@@ -78,17 +78,17 @@ cl_context watch_context(cl_context handle) {
   return handle;
 }
 
-cl_int release_watched_context(cl_context handle) {
-  if (const auto context = WatchedContexts::release(handle)) {
-    decltype(context->leftovers) leftovers;
-    {
-      const std::lock_guard lock(context->mutex);
-      context->is_released = true;
-      leftovers.swap(context->leftovers);
-    }
-    leave_context(*context);
+/// Each of the program's queues counts as a reference, since it can get the context back from one.
+void drop_reference(cl_context handle) {
+  const auto context = WatchedContexts::release(handle);
+  if (!context) return;
+  decltype(context->leftovers) leftovers;
+  {
+    const std::lock_guard lock(context->mutex);
+    context->is_released = true;
+    leftovers.swap(context->leftovers);
   }
-  return clReleaseContext(handle);
+  leave_context(*context);
 }
 
 cl_int get_watched_context_info(cl_context handle, cl_uint what, size_t room, void* answer,
@@ -109,6 +109,7 @@ cl_command_queue watch_queue(cl_command_queue handle, cl_context owner, cl_devic
                    !(flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)});
   forget_ended_leftovers(*context);
   WatchedQueues::add(handle, queue);
+  WatchedContexts::retain(owner);
   std::unique_lock lock(context->mutex);
   const bool is_sole = queue->is_in_order && context->queues.empty() &&
                        context->leftovers.empty() && !context->had_user_events &&
@@ -143,15 +144,17 @@ cl_int release_watched_queue(cl_command_queue handle) {
   WatchedContext& context = *queue->context;
   end_sole_queue(context);
   forget_ended_leftovers(context);
-  const bool may_reuse = context.savings->buffers && watched(context.handle);
-  const auto end = may_reuse ? std::make_shared<EventHandle>(marker_in(handle)) : nullptr;
+  const auto end =
+      context.savings->buffers ? std::make_shared<EventHandle>(marker_in(handle)) : nullptr;
   clFlush(handle);  // as a release does, which another thread may delay
-  const std::lock_guard lock(context.mutex);
-  if (end && !context.is_released) context.leftovers.push_back(end);
+  std::unique_lock lock(context.mutex);
+  if (end) context.leftovers.push_back(end);
   const auto is_this = [&](const auto& each) {
     return !each.owner_before(queue) && !queue.owner_before(each);
   };
   context.queues.erase(std::find_if(context.queues.begin(), context.queues.end(), is_this));
+  lock.unlock();
+  drop_reference(context.handle);
   return CL_SUCCESS;
 }
 
@@ -238,10 +241,14 @@ void watch_contexts(Hooks& hooks) {
   hooks.add<clCreateContextFromType>(
       [](auto... all) { return watch_context(clCreateContextFromType(all...)); });
   hooks.add<clRetainContext>([](cl_context handle) {
-    WatchedContexts::retain(handle);
-    return clRetainContext(handle);
+    const cl_int code = clRetainContext(handle);
+    if (code == CL_SUCCESS) WatchedContexts::retain(handle);
+    return code;
   });
-  hooks.add<clReleaseContext>(release_watched_context);
+  hooks.add<clReleaseContext>([](cl_context handle) {
+    drop_reference(handle);
+    return clReleaseContext(handle);
+  });
   hooks.add<clGetContextInfo>(get_watched_context_info);
   hooks.add<clCreateCommandQueue>([](cl_context owner, cl_device_id device, auto... rest) {
     return watch_queue(clCreateCommandQueue(owner, device, rest...), owner, device);
