@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from tunesmith.api import Code, Folders, SpecLike
+from tunesmith.api.aliases import aliases_among
 from tunesmith.api.arguments import (
     ComparisonWithLayouts,
     GivenArguments,
@@ -91,7 +92,7 @@ def request_from(
     kernel, device = wait_for(parse_and_choose())
     warn_of_idle_parameters("spec", whole, kernel.code, kernel.signatures)
     with TemporaryDirectory(dir=server.folder) as folder:
-        yield KernelRequest(_with_arrays(kernel, arguments, Path(folder)), layouts, device)
+        yield KernelRequest(_with_arrays(kernel, arguments, values, Path(folder)), layouts, device)
 
 
 def _whole_spec(
@@ -220,7 +221,9 @@ class _Extractor:
             return extract_kernel(text, spec, include)
 
 
-def _with_arrays(kernel: Kernel, arguments: GivenArguments, folder: Path) -> Kernel:
+def _with_arrays(
+    kernel: Kernel, arguments: GivenArguments, values: Mapping[str, Any], folder: Path
+) -> Kernel:
     problem = Problem(**dict(kernel))
     spec = problem.spec
     bindings = {b.name: b for launch in problem.launches for b in bindings_of(problem, launch)}
@@ -228,6 +231,8 @@ def _with_arrays(kernel: Kernel, arguments: GivenArguments, folder: Path) -> Ker
     with ThreadPoolExecutor() as threads:  # each hashes and saves an array
         saved = threads.map(lambda name: with_array(bindings[name], given[name], folder), given)
         arrays = dict(zip(given, saved, strict=True))
+    for name, first in aliases_among({name: values[name] for name in given}, bindings).items():
+        arrays[name] = arrays[name].model_copy(update={"same_as": first})
     for name, binding in bindings.items():
         argument = arrays.get(name, binding.argument)
         if keys := missing_keys(binding.parameter, argument, kernel.code):

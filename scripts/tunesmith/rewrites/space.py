@@ -100,6 +100,8 @@ def _separate(original: Original) -> tuple[str, ...]:
             is_clash = (first, second) in original.clashes
             if is_clash and one.allocation == other.allocation and shared > 0:
                 overlapping |= {first, second}
+    for name, argument in original.problem.spec.arguments.items():
+        overlapping |= {name, argument.same_as} if argument.same_as else set()
     buffers = {each.name for each in original.arguments if each.is_memory}
     return tuple(sorted(Buffers(original.kernel, buffers - overlapping).exclusive))
 

@@ -112,6 +112,7 @@ class Argument(Model):
     scratch: bool = False  # neither an input nor a result
     shape: Extents | None = None  # of an image
     format: str | None = None  # of an image, such as RGBA/FLOAT
+    same_as: Annotated[str | None, Internal] = None  # set where one array is passed for both
 
     @model_validator(mode="before")
     @classmethod

@@ -29,6 +29,10 @@ def reference_answers(arguments: Arguments, changed: Sequence[str]) -> dict[str,
             offered.setdefault(binding.name, scalar.item() if plain else scalar)
     for name in arguments.memory:
         offered[name] = clone(arguments.initial(name).array) if takes(reference, name) else None
+    for alias, name in arguments.aliases.items():
+        if takes(reference, alias) and offered[name] is None:
+            offered[name] = clone(arguments.initial(name).array)
+        offered[alias] = offered[name]
     with _discreetly(spec, reference):
         returned = call(reference, offered)
     where = f"{reference.path}:{reference.function}"
@@ -42,6 +46,7 @@ def reference_answers(arguments: Arguments, changed: Sequence[str]) -> dict[str,
         if len(names) > 1:
             raise Unfit("bad_function", f"{where} must return a dict of {', '.join(names)}")
         returned = {names[0]: returned}
+    returned = {arguments.aliases.get(name, name): given for name, given in returned.items()}
     if not returned or returned.keys() - {*outputs}:
         expected = ", ".join(outputs)
         raise Unfit("bad_function", f"{where} returns {[*returned]}; the outputs are {expected}")

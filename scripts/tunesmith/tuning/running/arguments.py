@@ -57,6 +57,8 @@ class Arguments:
         self.launches = [(launch, bindings_of(problem, launch)) for launch in problem.launches]
         self.bindings = [binding for _, bindings in self.launches for binding in bindings]
         self.shared: dict[str, Binding] = {}  # the inputs and results
+        # The further names of a buffer, each with the name under which it is shared.
+        self.aliases = {b.name: b.argument.same_as for b in self.bindings if b.argument.same_as}
         self.memory: dict[str, Memory] = {}
         self.writable: list[str] = []
         self._initial: WeakValueDictionary[str, Contents] = WeakValueDictionary()
@@ -127,8 +129,11 @@ class Arguments:
         self, binding: Binding, values: Values, scratch: dict[str, Memory]
     ) -> KernelArgument:
         """A scratch buffer that it makes is added to `scratch`."""
-        if binding.is_memory and binding.name in self.memory:
-            return self.memory[binding.name].handle
+        if (
+            binding.is_memory
+            and (name := self.aliases.get(binding.name, binding.name)) in self.memory
+        ):
+            return self.memory[name].handle
         if binding.is_memory:
             if binding.name not in scratch:
                 tag = len(self.memory) + len(scratch)
@@ -142,12 +147,12 @@ class Arguments:
         return self.scalar(binding, values).view(np.uint8)
 
     def _users(self, name: str) -> list[Binding]:
-        return [each for each in self.bindings if each.name == name]
+        return [each for each in self.bindings if name in (each.name, each.argument.same_as)]
 
     def _allocate_shared(self) -> None:
         for binding in self.bindings:
             _require_a_known_type(self.problem, binding)
-            if binding.is_memory and not binding.argument.scratch:
+            if binding.is_memory and not (binding.argument.scratch or binding.argument.same_as):
                 self.shared.setdefault(binding.name, binding)
         written = {binding.name for binding in self.bindings if binding.parameter.writable}
         self.writable = [name for name in self.shared if name in written]

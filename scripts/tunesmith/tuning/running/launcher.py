@@ -110,7 +110,9 @@ def run_once(
         bound = bind(arguments, candidate)
         bound.run(seconds, compile_seconds)
         bound.check_guards()
-        return {name: arguments.memory[name].read() for name in arguments.writable}
+        outputs = {name: arguments.memory[name].read() for name in arguments.writable}
+    written = {each.name for each in arguments.bindings if each.parameter.writable}
+    return outputs | {k: outputs[name] for k, name in arguments.aliases.items() if k in written}
 
 
 @contextmanager
