@@ -13,7 +13,7 @@ from tunesmith.settings.sources import Source
 from tunesmith.settings.tuning import KernelSettings, TuneSettings
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.problem import Problem
-from tunesmith.tuning.verification.dataflow_reading import read_dataflow
+from tunesmith.tuning.verification.dataflow import dataflow_of
 from tunesmith.tuning.workload import workload_from
 
 
@@ -28,8 +28,7 @@ def problem_of(record: KernelRecord, settings: TuneSettings) -> Problem:
         remedy = "record its program, or give every argument in its spec"
         raise InputError(record.origin, f"the launch of `{record.name}` is guessed; {remedy}")
     problem = workload.problems[0]
-    options = problem.build_options(problem.spec.baseline, problem.spec.sizes[0]).split()
-    flow = read_dataflow(problem.code, options, problem.spec.entry_points)
+    flow = dataflow_of(problem, problem.spec.baseline, problem.spec.sizes[0])
     return problem.model_copy(update=flow.of_buffers if flow else {})
 
 

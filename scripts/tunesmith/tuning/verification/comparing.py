@@ -16,9 +16,9 @@ from tunesmith.tuning.building.programs import Candidate, Program
 from tunesmith.tuning.running.kernel_runner import KernelRunner, Patience
 from tunesmith.tuning.running.launcher import load, run_once
 from tunesmith.tuning.verification import probes
-from tunesmith.tuning.verification.dataflow import Operation
 from tunesmith.tuning.verification.given_inputs import GivenInputs
 from tunesmith.tuning.verification.launching import bytes_at
+from tunesmith.tuning.verification.operations import Operation
 from tunesmith.tuning.verification.rules import Size
 from tunesmith.tuning.verification.sizes import MOST_BYTES
 from tunesmith.workers.worker import deadline

@@ -12,26 +12,10 @@ import numpy as np
 from tunesmith.opencl.interface import DriverError, Queue
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.tuning.running.arrays import Array, count_unequal
-from tunesmith.tuning.verification.dataflow import Operation
+from tunesmith.tuning.verification.operations import ROUNDING_FUNCTIONS, Operation
 
 METHOD = 1  # raise it whenever the probes change
 
-_APPROXIMATE = "cos exp exp2 exp10 log log2 log10 recip rsqrt sin sqrt tan"
-_OF_ONE = """acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt cos cosh cospi degrees erf
-    erfc exp exp2 exp10 expm1 fast_length fast_normalize length lgamma log log10 log1p log2
-    normalize radians rsqrt sin sinh sinpi sqrt tan tanh tanpi tgamma"""
-_OF_TWO = """atan2 atan2pi cross distance dot fast_distance fmod half_divide half_powr hypot
-    native_divide native_powr pow powr remainder"""
-# By the functions' names, a call of each. Those that are exact by definition are not listed.
-ROUNDING_FUNCTIONS = {
-    **{f"{p}_{n}": f"{p}_{n}(a)" for n in _APPROXIMATE.split() for p in ("half", "native")},
-    **{name: f"{name}(a)" for name in _OF_ONE.split()},
-    **{name: f"{name}(a, b)" for name in _OF_TWO.split()},
-    **{name: f"{name}(a, b, c)" for name in ("fma", "mad", "mix")},
-    **{name: f"{name}(a, (INTEGERS)(n % 7))" for name in ("pown", "rootn")},
-    "smoothstep": "smoothstep(a, a + fabs(b), c)",
-    "sincos": "sincos(a, &c)",
-}
 _COLUMNS = {
     "division": ("a / b", "1 / a", "b / sqrt(a)", "a / 3", "a / x[0]"),
     "arithmetic": ("a * b + c", "a * b - c * c", "a + b + c + a", "a * x[0] * b * x[1]"),
@@ -95,7 +79,7 @@ def difference(queue: Queue, operation: Operation, options: str) -> str:
 def _outputs(
     queue: Queue, operation: Operation, options: str, forms: tuple[_Form, ...]
 ) -> Iterator[Array]:
-    scalar = operation.type.rstrip("0123456789")
+    scalar = operation.scalar
     lanes, dtype = operation.type.removeprefix(scalar), np.dtype(SCALAR_TYPES[scalar])
     terms = _COLUMNS.get(operation.name) or (ROUNDING_FUNCTIONS[operation.name],)
     source = f"{_HEAD}typedef {operation.type} T;\ntypedef int{lanes} INTEGERS;\n"

@@ -11,14 +11,16 @@ from collections.abc import Sequence
 
 from tunesmith.digests import canonical_json, digest
 from tunesmith.outcomes import Unfit
+from tunesmith.rewrites.printing import program_text
 from tunesmith.storage.journal import Check, Journal
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.running.other_data import DataKind, OtherData
 from tunesmith.tuning.verification import probes
 from tunesmith.tuning.verification.comparers import Comparers
 from tunesmith.tuning.verification.comparing import Comparer
-from tunesmith.tuning.verification.dataflow import Dataflow, Operation
+from tunesmith.tuning.verification.dataflow import Dataflow
 from tunesmith.tuning.verification.given_checks import ChecksOnGivenInputs
+from tunesmith.tuning.verification.operations import Operation, nudged
 from tunesmith.workers.worker import WorkerLost
 
 RESCALED: tuple[DataKind, ...] = ("random", "large", "small", "signed")
@@ -73,7 +75,7 @@ class DriverRounding:
 
 def _stand_ins(operation: Operation) -> set[Operation]:
     """A driver may take a function of a vector apart, and then treat it as it treats scalars."""
-    scalar = operation._replace(type=operation.type.rstrip("0123456789"))
+    scalar = operation._replace(type=operation.scalar)
     takes_scalars = operation.name not in ("sum", "cross")
     return {operation, scalar} if takes_scalars else {operation}
 
@@ -108,11 +110,16 @@ async def _search(
     if sums and flow.loops_follow_data:
         return [], f"{unsteady_in_words(sums)}, and other data would give its loops other lengths"
     sites = [site for site in flow.sites if site.operation in unsteady]
-    if len(sites) > _MOST_SITES or not flow.text:
-        return [], f"{unsteady_in_words(unsteady)}, and its uses cannot be checked one by one"
+    obscure = f"{unsteady_in_words(unsteady)}, and its uses cannot be checked one by one"
+    if len(sites) > _MOST_SITES or not flow.kernel:
+        return [], obscure
+    control = await given.share_that_differs(program_text(flow.kernel), OtherData("random"))
+    if control:  # then any nudge would seem to show
+        return [], obscure
     kinds: list[DataKind] = []
     for site in sites:
-        text = flow.nudged(site)
+        if not (text := nudged(flow.kernel, site)):
+            return [], obscure
         for kind in dict.fromkeys([*kinds, *RESCALED]):
             if (await given.share_that_differs(text, OtherData(kind)) or 0) >= _LEAST_SHARE:
                 kinds += {kind} - {*kinds}
@@ -120,6 +127,6 @@ async def _search(
         else:
             if await given.share_that_differs(text, None) is None:
                 return [], ""
-            code = " ".join(flow.text[site.start : site.end].split())
+            code = str(site.value)
             return [], f"{unsteady_in_words([site.operation])}, and no check reached `{code:.80}`"
     return kinds, ""

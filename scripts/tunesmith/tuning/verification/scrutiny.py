@@ -5,18 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tunesmith.outcomes import Unfit
-from tunesmith.specs.problem import Problem
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.running.other_data import DataKind
 from tunesmith.tuning.verification.comparers import Comparers
-from tunesmith.tuning.verification.dataflow import Dataflow, Operation
+from tunesmith.tuning.verification.dataflow import Dataflow, dataflow_of
 from tunesmith.tuning.verification.given_checks import ChecksOnGivenInputs
+from tunesmith.tuning.verification.operations import Operation
 from tunesmith.tuning.verification.rounding import VERDICT, DriverRounding, data_that_reach
-from tunesmith.workers.pool import WorkerPool
-from tunesmith.workers.worker import WorkerLost, deadline
-
-_PARSE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -31,37 +27,23 @@ class Scrutiny:
 class Scrutineer:
     def __init__(self, workers: DeviceWorkers, comparers: Comparers) -> None:
         self._workers, self._comparers = workers, comparers
-        self._reader = WorkerPool(workers.server, 1, _Reader)
         self._rounding = DriverRounding(comparers)
         self._flows: dict[str, Dataflow | None] = {}
         self._found: dict[tuple[str, str], Scrutiny] = {}
         self._lock = asyncio.Lock()
 
-    def close(self) -> None:
-        self._reader.release()
-
     async def scrutinise(self, case: Case) -> Scrutiny:
         """It also tells the case's problem which buffers steer, and what data trials need."""
         async with self._lock:
-            flow, key = await self._flow_of(case), (case.problem.version, case.size_key)
+            if (version := case.problem.version) not in self._flows:
+                self._flows[version] = dataflow_of(case.problem, case.baseline, case.size)
+            flow, key = self._flows[version], (version, case.size_key)
             case.problem = case.problem.model_copy(update=flow.of_buffers if flow else {})
             if key not in self._found:
                 self._found[key] = await self._rounding_of(case, flow)
         found = self._found[key]
         case.problem = case.problem.model_copy(update={"trial_data": tuple(found.reaching)})
         return found
-
-    async def _flow_of(self, case: Case) -> Dataflow | None:
-        problem = case.problem
-        if problem.version not in self._flows:
-            options = problem.build_options(case.baseline, case.size)
-            async with self._reader.borrow() as worker:
-                try:
-                    flow = await worker.call(_Reader.read, problem, options)
-                except WorkerLost:
-                    flow = None
-            self._flows[problem.version] = flow
-        return self._flows[problem.version]
 
     async def _rounding_of(self, case: Case, flow: Dataflow | None) -> Scrutiny:
         if not (case.problem.spec.is_bit_for_bit and case.problem.spec.parameters):
@@ -76,13 +58,3 @@ class Scrutineer:
             return Scrutiny(flow, unsteady, await data_that_reach(case, flow, unsteady, given))
         except Unfit as unfit:
             return Scrutiny(flow, unsteady, obstacle=unfit)
-
-
-class _Reader:
-    """In a worker: the parser may crash, and must not meet a driver's own copy of LLVM."""
-
-    def read(self, problem: Problem, options: str) -> Dataflow | None:
-        from tunesmith.tuning.verification.dataflow_reading import read_dataflow
-
-        with deadline(_PARSE_SECONDS):
-            return read_dataflow(problem.code, options.split(), problem.spec.entry_points)

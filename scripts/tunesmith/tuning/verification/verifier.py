@@ -69,7 +69,6 @@ class Verifier:
             task.cancel()
         self._simulators.close()
         self._comparers.close()
-        self._scrutineer.close()
         for journal in self._journals.values():
             journal.close()
 
