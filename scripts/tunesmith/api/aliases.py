@@ -33,7 +33,7 @@ def _overlap(first: Any, second: Any) -> bool:
     if is_on_device(first) and is_on_device(second):
         start = max(first.offset, second.offset)
         end = min(first.offset + first.nbytes, second.offset + second.nbytes)
-        return first.base_data == second.base_data and start < end
+        return bool(first.base_data == second.base_data and start < end)
     are_on_host = isinstance(first, np.ndarray) and isinstance(second, np.ndarray)
     return first is second or (are_on_host and np.shares_memory(first, second))
 

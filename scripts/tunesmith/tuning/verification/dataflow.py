@@ -187,7 +187,8 @@ class _Follower:
             for parameter, part in zip(helper.parameters, parts, strict=False):
                 variable = parameter.variable
                 self._assign({(helper, variable.name)}, part, _is_memory(variable))
-            for operation in self._operations_of(helper, in_loop) if real_type(call) else ():
+            operations = self._operations_of(helper, in_loop)
+            for operation in sorted(operations) if real_type(call) else ():
                 self._note(operation, call, scope)  # another call may be all that reaches it
             return {(helper, _RESULT)}
         if call.name.startswith("get_"):
