@@ -1,6 +1,6 @@
-"""The peak memory of the largest process, while a kernel on 100 MiB buffers is tuned.
+"""The peak memory of the largest process, while a kernel that changes one large buffer is tuned.
 
-python benchmarks/peak_memory.py [--device NAME]
+python benchmarks/peak_memory.py [--device NAME] [--mebibytes 1024]
 """
 
 import argparse
@@ -16,21 +16,19 @@ import psutil
 import yaml
 from costs import TUNESMITH
 
-_ITEMS = 25 << 20
 # FUSED rounds otherwise, so the tolerance is worked out too, which needs the most memory.
 _KERNEL = """
-kernel void scale(global const float* x, global float* y) {
+kernel void scale(global float* x) {
     const int i = get_global_id(0);
-    y[i] = FUSED ? x[i] * 0.3f : x[i] * 0.1f * 3;
+    x[i] = FUSED ? x[i] * 0.3f : x[i] * 0.1f * 3;
 }
 """
 _SPEC = {
     "kernel": "scale",
     "parameters": {"FUSED": [0, 1]},
-    "sizes": [{"n": _ITEMS}],
     "global": "n",
     "local": 64,
-    "arguments": {"x": {"count": "n"}, "y": {"count": "n"}},
+    "arguments": {"x": {"count": "n"}},
 }
 
 
@@ -52,7 +50,10 @@ def _peak_megabytes(folder: Path) -> int:
 def _main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="CPU", help="a part of its name")
-    config = {"sources": {"k": "kernels"}, "devices": {"d": {"match": parser.parse_args().device}}}
+    parser.add_argument("--mebibytes", type=int, default=1024)
+    asked = parser.parse_args()
+    config = {"sources": {"k": "kernels"}, "devices": {"d": {"match": asked.device}}}
+    spec = _SPEC | {"sizes": [{"n": asked.mebibytes << 18}]}
     for title, more in [("baseline", {}), ("reference", {"reference": "scale.py:reference"})]:
         with TemporaryDirectory() as name:
             kernels = Path(name, "kernels")
@@ -60,7 +61,7 @@ def _main() -> None:
             Path(name, "config.yaml").write_text(yaml.safe_dump(config))
             (kernels / "scale.cl").write_text(_KERNEL)
             (kernels / "scale.py").write_text("def reference(x):\n    return x * 0.3\n")
-            (kernels / "scale.tune.yaml").write_text(yaml.safe_dump(_SPEC | more))
+            (kernels / "scale.tune.yaml").write_text(yaml.safe_dump(spec | more))
             print(f"checked against the {title}: {_peak_megabytes(Path(name))} MB", flush=True)
 
 
