@@ -30,7 +30,7 @@ from tunesmith.tuning.workload import settings_for, sizes_of
 
 _FINALISTS = 5
 _WORK_GROUP_FINALISTS = 2  # where only the work-group size is tuned, the leaders lie close together
-_LEAST_RECORDED_MS = 0.05  # a quicker launch's time says little of the caches
+_LEAST_RECORDED_MS, _MOST_RECORDED_MS = 0.05, 100  # beyond them, a time says little of the caches
 _MOST_ATTEMPTS = 3  # at one final, each in another run
 
 
@@ -148,7 +148,11 @@ class Case:
         if state := self.problem.spec.caches or self.history.caches:
             return state
         recorded = None if self.history.trials else self.recorded_time
-        return recorded if recorded and recorded.milliseconds >= _LEAST_RECORDED_MS else "warm"
+        if not recorded or recorded.milliseconds < _LEAST_RECORDED_MS:
+            return "warm"
+        if recorded.milliseconds > _MOST_RECORDED_MS:
+            return "warm" if recorded.is_repeated else "cold"
+        return recorded
 
     def untried_offers(self) -> list[Configuration]:
         untried = (p for p in self.offered or () if canonical_json(p) not in self.history.trials)

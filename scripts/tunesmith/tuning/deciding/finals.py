@@ -7,6 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
+from tunesmith.logs import logger
 from tunesmith.outcomes import Outcome
 from tunesmith.storage.journal import Final
 from tunesmith.tuning.building.programs import Candidate
@@ -56,6 +57,10 @@ async def hold_final(case: Case, workers: DeviceWorkers) -> None:
         doubted = [keys[index] for index in _doubted(outcomes)] if disturbed else []
         if case.baseline_key not in case.history.trials:
             case.record(trials[0])
+        rounds, state = max(trial.runs for trial in trials), "disturbed" if disturbed else "quiet"
+        logger.info(
+            "%s: %d finalists, %d rounds, %s, %s", case, len(keys), rounds, case.caches, state
+        )
         entrants = case.size_key, case.round, case.field_key(keys), tuple(trials)
         case.record(Final(*entrants, disturbed, tuple(doubted)))
 

@@ -63,7 +63,7 @@ class Stopwatch:
         """A checked warm-up, timed runs, and another check. They count as one time."""
         has_run = self._begin(plan)
         runs = [self._runner.run_checked(plan, thoroughly=False)]
-        if not (has_run and self.state == "warm" and self._read(runs)[0] > _LONG_MS):
+        if not (has_run and self.state != "fresh" and self._read(runs)[0] > _LONG_MS):
             end = time.perf_counter() + seconds
             runs = [self._run(plan)]
             while time.perf_counter() < end:
