@@ -46,7 +46,7 @@ class DeviceWorkers:
         async with self.cpu_exclusion.measuring():
             setup = case.problem, case.size, baseline, self.patience(case)
             caches = await self.measurer.prepare(*setup, case.caches)
-        if caches != case.caches:
+        if caches not in ("warm", case.problem.spec.caches, case.history.caches):
             case.record(Conditions(case.size_key, caches))
         await self._require_the_programs_results(case)
 
