@@ -26,7 +26,7 @@ from tunesmith.storage.withheld import (
     withhold,
 )
 
-_OBSERVED_PAIRS = 3
+_OBSERVED_PAIRS = 3  # so that a median leaves out a first run with cold caches
 _Run = TypeVar("_Run")
 
 
@@ -74,7 +74,7 @@ def compare(
             f"the program launched no OpenCL kernel{ending}\n{runs.last_words()}".strip()
         )
     tuned = [observe_tuned()]
-    more = _in_turns(runs.observed_plain, observe_tuned, min(pairs, _OBSERVED_PAIRS) - 1)
+    more = _in_turns(runs.observed_plain, observe_tuned, _OBSERVED_PAIRS - 1)
     plain, tuned = plain + more[0], tuned + more[1]
     if not shapes_by_entry(tuned).keys() <= withholding.entries.keys():
         raise TunesmithError(f"{results / LIBRARY} is out of date; run `tunesmith --cores all`")

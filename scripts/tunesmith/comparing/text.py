@@ -35,7 +35,7 @@ def _kernels(it: Comparison) -> str:
     rows = [
         (
             *(each.kernel, each.launches, each.tuned_launches, each.plain_ms, each.tuned_ms),
-            *(_times(each.gain), _times(each.predicted_gain)),
+            *(_times(each.gain if each.tuned_launches else None), _times(each.predicted_gain)),
         )
         for each in it.kernels[:_MOST_ROWS]
     ]

@@ -70,6 +70,7 @@ void time_creations(Hooks& hooks) {
   (hooks.add<Functions>([](cl_context context, cl_mem_flags flags, auto... rest) {
     const CollectingCall call(flags & CL_MEM_COPY_HOST_PTR ? Activity::transfers
                                                            : Activity::buffers);
+    TimedCall::note_new_buffer();
     return Functions(context, flags, rest...);
   }),
    ...);

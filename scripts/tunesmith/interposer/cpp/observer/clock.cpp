@@ -16,6 +16,7 @@ struct Clock {
   std::vector<TimedCall*> calls;  // under way, the latest last
   std::int64_t now = 0;
   bool has_transfers_under_way = false;
+  std::atomic<bool> has_new_buffer{false};
 
   static Clock& instance() {
     static Clock& only = *new Clock;
@@ -102,6 +103,14 @@ void TimedCall::note_transfer(bool is_blocking) {
   Clock& clock = Clock::instance();
   const std::lock_guard lock(clock.mutex);
   clock.has_transfers_under_way = !is_blocking;
+}
+
+void TimedCall::note_new_buffer() { Clock::instance().has_new_buffer = true; }
+
+void TimedCall::note_launch(bool is_kernels_first) {
+  if (Clock::instance().has_new_buffer.exchange(false) && !is_kernels_first && this_threads_call) {
+    this_threads_call->activity_ = Activity::buffers;
+  }
 }
 
 TimedCall* OwnCost::change(int by) {

@@ -32,6 +32,11 @@ class TimedCall {
   /// This thread's call is a transfer, and may return before that is done.
   static void note_transfer(bool is_blocking);
 
+  /// Some drivers allocate a buffer only in the first launch that uses it. So a kernel's later
+  /// launch counts for buffers if one was created since the launch before.
+  static void note_new_buffer();
+  static void note_launch(bool is_kernels_first);
+
  private:
   friend class OwnCost;
   static void advance();

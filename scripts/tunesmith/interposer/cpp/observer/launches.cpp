@@ -70,7 +70,7 @@ cl_int time_launch(LaunchCall call) {
   try {
     Counters* const counters = counters_for(call, served_entry, *files);
     if (!counters) return CL_SUCCESS;
-    ++counters->launches;
+    TimedCall::note_launch(counters->launches++ == 0);
     when_finished(call.queue, event, [=](cl_event done, bool succeeded) {
       if (succeeded) note_end(done, enqueued, *counters);
     });
