@@ -66,6 +66,7 @@ def test_an_interrupted_program_leaves_a_recording(place):
 def test_a_program_whose_launches_all_fail_is_told_so(place):
     done = tunesmith(place, "record", place.program, "unset")
     assert done.returncode == 0 and "accepted none" in done.stderr
+    assert "launched no" in tunesmith(place, "record", place.program, "only-build").stderr
 
 
 def test_record_spares_a_folder_that_is_no_recording(place):

@@ -60,7 +60,10 @@ class Program:
             yield each
 
     def slower(self):
-        return dict(losers(*self.three_pairs(), self.tuned, (), ENTRIES))
+        found = {}
+        for entry, slowdown in losers(*self.three_pairs(), self.tuned, found, ENTRIES):
+            found[entry] = slowdown
+        return found
 
 
 def test_every_entry_that_differs_is_found_in_the_order_of_the_launches():
@@ -89,12 +92,12 @@ def test_chance_in_the_program_withholds_nothing(rate):
     assert not [each for _ in range(200) for each in program.blamed()]
 
 
-def test_a_slower_entry_is_withheld_and_a_noisy_one_is_not():
-    chance, slow = random.Random(1), EntryName("d", 0)
+def test_slower_entries_are_withheld_and_noisy_ones_are_not():
+    chance, slow = random.Random(1), {EntryName("d", 0), EntryName("d", 1)}
     noisy = Program(time=lambda entry: chance.lognormvariate(0, 0.3))
     assert not any(noisy.slower() for _ in range(200))
-    steady = Program(time=lambda entry: chance.uniform(1, 1.1) * (1.5 if entry == slow else 1))
-    assert steady.slower() == {slow: pytest.approx(1.5, abs=0.1)}
+    steady = Program(time=lambda entry: chance.uniform(1, 1.1) * (1.5 if entry in slow else 1))
+    assert steady.slower() == dict.fromkeys(slow, pytest.approx(1.5, abs=0.1))
 
 
 @pytest.mark.parametrize(("cause", "kept"), [("differs", [3]), ("loses", [1, 2, 3])])

@@ -89,7 +89,9 @@ def compare(
     if evidence.differing:
         tell("Looking for the kernels that differ")
     found = _judge_results(evidence, plain[0], odd_status, runs, withholding)
-    slower = losers(plain, tuned, runs.observed_tuned, {*withholding.names}, withholding.entries)
+    slower = losers(
+        plain, tuned, runs.observed_with_all_forms, withholding.names, withholding.entries
+    )
     for name, slowdown in slower:
         withholding.add(name, "loses", f"it took {slowdown:.2f} times as long as the baseline")
 

@@ -11,6 +11,7 @@ Shape = tuple[str, tuple[int, ...]]  # a kernel's name and a grid
 
 _LEAST_SLOWDOWN = 1.05
 _LEAST_LOSS_MS = 0.1  # in a whole run
+_MOST_ROUNDS = 6
 _CONFIRMING_PAIRS = 5  # chance alone orders these runs that way once in 252 times
 
 
@@ -29,7 +30,23 @@ def losers(
     withheld: Collection[EntryName],
     entries: Collection[EntryName],
 ) -> Iterator[tuple[EntryName, float]]:
-    """Each with its slowdown. Suspects run again, in turns with their kernels' own launches."""
+    """Each with its slowdown. The caller adds each to `withheld`."""
+    for _ in range(_MOST_ROUNDS):
+        found = [*_confirmed(plain, tuned, observe, withheld, entries)]
+        if not found:
+            return
+        yield from found
+        tuned = [observe(withheld)]  # the entries that stand in may lose too
+
+
+def _confirmed(
+    plain: Sequence[Observation],
+    tuned: Sequence[Observation],
+    observe: ObserveTuned,
+    withheld: Collection[EntryName],
+    entries: Collection[EntryName],
+) -> Iterator[tuple[EntryName, float]]:
+    """Suspects run again, in turns with their kernels' own launches."""
     suspects = {
         entry: shapes
         for entry, shapes in shapes_by_entry(tuned).items()

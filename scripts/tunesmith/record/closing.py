@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tunesmith.record.folders import OBSERVATIONS, adopt, recorded_names
 from tunesmith.record.observations import read_observation
+from tunesmith.record.process_logs import read_process_log
 from tunesmith.record.recording import Recording, read_recording
 from tunesmith.record.starter_config import add_to_config
 from tunesmith.record.summary import profile_summary, summary
@@ -15,12 +16,13 @@ def close_recording(
     draft: Path, folder: Path, earlier: Sequence[Path], status: int, seconds: float
 ) -> Iterator[str]:
     """`earlier` are the files of the runs that this one is meant to replace."""
-    if not any(draft.glob("processes/*.jsonl")):
-        yield "tunesmith: the program launched no OpenCL kernel, so nothing was recorded"
-        return
     new = read_recording(draft)
     if not (new.kernels or new.unrecorded or new.unchosen):
-        yield "tunesmith: the driver accepted none of the program's launches"
+        logs = map(read_process_log, draft.glob("processes/*.jsonl"))
+        if any(each.has_refused_launches for each in logs):
+            yield "tunesmith: the driver accepted none of the program's launches"
+        else:
+            yield "tunesmith: the program launched no OpenCL kernel, so nothing was recorded"
         return
     profile = read_observation(draft / OBSERVATIONS, seconds, status).profile
     store_profile(draft, profile)

@@ -89,6 +89,7 @@ class ProcessLog:
     programs: list[ProgramLine]
     classes: list[LaunchClass]
     varied: list[VariedLine]
+    has_refused_launches: bool
 
 
 def read_process_log(path: Path) -> ProcessLog:
@@ -110,6 +111,7 @@ def read_process_log(path: Path) -> ProcessLog:
         [each for each in lines if isinstance(each, ProgramLine)],
         _with_families_joined(classes),
         [each for each in lines if isinstance(each, VariedLine)],
+        bool(refused),
     )
 
 
