@@ -12,6 +12,7 @@ import pytest
 from projects import wait_until
 
 from tunesmith.snakemake_glue import step_client
+from tunesmith.snakemake_glue.head_start import NO_THREADS
 
 SCRIPT = """
 import os, sys, time
@@ -29,7 +30,10 @@ def server():
         listener.listen()
         module = ["-m", "tunesmith.snakemake_glue.step_server", str(listener.fileno())]
         process = subprocess.Popen(
-            [sys.executable, *module], stdin=subprocess.PIPE, pass_fds=[listener.fileno()]
+            [sys.executable, *module],
+            env=os.environ | NO_THREADS,
+            stdin=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
         )
     with process:
         process.name = name
@@ -68,6 +72,15 @@ def test_the_client_ends_as_the_job_does(start, ending, status, complaint):
     client = start(ending)
     assert complaint in client.communicate()[1]
     assert client.returncode == status
+
+
+def test_the_server_has_pandas_and_no_thread_when_it_forks(server, start):
+    def has_pandas():
+        with start("sys.exit('sqlite_utils' not in sys.modules)") as job:
+            return job.wait() == 0
+
+    wait_until(has_pandas)
+    assert psutil.Process(server.pid).num_threads() == 1
 
 
 def has_ended(process):

@@ -20,6 +20,13 @@ if TYPE_CHECKING:
     from tunesmith.workers.fork_server import ForkServer
 
 DRIVER_SERVER_VARIABLE = "TUNESMITH_DRIVER_SERVER"
+# Threads would make forking unsafe. NumPy starts some on import, and so do pyarrow's allocator and
+# numexpr, which pandas imports wherever they are installed. A job gets its own variables.
+NO_THREADS = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",
+    "NUMEXPR_MAX_THREADS": "1",
+}
 _USUAL_STEPS = (
     "extract_kernels",
     "build_corpus",
@@ -67,7 +74,7 @@ def start_step_server() -> None:
         words = ["-m", "tunesmith.snakemake_glue.step_server", listener.fileno(), *expected]
         server = subprocess.Popen(
             [sys.executable, "-P", *map(str, words)],
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # threads would make forking unsafe
+            env=os.environ | NO_THREADS,
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
         )
