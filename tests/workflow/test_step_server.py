@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from functools import partial
 from uuid import uuid4
 
@@ -76,6 +77,7 @@ def test_the_client_ends_as_the_job_does(start, ending, status, complaint):
 
 def test_the_server_has_pandas_and_no_thread_when_it_forks(server, start):
     def has_pandas():
+        time.sleep(0.6)  # it imports only in a lull
         with start("sys.exit('sqlite_utils' not in sys.modules)") as job:
             return job.wait() == 0
 

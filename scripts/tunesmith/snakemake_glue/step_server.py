@@ -49,11 +49,10 @@ def _serve(listener: socket.socket, expected: list[str]) -> tuple[socket.socket,
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, reap)
     gc.disable()  # imports make no garbage
+    libraries = _import_libraries()
     first, next_ones = expected[:1], expected[1 : _QUICK_STEPS + 1]
-    preparations: Iterator[bool] = chain(
-        _prepare_for(first), _import_libraries(), _prepare_for(next_ones)
-    )
-    later = _prepare_for(expected[_QUICK_STEPS + 1 :])
+    preparations = chain(_prepare_for(first), libraries, _prepare_for(next_ones))
+    later = chain(libraries, _prepare_for(expected[_QUICK_STEPS + 1 :]))
     pause: float | None = 0
     while sys.stdin not in (ready := select.select([sys.stdin, listener], [], [], pause)[0]):
         if not ready:
