@@ -152,8 +152,8 @@ class ComparisonOnOtherData:
         looping = arguments.problem.looping
         ends_loops = looping is None or not sharing(self._checker, name).isdisjoint(looping)
         lanes = max(arguments.shared[name].parameter.type.size // contents.itemsize, 1)
-        most = max(each.items for each in self._memory.values())
-        return other_indices(contents, lanes, ends_loops, most, self._maker.rng)
+        lengths = [each.items for other, each in self._memory.items() if other != name]
+        return other_indices(contents, lanes, ends_loops, lengths or [0], self._maker.rng)
 
     def _run(self, launches: BoundLaunches) -> None:
         for name in self._memory.keys() - {*self._checker.results}:

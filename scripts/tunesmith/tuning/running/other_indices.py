@@ -1,5 +1,7 @@
 """Other contents for a buffer of integers that steer, which leave a kernel within its buffers."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from tunesmith.tuning.running.arrays import Array, clone
@@ -8,9 +10,13 @@ _MOST_SHUFFLED = 1 << 18
 
 
 def other_indices(
-    contents: Array, lanes: int, ends_loops: bool, most: int, generator: np.random.Generator
+    contents: Array,
+    lanes: int,
+    ends_loops: bool,
+    lengths: Collection[int],
+    generator: np.random.Generator,
 ) -> Array | None:
-    """None where no change is known to be safe. `most` is the length of the longest buffer."""
+    """None where no change is known to be safe. `lengths` are those of all buffers."""
     if contents.dtype.names or len(contents) % lanes or len(contents) < 2 * lanes:
         return None
     changed = clone(contents)
@@ -20,7 +26,9 @@ def other_indices(
             return None
         moved = 1 + np.flatnonzero(generator.random(len(contents) - 2) < 0.25)
         changed[moved] = contents[moved - 1]
-    elif contents.min() >= 0 and contents.max() < max(most, 256):
+    elif contents.dtype == np.uint8 and 256 in lengths:  # a table with a place for every byte
+        changed[...] = generator.integers(0, 256, len(changed), np.uint8)
+    elif contents.min() >= 0 and contents.max() < max(256, *lengths):
         for start in (0, max(len(rows) - _MOST_SHUFFLED, 0)):
             part = rows[start : start + _MOST_SHUFFLED]
             part[...] = generator.permutation(part)

@@ -97,6 +97,10 @@ class Simulators:
             results = [await _run(worker, problem, parameters, size, manner) for size in sizes]
             if pool is self._for_large_buffers:
                 worker.stop()
+        # Its optimiser makes instructions that it cannot run, such as a funnel shift.
+        is_stuck = any(is_beyond_the_simulator(each.obstacle) for each in results)
+        if is_stuck and manner.insists and not manner.literally:
+            return await self.simulate(problem, parameters, sizes, replace(manner, literally=True))
         return [replace(each, obstacle=each.obstacle or remark) for each in results]
 
 
