@@ -19,18 +19,25 @@ from tunesmith.interposer.tuned_library import LIBRARY
 RUNS = 5
 
 
+def tuned_helper(
+    name: str, folder: Path, plain: dict[str, str], device: str | None
+) -> tuple[Path, dict[str, str]]:
+    """Compile, record and tune it. Returns the program, and the environment with its library."""
+    program = compile_program([HELPERS / f"{name}.cpp"], folder, folder / name, "-O2")
+    subprocess.run([*TUNESMITH, "record", program], cwd=folder, env=plain, check=True)
+    tune(folder, device, {"seconds": 2})
+    tuned = with_interposer(plain, folder / "results" / LIBRARY)
+    subprocess.run([program], env=tuned | {"TUNESMITH_STATISTICS": "1"}, check=True)
+    return program, tuned
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_device_options(parser)
     asked = parser.parse_args()
     plain = environment_of_programs(asked.driver)
     with TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        program = compile_program([HELPERS / "time_launches.cpp"], folder, folder / "time", "-O2")
-        subprocess.run([*TUNESMITH, "record", program], cwd=folder, env=plain, check=True)
-        tune(folder, asked.device, {"seconds": 2})
-        tuned = with_interposer(plain, folder / "results" / LIBRARY)
-        subprocess.run([program], env=tuned | {"TUNESMITH_STATISTICS": "1"}, check=True)
+        program, tuned = tuned_helper("time_launches", Path(temporary), plain, asked.device)
         runs = [
             [subprocess.check_output([program], env=each).split()[-2:] for each in (plain, tuned)]
             for _ in range(RUNS)

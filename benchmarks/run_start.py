@@ -5,18 +5,14 @@ python benchmarks/run_start.py [--runs 15] [--driver LIBRARY] [--device MATCH]
 
 import argparse
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from costs import TUNESMITH, Cost, cost_of
-from cpp_toolchain import compile_program
-from programs_catalog import HELPERS, add_device_options, environment_of_programs, tune
-
-from tunesmith.interposer.environment import with_interposer
-from tunesmith.interposer.tuned_library import LIBRARY
+from costs import Cost, cost_of
+from programs_catalog import add_device_options, environment_of_programs
+from programs_overhead import tuned_helper
 
 RUN = (shutil.which("tunesmith", path=Path(sys.executable).parent) or "tunesmith", "run", "--")
 
@@ -29,11 +25,7 @@ def main() -> None:
     plain = environment_of_programs(asked.driver)
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        program = compile_program([HELPERS / "launch_once.cpp"], folder, folder / "once", "-O1")
-        subprocess.run([*TUNESMITH, "record", program], cwd=folder, env=plain, check=True)
-        tune(folder, asked.device, {"seconds": 2})
-        under = with_interposer(plain, folder / "results" / LIBRARY)
-        subprocess.run([program], env=under | {"TUNESMITH_STATISTICS": "1"}, check=True)
+        program, under = tuned_helper("launch_once", folder, plain, asked.device)
         costs: dict[str, list[Cost]] = {}
         for run in range(asked.runs):
             sides: dict[str, tuple[list[object], dict[str, str]]] = {
