@@ -1,7 +1,6 @@
 """Everybody's results as one set of tables, whatever the order in which they came."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import pandas as pd
@@ -67,15 +66,15 @@ class Merge:
                 yield from cases_of(results, trials.iloc[places.get(version, [])], self.identities)
 
     def _relabelled(self, table: str) -> pd.DataFrame:
+        """Its first column is `device`."""
         cursors = {each: each.connection.execute(f"SELECT * FROM {table}") for each in self.sources}
-        found = [(source, row) for source, cursor in cursors.items() for row in cursor]
-        rows = pd.DataFrame(
-            [tuple(row) for _, row in found],
-            index=[int(not source.local) for source, _ in found],
-            columns=[name for name, *_ in cursors[self.sources[0]].description],
-            dtype=object,
-        )
-        return rows.assign(device=[self.labels[source][row["device"]] for source, row in found])
+        rows = [
+            (int(not source.local), self.labels[source][device], *rest)
+            for source, cursor in cursors.items()
+            for device, *rest in cursor
+        ]
+        names = [name for name, *_ in cursors[self.sources[0]].description]
+        return pd.DataFrame(rows, columns=["imported", *names], dtype=object).set_index("imported")
 
     def adopted(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With foreign results filed under the kernels that they belong to."""
@@ -89,9 +88,9 @@ class Merge:
 
 def _merged_kernels(sources: Sequence[ResultsFile]) -> dict[str, KernelVersion]:
     """By version. What the local sources say wins."""
-    merged: dict[str, KernelVersion] = {}
-    for source in sources:
-        for row in source.connection.execute("SELECT * FROM kernels"):
-            kernel = replace(KernelVersion(**row), local=int(source.local))
-            merged.setdefault(kernel.version, kernel)
-    return dict(sorted(merged.items()))
+    rows = (
+        KernelVersion(**{**row, "local": int(source.local)})
+        for source in reversed(sources)
+        for row in source.connection.execute("SELECT * FROM kernels")
+    )
+    return dict(sorted({each.version: each for each in rows}.items()))

@@ -61,8 +61,9 @@ def _fill(database: Database, merge: Merge, cores: int, withheld: list[Withheld]
         for each in merge.devices
     )
     for table in DEVICE_TABLES:
-        if table not in ("trials", "best", "devices"):
-            database.table(table).insert_all(rows_of(merge.table(table)))
+        if table not in ("trials", "best", "devices") and len(merge.table(table)):
+            # Four times as fast as `insert_all`, and there are more checks than trials.
+            merge.table(table).to_sql(table, database.conn, if_exists="append", index=False)
     trials = merge_trials(merge, database.conn, merge.kernels)
     store_trials(trials, database.conn)
     best = winners_of(merge, trials)
