@@ -24,7 +24,7 @@ def test_it_is_one_buffer(run):
 def test_a_configuration_that_needs_two_is_wrong(tune):
     x = X[:64]
     result = tune(CODE, SPEC | {"reference": lambda x: 2 * x + 2}, arguments={"x": x, "y": x})
-    assert dict(zip(result.trials["EARLY"], result.trials["status"], strict=True)) == {0: "ok", 1: "wrong"}
+    assert [*result.trials["status"]] == ["ok", "wrong"]
 
 
 def test_arrays_that_overlap_in_part_are_refused(run):

@@ -72,15 +72,14 @@ class Arguments:
     def initial(self, name: str) -> Contents:
         """Made again if nothing holds it any more."""
         if not (contents := self._initial.get(name)):
-            contents = self._initial[name] = Contents(self.contents(name))
+            contents = self._initial[name] = Contents(self._contents(name))
+            if self.data:
+                self.vary(name, contents.array, self.data)
         return contents
 
-    def contents(self, name: str) -> Array:
-        """Newly made."""
-        array = self._contents(name)
-        if self.data:
-            replace_contents(array, self.data, self.steers(name), [*self.memory].index(name))
-        return array
+    def vary(self, name: str, contents: Array, data: OtherData) -> None:
+        """In place."""
+        replace_contents(contents, data, self.steers(name), [*self.memory].index(name))
 
     def refill(self, data: OtherData | None) -> None:
         self.data = data

@@ -4,6 +4,7 @@ import ctypes
 import mmap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -37,6 +38,22 @@ class Contents:
             self._copy = queue.buffer(self.array.nbytes)
             self._copy.write(self.array.view(np.uint8))
         return self._copy
+
+
+class Snapshot(Contents):
+    """What a buffer holds now. It stays on the device until the host asks for it."""
+
+    def __init__(self, memory: "GuardedBuffer") -> None:
+        self._dtype, self._nbytes = memory.dtype, memory.nbytes
+        self._copy = memory.queue.buffer(memory.nbytes)
+        self._copy.copy_from(memory.handle)
+
+    @cached_property
+    def array(self) -> Array:  # type: ignore[override]
+        assert self._copy
+        contents = np.empty(self._nbytes, np.uint8)
+        self._copy.read(contents)
+        return contents.view(self._dtype)
 
 
 class Uniform:
@@ -92,6 +109,9 @@ class Memory:
         if self.nbytes:
             self.handle.read(contents)
         return contents.view(self.dtype)
+
+    def snapshot(self) -> Contents:
+        return Contents(self.read())
 
     @contextmanager
     def viewed(self) -> Iterator[Array]:
@@ -154,6 +174,9 @@ class GuardedBuffer(Memory):
                 yield contents.view(self.dtype)
         else:
             yield self.read()
+
+    def snapshot(self) -> Contents:
+        return Snapshot(self) if self.is_large and not self.is_on_host else super().snapshot()
 
     def overrun(self) -> str | None:
         seen = np.empty((2, self._margin), np.uint8)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from tunesmith.tuning.running.arrays import Array, bits, fields, pieces
+from tunesmith.tuning.running.arrays import Array, bits, fields
 
 # `large` and `small` are `random` at another scale. `ties` has three distinct values.
 DataKind = Literal["random", "large", "small", "signed", "zeros", "ties", "extremes", "nan"]
@@ -18,6 +18,7 @@ DATA_KINDS: tuple[DataKind, ...] = get_args(DataKind)
 _SCALES = {"large": 64.0, "small": 1 / 64}
 _PLAIN_REALS, _PLAIN_INTEGERS = (0.5, 1.5), (0, 100)  # where the contents suggest no range
 _SPECIAL_SHARE = 1 / 16  # of the values are extreme or NaN
+_PERIOD = 131071  # values repeat after so many, which is quick. A prime, so no row lines up with it
 _SAMPLE = 1 << 12
 _DEGENERATE_SHARE = 0.9
 _SHORT_TABLE = 256  # a steering buffer with fewer values may list sizes and offsets
@@ -52,9 +53,11 @@ def replace_contents(contents: Array, data: OtherData, is_steering: bool, tag: i
         if is_steering and not _may_be_resampled(view, own, data):
             continue
         draw = _own_values if is_steering else _reals if view.dtype.kind == "f" else _integers
-        for [piece] in pieces(view):
-            with np.errstate(over="ignore"):
-                piece[...] = draw(own, data.kind, piece.shape, generator)
+        first = view[:_PERIOD]
+        with np.errstate(over="ignore"):
+            first[...] = draw(own, data.kind, first.shape, generator)
+        for start in range(_PERIOD, len(view), _PERIOD):
+            view[start : start + _PERIOD] = first[: len(view) - start]
 
 
 def is_degenerate(contents: Array) -> bool:

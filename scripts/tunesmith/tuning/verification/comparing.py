@@ -16,7 +16,7 @@ from tunesmith.tuning.building.programs import Candidate, Program
 from tunesmith.tuning.running.kernel_runner import KernelRunner, Patience
 from tunesmith.tuning.running.launcher import load, run_once
 from tunesmith.tuning.verification import probes
-from tunesmith.tuning.verification.given_inputs import GivenInputs
+from tunesmith.tuning.verification.given_inputs import GivenInputs, Setting, shared_buffers
 from tunesmith.tuning.verification.launching import bytes_at
 from tunesmith.tuning.verification.operations import Operation
 from tunesmith.tuning.verification.rules import Size
@@ -26,6 +26,7 @@ from tunesmith.workers.worker import deadline
 # Inputs and answers are kept for the next configuration, since making them is most of a check.
 _KEPT_BYTES, _MOST_KEPT = 48 * MOST_BYTES, 240
 _LARGE_BYTES = 6 * MOST_BYTES
+_MOST_GIVEN = 3  # as many as a kernel has recorded launches
 
 
 class Pairing(NamedTuple):
@@ -47,15 +48,6 @@ class Compared(NamedTuple):
     launch_seconds: float = 0  # of the first
 
 
-class Setting(NamedTuple):
-    """All that makes a `GivenInputs`."""
-
-    problem: Problem
-    tuned: Size
-    baseline: Candidate
-    patience: Patience
-
-
 class _Kept(NamedTuple):
     runner: KernelRunner
     seconds: float
@@ -69,7 +61,8 @@ class Comparer:
         self._queue = open_queue(slot)
         self._kept: LRUCache[str, _Kept] = LRUCache(_KEPT_BYTES, attrgetter("nbytes"))
         self._large: dict[str, _Kept] = {}  # the latest alone
-        self._given: dict[str, GivenInputs] = {}  # the latest alone
+        self._given: LRUCache[str, GivenInputs] = LRUCache(_MOST_GIVEN)
+        self._buffers, self._version = shared_buffers(slot.device), ""
         # Where it can, a clock that a busy machine does not advance.
         self._clock = time.process_time if slot.device.type == "cpu" else time.monotonic
 
@@ -92,20 +85,21 @@ class Comparer:
 
     def ask(self, setting: Setting, question: Callable[..., Any], *about: object) -> Any:
         """`question` is a method of `GivenInputs`."""
-        key = canonical_json([setting.problem.version, setting.tuned, setting.baseline.parameters])
-        if key not in self._given:
-            self._given.clear()
-            self._given[key] = GivenInputs(self._queue, *setting)
-        return question(self._given[key], *about)
+        if setting.key not in self._given:
+            nbytes = bytes_at(setting.problem, setting.baseline.parameters, setting.tuned)
+            if setting.problem.version != self._version or nbytes > self._buffers.maxsize // 8:
+                self.free_buffers()
+            self._version = setting.problem.version
+            self._given[setting.key] = GivenInputs(self._queue, setting, self._buffers)
+        return question(self._given[setting.key], *about)
 
-    def probe(self, operation: Operation, options: str, seconds: float) -> str:
+    def probe(self, operations: Sequence[Operation], options: str, seconds: float) -> list[str]:
         with deadline(seconds):
-            return probes.difference(self._queue, operation, options)
+            return probes.differences(self._queue, operations, options)
 
     def free_buffers(self) -> None:
-        self._given.clear()
-        self._kept.clear()
-        self._large.clear()
+        for each in (self._given, self._buffers, self._kept, self._large):
+            each.clear()
 
     def run_before_a_page(
         self, problem: Problem, size: Size, candidate: Candidate, patience: Patience

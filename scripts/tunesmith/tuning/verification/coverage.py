@@ -7,6 +7,7 @@ tuned one's remainders, or the tuned sizes alone.
 
 import json
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -32,6 +33,7 @@ _LONG_LOOP = 128  # a compiler has no other code for longer ones
 _REMAINDERS, _ALL_REMAINDERS, _FEW_REMAINDERS = 4, 16, 2
 _MOST_DRAWS, _BYTES_FOR_DRAWS = 12, 1 << 26
 _FEWEST_PASSES_WITHOUT_PROOF = 3
+_SLOW_MS = 50  # such a baseline is run as seldom as can be
 _REMEDY = "give it a `tolerance` to win the speed back"
 
 
@@ -46,6 +48,13 @@ class Coverage:
         self._promises = rewrites.promises_of(parameters)
         self._flow = scrutiny.flow or Dataflow()
         self._built_in = self._built_in_names()
+        trials = case.history.trials | case.retimed()
+        times = (
+            trials[key].time_ms if key in trials else 0 for key in (case.baseline_key, self._key)
+        )
+        baseline_ms, own_ms = (each or 0 for each in times)
+        self._is_slow = baseline_ms > _SLOW_MS
+        self._gain = baseline_ms / own_ms if own_ms else 1
         conditions = launch_conditions(self._problem, self._limits)
         pair = [parameters, case.baseline]
         self._sizes = SmallerSizes(
@@ -62,7 +71,7 @@ class Coverage:
         is_form = is_a_form(self._problem, self._parameters)
         if not (is_form or self._problem.spec.is_bit_for_bit):
             return replace(blank, pinned=tuple(self._case.size))
-        if self._scrutiny.obstacle:
+        if self._scrutiny.obstacle or (self._unsteady and not self._scrutiny.reaching):
             return replace(blank, barred=True)
         tuned = await self._tuned_sizes_that_pass()
         if not tuned:
@@ -101,7 +110,8 @@ class Coverage:
         nbytes = bytes_at(self._problem, self._parameters, self._case.size)
         seeds = range(1, 1 + min(_MOST_DRAWS, _BYTES_FOR_DRAWS // max(nbytes, 1)))
         again = [OtherData(kind, seed) for seed in seeds for kind in self._scrutiny.reaching]
-        return [*map(OtherData, RESCALED), *again]
+        kinds = RESCALED[: 2 if self._is_slow and not self._unsteady else None]
+        return [*map(OtherData, kinds), *again]
 
     async def _beyond_the_tuned_sizes(self) -> list[str] | None:
         """The conditions under which it serves other sizes; None if it serves none."""
@@ -113,7 +123,7 @@ class Coverage:
             count = _FEW_REMAINDERS  # each grid may cost a build
         if not (self._sizes.axes or self._sizes.scalars):
             return self._unless_contradicted([*self._beyond(passes=[])])
-        passes = await self._passes(self._sizes.ragged(count))
+        passes = await self._passes(self._sizes.ragged(count, self._is_slow and not self._unsteady))
         fewest = 1 if self._promises.is_proven else _FEWEST_PASSES_WITHOUT_PROOF
         if (
             len(passes) >= fewest
@@ -156,15 +166,24 @@ class Coverage:
         least = {name: min(tile // 2 + 1, tuned[name]) for name, tile in self._sizes.tiles.items()}
         conditions = []
         for names in [*([name] for name in axes), *[axes] * (len(axes) > 1)]:
-            rungs = self._sizes.thinner(names, least)
-            lost = await self._given.first_loss(self._parameters, rungs)
-            if lost is not None:
-                last = rungs[lost - 1] if lost else {n: -(-tuned[n] * 3 // 4) for n in names}
+            if last := await self._last_without_a_loss(names, least):
                 if len(names) > 1:
                     conditions.append(f"{' * '.join(names)} >= {math.prod(last[n] for n in names)}")
                 else:
                     least[names[0]] = max(least[names[0]], last[names[0]])
         return [f"{name} >= {bound}" for name, bound in least.items() if bound > 1] + conditions
+
+    async def _last_without_a_loss(self, names: Sequence[str], least: Size) -> Size | None:
+        """None if it loses nowhere."""
+        tuned, rungs = self._case.size, self._sizes.thinner(names, least)
+        if self._is_slow:  # so it is trusted as far as the work shrinks by less than it gains
+            shrinkage = [math.prod(tuned[name] / size[name] for name in names) for size in rungs]
+            lost = bisect_right(shrinkage, self._gain)
+        else:
+            lost = await self._given.count_without_a_loss(self._parameters, rungs)
+        if lost == len(rungs):
+            return None
+        return rungs[lost - 1] if lost else {name: -(-tuned[name] * 3 // 4) for name in names}
 
     def _deciding_names(self) -> list[str]:
         """All that can decide which code a work-item runs through."""

@@ -150,7 +150,8 @@ class _Follower:
             case tree.Declare(_, variable, _, Node()):
                 self._assign(parts[0], parts[-1], _is_memory(variable))
             case tree.Assign(target, operator, value):
-                is_update = operator != "=" or parts[0] & self._behind(parts[1])
+                is_fed_back = parts[0] & self._behind(parts[1]) and not _picks_an_extreme(value)
+                is_update = operator != "=" or is_fed_back
                 if in_loop and is_update and (real := real_type(target)):
                     self._note(Operation("sum", real), node, scope)
                 self._changes.append(parts[0])
@@ -224,6 +225,16 @@ class _Follower:
 
 def _spelt(names: Iterable[_Name]) -> tuple[str, ...]:
     return tuple(sorted({name for _, name in names}))
+
+
+def _picks_an_extreme(value: Node) -> bool:
+    """Which is exact in any order."""
+    return isinstance(call := bare(value), tree.Call) and call.name in (
+        "min",
+        "max",
+        "fmin",
+        "fmax",
+    )
 
 
 def _leaves(node: Node) -> bool:

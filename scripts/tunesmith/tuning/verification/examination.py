@@ -20,7 +20,6 @@ from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.journal import Check, Evidence
 from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case
-from tunesmith.tuning.verification.coverage import Coverage
 from tunesmith.tuning.verification.device_checks import ChecksOnDevice
 from tunesmith.tuning.verification.findings import is_stray
 from tunesmith.tuning.verification.forms import is_a_form
@@ -46,6 +45,7 @@ _SAMPLED = Manner(seconds=20, literally=True, items=4, races=False)
 _WHOLE = Manner(seconds=20)
 # At a full size. What adds no race to the baseline's is not worth a long wait.
 _BRIEFLY_SAMPLED, _BRIEFLY_WHOLE = Manner(seconds=1, items=1, races=False), Manner(seconds=1)
+_BRIEF_BYTES = 16 * MOST_BYTES  # in more, Oclgrind seeks no races, so a sample finds as much
 
 
 class Examination:
@@ -55,7 +55,7 @@ class Examination:
         parameters: Parameters,
         simulated: ChecksInSimulator,
         real: ChecksOnDevice,
-        coverage: Callable[[], Awaitable[Coverage]],
+        coverage: Callable[[Evidence], Awaitable[Evidence]],
     ) -> None:
         self._coverage = coverage
         self._case, self._parameters = case, parameters
@@ -124,7 +124,7 @@ class Examination:
         has_findings = any(each.findings for each in self._failures())
         if has_findings or (self._is_baseline and self._failures()):
             return self._without_a_rule()
-        return await (await self._coverage()).evidence(self._evidence)
+        return await self._coverage(self._evidence)
 
     async def _simulate_given_inputs(self) -> None:
         tuned, runs = self._case.size, []
@@ -141,7 +141,8 @@ class Examination:
             is_brief = self._shares_races and self._problem.spec.recorded
             manner = _BRIEFLY_WHOLE if is_brief else _WHOLE
             manner = replace(manner, insists=self._adds_synchronisation)
-            runs.append(self._simulated.run(self._parameters, [tuned], manner))
+            if not is_brief or bytes_at(self._problem, self._parameters, tuned) <= _BRIEF_BYTES:
+                runs.append(self._simulated.run(self._parameters, [tuned], manner))
         await asyncio.gather(
             *runs, self._simulated.run(self._parameters, [tuned], _BRIEFLY_SAMPLED)
         )

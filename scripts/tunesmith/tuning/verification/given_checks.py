@@ -12,8 +12,8 @@ from tunesmith.tuning.cases import Case
 from tunesmith.tuning.processes.device_workers import DeviceWorkers
 from tunesmith.tuning.running.other_data import OtherData
 from tunesmith.tuning.verification.comparers import Comparers
-from tunesmith.tuning.verification.comparing import Compared, Comparer, Setting
-from tunesmith.tuning.verification.given_inputs import GivenInputs, Run
+from tunesmith.tuning.verification.comparing import Compared, Comparer
+from tunesmith.tuning.verification.given_inputs import GivenInputs, Run, Setting
 from tunesmith.tuning.verification.rules import Size
 from tunesmith.workers.worker import Worker, WorkerLost
 
@@ -57,18 +57,17 @@ class ChecksOnGivenInputs:
             self._record(parameters, size, "device", result)
         return [*filter(None, (self._known(parameters, size, "device") for size in sizes))]
 
-    async def first_loss(self, parameters: Parameters, sizes: Sequence[Size]) -> int | None:
-        """The index of the first size at which it is slower than the baseline."""
-        built = await self._built(parameters, self._case.size)
-        if not (built and sizes):
-            return None
+    async def count_without_a_loss(self, parameters: Parameters, sizes: Sequence[Size]) -> int:
+        """How many sizes come before the first at which it is slower than the baseline."""
+        if not (sizes and (built := await self._built(parameters, self._case.size))):
+            return 0
         setting, own = built
         programs = [setting.baseline.program, own.program]
         async with self._comparers.borrow(setting.problem, programs, for_timing=True) as worker:
             for index, size in enumerate(sizes):
-                if await _ask(worker, setting, GivenInputs.loses, own, size) is True:
+                if await _ask(worker, setting, GivenInputs.loses, own, size) is not False:
                     return index
-        return None
+        return len(sizes)
 
     async def share_that_differs(self, text: str, data: OtherData | None) -> float | None:
         """Of the baseline's results, under this text of it. None where the baseline fails."""

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
+from tunesmith.devices.identity import Device
 from tunesmith.digests import canonical_json
 from tunesmith.opencl.interface import Queue
 from tunesmith.outcomes import Failure, Unfit
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.building.programs import Candidate
 from tunesmith.tuning.running.answers import disagreement
-from tunesmith.tuning.running.arrays import Array, count_unequal, field_pieces
+from tunesmith.tuning.running.arrays import Array, clone, count_unequal, field_pieces, has_nan
 from tunesmith.tuning.running.checker import Patience
 from tunesmith.tuning.running.expectation import BitForBit
 from tunesmith.tuning.running.launcher import (
@@ -27,7 +28,7 @@ from tunesmith.tuning.running.other_data import OtherData
 from tunesmith.tuning.running.recorded_arguments import arguments_for
 from tunesmith.tuning.verification.rules import Size
 
-_KEPT_BYTES = 1 << 29
+_KEPT_ON_A_CPU, _KEPT_ON_A_GPU, _SHARE_OF_MEMORY = 1 << 30, 1 << 32, 16
 _MOST_SLOWDOWN, _TIMER_NOISE_NS = 1.1, 2000
 _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 15
 _RACE_NS = 200_000_000
@@ -43,27 +44,48 @@ class _Buffers(NamedTuple):
     nbytes: int
 
 
+class Setting(NamedTuple):
+    problem: Problem
+    tuned: Size
+    baseline: Candidate
+    patience: Patience
+
+    @property
+    def key(self) -> str:
+        return canonical_json([self.problem.version, self.tuned, self.baseline.parameters])
+
+
+def shared_buffers(device: Device) -> "LRUCache[object, _Buffers]":
+    """Making inputs and the baseline's answers is most of a check, so configurations share them."""
+    assert device.limits
+    most = _KEPT_ON_A_CPU if device.type == "cpu" else _KEPT_ON_A_GPU
+    return LRUCache(
+        min(most, device.limits.global_memory // _SHARE_OF_MEMORY), attrgetter("nbytes")
+    )
+
+
 class GivenInputs:
     """Raises Unfit where the baseline fails, since nothing can then be said of any other."""
 
-    def __init__(
-        self, queue: Queue, problem: Problem, tuned: Size, baseline: Candidate, patience: Patience
-    ) -> None:
+    def __init__(self, queue: Queue, setting: Setting, kept: "LRUCache[object, _Buffers]") -> None:
+        """`kept` is from `shared_buffers`."""
+        problem, tuned, baseline, patience = setting
+        self._key, self._tuned, self._kept = setting.key, tuned, kept
         self._spec, self._baseline, self._patience = problem.spec, baseline, patience
         with refusing_bad_arguments():
             self._arguments = arguments_for(queue, problem, tuned, baseline.parameters)
             self._arguments.fill()
         self._memory = self._arguments.memory
-        # Making inputs and the baseline's answers is most of a check, so configurations share them.
-        self._kept: LRUCache[object, _Buffers] = LRUCache(_KEPT_BYTES, attrgetter("nbytes"))
-        self._starts = {name: self._arguments.initial(name) for name in self._memory}
+        self._given = {name: self._arguments.initial(name) for name in self._memory}
+        self._starts: Mapping[str, Contents] = self._given
+        self._data: OtherData | None = None
         self._results: list[str] = []
         self._run_baseline(tuned)
         declared = {b.name for b in self._arguments.bindings if b.parameter.writable}
         self._results = [
             name
             for name in self._arguments.writable
-            if name in declared or not self._holds(name, self._starts[name])
+            if name in declared or not self._holds(name, self._given[name])
         ]
 
     def difference(self, candidate: Candidate, run: Run) -> str | None:
@@ -103,35 +125,52 @@ class GivenInputs:
         return is_behind
 
     def _use(self, data: OtherData | None) -> None:
-        if data == self._arguments.data:
+        if data == self._data:
             return
-        self._arguments.data = data
         with refusing_bad_arguments():
-            made = self._kept.get(data) or self._keep(data, self._made_inputs())
-        self._starts = {**made.contents}
+            self._starts = self._inputs(data) if data else self._given
+        self._data = data
         for name, memory in self._memory.items():
             memory.start = self._starts[name]
             memory.restore()
 
-    def _made_inputs(self) -> dict[str, Contents]:
-        return {name: Contents(self._arguments.contents(name)) for name in self._memory}
+    def _inputs(self, data: OtherData) -> Mapping[str, Contents]:
+        if kept := self._kept.get((self._key, data)):
+            return kept.contents
+        made = {}
+        for name, memory in self._memory.items():
+            array = clone(self._given[name].array)
+            self._arguments.vary(name, array, data)
+            if memory.is_on_host:
+                made[name] = Contents(array)
+            else:
+                memory.write(array)
+                made[name] = memory.snapshot()
+        return self._keep((self._key, data), made)
 
     def _answers(self, run: Run) -> Mapping[str, Contents]:
         self._use(run.data)
-        if kept := self._kept.get(key := (canonical_json(run.size), run.data)):
+        if kept := self._kept.get(key := (self._key, run.data, canonical_json(run.size))):
             return kept.contents
         self._run_baseline(run.size)
-        changed = (name for name in self._results if not self._holds(name, self._starts[name]))
-        answers = {name: Contents(self._memory[name].read()) for name in changed}
-        if not any(_has_new_numbers(a.array, self._starts[k].array) for k, a in answers.items()):
+        changed = [name for name in self._results if not self._holds(name, self._starts[name])]
+        if not changed or (run.size == self._tuned and not any(map(self._has_numbers, changed))):
             raise Unfit("no_output", "the baseline writes no number")
-        return self._keep(key, answers).contents
+        return self._keep(key, {name: self._memory[name].snapshot() for name in changed})
 
-    def _keep(self, key: object, contents: Mapping[str, Contents]) -> _Buffers:
-        buffers = _Buffers(contents, sum(each.array.nbytes for each in contents.values()))
-        if buffers.nbytes <= _KEPT_BYTES // 2:
-            self._kept[key] = buffers
-        return buffers
+    def _has_numbers(self, name: str) -> bool:
+        """Whether the baseline has written anything but NaN."""
+        with self._memory[name].viewed() as after:
+            if not has_nan(after):
+                return True
+            pairs = field_pieces(after, self._starts[name].array)
+            return any(((new != old) & (new == new)).any() for new, old in pairs)
+
+    def _keep(self, key: object, contents: Mapping[str, Contents]) -> Mapping[str, Contents]:
+        nbytes = sum(self._memory[name].nbytes for name in contents)
+        if nbytes <= self._kept.maxsize // 4:
+            self._kept[key] = _Buffers(contents, nbytes)
+        return contents
 
     def _run_baseline(self, size: Size) -> BoundLaunches:
         try:
@@ -166,7 +205,3 @@ class GivenInputs:
             return disagreement(self._spec, name, got, want)
         count = count_unequal(got, want)
         return f"{count} of {want.size} values differ in their bits" if count else None
-
-
-def _has_new_numbers(after: Array, before: Array) -> bool:
-    return any(((a != b) & (a == a)).any() for a, b in field_pieces(after, before))

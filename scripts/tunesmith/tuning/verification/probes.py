@@ -4,14 +4,17 @@ Intel's CPU runtime does not: its vector lanes and the remainder of a work-group
 `rsqrt`, and add up a loop's terms in different orders.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from tunesmith.opencl.interface import DriverError, Queue
+from tunesmith.opencl.interface import BuiltProgram, DriverError, Queue
+from tunesmith.outcomes import Failure
 from tunesmith.specs.signature import SCALAR_TYPES
+from tunesmith.tuning.building.programs import Program
 from tunesmith.tuning.running.arrays import Array, count_unequal
+from tunesmith.tuning.running.launcher import load
 from tunesmith.tuning.verification.operations import ROUNDING_FUNCTIONS, Operation
 
 METHOD = 1  # raise it whenever the probes change
@@ -64,46 +67,64 @@ _FORMS_OF_LOOPS = (
 )
 
 
-def difference(queue: Queue, operation: Operation, options: str) -> str:
-    """Between which forms it rounds differently; empty if none. `options` are for the compiler."""
-    forms = _FORMS + _FORMS_OF_LOOPS * (operation.name == "sum")
+def program_for(operations: Sequence[Operation], options: str) -> Program:
+    """One for all, since every build has a fixed cost. Each form of each is a kernel by itself."""
+    source = _HEAD
+    for operation in operations:
+        lanes = operation.type.removeprefix(operation.scalar)
+        source += f"#undef T\n#define T {operation.type}\n"
+        source += f"#undef INTEGERS\n#define INTEGERS int{lanes}\n"
+        for name, form in _forms(operation).items():
+            statement = form.loop if operation.name == "sum" else "{result} = (T)({term});"
+            statements = "\n".join(
+                statement.format(term=term, result=f"y[{column * _ITEMS} + i]")
+                for column, term in enumerate(_terms(operation))
+            )
+            source += _KERNEL.format(name=name, items=form.items, statements=statements)
+    return Program(source, f"{options} -w")
+
+
+def differences(queue: Queue, operations: Sequence[Operation], options: str) -> list[str]:
+    """For each, between which forms it rounds differently; empty if none."""
     try:
-        first, *others = _outputs(queue, operation, options, forms)
-    except DriverError:
-        return "it could not be tried alone"
-    pairs = zip(forms[1:], others, strict=True)
-    odd = next((form for form, got in pairs if count_unequal(got, first)), None)
-    return f"other bits {odd.words} than {forms[0].words}" if odd else ""
+        program = load(queue, program_for(operations, options))
+        return [_difference(queue, program, each) for each in operations]
+    except (DriverError, Failure):
+        if len(operations) == 1:
+            return ["it could not be tried alone"]
+        return [differences(queue, [each], options)[0] for each in operations]
 
 
-def _outputs(
-    queue: Queue, operation: Operation, options: str, forms: tuple[_Form, ...]
-) -> Iterator[Array]:
-    scalar = operation.scalar
-    lanes, dtype = operation.type.removeprefix(scalar), np.dtype(SCALAR_TYPES[scalar])
-    terms = _COLUMNS.get(operation.name) or (ROUNDING_FUNCTIONS[operation.name],)
-    source = f"{_HEAD}typedef {operation.type} T;\ntypedef int{lanes} INTEGERS;\n"
-    for index, form in enumerate(forms):
-        statement = form.loop if operation.name == "sum" else "{result} = (T)({term});"
-        statements = "\n".join(
-            statement.format(term=term, result=f"y[{column * _ITEMS} + i]")
-            for column, term in enumerate(terms)
-        )
-        source += _KERNEL.format(name=f"form{index}", items=form.items, statements=statements)
-    program = queue.build(source, f"{options} -w")
-    inputs = _inputs(dtype, 2 * _ITEMS * int(lanes or 1), is_wide=operation.name != "sum")
-    x, y = queue.buffer(inputs.nbytes), queue.buffer(len(terms) * inputs.nbytes // 2)
+def _forms(operation: Operation) -> dict[str, _Form]:
+    """By their kernels' names."""
+    forms = _FORMS + _FORMS_OF_LOOPS * (operation.name == "sum")
+    return {f"{operation.name}_{operation.type}_{n}": form for n, form in enumerate(forms)}
+
+
+def _terms(operation: Operation) -> tuple[str, ...]:
+    return _COLUMNS.get(operation.name) or (ROUNDING_FUNCTIONS[operation.name],)
+
+
+def _difference(queue: Queue, program: BuiltProgram, operation: Operation) -> str:
+    dtype = np.dtype(SCALAR_TYPES[operation.scalar])
+    count = _ITEMS * int(operation.type.removeprefix(operation.scalar) or 1)
+    inputs = _inputs(dtype, 2 * count, is_wide=operation.name != "sum")
+    first, got = np.empty((2, len(_terms(operation)) * count), dtype)
+    x, y = queue.buffer(inputs.nbytes), queue.buffer(got.nbytes)
     x.write(inputs.view(np.uint8))
-    for index, form in enumerate(forms):
-        kernel = program.kernel(f"form{index}")
+    for name, form in _forms(operation).items():
+        kernel = program.kernel(name)
         assert kernel
         kernel.set_argument(0, x)
         kernel.set_argument(1, y)
         kernel.set_argument(2, np.array([_TRIPS], np.int32).view(np.uint8))
         kernel.launch((_ITEMS // form.items,), (form.group,))
-        got = np.empty(len(terms) * len(inputs) // 2, dtype)
         y.read(got.view(np.uint8))
-        yield got
+        if form is _FORMS[0]:
+            first[...] = got
+        elif count_unequal(got, first):
+            return f"other bits {form.words} than {_FORMS[0].words}"
+    return ""
 
 
 def _inputs(dtype: np.dtype, count: int, is_wide: bool) -> Array:

@@ -55,22 +55,27 @@ class DriverRounding:
                     Operation(**json.loads(each.parameters)): each.status != "ok" for each in checks
                 }
             known = self._known[options]
-            for each in {probed for whole in operations for probed in _stand_ins(whole)} - {*known}:
-                found = await self._probe(case, each, options)
+            new = sorted({each for whole in operations for each in _stand_ins(whole)} - {*known})
+            for each, found in zip(new, await self._probe(case, new, options), strict=True):
                 name = canonical_json(each._asdict())
                 journal.append(Check("{}", name, "device", "wrong" if found else "ok", found))
                 known[each] = bool(found)
             journal.close()
         return [each for each in operations if any(map(known.get, _stand_ins(each)))]
 
-    async def _probe(self, case: Case, operation: Operation, options: str) -> str:
-        async with self._comparers.borrow(case.problem) as worker:
-            try:
-                return await worker.call(Comparer.probe, operation, options, _PROBE_SECONDS)
-            except WorkerLost as lost:
-                if lost.killed_from_outside:
-                    raise Unfit("killed", f"probing {operation} ended in: {lost}") from None
-                return f"it could not be tried alone: {lost}"
+    async def _probe(self, case: Case, operations: list[Operation], options: str) -> list[str]:
+        if not operations:
+            return []
+        programs = [probes.program_for(operations, options)]
+        try:
+            async with self._comparers.borrow(case.problem, programs) as worker:
+                return await worker.call(Comparer.probe, operations, options, _PROBE_SECONDS)
+        except WorkerLost as lost:
+            if lost.killed_from_outside:
+                raise Unfit("killed", f"probing the driver's rounding ended in: {lost}") from None
+            if len(operations) == 1:
+                return [f"it could not be tried alone: {lost}"]
+        return [(await self._probe(case, [each], options))[0] for each in operations]
 
 
 def _stand_ins(operation: Operation) -> set[Operation]:
@@ -116,6 +121,8 @@ async def _search(
     control = await given.share_that_differs(program_text(flow.kernel), OtherData("random"))
     if control:  # then any nudge would seem to show
         return [], obscure
+    if control is None and await given.share_that_differs(program_text(flow.kernel), None) is None:
+        return [], ""
     kinds: list[DataKind] = []
     for site in sites:
         if not (text := nudged(flow.kernel, site)):
@@ -125,8 +132,6 @@ async def _search(
                 kinds += {kind} - {*kinds}
                 break
         else:
-            if await given.share_that_differs(text, None) is None:
-                return [], ""
             code = str(site.value)
             return [], f"{unsteady_in_words([site.operation])}, and no check reached `{code:.80}`"
     return kinds, ""

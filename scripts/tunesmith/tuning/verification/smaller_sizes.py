@@ -52,10 +52,12 @@ class SmallerSizes:
         form = self._configurations[0]
         return {name: tile_of(self._problem, form, self._tuned, name) for name in self.axes}
 
-    def ragged(self, count: int) -> list[Size]:
+    def ragged(self, count: int, is_slow: bool) -> list[Size]:
         """With `count` different remainders, and then the grid alone."""
-        shares = (1, 1 / 2, 1 / 2, 1 / 4)
+        shares = (1 / 4, 1 / 8) if is_slow else (1, 1 / 2, 1 / 2, 1 / 4)
         aims = [self._shrunk(shares[n % len(shares)], 1 + 5 * n % 16) for n in range(count)]
+        if is_slow:  # with the tuned scalars, even a few items may take as long as all
+            return self._found(aims if self.scalars else aims[:1])
         for extent in (1, 3, 19):
             aims.append(self._with({n: min(self._tuned[n], extent) for n in self.axes}))
         aims += [self._with({name: self._tuned[name] * 3 // 4 - 1}) for name in self.axes]

@@ -2,11 +2,12 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Sequence
 
 from tunesmith.digests import canonical_json
 from tunesmith.logs import logger
-from tunesmith.storage.journal import Journal
+from tunesmith.storage.journal import Evidence, Journal
 from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case
 from tunesmith.tuning.processes.device_workers import DeviceWorkers
@@ -31,13 +32,18 @@ class Verifier:
         self._simulators = Simulators(workers.server, workers.cores, workers.slot.is_confined)
         self._comparers = Comparers(workers)
         self._scrutineer = Scrutineer(workers, self._comparers)
+        self._one_kernel = asyncio.Lock()
         self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._journals: dict[str, Journal] = {}
 
     async def admit(self, case: Case) -> None:
         """Before its search. Raises Unfit if nothing that the search finds could be served."""
         if case.problem.has_given_inputs or case.problem.spec.replacements:
+            start = time.monotonic()
             obstacle = (await self._scrutineer.scrutinise(case)).obstacle
+            logger.info(
+                "%s: its rounding was looked into for %.1f s", case, time.monotonic() - start
+            )
             if obstacle and has_only_forms(case.problem):
                 raise obstacle
 
@@ -90,15 +96,18 @@ class Verifier:
     async def _examine(self, case: Case, key: str) -> None:
         if key != case.baseline_key and (baseline := self._start(case, case.baseline_key)):
             await asyncio.shield(baseline)
+        start = time.monotonic()
         simulated = ChecksInSimulator(case, self._simulators, self._workers.cpu_exclusion)
         real, parameters = ChecksOnDevice(case, self._comparers, self._workers), json.loads(key)
 
-        async def coverage() -> Coverage:
+        async def coverage(blank: Evidence) -> Evidence:
             scrutiny = await self._scrutineer.scrutinise(case)
             given = ChecksOnGivenInputs(case, self._comparers, self._workers)
-            return Coverage(case, parameters, scrutiny, given)
+            async with self._one_kernel:  # or the worker would load large buffers again and again
+                return await Coverage(case, parameters, scrutiny, given).evidence(blank)
 
         evidence = await Examination(case, parameters, simulated, real, coverage).evidence()
         case.record(evidence)
         serves = case.history.checks.serves(key) or "every size"
-        logger.info("%s: %s %s", case, key, "is barred" if evidence.barred else f"serves {serves}")
+        verdict = "is barred" if evidence.barred else f"serves {serves}"
+        logger.info("%s: checked in %.1f s: %s %s", case, time.monotonic() - start, key, verdict)

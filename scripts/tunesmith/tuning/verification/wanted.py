@@ -33,13 +33,17 @@ def wanted(case: Case) -> list[str]:
     final = case.final()
     winner = [winner_of(final).parameters] if final else []
     gaining = [each for each in ranked if times[each] < times.get(case.baseline_key, 0)]
+    if winner == [case.baseline_key]:
+        gaining = []  # their gains are noise, and the baseline ends a shortlist
+    # A running program takes the first entry that fits, so an equal runner-up would never serve.
+    leaders = gaining[: 1 if case.problem.spec.recorded else _LEADERS]
     offers = [each for each in map(canonical_json, case.offered or ()) if each in times]
     offers = [each for each in offers if not case.history.withholds(each)]
     shortlist = [
         case.baseline_key,
         *winner,
-        *with_complements(case.problem, case.size, gaining[:_LEADERS], gaining),
-        *_for_other_sizes(case, gaining),
+        *with_complements(case.problem, case.size, leaders, gaining),
+        *_for_other_sizes(case, leaders, gaining),
         *offers[:_OFFERS],
     ]
     return [each for each in dict.fromkeys(shortlist) if needs_evidence(checks, each)]
@@ -52,11 +56,11 @@ def needs_evidence(checks: CheckHistory, parameters: str) -> bool:
     return lacked_it and simulator_environment() is not None
 
 
-def _for_other_sizes(case: Case, gaining: Sequence[str]) -> list[str]:
+def _for_other_sizes(case: Case, leaders: Sequence[str], gaining: Sequence[str]) -> list[str]:
     """Where all the leaders fail at some size: the fastest that lacks what they are blamed for."""
     checks = case.history.checks
     failing = [each for each in gaining if each in checks.evidence and checks.failures(each)]
-    is_needed = {*gaining[:_LEADERS]} <= {*failing} and not checks.failures(case.baseline_key)
+    is_needed = {*leaders} <= {*failing} and not checks.failures(case.baseline_key)
     if not is_needed or len(failing) >= _MOST_RESTRICTED:
         return []
     blamed: set[str] = set()
