@@ -4,6 +4,7 @@ from defaults.results_files import SIZE, gpu, merged, problem, query, shortlist,
 from sqlite_utils import Database
 
 from tunesmith.digests import canonical_json
+from tunesmith.specs.recorded import Recorded
 
 TIMES = {1: 9.0, 2: 1.0, 3: 2.0, 4: 3.0}
 EVERY_SIZE = dict.fromkeys(TIMES)
@@ -88,3 +89,22 @@ def test_values_may_be_text_and_reals(tmp_path):
         (0.5, "float"),
         (2, "float"),
     ]
+
+
+def test_evidence_from_the_earlier_checks_vouches_for_no_other_size(tmp_path):
+    serves = EVERY_SIZE | {3: "0"}
+    older = tuning_database(tmp_path / "a.db", gpu("A"), TIMES, serves=serves, method=None)
+    expected = {2: "(n == 64)", 4: "(n == 64)", 1: None}
+    assert entries(merged(tmp_path, [], [older]), "device", "A") == expected
+
+
+def test_for_the_same_bits_each_device_needs_current_evidence_of_its_own(tmp_path):
+    kernel = problem().amended(recorded=Recorded(folder="r", programs=(), launches=()))
+    files = [
+        tuning_database(tmp_path / "a.db", gpu("A"), TIMES, kernel, serves={1: None, 2: None}),
+        tuning_database(tmp_path / "b.db", gpu("B"), TIMES, kernel, method=None),
+        tuning_database(tmp_path / "c.db", gpu("C"), TIMES, kernel, serves={2: "0", 3: None}),
+    ]
+    defaults = merged(tmp_path, files)
+    listed = [[*entries(defaults, "device", name)] for name in "ABC"]
+    assert listed == [[2, 1], [1], [3, 1]]

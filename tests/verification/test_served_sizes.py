@@ -50,6 +50,12 @@ kernel void KERNEL(int m, int k, global const float* a, global float* y) {
   for (int i = 0; i < k / U * U; i++) sum += a[get_global_id(0) * k + i];
   y[get_global_id(0)] = sum;
 }"""
+AREA = """
+kernel void KERNEL(int w, int h, global const int* x, global int* y) {
+  int i = get_global_id(1) * w + get_global_id(0);
+  for (volatile int turn = 0; turn < (MODE == 0 && w * h == 4096 && i == 0) * 400000; turn++);
+  y[i] = x[i] + (MODE ? (uchar)(w / 32 * (h / 32)) : w / 32 * (h / 32));
+}"""
 TUNED, ODD = {"n": 4096}, {"n": 1001}
 
 
@@ -86,6 +92,14 @@ def project(tmp_path_factory):
         arguments={"a": {"count": "m * k"}, "y": {"count": "m"}},
         reference="sums.py:rows",
         **{"global": "m"},
+    )
+    project.add_kernel(
+        "area",
+        AREA,
+        parameters={"MODE": [0, 1]},
+        sizes=[{"w": 64, "h": 64}],
+        arguments={"x": {"count": "w * h"}, "y": {"count": "w * h"}},
+        **{"global": ["w", "h"]},
     )
     for sizes in ([TUNED, ODD], [TUNED]):
         for name in ("once_wrong", "once_crashing"):
@@ -127,6 +141,11 @@ def test_a_lower_bound_is_found_too(project):
 
 def test_an_index_that_runs_out_far_beyond_the_tuned_size_is_found(project):
     assert [chosen(project, "narrow", n=n) for n in (4096, 8000, 65537, 10**6)] == [1, 1, 0, 0]
+
+
+def test_a_fault_that_needs_two_large_sizes_is_found(project):
+    sizes = ((64, 64), (200, 256), (512, 512), (3840, 2160), (256, 2000))
+    assert [chosen(project, "area", w=w, h=h) for w, h in sizes] == [1, 1, 0, 0, 0]
 
 
 def test_a_stray_read_at_ragged_sizes_is_kept_from_them(project):
