@@ -81,12 +81,12 @@ class Chooser:
         return _choice(wider if pays(wider, 2)[0] else settings, found)
 
     def transfers(self) -> Choice:
-        every_size = {"threshold": 1}
+        start = {"threshold": 1, "piece": _PIECES[-1], "stream": 1}
         counts = [count for count in _THREADS if count <= self._cores]
-        settings = self._first_of_the_fastest([every_size | {"threads": each} for each in counts])
-        found = self._compare(self._round_trip, settings)
+        settings = self._first_of_the_fastest([start | {"threads": each} for each in counts])
+        settings = self._first_of_the_fastest([settings, {**settings, "stream": 0}])
         if not self._gains_both_ways(settings, _SIZES[0]):
-            return _choice({}, found)
+            return _choice({}, self._compare(self._round_trip, settings))
         settings = self._first_of_the_fastest([{**settings, "piece": each} for each in _PIECES])
         threshold = _SIZES[0]
         for size in _SIZES[1:]:
@@ -115,9 +115,9 @@ class Chooser:
         return self._compare(partial(self._workloads.transfer, direction, size), settings)
 
     def _first_of_the_fastest(self, candidates: Sequence[Savings]) -> Savings:
-        """Later ones take more of the machine, so they must be clearly faster."""
+        """The first is the most frugal or the likeliest, so a later one must be clearly faster."""
         times = [median(each) for each in self._in_turns(self._round_trip, candidates, _ROUNDS)]
-        return next(it for it, ms in zip(candidates, times, strict=True) if ms < 1.05 * min(times))
+        return next(it for it, ms in zip(candidates, times, strict=True) if ms < 1.03 * min(times))
 
     def _compare(self, workload: Workload, settings: Savings, rounds: int = _ROUNDS) -> Comparison:
         return Comparison(*self._in_turns(workload, [{}, settings], rounds))
