@@ -5,7 +5,8 @@
 Each kernel gets one fault and three configurations: the baseline, a faster sound one, and the
 faulty one, which is fastest. An edit counts as a fault only if it makes one of the random launches
 wrong in Oclgrind. A launch is wrong if it is so there, or if its output on the CPU device is.
-Kernel Tuner gets the same kernels, with the sound output as its `answer`.
+Kernel Tuner gets the same kernels, with the sound output as its `answer`. Its winner is then
+launched at the same sizes, and judged in the same way.
 """
 
 import argparse
@@ -13,11 +14,13 @@ import asyncio
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -29,6 +32,8 @@ from planted_edits import KINDS
 from planted_judge import (
     LAUNCHES,
     Launches,
+    Size,
+    faulty,
     is_wrong_in_simulator,
     is_wrong_on_device,
     random_sizes,
@@ -49,6 +54,7 @@ from tunesmith.specs.problem import Problem
 from tunesmith.specs.signature import SCALAR_TYPES
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
+from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.processes.driver_server import start_driver_server
 from tunesmith.tuning.workload import workload_of
 from tunesmith.workers.fork_server import ForkServer
@@ -59,12 +65,11 @@ CORPUS = "results/corpus/planted.db"
 COLUMNS = {
     "faults": "faults",
     "passed": "right at the\ntuned size",
-    "wrong": "tunesmith:\nwrong launches",
+    "wrong": "wrong\nlaunches",
+    "on_device": "of those, on\nthe device",
     "refused": "refused\nlaunches",
     "barred": "sound ones\nbarred",
     "kept": "launches of\nthe faulty one",
-    "peer_wrong": "Kernel Tuner:\nwrong launches",
-    "peer_barred": "sound ones\nbarred",
 }
 
 Harm = dict[str, list[bool]]  # by kernel: whether the fault makes each random launch wrong
@@ -126,50 +131,54 @@ async def count_ours(
         for name, parameters in database.execute(barred):
             counts[name]["barred"] += not json.loads(parameters)["FAULT"]
 
+    def choose(problem: Problem, size: Size) -> Parameters | None:
+        choice = lookup(catalog[problem.name], slot.device, size)
+        return None if isinstance(choice, str) else choice.parameters
+
+    for name, launched in (await launch_all(problems, choose, harm, server, slot, asked)).items():
+        counts[name].update(launched)
+    return counts
+
+
+async def launch_all(
+    problems: list[Problem],
+    choose: Callable[[Problem, Size], Parameters | None],
+    harm: Harm,
+    server: ForkServer,
+    slot: Slot,
+    asked: argparse.Namespace,
+) -> dict[str, Counter[str]]:
+    """Launch one side's choice at each random size. None is a refusal."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+
     async def launch(pool: WorkerPool[Launches], problem: Problem) -> None:
-        count = counts[problem.name]
+        count, sizes = counts[problem.name], random_sizes(problem, asked.seed)
         async with pool.borrow() as worker:
-            for size, is_harmful in zip(
-                random_sizes(problem, asked.seed), harm[problem.name], strict=True
-            ):
-                choice = lookup(catalog[problem.name], slot.device, size)
-                if isinstance(choice, str):
+            for size, is_harmful in zip(sizes, harm[problem.name], strict=True):
+                if not (chosen := choose(problem, size)):
                     count["refused"] += 1
                     continue
-                chosen = choice.parameters
-                count["kept"] += chosen["FAULT"]
-                if (chosen["FAULT"] and is_harmful) or await is_wrong_on_device(
-                    worker, problem, chosen, size
-                ):
-                    count["wrong"] += 1
-                    print(f"wrong: {problem.name} at {size}", file=sys.stderr)
+                on_device = await is_wrong_on_device(worker, problem, chosen, size)
+                is_faulty = bool(chosen["FAULT"])
+                count.update(kept=int(is_faulty), on_device=int(on_device))
+                count["wrong"] += on_device or (is_faulty and is_harmful)
 
     with WorkerPool(server, asked.cores, Launches, slot) as pool:
         await asyncio.gather(*(launch(pool, problem) for problem in problems))
     return counts
 
 
-def accepted_by_peer(slot: Slot, problem: Problem) -> list[int]:
-    """The values of FAULT that pass. A crash is a fault that its user notices."""
-    launch, values = problem.launches[0], problem.spec.baseline | {"DELAY": 0}
-    known = values | problem.spec.sizes[0]
-    arguments: list[dict[str, Any]] = []
-    for binding in bindings_of(problem, launch):
-        count, value, parameter = binding.argument.count, binding.argument.value, binding.parameter
-        if count:
-            arguments.append({"count": count.value(known), "written": parameter.writable})
-        else:
-            number = value.value(known) if isinstance(value, Expression) else value
-            arguments.append({"type": SCALAR_TYPES[parameter.type.scalar or ""], "value": number})
-    grid, group = extents_of(launch, known)
-    task: dict[str, Any] = {
-        "kernel": problem.name,
-        "code": problem.code,
-        "parameters": values,
-        "global": grid,
-    }
-    task |= {"local": group, "arguments": arguments, "platform": slot.device.platform}
-    command = [sys.executable, str(Path(__file__).with_name("planted_peer.py"))]
+def accepted_by_peer(slot: Slot, problem: Problem) -> list[Parameters]:
+    """The configurations that pass, the fastest first. A crash is a fault that its user notices."""
+    baseline = problem.spec.baseline
+    listed: list[Parameters] = [baseline, baseline | {"DELAY": 1}, faulty(problem)]
+    grid, group = extents_of(problem.launches[0], baseline | problem.spec.sizes[0])
+    task: dict[str, Any] = {"kernel": problem.name, "code": problem.code, "global": grid}
+    task |= {"local": group, "platform": slot.device.platform}
+    task["configurations"] = [
+        {"parameters": each, "arguments": _arguments_for_peer(problem, each)} for each in listed
+    ]
+    command = [sys.executable, "-u", str(Path(__file__).with_name("planted_peer.py"))]
     with tempfile.TemporaryDirectory() as folder:
         run = subprocess.run(
             command, input=json.dumps(task), capture_output=True, text=True,
@@ -177,7 +186,38 @@ def accepted_by_peer(slot: Slot, problem: Problem) -> list[int]:
         )  # fmt: skip
     if run.returncode > 0:
         raise SystemExit(f"Kernel Tuner fails on {problem.name}:\n{run.stderr}")
-    return [0] if run.returncode else [*json.loads(run.stdout.rpartition("accepted")[2])]
+    timed = re.findall(r"(?m)^accepted (\d) (\S+)$", run.stdout)
+    return [listed[int(index)] for index, _ in sorted(timed, key=lambda each: float(each[1]))]
+
+
+def _arguments_for_peer(problem: Problem, parameters: Parameters) -> list[dict[str, Any]]:
+    known, arguments = {**parameters, **problem.spec.sizes[0]}, list[dict[str, Any]]()
+    for binding in bindings_of(problem, problem.launches[0]):
+        count, value, parameter = binding.argument.count, binding.argument.value, binding.parameter
+        if count:
+            arguments.append({"count": count.value(known), "written": parameter.writable})
+        else:
+            number = value.value(known) if isinstance(value, Expression) else value
+            arguments.append({"type": SCALAR_TYPES[parameter.type.scalar or ""], "value": number})
+    return arguments
+
+
+async def count_peers(
+    problems: list[Problem], harm: Harm, server: ForkServer, slot: Slot, asked: argparse.Namespace
+) -> dict[str, Counter[str]]:
+    """Kernel Tuner's winner serves every size."""
+    with ThreadPoolExecutor(asked.cores) as threads:
+        ranked = threads.map(partial(accepted_by_peer, slot), problems)
+        accepted = {problem.name: each for problem, each in zip(problems, ranked, strict=True)}
+
+    def choose(problem: Problem, _: Size) -> Parameters | None:
+        return next(iter(accepted[problem.name]), None)
+
+    counts = await launch_all(problems, choose, harm, server, slot, asked)
+    for name, passed in accepted.items():
+        counts[name]["passed"] = sum(bool(each["FAULT"]) for each in passed)
+        counts[name]["barred"] = 2 - sum(not each["FAULT"] for each in passed)
+    return counts
 
 
 def plant(
@@ -210,21 +250,18 @@ def measure(folder: Path, asked: argparse.Namespace) -> None:
             note.write_text(json.dumps(plant(folder, server, slot, asked)))
         planted = json.loads(note.read_text())
         problems, harm = run_workflow(folder, slot, asked.cores), planted["harm"]
-        counts = asyncio.run(count_ours(folder, problems, harm, server, slot, asked))
-    compared = [] if asked.alone else problems
-    with ThreadPoolExecutor(asked.cores) as threads:
-        verdicts = threads.map(partial(accepted_by_peer, slot), compared)
-        for problem, accepted in zip(compared, verdicts, strict=True):
-            counts[problem.name]["peer_wrong"] = sum(harm[problem.name]) * (1 in accepted)
-            counts[problem.name]["peer_barred"] = 2 * (0 not in accepted)
-    totals: dict[str, Counter[str]] = {kind: Counter() for kind in (*KINDS, "all")}
-    for name in harm:
-        for kind in (planted["kinds"][name], "all"):
-            totals[kind].update(counts[name], faults=1)
-    shown = [key for key in COLUMNS if not (asked.alone and key.startswith("peer"))]
-    rows = [[kind, *(total[key] for key in shown)] for kind, total in totals.items()]
-    print(tabulate(rows, ["", *map(COLUMNS.__getitem__, shown)]))
-    print(f"{len(harm) * LAUNCHES} launches, {2 * len(harm)} sound configurations")
+        sides = {"tunesmith": asyncio.run(count_ours(folder, problems, harm, server, slot, asked))}
+        if not asked.alone:
+            sides["Kernel Tuner"] = asyncio.run(count_peers(problems, harm, server, slot, asked))
+    for side, counts in sides.items():
+        totals: dict[str, Counter[str]] = {kind: Counter() for kind in (*KINDS, "all")}
+        for name in harm:
+            for kind in (planted["kinds"][name], "all"):
+                totals[kind].update(counts[name], faults=1)
+        rows = [[kind, *(total[key] for key in COLUMNS)] for kind, total in totals.items()]
+        print(tabulate(rows, [side, *COLUMNS.values()]))
+        wrong, refused = (totals["all"][key] for key in ("wrong", "refused"))
+        print(f"{wrong} wrong and {refused} refused of {len(harm) * LAUNCHES} launches\n")
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
-"""Kernel Tuner's side: does a configuration pass its `answer`? It imports nothing of ours.
+"""Kernel Tuner's side: check and time each configuration. It imports nothing of ours.
 
-The answer is the sound configuration's output at the tuned size. The task comes as JSON, and
-the last line printed lists the values of FAULT which passed.
+The answer is the first configuration's output at the tuned size. The task comes as JSON. For each
+configuration that passes, a line gives its index and its milliseconds.
 """
 
 import json
@@ -14,39 +14,40 @@ import numpy as np
 import pyopencl as cl
 
 
-def accepted(task: dict[str, Any]) -> list[int]:
+def kernel_for(task: dict[str, Any], configuration: dict[str, Any]) -> tuple[object, ...]:
     random = np.random.default_rng(0)
     arguments = [
         random.uniform(-1, 1, each["count"]).astype(np.float32)
         if "count" in each
         else np.dtype(each["type"]).type(each["value"])
-        for each in task["arguments"]
+        for each in configuration["arguments"]
     ]
+    return task["kernel"], task["code"], tuple(task["global"]), arguments
+
+
+def main(task: dict[str, Any]) -> None:
     platform = next(n for n, each in enumerate(cl.get_platforms()) if each.name == task["platform"])
-    kernel = (task["kernel"], task["code"], tuple(task["global"]), arguments)
-    values = task["parameters"] | dict(
-        zip(("block_size_x", "block_size_y"), task["local"], strict=False)
-    )
     where = {"lang": "OpenCL", "platform": platform, "quiet": True}
-    outputs = kernel_tuner.run_kernel(*kernel, values | {"FAULT": 0}, **where)
-    answer = [
-        each if a.get("written") else None
-        for each, a in zip(outputs, task["arguments"], strict=True)
-    ]
-    passed = []
-    for fault in (0, 1):
-        space = {name: [value] for name, value in (values | {"FAULT": fault}).items()}
+    group = dict(zip(("block_size_x", "block_size_y"), task["local"], strict=False))
+    first = task["configurations"][0]
+    outputs = kernel_tuner.run_kernel(
+        *kernel_for(task, first), first["parameters"] | group, **where
+    )
+    pairs = zip(outputs, first["arguments"], strict=True)
+    answer = [output if argument.get("written") else None for output, argument in pairs]
+    # One at a time, since a wrong output ends its whole search.
+    for index, each in enumerate(task["configurations"]):
+        space = {name: [value] for name, value in (each["parameters"] | group).items()}
         try:
             [result], _ = kernel_tuner.tune_kernel(
-                *kernel, space, answer=answer, iterations=1, **where
+                *kernel_for(task, each), space, answer=answer, **where
             )
-        except RuntimeError:  # its way to say that an output is wrong
+        except RuntimeError:
             continue
         if isinstance(result["time"], float | np.floating):
-            passed.append(fault)
-    return passed
+            print("\naccepted", index, result["time"])
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print("accepted", json.dumps(accepted(json.load(sys.stdin))))
+    main(json.load(sys.stdin))

@@ -16,6 +16,7 @@ from tunesmith.tuning.building.programs import Candidate, program_alone
 from tunesmith.tuning.running.kernel_runner import Patience
 from tunesmith.tuning.running.launcher import run_once
 from tunesmith.tuning.running.services import Measurer
+from tunesmith.tuning.verification.given_inputs import GivenInputs, Setting, shared_buffers
 from tunesmith.workers.worker import Worker
 
 PATIENCE = Patience(baseline_seconds=60, compile_seconds=60)
@@ -76,6 +77,13 @@ def like_a_gpu(slot):
 
 def page_faults(_measurer):
     return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+
+
+def differences_by_mode(measurer, problem, runs):
+    setting = Setting(problem, problem.spec.sizes[0], candidate_of(problem), PATIENCE)
+    given = GivenInputs(measurer.queue, setting, shared_buffers(measurer.queue.device))
+    forms = [candidate_of(problem, MODE=mode) for mode in problem.spec.parameters["MODE"]]
+    return [[bool(given.difference(form, run)) for run in runs] for form in forms]
 
 
 def run_before_a_page(measurer, problem, candidate):

@@ -2,10 +2,15 @@
 
 import numpy as np
 import pytest
-from running.measuring import PATIENCE, Device, candidate_of, like_a_gpu, problem_of
+from running.measuring import (
+    Device,
+    differences_by_mode,
+    like_a_gpu,
+    problem_of,
+)
 
 from tunesmith.tuning.running.other_data import DATA_KINDS, OtherData, replace_contents
-from tunesmith.tuning.verification.given_inputs import GivenInputs, Run, Setting, shared_buffers
+from tunesmith.tuning.verification.given_inputs import Run
 
 N = 1 << 18
 CODE = """
@@ -15,19 +20,12 @@ kernel void k(global const float* x, global float* y, int n, int mode) {
 }"""
 
 
-def differences(measurer, problem):
-    setting = Setting(problem, {"n": N}, candidate_of(problem), PATIENCE)
-    given = GivenInputs(measurer.queue, setting, shared_buffers(measurer.queue.device))
-    runs = [Run({"n": N}), Run({"n": 100}, OtherData("random")), Run({"n": N}, OtherData("signed"))]
-    forms = [candidate_of(problem, MODE=mode) for mode in range(3)]
-    return [[bool(given.difference(form, run)) for run in runs] for form in forms]
-
-
 def test_a_dropped_tail_and_a_lost_sign_each_show_on_their_own_run(server, tmp_path):
     np.save(tmp_path / "x.npy", np.linspace(1, 2, N, dtype=np.float32))
     arguments = {"x": {"fill": "x.npy"}, "y": {"count": "n"}}
     problem = problem_of(CODE, tmp_path, 3, sizes=[{"n": N}], arguments=arguments)
-    found = Device(server, like_a_gpu).call(differences, problem)
+    runs = [Run({"n": N}), Run({"n": 100}, OtherData("random")), Run({"n": N}, OtherData("signed"))]
+    found = Device(server, like_a_gpu).call(differences_by_mode, problem, runs)
     assert found == [[False, False, False], [False, True, False], [False, False, True]]
 
 
