@@ -39,6 +39,7 @@ _BY_VERDICT = {
         "It keeps its own launch, and so its bits. A `tolerance` wins the speed back.",
     ),
     "degenerate": ("recorded on blank data", _REAL_WORK),
+    "minor": ("too quick to matter", "Name it under `tune.kernels` to tune it anyway."),
     "left_alone": ("fixed work-group size", _REAL_INPUTS),
     "incomplete_spec": ("incomplete spec", "Add the key that the reason names to its spec."),
     "unsupported": ("not supported", "Tune it on a device that has what it needs."),

@@ -105,12 +105,14 @@ def test_the_config_turns_rewrites_off_and_gives_a_tolerance():
 def test_the_budget_follows_the_share_of_device_time():
     settings = TuneSettings()
     kernels = [recorded_kernel(share, device_ms=0) for share in (0.74, 0.25, 0.01)]
-    _, quarter, least = workload_from(kernels, settings).problems
+    workload = workload_from(kernels, settings)
+    [_, quarter], [(kernel, unfit)] = workload.problems, workload.left_out
+    assert (kernel, unfit.verdict) == (kernels[2], "minor")
+    *_, least = workload_from(kernels, TuneSettings(kernels={"k": {"rewrites": True}})).problems
     budget = settings_for(quarter, settings, SIZE)
     assert (budget.seconds, budget.evaluations) == (5, 100)
     assert settings_for(least, settings, SIZE).seconds == 0.5
     assert quarter.spec.rewriting
-    assert not least.spec.rewriting
 
 
 def test_the_search_finds_the_best_and_one_without_constants():

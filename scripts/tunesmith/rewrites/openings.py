@@ -50,15 +50,23 @@ def openings_for(problem: Problem, size: Mapping[str, int]) -> Iterator[Wish]:
     if rw.SPREAD in offered:
         yield _HOISTED | {rw.SPREAD: 2048, rw.UNROLL: 16, _X: 512, _Y: 1}
         yield _HOISTED | {rw.SPREAD: 128, rw.UNROLL: 4, _X: 256, _Y: 1}
-    if rw.GLOBAL_IDS in offered:  # its author chose its group, and any axis may have loads to share
-        yield _HOISTED | {rw.UNROLL: 4}
-        jammed = _JAMMED | own | {rw.STRIDED: len(own), rw.FIXED_GROUP: 1}
-        for name in reversed(rw.ITEMS):
-            yield jammed | {name: 2, rw.UNROLL: 4}
-        yield jammed | dict.fromkeys(rw.ITEMS[1:], 2)
+    if rw.GLOBAL_IDS in offered:
+        yield from _for_global_ids(own, may_swap=rw.SWAP in offered)
     if any(each.kind == "image" for each in problem.signatures[problem.spec.kernel].parameters):
         yield _JAMMED | {_ITEMS_X: 4, _ITEMS_Y: 4, _X: 32, _Y: 4}  # neighbours share pixels
     yield from _COMMON
+
+
+def _for_global_ids(own: Wish, may_swap: bool) -> Iterator[Wish]:
+    """Its author chose its group. Either axis may be the contiguous one, and any may share loads."""
+    yield _HOISTED | {rw.UNROLL: 4}
+    groups = [own]
+    if may_swap and own:
+        groups.insert(0, own | {rw.SWAP: 1, _X: own[_Y], _Y: own[_X]})
+        yield _HOISTED | groups[0] | {rw.UNROLL: 4}
+    for group in groups:
+        jammed = _JAMMED | group | {rw.STRIDED: len(rw.ITEMS), rw.FIXED_GROUP: 1}
+        yield from (jammed | {name: 2, rw.UNROLL: 4} for name in rw.ITEMS)
 
 
 def _for_regrouping() -> Iterator[Wish]:

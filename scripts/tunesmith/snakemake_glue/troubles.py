@@ -94,7 +94,7 @@ def _not_tuned(defaults: sqlite3.Connection) -> Iterator[str]:
     rows = defaults.execute(
         """SELECT kernel, group_concat(DISTINCT device), reason, verdict, max(version),
                   CASE count(DISTINCT size) WHEN 1 THEN max(size) END
-           FROM skipped WHERE verdict != 'not_measured'
+           FROM skipped WHERE verdict NOT IN ('not_measured', 'minor')
            GROUP BY kernel, reason ORDER BY max(version) ISNULL, kernel"""
     ).fetchall()
     for kernel, devices, reason, verdict, version, size in rows[:_MOST_OF_A_KIND]:

@@ -29,6 +29,7 @@ _WORK_GROUP_SECONDS = {"rapid": 0.5, "normal": 2.0}
 _LEAST_SECONDS, _LEAST_TRIALS = 0.5, 8  # for a recorded launch, however small its share
 _SLOW_RUNS = 30  # on top, since a few trials would use up the budget of a slow launch
 _MINOR_SHARE = 0.02  # of a program's device time, for all its quickest kernels together
+_TOO_QUICK = f"it is among the kernels that together take at most {_MINOR_SHARE:.0%} of the time"
 
 
 @dataclass
@@ -47,14 +48,23 @@ def workload_of(corpus: Path, settings: TuneSettings) -> Workload:
 
 def workload_from(kernels: Iterable[Kernel], settings: TuneSettings) -> Workload:
     workload, kernels = Workload(), list(kernels)
-    minor, plain = _minor_kernels(kernels), settings.model_copy(update={"rewrites": False})
+    minor = _minor_kernels(kernels)
     for kernel in kernels:
         own = settings.kernels.get(kernel.name)
         sizes = own.sizes if own else None
         if kernel.spec and kernel.spec.recorded:
-            recorded = _recorded_problem(kernel, settings)
-            is_minor = (kernel.spec.recorded.folder, kernel.name, kernel.variant) in minor
-            workload.problems.append(with_options(recorded, plain if is_minor else settings))
+            spec = kernel.spec
+            is_asked_for = own or spec.parameters or spec.rewrites or spec.replacements
+            if (
+                kernel.spec.recorded.folder,
+                kernel.name,
+                kernel.variant,
+            ) in minor and not is_asked_for:
+                workload.left_out.append((kernel, Unfit("minor", _TOO_QUICK)))
+            else:
+                workload.problems.append(
+                    with_options(_recorded_problem(kernel, settings), settings)
+                )
             continue
         if problem := _stated_problem(kernel, sizes):
             workload.problems.append(with_options(problem, settings))
@@ -128,7 +138,7 @@ def _budget_of(launch: RecordedLaunch, settings: TuneSettings) -> dict[str, floa
 
 
 def _minor_kernels(kernels: Sequence[Kernel]) -> set[tuple[str, str, str]]:
-    """Of each recording, those too quick to repay the loading of a rewritten program."""
+    """Of each recording, those too quick to repay their tuning."""
     shares = sorted(
         (
             sum(launch.share for launch in recorded.launches),

@@ -34,6 +34,7 @@ from tunesmith.rewrites.transforms.constants import with_scalars
 from tunesmith.rewrites.transforms.early_exits import without_exits
 from tunesmith.rewrites.transforms.unroll_and_jam import copies_term
 from tunesmith.rewrites.tree import (
+    LOOPS,
     Assign,
     Binary,
     Block,
@@ -61,6 +62,7 @@ from tunesmith.specs import rewriting as rw
 
 _MOST_TRIPS = 32
 _MOST_NODES = 20_000
+_MOST_NODES_WITHOUT_ARRAYS = 4000  # in one nest. There is less to gain
 
 _Known = dict[tuple[str, int], int]
 
@@ -187,10 +189,19 @@ class _Unroller:
         if has_second_test(loop):
             return [*start, *self._predicated(loop, places, pending, known)]
         trips: list[Node] = []
+        most = min(
+            self._room, _MOST_NODES if _indexes_an_array(loop) else _MOST_NODES_WITHOUT_ARRAYS
+        )
+        size = len(loop.body.nodes)
         for place in places[:-1]:
+            if size * (len(places) - 1) > most:  # if all trips are like the first
+                raise _StaysRolled
             known[counter.name, 0], room = place, self._room
             trips.append(self._block(self._names.copy_of(block(body)), known))
             self._spend(room, trips[-1])
+            size = len(trips[0].nodes)
+            if trips[-1].has(*LOOPS):
+                raise _StaysRolled
         self._room -= 1
         return [
             *start,
@@ -204,8 +215,8 @@ class _Unroller:
         """The assignments that follow and use the counter go to each exit, where it is known."""
         assert loop.bounds and isinstance(loop.test, Binary)
         counter, following = loop.bounds.counter, list[Node]()
-        if not loop.test.right.has(Subscript):
-            raise _StaysRolled  # there is no array to gain from it
+        if not _indexes_an_array(loop.test.right):
+            raise _StaysRolled
         while pending and _is_plain_store(pending[-1]) and counter.name in pending[-1].variables:
             following.append(pending.pop())
         if counter.name in assigned(block(following)):
@@ -234,6 +245,13 @@ class _Unroller:
         self._room = room - len(made.nodes)
         if self._room < 0:
             raise _StaysRolled
+
+
+def _indexes_an_array(node: Node) -> bool:
+    """A private one, by an index that is not yet known."""
+    return any(
+        literal(e.index) is None and e.whole.type.space == "private" for e in node.find(Subscript)
+    )
 
 
 def _places(bounds: Bounds, known: _Known) -> Sequence[int]:
