@@ -58,7 +58,7 @@ def openings_for(problem: Problem, size: Mapping[str, int]) -> Iterator[Wish]:
 
 
 def _for_global_ids(own: Wish, may_swap: bool) -> Iterator[Wish]:
-    """Its author chose its group. Either axis may be the contiguous one, and any may share loads."""
+    """Its author chose its group. Either axis may be contiguous, and any may share loads."""
     yield _HOISTED | {rw.UNROLL: 4}
     groups = [own]
     if may_swap and own:

@@ -34,7 +34,6 @@ from tunesmith.rewrites.transforms.constants import with_scalars
 from tunesmith.rewrites.transforms.early_exits import without_exits
 from tunesmith.rewrites.transforms.unroll_and_jam import copies_term
 from tunesmith.rewrites.tree import (
-    LOOPS,
     Assign,
     Binary,
     Block,
@@ -200,7 +199,7 @@ class _Unroller:
             trips.append(self._block(self._names.copy_of(block(body)), known))
             self._spend(room, trips[-1])
             size = len(trips[0].nodes)
-            if trips[-1].has(*LOOPS):
+            if trips[-1].has(For):
                 raise _StaysRolled
         self._room -= 1
         return [
