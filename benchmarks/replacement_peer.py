@@ -13,7 +13,7 @@ from typing import Any
 import kernel_tuner
 import numpy as np
 import pyopencl as cl
-from replacement_subjects import SUBJECTS, launch, queue_on
+from replacement_subjects import SUBJECTS, context_on, launch
 
 _SECONDS = 60
 
@@ -25,7 +25,7 @@ def is_accepted(task: dict[str, Any], platform: str) -> bool:
         declaration = f") {{ __local int part[{task['local_count']}];"
         code = code.replace(", __local int* part) {", declaration)
     answer: list[Any] = [None] * len(arguments)
-    answer[subject.output] = launch(queue_on(platform), task["kernel"])
+    answer[subject.output] = launch(context_on(platform), task["kernel"])
     space = {name: [value] for name, value in task["parameters"].items()}
     number = [each.name for each in cl.get_platforms()].index(platform)
     try:

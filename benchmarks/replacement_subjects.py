@@ -3,6 +3,8 @@
 It imports nothing of ours, so that Kernel Tuner's side can use it too.
 """
 
+import sys
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,32 +105,31 @@ def _subjects() -> dict[str, Subject]:
 SUBJECTS = _subjects()
 
 
-def launch(queue: cl.CommandQueue, name: str) -> Any:
+def launch(context: cl.Context, name: str) -> Any:
     """The original's output."""
     subject, flags = SUBJECTS[name], cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
     given = [
-        cl.Buffer(queue.context, flags, hostbuf=each)
+        cl.Buffer(context, flags, hostbuf=each)
         if isinstance(each, np.ndarray)
         else cl.LocalMemory(each)
         if type(each) is int
         else each
         for each in subject.arguments
     ]
-    program = cl.Program(queue.context, text_of(name, subject.body)).build()
+    program = cl.Program(context, text_of(name, subject.body)).build()
+    queue = cl.CommandQueue(context)
     cl.Kernel(program, name)(queue, subject.grid, subject.group, *given)
     output = np.empty_like(subject.arguments[subject.output])
     cl.enqueue_copy(queue, output, given[subject.output])
     return output
 
 
-def queue_on(platform: str) -> cl.CommandQueue:
-    [found] = [each for each in cl.get_platforms() if each.name == platform][:1]
-    return cl.CommandQueue(cl.Context(found.get_devices()[:1]))
+@cache
+def context_on(platform: str) -> cl.Context:
+    found = next(each for each in cl.get_platforms() if each.name == platform)
+    return cl.Context(found.get_devices()[:1])
 
 
 if __name__ == "__main__":
-    import sys
-
-    own_queue = queue_on(sys.argv[1])
     for each in SUBJECTS:
-        launch(own_queue, each)
+        launch(context_on(sys.argv[1]), each)
