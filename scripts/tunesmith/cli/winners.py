@@ -13,7 +13,7 @@ from tunesmith.snakemake_glue.gains import case_of, rate_of, stored_problem
 from tunesmith.specs.basis import basis_of
 from tunesmith.specs.bindings import extents_of, offset_of
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.rewriting import reach_of
+from tunesmith.specs.rewriting import is_rewritten
 from tunesmith.storage.results import withheld_winners
 
 _WINNERS = """
@@ -63,7 +63,7 @@ def _facts(row: sqlite3.Row, problem: Problem | None, results: Path) -> Iterator
         shape = f"global {_extents(grid)}, local {local}"
         key = "launch" if len(problem.launches) == 1 else launch.kernel
         yield key, f"{shape}, offset {_extents(offset)}" if offset else shape
-    if reach_of(parameters):
+    if is_rewritten(parameters):
         stem = file_stem(*(row[key] for key in ("kernel", "variant", "version", "size", "device")))
         yield "text", f"{results}/rewrites/{stem}.cl, whose first lines say what it assumes"
     yield "only where", row["serves"]

@@ -10,7 +10,7 @@ from tunesmith.documents import suggestion
 from tunesmith.errors import TunesmithError
 from tunesmith.formats.acl.tuner_file import AXES, split_id
 from tunesmith.logs import logger
-from tunesmith.specs.rewriting import NEUTRAL
+from tunesmith.specs.rewriting import NEUTRAL, is_ours
 from tunesmith.specs.spec import Spec
 
 
@@ -98,7 +98,7 @@ def _vouched(kernel: KernelVersion, local: list[KernelVersion]) -> Adoption:
 
 
 def _without_rewrites(spec: Spec) -> dict[str, int]:
-    return {name: value for name, value in NEUTRAL.items() if name in spec.parameters}
+    return {name: NEUTRAL.get(name, 0) for name in spec.parameters if is_ours(name)}
 
 
 def _setting(kernel: KernelVersion, target: KernelVersion) -> str:

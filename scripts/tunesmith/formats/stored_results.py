@@ -14,7 +14,7 @@ from tunesmith.formats.export_folders import Folder
 from tunesmith.formats.records import Batch, ForeignKernel, ForeignTrial
 from tunesmith.outcomes import MISCOMPUTED
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.rewriting import NEUTRAL, reach_of
+from tunesmith.specs.rewriting import is_ours, reach_of
 from tunesmith.storage.results import LEVELS
 
 _NOT_OF_THE_WINNER = ("device", "kernel", "version", "size")
@@ -93,7 +93,7 @@ def leaders(
         fitting = (row for row in shortlist if _suits(row, values if for_one_size else None))
         if first := None if is_refused else next(fitting, None):
             parameters = json.loads(first["parameters"])
-            plain = {name: parameters[name] for name in parameters if name not in NEUTRAL}
+            plain = {name: parameters[name] for name in parameters if not is_ours(name)}
             yield Leader(
                 version, values, group, plain, times.get((version, size, *group), math.inf)
             )

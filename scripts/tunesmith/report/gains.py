@@ -14,7 +14,7 @@ from tunesmith.report.contents import CaseKey, ReportedResults
 from tunesmith.report.wording import assignments, duration, energy, figure
 from tunesmith.rewrites import file_stem
 from tunesmith.specs.basis import Basis
-from tunesmith.specs.rewriting import reach_of
+from tunesmith.specs.rewriting import is_rewritten
 
 MOST_DEVICES = 24
 MOST_ROWS = 5000
@@ -165,7 +165,7 @@ def _result(
 
 def _rewritten(contents: ReportedResults, key: CaseKey, device: str) -> str:
     kernel, best = contents.kernels[key.version], contents.best[key][device]
-    if not (kernel.parsed and reach_of(json.loads(best["parameters"]))):
+    if not (kernel.parsed and is_rewritten(json.loads(best["parameters"]))):
         return ""
     return file_stem(kernel.kernel, kernel.variant or "", *key, device)
 

@@ -20,7 +20,7 @@ from tunesmith.specs.rewriting import (
     PAD,
     REGISTERS,
     Assumptions,
-    reach_of,
+    is_rewritten,
 )
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
@@ -38,7 +38,7 @@ def write_rewrites(defaults: Path, target: Path) -> None:
     target.mkdir(parents=True, exist_ok=True)
     with read_database(defaults, RESULTS) as database:
         for row in database.execute(_WINNERS, [METHOD]).fetchall():
-            if reach_of(json.loads(row["parameters"])):
+            if is_rewritten(json.loads(row["parameters"])):
                 rows = database.execute(_TRIALS, dict(row))
                 trials = [(json.loads(parameters), time) for parameters, time in rows]
                 _write(target / file_stem(*(row[key] for key in _CASE)), row, trials)

@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterator, Mapping
 
 from tunesmith.digests import digest
-from tunesmith.specs.replacement import is_replacement_parameter
+from tunesmith.specs.replacement import REPLACEMENT, is_replacement_parameter, parameter_name
 from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP, reach_of
 
 
 def describe(parameters: Mapping[str, object], recorded: bool = False) -> str:
     """As in "work-group 64 x 2, restrict, 1 x 4 items a work-item, loops merged"."""
+    if label := parameters.get(REPLACEMENT):
+        own = ((n, v) for n, v in parameters.items() if v and n.startswith(parameter_name("")))
+        settings = (f"{name.removeprefix(parameter_name(''))}={value}" for name, value in own)
+        return ", ".join([f"replaced by {label}", *settings])
     has_group = parameters.keys() >= {*WORK_GROUP}
     ours = {*NEUTRAL, *(WORK_GROUP if has_group else ())}
-    ours |= {name for name in parameters if is_replacement_parameter(name) and not parameters[name]}
+    ours |= {name for name in parameters if is_replacement_parameter(name)}
     words = [f"{name}={value}" for name, value in parameters.items() if name not in ours]
     if has_group:
         unset = "work-group: the program's own" if recorded else "work-group: the driver's choice"

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from tunesmith.documents import Model
 from tunesmith.expressions import Expression
-from tunesmith.specs.replacement import REPLACEMENT
+from tunesmith.specs.replacement import REPLACEMENT, is_replacement_parameter
 
 METHOD = 2  # raise it whenever the same parameters come to give another text
 
@@ -52,6 +52,16 @@ def reach_of(parameters: Mapping[str, object]) -> Reach:
         return Reach.THESE_VALUES
     is_plain = all(parameters.get(name, value) == value for name, value in NEUTRAL.items())
     return Reach.ANY_LAUNCH if is_plain else Reach.ANY_SIZE
+
+
+def is_rewritten(parameters: Mapping[str, object]) -> bool:
+    """By rewrites, as against replaced or left as it was written."""
+    return reach_of(parameters) != Reach.ANY_LAUNCH and not parameters.get(REPLACEMENT)
+
+
+def is_ours(name: str) -> bool:
+    """Whether a parameter chooses a rewrite or a replacement, so that the kernel never sees it."""
+    return name in NEUTRAL or is_replacement_parameter(name)
 
 
 class Rewriting(Model):

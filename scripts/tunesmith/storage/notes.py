@@ -5,11 +5,15 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple, get_args
 
+from tunesmith.outcomes import FAULTS
 from tunesmith.specs.recorded import GLOBAL_SIZES
+from tunesmith.specs.replacement import REPLACEMENT, is_replacement_parameter
 from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
 from tunesmith.storage.results import NO_SIZE, withheld_winners
 
-Kind = Literal["Refused", "Barred", "Withheld", "Restricted", "Baseline", "Not simulated"]
+Kind = Literal[
+    "Refused", "Rejected", "Barred", "Withheld", "Restricted", "Waived", "Baseline", "Not simulated"
+]
 
 _PLAIN = NEUTRAL | dict.fromkeys(WORK_GROUP, 0)  # values that leave a kernel as it was
 _NAME = "trim(kernels.kernel || ' ' || ifnull(variant, ''))"
@@ -35,6 +39,7 @@ def read_notes(defaults: sqlite3.Connection) -> list[Note]:
         *_evidence(defaults),
         *_unchecked_winners(defaults),
         *_withheld(defaults),
+        *_replacements(defaults),
     ):
         grouped.setdefault((note.kind, note.version), []).append(note)
     notes = (alike[0]._replace(alike=len(set(alike)) - 1) for alike in grouped.values())
@@ -92,6 +97,23 @@ def _withheld(defaults: sqlite3.Connection) -> Iterator[Note]:
         yield Note("Withheld", kernel, version, text)
 
 
+def _replacements(defaults: sqlite3.Connection) -> Iterator[Note]:
+    """Those that failed a trial, and the winners whose user has waived a check."""
+    label = f"json_extract(parameters, '$.{REPLACEMENT}')"
+    for kernel, version, name, size, detail in defaults.execute(
+        f"""SELECT {_NAME}, version, {label}, size, max(iif(status = 'ok', '', detail))
+            FROM trials JOIN kernels USING (version)
+            WHERE local AND typeof({label}) = 'text' GROUP BY version, 3, size, device
+            HAVING NOT max(status = 'ok') OR max(status IN {FAULTS}) ORDER BY 3"""
+    ):
+        yield Note("Rejected", kernel, version, f"{name} at {_spelt(size)}: {_short(detail)}")
+    for kernel, version, name in defaults.execute(
+        f"""SELECT DISTINCT {_NAME}, version, {label} FROM defaults JOIN kernels USING (version)
+            WHERE {label} LIKE '% (%' ORDER BY 3"""
+    ):
+        yield Note("Waived", kernel, version, f"its results rest on {name}")
+
+
 def _unchecked_winners(defaults: sqlite3.Connection) -> Iterator[Note]:
     """Winners of older files, which were not checked, and of devices that others contradict."""
     compared = "SELECT version, size, device FROM best JOIN withheld USING (version, parameters)"
@@ -112,6 +134,7 @@ def changed_parameters(parameters: str) -> str:
 
 def _spelt(assignments: str, unsaid: Mapping[str, int] | None = None) -> str:
     pairs = json.loads(assignments).items()
+    pairs = [(k, v) for k, v in pairs if v or not is_replacement_parameter(k)]
     return " ".join(f"{k}={value}" for k, value in pairs if (unsaid or {}).get(k) != value)
 
 

@@ -10,7 +10,7 @@ from tunesmith.formats.clblast import families
 from tunesmith.formats.clblast.header_writer import MAX_PARAMETERS
 from tunesmith.formats.clblast.names import snake_case
 from tunesmith.formats.stored_results import StoredKernel
-from tunesmith.specs.rewriting import NEUTRAL
+from tunesmith.specs.rewriting import is_ours
 from tunesmith.specs.spec import ClblastEntry
 
 _PRECISION = "PRECISION"
@@ -40,7 +40,7 @@ class Filing:
 
     def row(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         """Of a configuration that is not rewritten."""
-        own = {k: v for k, v in parameters.items() if k != _PRECISION and k not in NEUTRAL}
+        own = {k: v for k, v in parameters.items() if k != _PRECISION and not is_ours(k)}
         return {**self.fixed, **own}
 
 
@@ -54,7 +54,9 @@ class Library:
     def filing(self, kernel: StoredKernel) -> Filing:
         problem = kernel.problem
         stated = (problem and problem.spec.clblast) or ClblastEntry()
-        names = {*kernel.parameter_names} - {_PRECISION, *NEUTRAL}
+        names = {
+            name for name in kernel.parameter_names if name != _PRECISION and not is_ours(name)
+        }
         family = self._stated_family(stated.family) or self._derived_family(kernel, names)
         precision = _precision(kernel, stated.precision)
         if family is None or family not in self.parameters:

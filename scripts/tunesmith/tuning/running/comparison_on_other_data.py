@@ -10,10 +10,10 @@ import numpy as np
 from tunesmith.outcomes import Failure
 from tunesmith.specs.replacement import Replacement
 from tunesmith.tuning.running.answers import disagreement
-from tunesmith.tuning.running.arrays import Array, bits, clone, field_pieces, same_bits
+from tunesmith.tuning.running.arrays import Array, bits, clone, field_pieces, real_fields, same_bits
 from tunesmith.tuning.running.checker import Checker
 from tunesmith.tuning.running.counterexamples import shrunk, spelt_inputs
-from tunesmith.tuning.running.edge_values import KINDS, NOT_FINITE, EdgeValues, Kind
+from tunesmith.tuning.running.edge_values import KINDS, NOT_FINITE, ONLY_FOR_REALS, EdgeValues, Kind
 from tunesmith.tuning.running.expectation import Expectation
 from tunesmith.tuning.running.launcher import BoundLaunches
 from tunesmith.tuning.running.memory import Contents
@@ -27,6 +27,8 @@ _Kind = Kind | Literal["data like its own"]
 
 _OWN: Final = "data like its own"
 _EXTRA_SECONDS = 5  # other data may take a kernel much longer than its own
+# A small launch has few places at which a fault could show, so its data is drawn several times.
+_ENOUGH_ITEMS, _MOST_DRAWS, _QUICK_NS = 1 << 16, 8, 10_000_000
 _MOST_KEPT_BYTES = 1 << 31  # of inputs and answers, for the replacement's other configurations
 _FILLS_OUTPUTS: Kind = "random data of any scale"  # in case a kernel knows poison when it sees it
 # What a buffer that steers gets meanwhile, from among its own values. Otherwise it stays as it is.
@@ -86,18 +88,22 @@ class ComparisonOnOtherData:
 
     def check(self, launches: BoundLaunches) -> None:
         """Raises Failure, with a counterexample."""
-        kinds: list[_Kind] = [
-            k for k in KINDS if not (self._replacement.finite and k in NOT_FINITE)
-        ]
+        has_reals = any(real_fields(np.empty(0, each.dtype)) for each in self._memory.values())
+        needless = NOT_FINITE * self._replacement.finite if has_reals else ONLY_FOR_REALS
+        kinds: list[_Kind] = [kind for kind in KINDS if kind not in needless]
+        items = sum(each.items for each in self._memory.values())
+        is_quick = self._checker.last_timing.device_ns < _QUICK_NS
+        draws = min(1 + is_quick * _ENOUGH_ITEMS // max(items, 1), _MOST_DRAWS)
         try:
-            for kind in [*kinds, _OWN]:
-                if kind not in self.unusable:
-                    self._check(launches, kind)
+            for draw in range(draws):
+                for kind in [*kinds, _OWN]:
+                    if kind not in self.unusable:
+                        self._check(launches, kind, is_first=not draw)
         finally:
             self._checker.recover()
 
-    def _check(self, launches: BoundLaunches, kind: _Kind) -> None:
-        inputs, answers = self._kept.get(kind) or self._data(kind)
+    def _check(self, launches: BoundLaunches, kind: _Kind, is_first: bool) -> None:
+        inputs, answers = (is_first and self._kept.get(kind)) or self._data(kind)
         if not answers:
             self.unusable.add(kind)
             return

@@ -26,6 +26,7 @@ Kind = Literal[
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 NOT_FINITE: tuple[Kind, ...] = ("a few NaN and infinities among zeros", "NaN and infinities")
+ONLY_FOR_REALS: tuple[Kind, ...] = ("signed zeros", *NOT_FINITE)
 
 _PERIODS = (200_000, 300_000)  # longer data repeats itself, after a secret and odd number of items
 
@@ -68,14 +69,21 @@ class EdgeValues:
             case "extremes":
                 least = [limits.smallest_normal, limits.smallest_subnormal] * self.is_exact
                 largest = self._largest(dtype)
-                return signs * rng.choice([largest, largest / 3, 1 / largest, 0, 1, *least], count)
+                mixed = signs * rng.choice([largest, largest / 3, 1 / largest, 0, 1, *least], count)
+                huge = largest * rng.uniform(0.25, 1, count)
+                return np.choose(self._parts(count, 3), [mixed, huge, -huge])
             case "a few NaN and infinities among zeros":
                 values = np.zeros(count)
                 values[rng.integers(0, count, 3)] = not_finite
                 return values
         ties = rng.integers(-2, 3, count).astype(float)
-        is_replaced = rng.random(count) < (kind == "NaN and infinities") / 12
+        share = np.choose(self._parts(count, 2), [1 / 12, 1 / 2])
+        is_replaced = rng.random(count) < share * (kind == "NaN and infinities")
         return np.where(is_replaced, rng.choice(not_finite, count), ties)
+
+    def _parts(self, count: int, parts: int) -> Array:
+        """Which of a few long stretches each value lies in, so that neighbours are alike."""
+        return (np.arange(count) * parts // count + self.rng.integers(parts)) % parts
 
     def _scales(self, dtype: np.dtype[Any], count: int) -> Array:
         most = min(np.finfo(dtype).maxexp // 4, 20) if self.is_exact else 3
@@ -87,16 +95,15 @@ class EdgeValues:
 
     def _integers(self, kind: Kind, dtype: np.dtype[Any], count: int) -> Any:
         rng, limits = self.rng, np.iinfo(dtype)
-        anything = rng.integers(limits.min, limits.max, count, dtype.type, endpoint=True)
         match kind:
-            case "signed zeros" | "a few NaN and infinities among zeros":
-                return anything * (rng.random(count) < 1 / 64)
             case "positive random data":
                 return rng.integers(0, 100, count)
             case "negative random data":
                 return rng.integers(-100, 0, count).astype(dtype)
             case "random data of any scale":
-                return anything >> rng.integers(0, limits.bits, count, dtype.type)
+                anything = rng.integers(limits.min, limits.max, count, dtype.type, endpoint=True)
+                shifts = rng.integers(0, limits.bits, count, dtype.type)
+                return anything >> shifts * (rng.random(count) < 0.5)
             case "numbers from its text":
                 whole = [int(each) for each in self.numbers if abs(each) < 2**62]
                 return (rng.choice([1, *whole], count) + rng.integers(-1, 2, count)).astype(dtype)
@@ -104,6 +111,4 @@ class EdgeValues:
                 return rng.choice(
                     np.array([limits.min, limits.max, limits.max - 1, 0], dtype), count
                 )
-            case "ties":
-                return rng.integers(0, 3, count)
-        return anything
+        return rng.integers(0, 3, count)

@@ -1,6 +1,7 @@
 """Simulate a replacement at the launches that it may serve, since it has no proof."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,8 +18,10 @@ from tunesmith.tuning.verification.rules import Size
 from tunesmith.tuning.verification.simulated_checks import ChecksInSimulator
 from tunesmith.tuning.verification.simulator import Manner, is_beyond_the_simulator
 
-_BYTES_PER_SECOND = 8 << 20  # of a larger launch, whole groups run on the start of each buffer
-_SHORT_BYTES = 3 << 20
+_MOST_SECONDS = 8
+# Of a larger launch, whole groups run on the start of each buffer. The second limit takes seconds.
+_USUAL_BYTES, _MOST_BYTES, _SHORT_BYTES = 8 << 20, 160 << 20, 3 << 20
+_SHARES_MEMORY = re.compile(r"\b(?:__)?local\b|barrier")
 # To find races, Oclgrind keeps 50 bytes for each byte. Two such workers get half of the memory.
 _MEMORY_FOR_EACH_BYTE = 200
 
@@ -31,6 +34,7 @@ async def simulate_replacement(
     seconds: float,
 ) -> None:
     """`seconds` of processor time are for each size."""
+    seconds = min(seconds, _MOST_SECONDS)
     await asyncio.gather(*(_simulate(case, parameters, it, simulated, seconds) for it in sizes))
 
 
@@ -47,8 +51,10 @@ async def _simulate(
     limits = case.journal.device.limits
     if not (replacement.simulate and is_launchable(problem, parameters, size, limits)):
         return
+    is_worth_it = seconds >= _MOST_SECONDS and _SHARES_MEMORY.search(replacement.code)
     most = min(
-        seconds * _BYTES_PER_SECOND, psutil.virtual_memory().available // _MEMORY_FOR_EACH_BYTE
+        _MOST_BYTES if is_worth_it else _USUAL_BYTES,
+        psutil.virtual_memory().available // _MEMORY_FOR_EACH_BYTE,
     )
     is_large = bytes_at(problem, parameters, size) > most
     short = with_short_buffers(problem, _SHORT_BYTES) if is_large else None

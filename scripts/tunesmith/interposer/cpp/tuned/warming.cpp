@@ -26,8 +26,10 @@ std::vector<cl_device_id> every_device() {
 /// Ranks an entry by how many launches it can serve.
 int generality(const project::Choice& choice) {
   const auto has = [&](const char* name) { return choice.parameter(name).value_or(0) != 0; };
-  if (has("RW_CONSTANTS")) return 1;
-  return has("RW_PAD") || (choice.serves_any_launch() && !has("LOCAL_X")) ? 3 : 2;
+  const auto label = choice.parameter_text("REPLACEMENT");
+  if (!std::string_view(label).empty() && std::string_view(label) != "0") return 1;
+  if (has("RW_CONSTANTS")) return 2;
+  return has("RW_PAD") || (choice.serves_any_launch() && !has("LOCAL_X")) ? 4 : 3;
 }
 
 /// For each tuned size: the best entry, and each later one that is more general than all before.
