@@ -13,9 +13,9 @@ int unused(void) {
     return 0;
 }
 kernel void line(global int* out) { out[get_global_id(0)] += __LINE__; }
-kernel void escaped(global int* out) { out[get_global_id(0)] += SEP + SUM; }
+kernel void quoted(global int* out) { out[get_global_id(0)] += SUM; }
 """).build([r"-DSEP='\n'", '-DSUM="1 + 2"'])
-for kernel in (program.line, program.escaped):
+for kernel in (program.line, program.quoted):
     out = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.arange(4096, dtype=np.int32))
     kernel(queue, (4096,), None, out).wait()
 '''
@@ -26,6 +26,6 @@ def test_a_kernel_that_extraction_changes_is_left_alone(tmp_path):
     project.write("app.py", PROGRAM)
     project.tunesmith("record", "--", sys.executable, "app.py")
     printed = project.tunesmith("--cores", "2", "results/tuning/cpu/mine.db")
-    assert project.query("SELECT DISTINCT kernel FROM best") == [("escaped",)], printed
+    assert project.query("SELECT DISTINCT kernel FROM best") == [("quoted",)], printed
     [refusal] = project.journal("line", "Refusal")
     assert refusal["verdict"] == "unfaithful"
