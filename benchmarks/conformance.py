@@ -4,7 +4,8 @@
 
 FOLDER is the unpacked source archive of the installed PyOpenCL, from `pip download --no-deps
 --no-binary pyopencl pyopencl`. piglit's tests of the API come from Debian's `piglit`. Every saving
-is forced on, for transfers of any size. It exits with 1 if a result differs.
+is forced on, for transfers of any size. It exits with 1 if a result differs. PYOPENCL_TEST=Intel
+keeps PyOpenCL to one platform.
 """
 
 import argparse

@@ -6,7 +6,8 @@
 #include "buffer_pool.hpp"
 #include "chain/hooks.hpp"
 #include "counts.hpp"
-#include "held.hpp"
+#include "per_process.hpp"
+#include "tracking/registry.hpp"
 
 namespace interposer {
 namespace {
@@ -20,7 +21,7 @@ struct CountedMemory {
   std::atomic<int> maps{0};
 };
 
-using CountedMemories = Held<cl_mem, CountedMemory>;
+constexpr auto counted_memories = per_process<Registry<cl_mem, CountedMemory>>;
 
 bool reuses_buffers(const WatchedContext& context) {
   return context.savings->buffers && context.devices.size() == 1;
@@ -29,7 +30,7 @@ bool reuses_buffers(const WatchedContext& context) {
 std::shared_ptr<CountedMemory> count_memory(cl_mem handle, std::shared_ptr<Allocation> allocation) {
   const auto memory = std::make_shared<CountedMemory>();
   memory->allocation = std::move(allocation);
-  CountedMemories::add(handle, memory);
+  counted_memories().add(handle, memory);
   return memory;
 }
 
@@ -103,7 +104,7 @@ cl_mem create_counted_buffer(cl_context owner, cl_mem_flags flags, size_t bytes,
 }
 
 void never_reuse(cl_mem handle) {
-  if (const auto memory = CountedMemories::find(handle)) memory->is_reusable = false;
+  if (const auto memory = counted_memories().share(handle)) memory->is_reusable = false;
 }
 
 /// An image, a pipe or a sub-buffer. One with a parent keeps the parent's memory in use.
@@ -111,7 +112,7 @@ cl_mem count_other_memory(cl_mem handle, cl_mem parent) {
   if (!handle) return nullptr;
   const auto context =
       watched(info_or_zero<cl_context>(clGetMemObjectInfo, handle, CL_MEM_CONTEXT));
-  if (const auto whole = CountedMemories::find(parent)) {
+  if (const auto whole = counted_memories().share(parent)) {
     whole->is_reusable = false;
     count_memory(handle, whole->allocation);
   } else if (context && reuses_buffers(*context)) {
@@ -153,14 +154,14 @@ bool keep_for_reuse(cl_mem handle, CountedMemory& memory) {
 }
 
 cl_int release_counted_memory(cl_mem handle) {
-  if (!CountedMemories::references(handle) && BufferPool::holds(handle))
+  if (!counted_memories().references(handle) && BufferPool::holds(handle))
     return CL_INVALID_MEM_OBJECT;
-  const auto memory = CountedMemories::release(handle);
+  const auto memory = counted_memories().drop_reference(handle);
   return memory && keep_for_reuse(handle, *memory) ? CL_SUCCESS : clReleaseMemObject(handle);
 }
 
 cl_int retain_counted_memory(cl_mem handle) {
-  const bool is_freed = !CountedMemories::retain(handle) && BufferPool::holds(handle);
+  const bool is_freed = !counted_memories().add_reference(handle) && BufferPool::holds(handle);
   return is_freed ? CL_INVALID_MEM_OBJECT : clRetainMemObject(handle);
 }
 
@@ -168,16 +169,16 @@ cl_int get_counted_memory_info(cl_mem handle, cl_uint what, size_t room, void* a
                                size_t* size) {
   const cl_int code = clGetMemObjectInfo(handle, what, room, answer, size);
   if (code || !answer || what != CL_MEM_REFERENCE_COUNT) return code;
-  const auto memory = CountedMemories::find(handle);
+  const auto memory = counted_memories().share(handle);
   // Some drivers count the commands of its last owner, and our clearing.
   if (memory && memory->is_reusable && !memory->maps) {
-    *static_cast<cl_uint*>(answer) = CountedMemories::references(handle);
+    *static_cast<cl_uint*>(answer) = counted_memories().references(handle);
   }
   return code;
 }
 
 void count_maps(cl_mem handle, int change) {
-  if (const auto memory = CountedMemories::find(handle)) memory->maps += change;
+  if (const auto memory = counted_memories().share(handle)) memory->maps += change;
 }
 
 }  // namespace

@@ -5,13 +5,14 @@
 
 #include "buffer_pool.hpp"
 #include "chain/hooks.hpp"
-#include "held.hpp"
+#include "per_process.hpp"
+#include "tracking/registry.hpp"
 
 namespace interposer {
 namespace {
 
-using WatchedContexts = Held<cl_context, WatchedContext>;
-using WatchedQueues = Held<cl_command_queue, WatchedQueue>;
+constexpr auto context_registry = per_process<Registry<cl_context, WatchedContext>>;
+constexpr auto queue_registry = per_process<Registry<cl_command_queue, WatchedQueue>>;
 
 std::atomic<bool> extensions_may_enqueue{false};
 
@@ -74,13 +75,14 @@ cl_context watch_context(cl_context handle) {
   context->handle = handle;
   context->savings = &savings_for(devices[0]);
   context->has_unknown_queues = extensions_may_enqueue;
-  if (context->savings->buffers || context->savings->threads) WatchedContexts::add(handle, context);
+  if (context->savings->buffers || context->savings->threads)
+    context_registry().add(handle, context);
   return handle;
 }
 
 /// Each of the program's queues counts as a reference, since it can get the context back from one.
 void drop_reference(cl_context handle) {
-  const auto context = WatchedContexts::release(handle);
+  const auto context = context_registry().drop_reference(handle);
   if (!context) return;
   decltype(context->leftovers) leftovers;
   {
@@ -108,8 +110,8 @@ cl_command_queue watch_queue(cl_command_queue handle, cl_context owner, cl_devic
       WatchedQueue{tunesmith::QueueHandle(handle), context, &savings_for(device),
                    !(flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)});
   forget_ended_leftovers(*context);
-  WatchedQueues::add(handle, queue);
-  WatchedContexts::retain(owner);
+  queue_registry().add(handle, queue);
+  context_registry().add_reference(owner);
   std::unique_lock lock(context->mutex);
   const bool is_sole = queue->is_in_order && context->queues.empty() &&
                        context->leftovers.empty() && !context->had_user_events &&
@@ -129,7 +131,7 @@ cl_command_queue watch_queue(cl_command_queue handle, cl_context owner, cl_devic
 
 cl_int retain_watched_queue(cl_command_queue handle) {
   const cl_int code = clRetainCommandQueue(handle);
-  if (code || WatchedQueues::retain(handle)) return code;
+  if (code || queue_registry().add_reference(handle)) return code;
   // The program had released it, and has got it back from one of its events.
   const auto flags = info_or_zero<cl_ulong>(clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES);
   const auto context =
@@ -139,7 +141,7 @@ cl_int retain_watched_queue(cl_command_queue handle) {
 }
 
 cl_int release_watched_queue(cl_command_queue handle) {
-  const auto queue = WatchedQueues::release(handle);
+  const auto queue = queue_registry().drop_reference(handle);
   if (!queue) return clReleaseCommandQueue(handle);
   WatchedContext& context = *queue->context;
   end_sole_queue(context);
@@ -208,12 +210,16 @@ void* note_extension(void* function, const char* name) {
 }  // namespace
 
 std::shared_ptr<WatchedContext> watched(cl_context context) {
-  return WatchedContexts::find(context);
+  return context_registry().share(context);
 }
 
-std::shared_ptr<WatchedQueue> watched(cl_command_queue queue) { return WatchedQueues::find(queue); }
+std::shared_ptr<WatchedQueue> watched(cl_command_queue queue) {
+  return queue_registry().share(queue);
+}
 
-std::vector<std::shared_ptr<WatchedContext>> watched_contexts() { return WatchedContexts::all(); }
+std::vector<std::shared_ptr<WatchedContext>> watched_contexts() {
+  return context_registry().share_all();
+}
 
 std::shared_ptr<tunesmith::QueueHandle> own_queue_of(WatchedContext& context) {
   std::shared_ptr<tunesmith::QueueHandle> fresh;  // dies after the lock
@@ -242,7 +248,7 @@ void watch_contexts(Hooks& hooks) {
       [](auto... all) { return watch_context(clCreateContextFromType(all...)); });
   hooks.add<clRetainContext>([](cl_context handle) {
     const cl_int code = clRetainContext(handle);
-    if (code == CL_SUCCESS) WatchedContexts::retain(handle);
+    if (code == CL_SUCCESS) context_registry().add_reference(handle);
     return code;
   });
   hooks.add<clReleaseContext>([](cl_context handle) {

@@ -3,14 +3,15 @@
 #include "buffers.hpp"
 #include "chain/hooks.hpp"
 #include "driver_memory.hpp"
-#include "held.hpp"
+#include "per_process.hpp"
+#include "tracking/registry.hpp"
 #include "transfers.hpp"
 
 namespace interposer {
 namespace {
 
 struct Upload {};
-using UploadedMemories = Held<cl_mem, Upload>;
+constexpr auto uploaded_memories = per_process<Registry<cl_mem, Upload>>;
 
 /// Null if the driver should get the program's own call.
 cl_mem create_by_upload(cl_context owner, cl_mem_flags flags, size_t bytes, void* host,
@@ -40,21 +41,21 @@ cl_mem create_by_upload(cl_context owner, cl_mem_flags flags, size_t bytes, void
     clReleaseMemObject(buffer);
     return nullptr;
   }
-  UploadedMemories::add(buffer, std::make_shared<Upload>());
+  uploaded_memories().add(buffer, std::make_shared<Upload>());
   if (error) *error = CL_SUCCESS;
   return buffer;
 }
 
 cl_mem inherit_upload(cl_mem child, cl_mem parent) {
-  if (child && UploadedMemories::find(parent))
-    UploadedMemories::add(child, std::make_shared<Upload>());
+  if (child && uploaded_memories().share(parent))
+    uploaded_memories().add(child, std::make_shared<Upload>());
   return child;
 }
 
 cl_int get_uploaded_memory_info(cl_mem memory, cl_uint what, size_t room, void* answer,
                                 size_t* size) {
   const cl_int code = clGetMemObjectInfo(memory, what, room, answer, size);
-  if (code == CL_SUCCESS && answer && what == CL_MEM_FLAGS && UploadedMemories::find(memory)) {
+  if (code == CL_SUCCESS && answer && what == CL_MEM_FLAGS && uploaded_memories().share(memory)) {
     *static_cast<cl_mem_flags*>(answer) |= CL_MEM_COPY_HOST_PTR;
   }
   return code;
@@ -89,11 +90,11 @@ void stage_uploads(Hooks& hooks) {
   });
   hooks.add<clGetMemObjectInfo>(get_uploaded_memory_info);
   hooks.add<clRetainMemObject>([](cl_mem memory) {
-    UploadedMemories::retain(memory);
+    uploaded_memories().add_reference(memory);
     return clRetainMemObject(memory);
   });
   hooks.add<clReleaseMemObject>([](cl_mem memory) {
-    UploadedMemories::release(memory);
+    uploaded_memories().drop_reference(memory);
     return clReleaseMemObject(memory);
   });
 }

@@ -3,9 +3,11 @@
 
 #include <CL/cl.h>
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <vector>
 
 namespace interposer {
 
@@ -23,49 +25,71 @@ class Registry {
     Entry& entry = entries_[object];
     entry.state.swap(state);
     entry.references = 1;
+    was_used_ = true;
   }
 
   /// Valid while the caller holds the object.
   State* find(Object object) {
-    const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(object);
-    return found == entries_.end() ? nullptr : found->second.state.get();
+    return with_entry(object, [](auto found) { return found->second.state.get(); });
   }
 
   std::shared_ptr<State> share(Object object) {
+    return with_entry(object, [](auto found) { return found->second.state; });
+  }
+
+  std::vector<std::shared_ptr<State>> share_all() {
     const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(object);
-    return found == entries_.end() ? nullptr : found->second.state;
+    std::vector<std::shared_ptr<State>> states;
+    for (const auto& [object, entry] : entries_) states.push_back(entry.state);
+    return states;
+  }
+
+  /// Those of the program. It is 0 for an unknown object.
+  unsigned references(Object object) {
+    return with_entry(object, [](auto found) { return found->second.references; });
+  }
+
+  /// Returns whether the object is known.
+  bool add_reference(Object object) {
+    return with_entry(object, [](auto found) { return ++found->second.references; });
+  }
+
+  /// Returns the state if that was the last. It dies outside the lock, as that may call the driver.
+  /// Call it first: once the object is released, another thread may get a new one at its address.
+  std::shared_ptr<State> drop_reference(Object object) {
+    return with_entry(object, [&](auto found) {
+      return --found->second.references ? nullptr : entries_.extract(found).mapped().state;
+    });
   }
 
   template <auto Retain>
   static cl_int retain(Object object) {
-    instance().count(object, 1);
+    instance().add_reference(object);
     return Retain(object);
   }
 
-  /// Forgets it first: once it is released, another thread may get a new object at its address.
   template <auto Release>
   static cl_int release(Object object) {
-    instance().count(object, -1);
+    instance().drop_reference(object);
     return Release(object);
   }
 
  private:
   struct Entry {
     std::shared_ptr<State> state;
-    long references;
+    unsigned references;
   };
 
-  void count(Object object, int change) {
-    std::shared_ptr<State> last;  // dies outside the lock, since that may call the driver
+  template <class Action>
+  auto with_entry(Object object, Action action) {
+    using Result = decltype(action(entries_.begin()));
+    if (!was_used_) return Result();
     const std::lock_guard lock(mutex_);
     const auto found = entries_.find(object);
-    if (found == entries_.end() || (found->second.references += change) > 0) return;
-    last.swap(found->second.state);
-    entries_.erase(found);
+    return found == entries_.end() ? Result() : action(found);
   }
 
+  std::atomic<bool> was_used_{false};
   std::mutex mutex_;
   std::unordered_map<Object, Entry> entries_;
 };
