@@ -89,8 +89,10 @@ def measure(commands: list[Command], folder: Path, asked: argparse.Namespace) ->
         kernels = defaults.execute("SELECT count(*) FROM kernels").fetchone()[0]
         gains = "SELECT count(DISTINCT version) FROM best WHERE parameters != baseline"
         counts = Counter({"kernels": kernels, "with a gain": defaults.execute(gains).fetchone()[0]})
-    for command in commands[1:]:
-        plain, tuned = run(*command), run(*TUNESMITH, "run", "--statistics", "--", *command)
+    with ThreadPoolExecutor(2) as threads:
+        plain_runs = threads.map(lambda command: run(*command), commands[1:])
+        tuned_runs = [run(*TUNESMITH, "run", "--statistics", "--", *each) for each in commands[1:]]
+    for command, plain, tuned in zip(commands[1:], plain_runs, tuned_runs, strict=True):
         outputs = (re.findall(r"(?m)^output .*", each) for each in (plain, tuned))
         for want, got in zip(*outputs, strict=True):
             counts.update(outputs=1, differ=int(got != want))
@@ -104,13 +106,11 @@ def measure(commands: list[Command], folder: Path, asked: argparse.Namespace) ->
 def suites(asked: argparse.Namespace) -> Iterator[tuple[str, str, partial[list[Command]]]]:
     """Each project's suite, its name, and what writes its programs into a folder."""
     seeds = range(asked.seed, asked.seed + asked.kernels)
-    for job in range(min(asked.jobs, asked.kernels)):
-        yield (
-            "random",
-            f"random{job}",
-            partial(random_kernels, seeds[job :: asked.jobs], asked.sizes),
-        )
-    for kernels in sorted(asked.polybench.glob("*/*.cl")) if asked.polybench else ():
+    programs = sorted(asked.polybench.glob("*/*.cl")) if asked.polybench else []
+    shares = min(max(asked.jobs - len(programs), 1), asked.kernels)
+    for index in range(shares):
+        yield "random", f"random{index}", partial(random_kernels, seeds[index::shares], asked.sizes)
+    for kernels in programs:
         yield "PolyBench", kernels.parent.name, partial(polybench_program, kernels, asked.sizes)
 
 

@@ -13,6 +13,7 @@ from tunesmith.opencl.platforms import open_queue
 from tunesmith.specs.loading import spec_from
 from tunesmith.specs.problem import Problem
 from tunesmith.tuning.building.programs import Candidate, program_alone
+from tunesmith.tuning.running import checker, tolerance
 from tunesmith.tuning.running.kernel_runner import Patience
 from tunesmith.tuning.running.launcher import run_once
 from tunesmith.tuning.running.services import Measurer
@@ -84,6 +85,12 @@ def differences_by_mode(measurer, problem, runs):
     given = GivenInputs(measurer.queue, setting, shared_buffers(measurer.queue.device))
     forms = [candidate_of(problem, MODE=mode) for mode in problem.spec.parameters["MODE"]]
     return [[bool(given.difference(form, run)) for run in runs] for form in forms]
+
+
+def with_every_output_huge(slot):
+    """Even a small output then gets what saves memory."""
+    checker._HUGE_BYTES = tolerance._VERY_LARGE_BYTES = 0
+    return like_a_gpu(slot)
 
 
 def run_before_a_page(measurer, problem, candidate):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _PIECE = 1 << 16  # items; temporaries of this length stay in the processor's cache
+BLOCK = 8  # values of a very large output that share one allowance
 
 
 def fields(array: Array) -> list[Array]:
@@ -25,6 +26,17 @@ def pieces(*arrays: Array) -> Iterator[list[Array]]:
     """Matching slices of arrays of one length, so that no temporary is as large as a buffer."""
     for start in range(0, len(arrays[0]), _PIECE):
         yield [array[start : start + _PIECE] for array in arrays]
+
+
+def pieces_in_blocks(coarse: Array, *arrays: Array) -> Iterator[tuple[int, Array, list[Array]]]:
+    """As `pieces`, after the length of a block and a piece with one item for each block."""
+    block = 1 if len(coarse) == len(arrays[0]) else BLOCK
+    for index, piece in enumerate(pieces(*arrays)):
+        yield block, coarse[index * _PIECE // block : (index + 1) * _PIECE // block], piece
+
+
+def block_maxima(values: Array, block: int) -> Array:
+    return values if block == 1 else np.fmax.reduceat(values, np.arange(0, len(values), block))
 
 
 def field_pieces(*arrays: Array) -> Iterator[list[Array]]:

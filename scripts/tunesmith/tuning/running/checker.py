@@ -22,6 +22,7 @@ from tunesmith.tuning.running.tolerance import allowances, is_short
 _SLOWDOWN_LIMIT, _SLOWDOWN_LIMIT_WHEN_LONG = 30, 4  # times the baseline
 _LONG_SECONDS = 3.0
 _GRACE_SECONDS = 2.0
+_HUGE_BYTES = 3 << 28  # of results, beside which there may be no room for the reference's
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,15 @@ class Patience:
 def _deadline_after(baseline_seconds: float) -> float:
     long_run = _LONG_SECONDS + _SLOWDOWN_LIMIT_WHEN_LONG * baseline_seconds
     return _GRACE_SECONDS + min(_SLOWDOWN_LIMIT * baseline_seconds, long_run)
+
+
+def _completed(given: Array, own: Array) -> Contents:
+    """An answer may leave out padding, which then is as the baseline leaves it."""
+    if len(given) >= len(own):
+        return Contents(given[: len(own)])
+    whole = clone(own)
+    whole[: len(given)] = given
+    return Contents(whole)
 
 
 class Checker:
@@ -71,17 +81,13 @@ class Checker:
     @cached_property
     def answers(self) -> dict[str, Contents]:
         """For each writable buffer. The baseline answers wherever nothing else does."""
-        answers = dict(self.outputs)
         stated = {**self._known} | reference_answers(self.arguments, self.changed)
-        for name, given in stated.items():
-            whole, given = self.outputs[name].array, given[: self._memory[name].items]
-            if len(given) < len(whole):
-                whole = clone(whole)
-                whole[: len(given)] = given
-            answers[name] = Contents(given if len(given) == len(whole) else whole)
-        return answers
+        return self.outputs | {k: _completed(it, self.outputs[k].array) for k, it in stated.items()}
 
     def disagreement_with_answers(self) -> str | None:
+        is_huge = sum(self._memory[name].nbytes for name in self.results) > _HUGE_BYTES
+        if is_huge and self._spec.reference and not (self._spec.compare or self._known):
+            return self._replace_outputs_by_answers()
         for name, answer in self.answers.items():
             got = self.outputs[name]
             is_asked = got is not answer or (self._spec.compare and name in self.results)
@@ -269,10 +275,39 @@ class Checker:
         return True
 
     def _allow_for_rounding(self) -> None:
+        moved = self._moved(self.results)
+        for name, movement in moved.items():  # by the baseline's own error
+            note_movement(movement, self.outputs[name].array, self.answers[name].array)
+        self._widen(moved)
+
+    def _replace_outputs_by_answers(self) -> str | None:
+        """Only the device holds the baseline's outputs meanwhile, and inputs are made anew."""
+        moved, found = self._moved(self.results), None
+        self.run(self.baseline)
+        remade = [k for k in self.results if self._memory[k].start is self.arguments.initial(k)]
+        for name in self.results:
+            del self.outputs[name], self._expected[name]
+        for name in remade:
+            del self._memory[name].start
+        stated = reference_answers(self.arguments, self.changed)
+        for name in dict.fromkeys([*self.results, *stated]):
+            with self._memory[name].viewed() as got:
+                answer = _completed(stated[name], got) if name in stated else Contents(clone(got))
+                if wrong := disagreement(self._spec, name, got, answer.array):
+                    found = f"{name}: {wrong}"
+                if name in moved:
+                    note_movement(moved[name], got, answer.array)
+                    self.outputs[name] = answer
+        for name in remade:
+            self._memory[name].start = self.arguments.initial(name)
+        self.answers = self.outputs
+        self._widen(moved)
+        return found
+
+    def _widen(self, moved: Mapping[str, Array]) -> None:
         self._is_widened = True
-        for name, movement in self._moved(self.results).items():
+        for name, movement in moved.items():
             want = self.answers[name]
-            note_movement(movement, self.outputs[name].array, want.array)  # the baseline's error
             allowance = allowances(want.array, self._spec.tolerance, movement)
             self._expected[name] = self._expectation(name, want, allowance)
         if not self._spec.recorded:

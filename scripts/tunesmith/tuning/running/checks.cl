@@ -3,9 +3,9 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 #ifdef IS_HALF
-#define LOAD(values) vload_half(i, values)
+#define LOAD(values, i) vload_half(i, values)
 #else
-#define LOAD(values) values[i]
+#define LOAD(values, i) values[i]
 #endif
 
 kernel void find_different(global int* found, ulong count, global const uint* got,
@@ -15,9 +15,10 @@ kernel void find_different(global int* found, ulong count, global const uint* go
 }
 
 kernel void find_outside(global int* found, ulong count, global const T* got, global const T* want,
-                         global const T* allowance) {
+                         global const T* allowance, ulong block) {
     const size_t i = get_global_id(0);
     if (i >= count) return;
-    const bool within = LOAD(got) == LOAD(want) || fabs(LOAD(got) - LOAD(want)) <= LOAD(allowance);
-    if (!within && !(isnan(LOAD(got)) && isnan(LOAD(want)))) *found = 1;
+    const bool within = LOAD(got, i) == LOAD(want, i) ||
+                        fabs(LOAD(got, i) - LOAD(want, i)) <= LOAD(allowance, i / block);
+    if (!within && !(isnan(LOAD(got, i)) && isnan(LOAD(want, i)))) *found = 1;
 }

@@ -10,7 +10,15 @@ import numpy as np
 from tunesmith.outcomes import Failure
 from tunesmith.specs.replacement import Replacement
 from tunesmith.tuning.running.answers import disagreement
-from tunesmith.tuning.running.arrays import Array, bits, clone, field_pieces, real_fields, same_bits
+from tunesmith.tuning.running.arrays import (
+    BLOCK,
+    Array,
+    bits,
+    clone,
+    field_pieces,
+    real_fields,
+    same_bits,
+)
 from tunesmith.tuning.running.checker import Checker
 from tunesmith.tuning.running.counterexamples import shrunk, spelt_inputs
 from tunesmith.tuning.running.edge_values import KINDS, NOT_FINITE, ONLY_FOR_REALS, EdgeValues, Kind
@@ -207,7 +215,9 @@ class ComparisonOnOtherData:
             return _Difference(name, None)
         else:  # terms may happen to cancel
             moved = movements({name: want}, self._memory, tolerance, self._checker.run_baseline_on)
-            index = _first_difference(got, want, allowances(want, tolerance, moved[name]))
+            allowed = allowances(want, tolerance, moved[name])
+            allowed = allowed if len(allowed) == len(want) else allowed.repeat(BLOCK)[: len(want)]
+            index = _first_difference(got, want, allowed)
         return (
             None if index is None else _Difference(name, index, got[index], want[index], is_input)
         )

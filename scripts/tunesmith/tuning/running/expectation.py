@@ -1,12 +1,21 @@
 """What one buffer must hold after a run."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 
-from tunesmith.opencl.interface import Buffer, BuiltKernel, KernelArgument, Queue
-from tunesmith.tuning.running.arrays import Array, bits, fields, pieces, same_bits
+from tunesmith.opencl.interface import BuiltKernel, KernelArgument, Queue
+from tunesmith.tuning.running.arrays import (
+    BLOCK,
+    Array,
+    bits,
+    fields,
+    pieces,
+    pieces_in_blocks,
+    same_bits,
+)
 from tunesmith.tuning.running.memory import Contents, GuardedBuffer, Memory
 from tunesmith.tuning.running.poison import poison_left
 from tunesmith.tuning.running.tolerance import outside
@@ -55,8 +64,9 @@ class Expectation:
         checks = device_checks(queue, real or "float")
         buffers = [memory.handle, self._want.on_device(queue)]
         if real and self._allowance:
-            buffers.append(self._allowance.on_device(queue))
-            return not checks.find(checks.outside, memory.items, buffers)
+            block = 1 if len(self._allowance.array) == memory.items else BLOCK
+            bounds = self._allowance.on_device(queue), np.array([block], np.uint64).view(np.uint8)
+            return not checks.find(checks.outside, memory.items, [*buffers, *bounds])
         return not checks.find(checks.different, memory.nbytes // 4, buffers)
 
 
@@ -77,10 +87,11 @@ def describe_violation(
     got: Array, want: Array, allowance: Array | None, is_private: bool
 ) -> str | None:
     for index, (values, wanted) in enumerate(zip(fields(got), fields(want), strict=True)):
-        allowed = [] if allowance is None else [fields(allowance)[index]]
+        allowed = wanted if allowance is None else fields(allowance)[index]
         count, passed, example = 0, 0, ""
-        for piece, right, *bound in pieces(values, wanted, *allowed):
-            mask = outside(piece, right, bound[0] if bound else 0)
+        for block, bound, (piece, right) in pieces_in_blocks(allowed, values, wanted):
+            bound = bound.repeat(block)[: len(piece)] if block > 1 else bound
+            mask = outside(piece, right, 0 if allowance is None else bound)
             if not count and mask.any():
                 first = np.unravel_index(mask.argmax(), mask.shape)
                 example = f"; [{passed + first[0]}] is {piece[first]!s}, not {right[first]!s}"
@@ -102,11 +113,11 @@ class DeviceChecks:
         self.different, self.outside = different, outside
         self._flag = queue.buffer(4)
 
-    def find(self, kernel: BuiltKernel, count: int, buffers: list[Buffer]) -> bool:
+    def find(self, kernel: BuiltKernel, count: int, others: Sequence[KernelArgument]) -> bool:
         found = np.zeros(4, np.uint8)
         self._flag.fill(found)
         length = np.array([count], np.uint64).view(np.uint8)
-        arguments: list[KernelArgument] = [self._flag, length, *buffers]
+        arguments: list[KernelArgument] = [self._flag, length, *others]
         for index, argument in enumerate(arguments):
             kernel.set_argument(index, argument)
         kernel.launch((-(-count // _GROUP) * _GROUP,))  # leaves the driver a good work-group size

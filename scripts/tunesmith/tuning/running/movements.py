@@ -5,9 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import numpy as np
 
 from tunesmith.specs.spec import Tolerance
-from tunesmith.tuning.running.arrays import Array, clone, field_pieces, real_fields
+from tunesmith.tuning.running.arrays import (
+    Array,
+    block_maxima,
+    clone,
+    pieces_in_blocks,
+    real_fields,
+)
 from tunesmith.tuning.running.memory import Contents, Memory
-from tunesmith.tuning.running.tolerance import relative_tolerance
+from tunesmith.tuning.running.tolerance import blank_allowances, relative_tolerance
 
 _RUNS = 4
 _NUDGE_PERIOD = 65521  # prime, so that it lines up with no row length
@@ -20,7 +26,7 @@ def movements(
     run_baseline_on: Callable[[Mapping[str, Iterable[Array]]], None],
 ) -> dict[str, Array]:
     """`outputs` are the baseline's on the inputs as they are."""
-    found = {name: np.zeros(len(each), each.dtype) for name, each in outputs.items()}
+    found = {name: blank_allowances(each) for name, each in outputs.items()}
     starts = {name: each.start for name, each in memory.items()}
     inputs = {
         k: v.array for k, v in starts.items() if isinstance(v, Contents) and real_fields(v.array)
@@ -57,6 +63,6 @@ def _nudged(inputs: Array, tolerance: Tolerance, seed: int) -> Iterator[Array]:
 def note_movement(movement: Array, first: Array, second: Array) -> None:
     """Raises `movement` to the distance between the two, where they hold reals."""
     with np.errstate(all="ignore"):
-        for moved, a, b in field_pieces(movement, first, second):
-            if moved.dtype.kind == "f":
-                np.fmax(moved, np.abs(a - b), out=moved)
+        for views in zip(*map(real_fields, (movement, first, second)), strict=True):
+            for block, moved, (a, b) in pieces_in_blocks(*views):
+                np.fmax(moved, block_maxima(np.abs(a - b), block), out=moved)

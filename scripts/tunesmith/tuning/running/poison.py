@@ -60,15 +60,18 @@ def _with_hidden_writes_shown(
     memory: Memory, original: Array, want: Array, harmless: int
 ) -> Array | None:
     """After a run from `harmless`: that, wherever the run wrote what the original holds."""
-    start, has_hidden_writes = clone(original), False
+
+    def hidden(before: Array, after: Array, right: Array) -> Array:
+        mask: Array = (bits(before) == bits(right)) & (bits(after) == bits(right))
+        return mask & (right != harmless)
+
     with memory.viewed() as left:
+        if not any(hidden(*each).any() for each in field_pieces(original, left, want)):
+            return None
+        start = clone(original)
         for before, after, right in field_pieces(start, left, want):
-            hidden = (
-                (bits(before) == bits(right)) & (bits(after) == bits(right)) & (right != harmless)
-            )
-            if hidden.any():
-                before[hidden], has_hidden_writes = harmless, True
-    return start if has_hidden_writes else None
+            before[hidden(before, after, right)] = harmless
+    return start
 
 
 def _poisonous_item(want: Array) -> Array:

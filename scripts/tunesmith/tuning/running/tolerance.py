@@ -12,18 +12,33 @@ import numpy as np
 
 from tunesmith.specs import criteria
 from tunesmith.specs.spec import Tolerance
-from tunesmith.tuning.running.arrays import Array, fields, pieces, real_fields
+from tunesmith.tuning.running.arrays import (
+    BLOCK,
+    Array,
+    block_maxima,
+    fields,
+    pieces,
+    pieces_in_blocks,
+    real_fields,
+)
 
 _RELATIVE = {
     "float16": criteria.RELATIVE_FLOAT16,
     "float32": criteria.RELATIVE_FLOAT32,
     "float64": criteria.RELATIVE_FLOAT64,
 }
+_VERY_LARGE_BYTES = 1 << 27
+
+
+def blank_allowances(want: Array) -> Array:
+    """One for each value or, to save memory, for each block of a very large output."""
+    has_blocks = want.nbytes >= _VERY_LARGE_BYTES and not want.dtype.names
+    return np.zeros(-(-len(want) // BLOCK) if has_blocks else len(want), want.dtype)
 
 
 def allowances(want: Array, tolerance: Tolerance, movement: Array | None = None) -> Array:
     """For each value. Without `movement`, the widest that a long output has. It is used up."""
-    allowed = np.zeros(len(want), want.dtype) if movement is None else movement
+    allowed = blank_allowances(want) if movement is None else movement
     for wanted, view in zip(fields(want), fields(allowed), strict=True):
         if wanted.dtype.kind != "f":
             view[...] = min(int(tolerance.absolute or 0), np.iinfo(view.dtype).max)
@@ -36,8 +51,8 @@ def allowances(want: Array, tolerance: Tolerance, movement: Array | None = None)
         # A device may flush a `float` below this to zero.
         floor = np.finfo(np.float32).smallest_normal * (wanted.itemsize == 4 and relative > 0)
         with np.errstate(all="ignore"):
-            for values, piece in pieces(wanted, view):
-                allowance = _magnitudes(values) * relative + floor
+            for block, piece, [values] in pieces_in_blocks(view, wanted):
+                allowance = block_maxima(_magnitudes(values), block) * relative + floor
                 allowance += (
                     np.fmin(criteria.MOVEMENT_MARGIN * piece, extra) if follows_movement else extra
                 )
