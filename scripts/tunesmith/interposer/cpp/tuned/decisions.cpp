@@ -98,10 +98,15 @@ Decision look_up(const KernelNotes& notes, const Build& build, const LaunchCall&
                                  {notes.passed.data(), notes.passed.size()}};
   Decision decision;
   const char* obstacle = nullptr;  // to the best entry
+  bool is_baseline = false;
   const auto is_at_hand = [&](const project::Choice& each) {
     const char* bar = is_trusted(each) ? nullptr : "it was tuned only on other kinds of device";
     if (!bar && is_withheld(each)) bar = "`tunesmith compare` has withheld its tuned form";
     decision.variant = nullptr;
+    // With a spec's macros, the baseline is a second build of what the program has built.
+    is_baseline = !bar && each.program && !each.is_rewritten() &&
+                  project::detail::spell(each) == each.kernel->checking.baseline;
+    if (is_baseline) return true;
     if (!bar && each.program && build.joins_units)
       bar = "its program was linked from several units";
     if (!bar && each.program) {
@@ -113,7 +118,7 @@ Decision look_up(const KernelNotes& notes, const Build& build, const LaunchCall&
   };
   const project::Choice choice =
       project::lookup_if(notes.recordings, target->device, request, is_at_hand);
-  if (choice && (decision.variant || !is_as_asked(choice.launches()[0], call))) {
+  if (choice && !is_baseline && (decision.variant || !is_as_asked(choice.launches()[0], call))) {
     decision.launch = choice.launches()[0];
     decision.entry = {choice.kernel->key, choice.entry};
   } else if (obstacle) {
