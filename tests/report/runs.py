@@ -98,8 +98,8 @@ def compared(folder, **results):
         "kernels": [{"kernel": "scale", "launches": 30, "tuned_launches": 29, **times}],
         "results": {"verdict": "same", "tuned_status": None, **counts, **causes, **results},
         "withheld": [],
-        "before": profile(building=3.0, waiting=1.0),
-        "after": profile(building=0.5, waiting=0.7),
+        "before": profile(building=1.5, waiting=0.5),
+        "after": profile(building=0.3, waiting=0.7),
     }
     store_comparison(folder, Comparison.model_validate(found))
 

@@ -33,7 +33,7 @@ def test_a_comparison_takes_the_place_of_the_estimate(tmp_path):
     page = recorded_run(tmp_path, profile(waiting=0.1))
     assert page.text("summary").startswith(f"app: 2.00{TIMES} as fast 2.00 s → 1.00 s same results")
     plain, tuned_bar = bars(page)
-    assert "building 1.50 s" in plain and "in all 2.00 s" in plain and "in all 1.00 s" in tuned_bar
+    assert "building 1.50 s" in plain and "building 300 ms" in tuned_bar
     assert f"| scale 30 29 60.0 ms 30.0 ms 2.00{TIMES} 3.00{TIMES}" in page.text("compared")
 
 

@@ -20,6 +20,7 @@ MOST_DEVICES = 24
 MOST_ROWS = 5000
 _STANDARD_ERRORS = 2
 _WORTH_A_WORD = 1.03  # a trial that looks this much faster than a kept baseline
+_CACHES = {"cold": "cold caches", "fresh": "cold caches, untouched outputs"}
 _DISTURBED = {
     "estimated": "Other work disturbed the timing, so the times are estimates.",
     "undecided": "Other work disturbed the timing, so no gain was trusted. Run again when idle.",
@@ -154,7 +155,7 @@ def _result(
         baseline_time=duration(best["baseline_ms"]) if gain else "",
         rate=next((f"{figure(rate)} {unit}" for rate, unit in rates if rate), ""),
         energy="" if withheld else _energy(best),
-        caches="" if best["caches"] in (None, "warm") else best["caches"],
+        caches=_CACHES.get(best["caches"], ""),
         winner=contents.in_words(key.version, best["parameters"]),
         baseline_kept=kept,
         withheld=withheld,

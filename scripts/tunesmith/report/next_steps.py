@@ -13,6 +13,8 @@ from tunesmith.storage.notes import Note
 _NAMED = 3
 _FOR_NOTES = {
     "Refused": ("its baseline fails", "Launches are refused there. Mend the kernel or its spec."),
+    "Rejected": ("a replacement was rejected", "Mend it, and check it with `tunesmith try`."),
+    "Withheld": ("a tuned form was withheld", "Those launches use another, or the program's own."),
     "Baseline": ("a fault in the baseline", "Mend the kernel; the simulator says where."),
     "Barred": ("some configurations barred", "They are never used. Mend the kernel to gain them."),
     "Restricted": ("some configurations serve only some launches", "The finding says what helps."),

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from tunesmith.outcomes import FAULTS
 from tunesmith.report.contents import CaseKey, ReportedResults
 from tunesmith.report.wording import counted, shortened
 from tunesmith.specs.replacement import REPLACEMENT, Replacement
@@ -81,7 +82,8 @@ def _outcome(
 ) -> ReplacementOutcome:
     failed = own[own["status"] != "ok"]
     reason = shortened(next(iter(failed["detail"].dropna()), "").strip(), _MOST_CHARACTERS)
-    if len(failed) == len(own):
+    is_at_fault = failed["status"].isin(FAULTS).any() and not own["winner"].eq(own["label"]).any()
+    if is_at_fault or len(failed) == len(own):
         return ReplacementOutcome(*about, device, "rejected", remark=reason)
     fastest = own.drop(failed.index).sort_values("time_ms").drop_duplicates("size")
     won = fastest[fastest["winner"] == fastest["label"]]

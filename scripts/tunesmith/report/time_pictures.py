@@ -7,7 +7,7 @@ from pathlib import Path
 from tunesmith.comparing.findings import Comparison, time_pictures
 from tunesmith.digests import file_digest
 from tunesmith.interposer.tuned_library import LIBRARY
-from tunesmith.record.time_profile import TimeProfile, combined
+from tunesmith.record.time_profile import TimeProfile
 from tunesmith.report.programs import ProgramTimes
 
 # For each verdict of a comparison: its tag's class and words.
@@ -42,18 +42,9 @@ def programs_pictured(
             continue
         _, before, after, found = pictures[name]
         is_outdated = bool(found and library.exists() and found.library != file_digest(library))
-        if found and after:
-            before, after = map(_scaled, (before, after), found.wall.medians)
-        else:
-            after = _estimate(before, own)
+        after = after or _estimate(before, own)
         programs.append(Program(name, own, before, after, found, is_outdated))
     return programs
-
-
-def _scaled(profile: TimeProfile, seconds: float) -> TimeProfile:
-    """The shares come from observed runs, and the whole from runs that nothing slowed."""
-    factor = seconds / (profile.total or 1)
-    return combined([profile], lambda parts: factor * sum(parts))
 
 
 def _estimate(before: TimeProfile, kernels: Sequence[ProgramTimes]) -> TimeProfile | None:
