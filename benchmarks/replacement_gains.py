@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -59,12 +60,21 @@ def compare(program: Program, folder: Path, options: argparse.Namespace) -> None
     )
 
 
+def time_tries(folders: list[Path], options: argparse.Namespace) -> None:
+    """The first of each application, then the second, and so on."""
+    files = [[(each, file) for file in submitted_files(each / FOLDER)] for each in folders]
+    for folder, file in filter(None, chain(*islice(zip_longest(*files), options.tries))):
+        cost = cost_of(*TUNESMITH, "try", file, folder=folder)
+        print(f"`tunesmith try {file.name}` took {cost}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="*", default=sorted(p.name for p in EXAMPLES.iterdir()))
     parser.add_argument("--rewrites", type=float, help="tune all kernels, for so many seconds")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--together", action="store_true", help="tune all at once, to save time")
+    parser.add_argument("--tries", type=int, default=1, help="how many of each to time `try` on")
     add_device_options(parser)
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
@@ -74,6 +84,7 @@ def main() -> None:
             list(pool.map(tune, programs, folders, [options] * len(programs)))
         for program, folder in zip(programs, folders, strict=True):
             compare(program, folder, options)
+        time_tries(folders, options)
 
 
 if __name__ == "__main__":

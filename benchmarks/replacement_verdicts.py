@@ -64,11 +64,12 @@ class Candidate(NamedTuple):
 
 def peer_verdicts(candidates: list[Candidate], platform: str, folder: str) -> list[bool]:
     verdicts: list[bool] = []
+    environment = driver_environment() | {"PYTHONPATH": str(HERE)}
     while left := candidates[len(verdicts) :]:
         done = subprocess.run(
             [sys.executable, HERE / "replacement_peer.py", platform],
             input="".join(json.dumps(each.for_peer()) + "\n" for each in left),
-            **{"capture_output": True, "text": True, "env": driver_environment(), "cwd": folder},
+            **{"capture_output": True, "text": True, "env": environment, "cwd": folder},
         )
         if done.returncode > 0:
             sys.exit(done.stderr)

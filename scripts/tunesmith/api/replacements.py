@@ -9,6 +9,7 @@ from tunesmith.authoring.history import keep_verdict
 from tunesmith.authoring.trying import judge, rejection
 from tunesmith.authoring.verdicts import Verdict
 from tunesmith.cores import usable_cores
+from tunesmith.devices.identity import Device
 from tunesmith.devices.slots import Slot
 from tunesmith.errors import InputError
 from tunesmith.opencl import discovery
@@ -41,7 +42,8 @@ def try_replacement(
     parser = Worker(server, object)  # it parses while the device is opened
     parser.send(_find_problems, submission, config)
     try:
-        slots = [each.confined() for each in discovery.slots_of(device_for(device, None))]
+        chosen, journal = _device_and_journal(device, config)
+        slots = [each.confined() for each in discovery.slots_of(chosen)]
         cores = min(usable_cores(), _MOST_COMPILERS)
         open_ahead(server, slots[0], cores)
         problems = parser.receive()
@@ -58,8 +60,21 @@ def try_replacement(
         verdict = rejection(error, submission.kernels[0])
     finally:
         parser.release()
-    keep_verdict(_JOURNALS / discovery.label_of(slots[0].device), verdict)
+    keep_verdict(journal, verdict)
     return verdict
+
+
+def _device_and_journal(wanted: object, config: Config) -> tuple[Device, Path]:
+    """The config's devices come first, and go by its labels."""
+    entries = (config.devices or {}).items()
+    matches = {label: discovery.device_matching(entry.match) for label, entry in entries}
+    listed = {label: each for label, each in matches.items() if each}
+    if listed and wanted is None:
+        device = min(listed.values(), key=lambda each: each.type != "gpu")
+    else:
+        device = listed.get(str(wanted)) or device_for(wanted, None)
+    labels = (label for label, each in listed.items() if each.key == device.key)
+    return device, _JOURNALS / next(labels, discovery.label_of(device))
 
 
 def _find_problems(_: object, submission: Submission, config: Config) -> list[Problem]:
@@ -81,20 +96,19 @@ def _config(source: PathLike | None) -> Config:
 def brief(server: ForkServer, kernel: str, source: PathLike | None, device: object) -> str:
     from tunesmith.authoring.briefs import briefing_for
 
-    parser = Worker(server, object)
-    parser.send(_find_originals, kernel, _config(source))
+    parser, config = Worker(server, object), _config(source)
+    parser.send(_find_originals, kernel, config)
     try:
-        slots = discovery.slots_of(device_for(device, None))
+        chosen, journal = _device_and_journal(device, config)
         problems = parser.receive()
     finally:
         parser.release()
 
     async def written(slot: Slot) -> str:
         async with workers_for(server, slot, 1) as workers:
-            journal = _JOURNALS / discovery.label_of(slot.device)
             return str(await briefing_for(problems, workers, journal))
 
-    with claim(slots) as slot:
+    with claim(discovery.slots_of(chosen)) as slot:
         return wait_for(written(slot))
 
 
