@@ -6,8 +6,6 @@ tuned one's remainders, or the tuned sizes alone.
 """
 
 import json
-import math
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -15,6 +13,7 @@ from tunesmith import rewrites
 from tunesmith.digests import canonical_json
 from tunesmith.opencl.drivers import compiles_at_launch
 from tunesmith.specs.recorded import GLOBAL_SIZES, GROUP_SIZES
+from tunesmith.specs.rewriting import Reach, reach_of
 from tunesmith.storage.journal import Evidence
 from tunesmith.tuning.building.programs import Parameters
 from tunesmith.tuning.cases import Case
@@ -27,13 +26,13 @@ from tunesmith.tuning.verification.rounding import RESCALED, unsteady_in_words
 from tunesmith.tuning.verification.rules import Size, admits, only_at
 from tunesmith.tuning.verification.scrutiny import Scrutiny
 from tunesmith.tuning.verification.smaller_sizes import SmallerSizes
+from tunesmith.tuning.verification.thin_grids import ThinGrids, has_a_slow_baseline
 
 _PERIOD = 64  # of remainders: a multiple of any vector's width, and of a loop's step
 _LONG_LOOP = 128  # a compiler has no other code for longer ones
 _REMAINDERS, _ALL_REMAINDERS, _FEW_REMAINDERS = 4, 16, 2
 _MOST_DRAWS, _BYTES_FOR_DRAWS = 12, 1 << 26
 _FEWEST_PASSES_WITHOUT_PROOF = 3
-_SLOW_MS = 50  # such a baseline is run as seldom as can be
 _REMEDY = "give it a `tolerance` to win the speed back"
 
 
@@ -48,13 +47,7 @@ class Coverage:
         self._promises = rewrites.promises_of(parameters)
         self._flow = scrutiny.flow or Dataflow()
         self._built_in = self._built_in_names()
-        trials = case.history.trials | case.retimed()
-        times = (
-            trials[key].time_ms if key in trials else 0 for key in (case.baseline_key, self._key)
-        )
-        baseline_ms, own_ms = (each or 0 for each in times)
-        self._is_slow = baseline_ms > _SLOW_MS
-        self._gain = baseline_ms / own_ms if own_ms else 1
+        self._is_sparing = has_a_slow_baseline(case) and not self._unsteady
         conditions = launch_conditions(self._problem, self._limits)
         pair = [parameters, case.baseline]
         self._sizes = SmallerSizes(
@@ -82,7 +75,10 @@ class Coverage:
         if conditions is None:
             reason = blank.reason or self._why_no_other_sizes()
             return replace(blank, rule=self._exactly(tuned), reason=reason)
-        rule = " and ".join([*conditions, *await self._where_it_does_not_lose()])
+        if self._problem.spec.recorded or reach_of(self._parameters) != Reach.ANY_LAUNCH:
+            thin = ThinGrids(self._case, self._parameters, self._sizes, self._given)
+            conditions += await thin.lower_bounds()
+        rule = " and ".join(conditions)
         others = [size for size in tuned if not admits(rule, size)]
         return replace(blank, rule=f"({rule}) or {self._exactly(others)}" if others else rule)
 
@@ -110,7 +106,7 @@ class Coverage:
         nbytes = bytes_at(self._problem, self._parameters, self._case.size)
         seeds = range(1, 1 + min(_MOST_DRAWS, _BYTES_FOR_DRAWS // max(nbytes, 1)))
         again = [OtherData(kind, seed) for seed in seeds for kind in self._scrutiny.reaching]
-        kinds = RESCALED[: 2 if self._is_slow and not self._unsteady else None]
+        kinds = RESCALED[: 2 if self._is_sparing else None]
         return [*map(OtherData, kinds), *again]
 
     async def _beyond_the_tuned_sizes(self) -> list[str] | None:
@@ -123,7 +119,7 @@ class Coverage:
             count = _FEW_REMAINDERS  # each grid may cost a build
         if not (self._sizes.axes or self._sizes.scalars):
             return self._unless_contradicted([*self._beyond(passes=[])])
-        passes = await self._passes(self._sizes.ragged(count, self._is_slow and not self._unsteady))
+        passes = await self._passes(self._sizes.ragged(count, self._is_sparing))
         fewest = 1 if self._promises.is_proven else _FEWEST_PASSES_WITHOUT_PROOF
         if (
             len(passes) >= fewest
@@ -157,33 +153,6 @@ class Coverage:
     def _unless_contradicted(self, conditions: list[str]) -> list[str] | None:
         rule = " and ".join(conditions)
         return None if any(admits(rule, size) for size in self._failures()) else conditions
-
-    async def _where_it_does_not_lose(self) -> list[str]:
-        """Lower bounds on the grid. Below half a work-group's share, most of its items idle."""
-        if not self._problem.spec.recorded:
-            return []
-        tuned, axes = self._case.size, self._sizes.axes
-        least = {name: min(tile // 2 + 1, tuned[name]) for name, tile in self._sizes.tiles.items()}
-        conditions = []
-        for names in [*([name] for name in axes), *[axes] * (len(axes) > 1)]:
-            if last := await self._last_without_a_loss(names, least):
-                if len(names) > 1:
-                    conditions.append(f"{' * '.join(names)} >= {math.prod(last[n] for n in names)}")
-                else:
-                    least[names[0]] = max(least[names[0]], last[names[0]])
-        return [f"{name} >= {bound}" for name, bound in least.items() if bound > 1] + conditions
-
-    async def _last_without_a_loss(self, names: Sequence[str], least: Size) -> Size | None:
-        """None if it loses nowhere."""
-        tuned, rungs = self._case.size, self._sizes.thinner(names, least)
-        if self._is_slow:  # so it is trusted as far as the work shrinks by less than it gains
-            shrinkage = [math.prod(tuned[name] / size[name] for name in names) for size in rungs]
-            lost = bisect_right(shrinkage, self._gain)
-        else:
-            lost = await self._given.count_without_a_loss(self._parameters, rungs)
-        if lost == len(rungs):
-            return None
-        return rungs[lost - 1] if lost else {name: -(-tuned[name] * 3 // 4) for name in names}
 
     def _deciding_names(self) -> list[str]:
         """All that can decide which code a work-item runs through."""

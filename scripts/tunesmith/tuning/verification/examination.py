@@ -85,12 +85,19 @@ class Examination:
             if self._has_a_finding_at_any_size():
                 break
             if not self._failures(rule):
-                return await self._within_corners(self._confirmed(sizes, rule))
+                return await self._with_a_rule(self._confirmed(sizes, rule))
             tuned = [size for size in self._passes() if size in problem.spec.sizes]
             passes = self._passes() + tuned * _WEIGHT_OF_TUNED
             if not (rule := guess_rule(passes, _sizes_of(self._failures()), sizes.steps, tuned)):
                 break
         return self._without_a_rule()
+
+    async def _with_a_rule(self, confirmed: Evidence) -> Evidence:
+        """A rewrite that is right everywhere may still lose on thin grids."""
+        evidence = await self._within_corners(confirmed)
+        is_rewritten = self._shares_races and reach_of(self._parameters) != Reach.ANY_LAUNCH
+        is_wanted = is_rewritten and evidence == self._evidence
+        return await self._coverage(evidence) if is_wanted else evidence
 
     async def _within_corners(self, evidence: Evidence) -> Evidence:
         """After a failure with all sizes large, it serves nothing beyond a corner that passed."""
