@@ -13,9 +13,13 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from projects import ROOT, Project, finish, newer_driver, wait_until
+from record.shifting import TUNESMITH
+from savings.test_transparency import build_random_calls
 
 from tunesmith.devices.slots import Slot
 from tunesmith.opencl.discovery import full_name
+from tunesmith.storage.databases import read_database
+from tunesmith.storage.results import RESULTS
 
 pytestmark = pytest.mark.slurm
 
@@ -217,3 +221,14 @@ def test_a_job_on_the_wrong_hardware_fails_clearly_and_files_nothing(run, submit
     assert "h200: the job landed on localhost, where no working device matches `H200`" in output
     filed = [path.name for path in tmp_path.glob("results/[jt]*/h200/**/*")]
     assert filed == ["device.json"]
+
+
+def test_a_recorded_programs_savings_are_measured_on_the_node(submit, tmp_path):
+    program = [build_random_calls(tmp_path), "0", "1", "5", "turns"]
+    subprocess.run([*TUNESMITH, "record", "--", *program], cwd=tmp_path, check=True)
+    sources, tune = {"mine": {"path": "recordings"}}, {"evaluations": 1, "rewrites": False}
+    finish(submit(Project(tmp_path, sources=sources, devices={"intel": INTEL}, tune=tune)))
+    comments = [job["Comment"] for job in slurm_jobs()]
+    assert comments.count("rule_measure_savings_wildcards_intel") == 1
+    with read_database(tmp_path / "results/defaults.db", RESULTS) as defaults:
+        assert defaults.execute("SELECT count(*) FROM savings").fetchone()[0] == 3

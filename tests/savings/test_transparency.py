@@ -12,7 +12,7 @@ from tunesmith.interposer.environment import with_interposer
 
 PROGRAMS = Path(__file__).parent / "programs"
 SCENES = re.findall(r"(?m)^ +SCENE\((\w+)\)", (PROGRAMS / "scenes.cpp").read_text())
-EVERYTHING = "buffers=1,queues=1,threads=3,piece=1024,threshold=1,nonblocking=1,uploads=1"
+EVERYTHING = "buffers=1,queues=1,threads=3,piece=2048,threshold=1,stream=1,nonblocking=1,uploads=1"
 # Drivers leak, and synchronise in ways that the sanitizer cannot see.
 SANITIZERS = {
     "ASAN_OPTIONS": "detect_leaks=0:alloc_dealloc_mismatch=0",
@@ -62,6 +62,12 @@ def random_calls(tmp_path_factory):
 @pytest.mark.parametrize("scene", SCENES)
 def test_scene(scenes, scene):
     run(scenes, scene, environment=saving())
+
+
+@pytest.mark.parametrize("stream", [0, 1])
+def test_pieces_of_megabytes(scenes, stream):
+    settings = f"threads=3,piece={2 << 20},stream={stream}"
+    run(scenes, "large_transfers_arrive_whole", environment=saving(savings=settings))
 
 
 def test_random_calls(random_calls):

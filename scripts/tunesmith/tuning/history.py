@@ -15,6 +15,7 @@ from tunesmith.storage.journal import (
     Record,
     Refusal,
     Round,
+    Saving,
     Searched,
     Trial,
 )
@@ -85,6 +86,8 @@ def histories_in(journal: Journal, problem: Problem, last_round: Round) -> Histo
     """The first round's results never depend on the second's."""
     histories = Histories(problem)
     for record in journal.records():
+        if isinstance(record, Saving):  # those have a journal of their own
+            continue
         if last_round == "exchange" or getattr(record, "round", "search") == "search":
             (histories.checks if isinstance(record, Evidence) else histories[record.size]).add(
                 record

@@ -1,8 +1,10 @@
 // scenes NAME: one thing that the savings must do, or must leave as it is. It needs them forced on.
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <future>
@@ -239,6 +241,23 @@ void memory_that_the_driver_has_pinned_is_left_to_it() {
   REQUIRE(meter.writes == 1);
 }
 
+/// With pieces of megabytes, the outer one is divided, and a read asks for its pages in blocks.
+void large_transfers_arrive_whole() {
+  std::mt19937 random(0);
+  for (const size_t size : {size_t{1} << 20, (size_t{3} << 20) + 1, (size_t{11} << 20) - 77}) {
+    Bytes data(size + 3);
+    for (size_t i = 0; i < data.size(); i += 61) data[i] = random();
+    const cl_mem buffer = new_buffer(size);
+    OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, size, &data[3], 0, nullptr, nullptr));
+    auto* const fresh = static_cast<unsigned char*>(
+        mmap(nullptr, size + 10, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    fresh[4] = fresh[size + 5] = 9;
+    OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, fresh + 5, 0, nullptr, nullptr));
+    REQUIRE(!std::memcmp(&data[3], fresh + 5, size) && fresh[4] == 9 && fresh[size + 5] == 9);
+  }
+  REQUIRE(meter.writes >= 2 + 4 + 8);
+}
+
 size_t copying_threads() {
   size_t count = 0;
   for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
@@ -295,6 +314,7 @@ int main(int, char** arguments) {
       SCENE(a_call_that_need_not_block_waits_for_no_user_event),
       SCENE(a_callback_may_create_and_enqueue),
       SCENE(memory_that_the_driver_has_pinned_is_left_to_it),
+      SCENE(large_transfers_arrive_whole),
       SCENE(one_core_gets_no_threads),
       SCENE(a_child_needs_none_of_its_parents_threads),
   };

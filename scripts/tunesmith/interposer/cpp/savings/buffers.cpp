@@ -44,7 +44,8 @@ BufferPool::Taken take_cleared(WatchedContext& context, cl_mem_flags flags, size
   std::unique_lock lock(context.mutex);
   const auto sole = context.sole_queue.lock();
   lock.unlock();
-  if (!sole && is_in_program_callback()) return {};
+  std::unique_lock clearing(context.clearing, std::defer_lock);
+  if (!sole && (is_in_program_callback() || !clearing.try_lock())) return {};
   const BufferPool::Taken taken = BufferPool::take(context, flags, bytes, sole != nullptr);
   if (!taken.handle) return {};
   bool is_cleared = false;

@@ -28,10 +28,10 @@ void end_sole_queue(WatchedContext& context) {
   release_idle_buffers(context);
 }
 
-void stop_reusing(WatchedContext& context) {
+void stop_saving(WatchedContext& context) {
   {
     const std::lock_guard lock(context.mutex);
-    context.has_unknown_queues = true;
+    context.has_unseen_commands = true;
   }
   end_sole_queue(context);
   release_idle_buffers(context);
@@ -74,7 +74,7 @@ cl_context watch_context(cl_context handle) {
   }
   context->handle = handle;
   context->savings = &savings_for(devices[0]);
-  context->has_unknown_queues = extensions_may_enqueue;
+  context->has_unseen_commands = extensions_may_enqueue;
   if (context->savings->buffers || context->savings->threads)
     context_registry().add(handle, context);
   return handle;
@@ -115,7 +115,7 @@ cl_command_queue watch_queue(cl_command_queue handle, cl_context owner, cl_devic
   std::unique_lock lock(context->mutex);
   const bool is_sole = queue->is_in_order && context->queues.empty() &&
                        context->leftovers.empty() && !context->had_user_events &&
-                       !context->has_unknown_queues;
+                       !context->has_unseen_commands;
   context->queues.push_back(queue);
   if (is_sole) context->sole_queue = queue;
   lock.unlock();
@@ -136,7 +136,7 @@ cl_int retain_watched_queue(cl_command_queue handle) {
   const auto flags = info_or_zero<cl_ulong>(clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES);
   const auto context =
       watched(info_or_zero<cl_context>(clGetCommandQueueInfo, handle, CL_QUEUE_CONTEXT));
-  if (context && !(flags & CL_QUEUE_ON_DEVICE)) stop_reusing(*context);
+  if (context && !(flags & CL_QUEUE_ON_DEVICE)) stop_saving(*context);
   return code;
 }
 
@@ -170,7 +170,7 @@ cl_int get_watched_queue_info(cl_command_queue handle, cl_uint what, size_t room
 
 cl_int set_watched_queue_property(cl_command_queue handle, cl_ulong flags, cl_bool is_enabled,
                                   cl_ulong* before) {
-  if (const auto queue = watched(handle)) stop_reusing(*queue->context);
+  if (const auto queue = watched(handle)) stop_saving(*queue->context);
   return clSetCommandQueueProperty(handle, flags, is_enabled, before);
 }
 
@@ -202,7 +202,7 @@ cl_int set_watched_user_event(cl_event event, cl_int status) {
 void* note_extension(void* function, const char* name) {
   if (function && (std::strstr(name, "Command") || std::strstr(name, "Semaphore"))) {
     extensions_may_enqueue = true;
-    for (const auto& context : watched_contexts()) stop_reusing(*context);
+    for (const auto& context : watched_contexts()) stop_saving(*context);
   }
   return function;
 }

@@ -31,7 +31,7 @@ struct WatchedContext {
 
   std::mutex mutex;
   bool is_released = false;
-  bool has_unknown_queues = false;
+  bool has_unseen_commands = false;  // they may be anywhere, in any order
   bool had_user_events = false;
   std::unordered_set<cl_event> unset_user_events;
   std::vector<std::weak_ptr<WatchedQueue>> queues;
@@ -46,9 +46,10 @@ struct WatchedContext {
 
   /// Giving a buffer back may wait for the device, and so for a user event. Needs `mutex`.
   bool may_hold_buffers() const {
-    return !is_released && !has_unknown_queues && unset_user_events.empty();
+    return !is_released && !has_unseen_commands && unset_user_events.empty();
   }
 
+  std::mutex clearing;        // Intel's runtime can hang when threads wait on one queue together
   std::mutex changing_order;  // held while the context loses its sole queue
   EventHandle end_of_clears;  // a new queue waits for it
 };

@@ -15,6 +15,9 @@
 namespace interposer {
 namespace {
 
+/// Waking a thread takes about as long as a piece does, and transfers often come in a row.
+constexpr std::chrono::microseconds spinning_time(150);
+
 /// Leaves the core to its other hardware thread for a moment.
 void relax() {
 #ifdef __SSE2__
@@ -24,12 +27,10 @@ void relax() {
 
 }  // namespace
 
-CopyThreads::Shift::Shift(HostCopy& copy, const Savings& savings)
-    : threads_(per_process<CopyThreads>()) {
-  threads_.spin_ = savings.spin;
-  threads_.wanted_ = savings.threads;
+CopyThreads::Shift::Shift(HostCopy& copy, size_t threads) : threads_(per_process<CopyThreads>()) {
+  threads_.wanted_ = threads;
   threads_.copy_ = &copy;
-  threads_.start_helpers(savings.threads);
+  threads_.start_helpers(threads);
   announce();
 }
 
@@ -73,8 +74,7 @@ void CopyThreads::help() {
 }
 
 void CopyThreads::await_news(unsigned seen, bool may_spin) {
-  // Waking a thread takes about as long as a piece does, and transfers often come in a row.
-  const auto bedtime = std::chrono::steady_clock::now() + std::chrono::microseconds(spin_);
+  const auto bedtime = std::chrono::steady_clock::now() + spinning_time;
   while (may_spin && std::chrono::steady_clock::now() < bedtime) {
     for (int i = 0; i < 100; ++i) {
       if (news_ != seen) return;

@@ -10,7 +10,7 @@ class CopyThreads {
   /// The threads work on the copy for as long as this lives. Its own thread counts as one.
   class Shift {
    public:
-    Shift(HostCopy& copy, const Savings& savings);
+    Shift(HostCopy& copy, size_t threads);
     Shift(const Shift&) = delete;
     ~Shift();
 
@@ -29,7 +29,7 @@ class CopyThreads {
   void announce();
 
   size_t helpers_ = 0, most_asked_ = 1;
-  std::atomic<size_t> spin_{0}, wanted_{0}, numbered_{0};
+  std::atomic<size_t> wanted_{0}, numbered_{0};
   alignas(64) std::atomic<unsigned> news_{0};
   alignas(64) std::atomic<HostCopy*> copy_{nullptr};
   std::atomic<unsigned> working_{0}, sleeping_{0};

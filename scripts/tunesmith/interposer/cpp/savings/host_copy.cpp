@@ -16,9 +16,10 @@ namespace {
 
 /// A huge page. Two threads that fault in the same one would both clear it.
 constexpr size_t block_bytes = 2 << 20;
+constexpr size_t most_chunk_bytes = 128 << 10;
 constexpr int populate_for_writing = 23;  // MADV_POPULATE_WRITE; Linux before 5.14 refuses it
 
-/// Stores that go past the caches need not read the target first.
+/// A device reads memory fastest if no core's cache holds it.
 void copy_past_caches(char* target, const char* source, size_t bytes) {
 #ifdef __SSE2__
   constexpr size_t line = 64;
@@ -38,29 +39,18 @@ void copy_past_caches(char* target, const char* source, size_t bytes) {
   std::memcpy(target, source, bytes);
 }
 
-/// The device writes a slot fastest if no core's cache holds it.
-void copy_without_keeping(char* target, const char* source, size_t bytes) {
-  constexpr size_t line = 64, run = 8 * line, ahead = 2048;
-  for (; bytes >= run; bytes -= run, target += run, source += run) {
-    for (size_t i = 0; i < run; i += line) __builtin_prefetch(source + ahead + i, 0, 0);
-    for (size_t i = 0; i < run; i += line) std::memcpy(target + i, source + i, line);
-  }
-  std::memcpy(target, source, bytes);
-}
-
 }  // namespace
 
 HostCopy::HostCopy(bool is_read, HostRegion host, const std::vector<Piece>& pieces, Slots slots,
-                   const Savings& savings)
+                   bool streams)
     : is_read_(is_read),
+      streams_(streams),
       host_(host.is_packed() ? HostRegion::packed(host.start, {host.bytes(), 1, 1}) : host),
       pieces_(pieces),
       slots_(slots),
-      savings_(savings),
       chunks_left_(pieces.size()),
-      populated_blocks_(
-          is_read && savings.pages && host.is_packed() ? block_of(host.bytes() - 1) + 1 : 0) {
-  const size_t chunk_bytes = std::min(savings.chunk, slots.bytes_each / 4);
+      populated_blocks_(is_read && host.is_packed() ? block_of(host.bytes() - 1) + 1 : 0) {
+  const size_t chunk_bytes = std::min(most_chunk_bytes, slots.bytes_each / 4);
   for (size_t index = 0; index < pieces.size(); ++index) {
     const Piece& piece = pieces[index];
     first_chunks_.push_back(chunks_.size());
@@ -71,11 +61,6 @@ HostCopy::HostCopy(bool is_read, HostRegion host, const std::vector<Piece>& piec
     chunks_left_[index] = chunks_.size() - first_chunks_.back();
   }
   first_chunks_.push_back(chunks_.size());
-  if (savings.pages == 2 && !populated_blocks_.empty()) {
-    const auto start = reinterpret_cast<std::uintptr_t>(host_.start);
-    madvise(reinterpret_cast<void*>(start / 4096 * 4096), start % 4096 + host_.bytes(),
-            MADV_HUGEPAGE);
-  }
 }
 
 size_t HostCopy::block_of(size_t byte) const {
@@ -113,12 +98,12 @@ bool HostCopy::copy_a_chunk() {
     const Triple place = host_.place_of(byte);
     const size_t bytes = std::min(end - byte, host_.extent[0] - place[0]);
     char* const own = host_.at(place);
-    if (is_read_ && savings_.stream & 4) {
-      copy_without_keeping(own, pinned, bytes);
-    } else if (savings_.stream & (is_read_ ? 2 : 1)) {
-      copy_past_caches(is_read_ ? own : pinned, is_read_ ? pinned : own, bytes);
+    if (is_read_) {
+      std::memcpy(own, pinned, bytes);
+    } else if (streams_) {
+      copy_past_caches(pinned, own, bytes);
     } else {
-      std::memcpy(is_read_ ? own : pinned, is_read_ ? pinned : own, bytes);
+      std::memcpy(pinned, own, bytes);
     }
     pinned += bytes;
     byte += bytes;

@@ -6,7 +6,6 @@
 #include <cstdint>
 
 #include "region.hpp"
-#include "settings.hpp"
 
 namespace interposer {
 
@@ -21,7 +20,7 @@ struct Slots {
 class HostCopy {
  public:
   HostCopy(bool is_read, HostRegion host, const std::vector<Piece>& pieces, Slots slots,
-           const Savings& savings);
+           bool streams);
 
   /// Lets the first `count` pieces be copied.
   void allow(size_t count) { allowed_chunks_ = first_chunks_[count]; }
@@ -39,11 +38,10 @@ class HostCopy {
   bool is_populated(const Chunk& chunk) const;
   size_t block_of(size_t byte) const;
 
-  const bool is_read_;
+  const bool is_read_, streams_;
   const HostRegion host_;
   const std::vector<Piece>& pieces_;
   const Slots slots_;
-  const Savings& savings_;
   std::vector<Chunk> chunks_;
   std::vector<size_t> first_chunks_;  // of each piece, and then their number
   std::vector<std::atomic<size_t>> chunks_left_;

@@ -18,20 +18,11 @@ namespace interposer {
 namespace {
 
 constexpr std::pair<std::string_view, size_t Savings::*> savings_by_name[] = {
-    {"builds", &Savings::builds},
-    {"buffers", &Savings::buffers},
-    {"queues", &Savings::queues},
-    {"threads", &Savings::threads},
-    {"piece", &Savings::piece},
-    {"threshold", &Savings::threshold},
-    {"nonblocking", &Savings::nonblocking},
+    {"builds", &Savings::builds},   {"buffers", &Savings::buffers},
+    {"queues", &Savings::queues},   {"threads", &Savings::threads},
+    {"piece", &Savings::piece},     {"threshold", &Savings::threshold},
+    {"stream", &Savings::stream},   {"nonblocking", &Savings::nonblocking},
     {"uploads", &Savings::uploads},
-    {"slots", &Savings::slots},
-    {"chunk", &Savings::chunk},
-    {"spin", &Savings::spin},
-    {"stream", &Savings::stream},
-    {"pages", &Savings::pages},
-    {"taper", &Savings::taper},
 };
 
 bool assign_saving(Savings& savings, std::string_view assignment) {

@@ -30,6 +30,8 @@ struct PinnedMemory {
 
 namespace {
 
+constexpr size_t slot_count = 4;
+
 /// How long a call that need not block waits to see whether its queue is idle.
 constexpr std::chrono::microseconds idle_queue_patience(100);
 
@@ -37,14 +39,12 @@ std::shared_ptr<PinnedMemory> pinned_memory_of(WatchedContext& context, const Sa
   std::shared_ptr<PinnedMemory> fresh, unfit;  // they die after the lock
   std::unique_lock lock(context.mutex);
   // A user event may be set by a call that waits for ours, or may fail only some of our pieces.
-  if (!context.unset_user_events.empty()) return nullptr;
-  if (context.pinned && context.pinned->slots.bytes_each == savings.piece &&
-      context.pinned->slots.count == savings.slots)
-    return context.pinned;
+  if (!context.unset_user_events.empty() || context.has_unseen_commands) return nullptr;
+  if (context.pinned && context.pinned->slots.bytes_each == savings.piece) return context.pinned;
   unfit = std::move(context.pinned);
   lock.unlock();
   const MovedTo driver;
-  const size_t bytes = savings.slots * savings.piece;
+  const size_t bytes = slot_count * savings.piece;
   fresh = std::make_shared<PinnedMemory>();
   if (!(fresh->queue = own_queue_of(context))) return nullptr;
   fresh->buffer = tunesmith::MemoryHandle(clCreateBuffer(
@@ -53,17 +53,16 @@ std::shared_ptr<PinnedMemory> pinned_memory_of(WatchedContext& context, const Sa
   void* const start =
       clEnqueueMapBuffer(fresh->queue->get(), fresh->buffer.get(), CL_TRUE,
                          CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, nullptr);
-  fresh->slots = {static_cast<char*>(start), savings.slots, savings.piece};
+  fresh->slots = {static_cast<char*>(start), slot_count, savings.piece};
   lock.lock();
   if (start && !context.is_released) context.pinned = fresh;
   return context.pinned;
 }
 
-std::vector<Piece> planned_pieces(const Transfer& transfer, size_t most_bytes, bool may_taper) {
+std::vector<Piece> planned_pieces(const Transfer& transfer, size_t most_bytes) {
   const Triple extent = transfer.host.extent;
   std::vector<Piece> pieces = pieces_of(extent, most_bytes, transfer.element);
-  if (may_taper && extent[0] == transfer.host.bytes() && transfer.element == 1)
-    taper(pieces, transfer.is_read);
+  if (extent[0] == transfer.host.bytes() && transfer.element == 1) taper(pieces, transfer.is_read);
   return pieces;
 }
 
@@ -87,10 +86,10 @@ class Pipeline {
       : queue(queue),
         transfer_(transfer),
         slots_(slots),
-        savings_(savings),
-        pieces_(planned_pieces(transfer, slots.bytes_each, savings.taper)),
+        threads_(savings.threads),
+        pieces_(planned_pieces(transfer, slots.bytes_each)),
         events_(pieces_.size()),
-        copy_(transfer.is_read, transfer.host, pieces_, slots, savings) {}
+        copy_(transfer.is_read, transfer.host, pieces_, slots, savings.stream) {}
 
   bool run(const CommandOptions& options) {
     if (!begin(options)) return false;
@@ -104,7 +103,8 @@ class Pipeline {
     if (!is_moved || !has_ended || has_failed_) return false;
     if (options.event) {
       clRetainEvent(*options.event = events_.back().get());
-      backdate(events_.back().get(), events_.front().get());
+      const auto flags = info_or_zero<cl_ulong>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
+      if (flags & CL_QUEUE_PROFILING_ENABLE) backdate(events_.back().get(), events_.front().get());
     }
     return true;
   }
@@ -174,7 +174,7 @@ class Pipeline {
   }
 
   bool read() {
-    CopyThreads::Shift shift(copy_, savings_);
+    CopyThreads::Shift shift(copy_, threads_);
     while (sent_ < slots_.count && send_next()) continue;
     while (!shift.has_helpers() && !is_complete(gate_) && copy_.populate_a_block()) continue;
     if (!wait_for(gate_)) return false;
@@ -186,7 +186,7 @@ class Pipeline {
   }
 
   bool write() {
-    CopyThreads::Shift shift(copy_, savings_);  // they wake up while we wait
+    CopyThreads::Shift shift(copy_, threads_);  // they wake up while we wait
     if (!wait_for(gate_)) return false;         // an earlier command may be filling the source
     copy_.allow(allowed_ = std::min(slots_.count, pieces_.size()));
     shift.announce();
@@ -199,7 +199,7 @@ class Pipeline {
   StagingState& state_ = per_process<StagingState>();
   const Transfer& transfer_;
   const Slots slots_;
-  const Savings& savings_;
+  const size_t threads_;
   const std::vector<Piece> pieces_;
   std::vector<EventHandle> events_;
   EventHandle gate_;
