@@ -75,7 +75,9 @@ def run_tuner(
     cost = run_cold(["sh", "-c", limited, "sh", *command], folder)
     rows = re.findall(r"(?m)^\|\s*(\d+) \|\s*(\d+) \|", cost.output)
     state, seconds = "", cost.seconds
-    if rows and asked.limit and cost.seconds >= asked.limit:
+    if asked.limit and cost.seconds >= asked.limit:
+        if not rows:
+            sys.exit(f"clblast_tuner_{name} finished no configuration; raise --limit")
         done, total = map(int, rows[-1])
         begun = sum(number == "1" for number, _ in rows)
         left = total - done + sum(PASSES.get(name, ())[begun:])

@@ -69,7 +69,8 @@ def _disturbance(rows: Sequence[sqlite3.Row]) -> Iterator[str]:
     if undecided := sorted({row["kernel"] for row in rows if row["disturbed"] == "undecided"}):
         yield (
             "Other work disturbed the timing, so unproven gains were left out for "
-            f"{', '.join(undecided):.300}. Run again when the machine is quiet."
+            f"{', '.join(undecided):.300}. Run again when the machine is quiet; after "
+            "three tries, use `tunesmith forget` first."
         )
     elif any(row["disturbed"] for row in rows):
         yield "Other work disturbed the timing, so some of these times are rough."
