@@ -165,7 +165,8 @@ def measure(folder: Path, asked: argparse.Namespace) -> None:
     gains: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     every = [Runs(program, folder) for program in programs]
     for runs in every:
-        it, figures = compare(runs, plain, asked), []
+        it = compare(runs, plain, asked)
+        figures: list[float] = []
         for each in MEASURES:
             before, after = (it[f"{side} {each}"] for side in SIDES)
             figures += before, after, before / after

@@ -1,6 +1,6 @@
 """Five steps of OpenMM on a small box of water. It prints three digits of the energy."""
 
-import openmm  # type: ignore[import-not-found]
+import openmm
 from openmm import app
 
 field = app.ForceField("tip3p.xml")
