@@ -32,7 +32,7 @@ void add_answer(DiskCache::Fields& fields, std::string question, Query query, Su
   fields.insert(fields.end(), {std::move(question), std::to_string(code), std::move(bytes)});
 }
 
-void add_arguments(DiskCache::Fields& fields, cl_kernel kernel) {
+void add_kernel_answers(DiskCache::Fields& fields, cl_kernel kernel, cl_uint place) {
   using namespace tunesmith::detail;
   const std::string name = info_text(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
   const auto count = info<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
@@ -43,6 +43,7 @@ void add_arguments(DiskCache::Fields& fields, cl_kernel kernel) {
                  what);
     }
   }
+  fields.insert(fields.end(), {place_question(name), "0", std::to_string(place)});
   add_answer(fields, attributes_question(name), clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES);
 }
 
@@ -57,6 +58,8 @@ cl_int Answer::give(size_t room, void* answer, size_t* size) const {
 }
 
 std::string build_question(cl_uint what) { return std::to_string(what); }
+
+std::string place_question(const std::string& kernel) { return kernel + " place"; }
 
 std::string attributes_question(const std::string& kernel) { return kernel + " attributes"; }
 
@@ -100,6 +103,8 @@ void write_entry(const std::string& key, cl_program program, cl_device_id device
   for (const cl_uint what : {CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG}) {
     add_answer(fields, build_question(what), clGetProgramBuildInfo, program, device, what);
   }
+  add_answer(fields, build_question(CL_PROGRAM_KERNEL_NAMES), clGetProgramInfo, program,
+             CL_PROGRAM_KERNEL_NAMES);
   cl_uint count = 0;
   tunesmith::check(clCreateKernelsInProgram(program, 0, nullptr, &count), "counting kernels");
   std::vector<cl_kernel> created(count);
@@ -107,7 +112,7 @@ void write_entry(const std::string& key, cl_program program, cl_device_id device
     tunesmith::check(clCreateKernelsInProgram(program, count, created.data(), nullptr),
                      "creating kernels");
   const std::vector<tunesmith::KernelHandle> kernels(created.begin(), created.end());
-  for (const tunesmith::KernelHandle& each : kernels) add_arguments(fields, each.get());
+  for (cl_uint i = 0; i < count; ++i) add_kernel_answers(fields, kernels[i].get(), i);
   build_cache().write(key, fields);
 }
 

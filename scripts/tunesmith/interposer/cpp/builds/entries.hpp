@@ -23,6 +23,8 @@ struct BuildEntry {
 };
 
 std::string build_question(cl_uint what);
+/// Its answer is the kernel's place among those of clCreateKernelsInProgram, in digits.
+std::string place_question(const std::string& kernel);
 std::string attributes_question(const std::string& kernel);
 std::string argument_question(const std::string& kernel, cl_uint index, cl_uint what);
 

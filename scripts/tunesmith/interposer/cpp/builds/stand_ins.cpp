@@ -151,6 +151,31 @@ cl_int build_or_load(cl_program program, cl_uint count, const cl_device_id* devi
   return code;
 }
 
+/// Of a kernel of a stand-in. `question` is given its name and the number of its arguments.
+template <class Question>
+const Answer* kept_answer(cl_kernel kernel, Question question) try {
+  const StandInKernel* const state = StandInKernels::instance().find(kernel);
+  if (!state) return nullptr;
+  const auto& answers = state->stand_in->answers;
+  const auto found = answers.find(
+      question(tunesmith::detail::info_text(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME),
+               info<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)));
+  return found == answers.end() ? nullptr : &found->second;
+} catch (const tunesmith::Error&) {
+  return nullptr;
+}
+
+/// Mesa shuffles the kernels of a binary, and programs rely on the order of their source.
+void restore_order(cl_kernel* kernels, cl_uint count) {
+  std::multimap<int, cl_kernel> by_place;
+  for (cl_uint i = 0; i < count; ++i) {
+    const Answer* const place = kept_answer(
+        kernels[i], [](const std::string& name, cl_uint) { return place_question(name); });
+    by_place.emplace(place ? std::atoi(place->bytes.c_str()) : 0, kernels[i]);
+  }
+  for (const auto& each : by_place) *kernels++ = each.second;
+}
+
 void adopt(cl_kernel kernel, cl_program original, std::shared_ptr<const StandIn> stand_in) {
   StandInKernels::instance().add(kernel, std::make_shared<StandInKernel>(original, stand_in));
 }
@@ -170,9 +195,9 @@ cl_int create_stand_in_kernels(cl_program program, cl_uint room, cl_kernel* kern
   cl_uint own_count = 0;
   if (!count) count = &own_count;
   const cl_int code = clCreateKernelsInProgram(stand_in->program.get(), room, kernels, count);
-  for (cl_uint i = 0; code == CL_SUCCESS && kernels && i < *count; ++i) {
-    adopt(kernels[i], program, stand_in);
-  }
+  if (code != CL_SUCCESS || !kernels) return code;
+  for (cl_uint i = 0; i < *count; ++i) adopt(kernels[i], program, stand_in);
+  restore_order(kernels, *count);
   return code;
 }
 
@@ -192,6 +217,10 @@ cl_int answer_of_program(cl_program program, cl_uint what, size_t room, void* an
                          size_t* size) {
   const auto stand_in = stand_in_of(program);
   if (!stand_in) return clGetProgramInfo(program, what, room, answer, size);
+  if (what == CL_PROGRAM_KERNEL_NAMES) {
+    const auto kept = stand_in->answers.find(build_question(what));
+    if (kept != stand_in->answers.end()) return kept->second.give(room, answer, size);
+  }
   const bool is_of_source = what <= CL_PROGRAM_SOURCE || what == CL_PROGRAM_IL;
   const cl_int code =
       clGetProgramInfo(is_of_source ? program : stand_in->program.get(), what, room, answer, size);
@@ -215,20 +244,6 @@ cl_int answer_of_build(cl_program program, cl_device_id device, cl_uint what, si
   size_t ignored;
   const cl_int code = clGetProgramBuildInfo(built, device, what, 0, nullptr, &ignored);
   return code != CL_SUCCESS ? code : kept->second.give(room, answer, size);
-}
-
-/// Of a kernel of a stand-in. `question` is given its name and the number of its arguments.
-template <class Question>
-const Answer* kept_answer(cl_kernel kernel, Question question) try {
-  const StandInKernel* const state = StandInKernels::instance().find(kernel);
-  if (!state) return nullptr;
-  const auto& answers = state->stand_in->answers;
-  const auto found = answers.find(
-      question(tunesmith::detail::info_text(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME),
-               info<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)));
-  return found == answers.end() ? nullptr : &found->second;
-} catch (const tunesmith::Error&) {
-  return nullptr;
 }
 
 cl_int answer_of_kernel(cl_kernel kernel, cl_uint what, size_t room, void* answer, size_t* size) {
