@@ -68,11 +68,11 @@ class Chooser:
         """With more than one queue, reuse takes markers and waits, so that is decided apart."""
 
         def pays(settings: Savings, queues: int) -> tuple[bool, Comparison]:
-            large, small = (
+            large, *smaller = (
                 self._compare(partial(self._workloads.temporaries, size, queues), settings)
-                for size in (_SIZES[0], 64 * _KIB)
+                for size in (_SIZES[0], _MIB, 64 * _KIB)
             )
-            return large.gains and not small.loses, large
+            return large.gains and not any(each.loses for each in smaller), large
 
         settings, wider = {"buffers": 1}, {"buffers": 1, "queues": 1}
         pays_with_one, found = pays(settings, 1)
