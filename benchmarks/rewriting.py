@@ -4,7 +4,8 @@
 
 Each kernel runs on its guessed arguments as written, and in up to four rewritten forms that
 between them use every rewrite that it is offered. Outputs are compared bit for bit. A kernel
-whose result OpenCL leaves undefined on the guesses, as after a stray read, may differ too.
+whose result OpenCL leaves undefined on the guesses, as after a stray read, may differ too. One
+with atomics whose order matters is compared in a single work-group, since groups run in any order.
 """
 
 import argparse
@@ -20,13 +21,17 @@ from without_specs import query, run_workflow, spelt
 
 from tunesmith import rewrites
 from tunesmith.devices.slots import Slot
+from tunesmith.inference.completion import is_indifferent
 from tunesmith.opencl.discovery import full_name, listed_slots, working_devices
 from tunesmith.outcomes import Failure, Unfit
+from tunesmith.rewrites.built_ins import ATOMICS, habits_in
 from tunesmith.rewrites.moves import Moves
 from tunesmith.settings.tuning import TuneSettings
 from tunesmith.specs import rewriting as rw
+from tunesmith.specs.bindings import extents_of
 from tunesmith.specs.problem import Problem
 from tunesmith.specs.space import Space
+from tunesmith.syntax.lexing import WORD
 from tunesmith.tuning.building.programs import Candidate, Parameters, program_alone
 from tunesmith.tuning.processes.driver_server import start_driver_server
 from tunesmith.tuning.running.services import Measurer
@@ -67,8 +72,20 @@ def outputs_of(measurer: Measurer, problem: Problem, parameters: Parameters) -> 
     return [each.tobytes() for each in measurer.outputs(problem, size, candidate, SECONDS).values()]
 
 
+def has_ordered_atomics(problem: Problem) -> bool:
+    return ATOMICS in habits_in(WORD.findall(problem.code)) and not is_indifferent(problem)
+
+
+def in_one_group(problem: Problem) -> Problem:
+    """Its guessed sizes are its global size."""
+    size = problem.spec.sizes[0]
+    _, group = extents_of(problem.launches[0], size | problem.spec.baseline)
+    return problem.amended(sizes=(dict(zip(size, group, strict=True)),)) if group else problem
+
+
 def compare(measurer: Measurer, problem: Problem) -> tuple[str, str]:
     """What became of one kernel, and in which form."""
+    problem = in_one_group(problem) if has_ordered_atomics(problem) else problem
     if not (forms := list(forms_of(problem))):
         return "left as written", ""
     try:

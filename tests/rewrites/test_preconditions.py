@@ -236,6 +236,7 @@ def test_each_volatile_load_is_made():
     code = """kernel void k(volatile global int* a, global int* b) {
         b[get_global_id(0)] = a[0] + a[0]; }"""
     assert text(offered(code), AHEAD).count("a[0]") == 2
+    assert text(kernel("volatile int j = i; b[i] = a[j] + a[j];"), AHEAD).count("a[j]") == 2
 
 
 def test_each_item_makes_its_own_atomic_operation():

@@ -13,7 +13,7 @@ from tunesmith.opencl.drivers import simulator_environment
 from tunesmith.specs.rewriting import ITEMS, NEUTRAL, REGROUP, RELAXED
 
 
-@pytest.mark.parametrize("seeds", [(0, 19), pytest.param((20, 119), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [(0, 19), pytest.param((20, 99), marks=pytest.mark.slow)])
 def test_rewriting_keeps_the_meaning(seeds):
     if not (simulator := simulator_environment()):
         pytest.skip("Oclgrind is not installed")

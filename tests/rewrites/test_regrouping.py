@@ -13,7 +13,7 @@ from tunesmith.specs.space import Space
 
 __all__ = ["device", "server"]
 
-SIZE = {"global_x": 512, "group_x": 64, "width": 150, "radius": 2}
+SIZE = {"global_x": 512, "group_x": 64, "width": 300, "radius": 2}
 WINDOW = """kernel void k(global int* in, global int* out, int width, int radius, local int* row) {{
     const int x = get_global_id(0), at = get_local_id(0), side = get_local_size(0);
     {declaration}
@@ -55,13 +55,13 @@ def is_valid(problem, chosen, size=SIZE):
     return all(each.holds(size | chosen) for each in problem.spec.constraints)
 
 
-@pytest.mark.parametrize(("side", "extent"), [(16, 160), (256, 256)])
+@pytest.mark.parametrize(("side", "extent"), [(16, 304), (128, 384)])
 def test_other_groups_give_the_same_and_idle_ones_are_left_out(device, recorded, side, extent):
     problem = recorded()
     chosen = regrouped(problem, side)
     assert is_valid(problem, chosen) and not is_valid(problem, chosen | {rw.REGROUP: 0})
     assert extents_of(problem.launches[0], SIZE | chosen) == ((extent,), (side,))
-    assert ("row_memory[1088]" in text_of(problem, chosen, SIZE)) == (side > 64)
+    assert ("row_memory[544]" in text_of(problem, chosen, SIZE)) == (side > 64)
     assert (device.outputs(problem, **chosen)["out"] == device.outputs(problem)["out"]).all()
 
 
@@ -78,6 +78,12 @@ def test_it_assumes_every_integer_but_the_extents(recorded):
 def test_the_grid_stays_whole_unless_a_guard_stops_every_store(recorded, guard):
     problem = recorded(guard=guard)
     assert extents_of(problem.launches[0], SIZE | regrouped(problem, 16))[0] == (512,)
+
+
+def test_a_group_is_tried_only_where_two_of_them_have_work(recorded):
+    problem = recorded()
+    assert is_valid(problem, regrouped(problem, 128))
+    assert not is_valid(problem, regrouped(problem, 256))
 
 
 def test_a_group_does_not_outgrow_an_array_of_the_kernel_s_own(recorded):
@@ -104,6 +110,6 @@ def test_the_search_tries_other_groups_and_a_fixed_one_without_constants(recorde
     problem = recorded()
     space = Space(problem.spec.parameters, problem.spec.constraints, SIZE)
     openings = [*map(space.parameters_of, search_for(problem, space, SIZE).propose(9))]
-    assert {each["LOCAL_X"] for each in openings} >= {0, 16, 256}
+    assert {each["LOCAL_X"] for each in openings} >= {0, 16, 128}
     fixed = [each for each in openings if each[rw.FIXED_GROUP] and not each[rw.CONSTANTS]]
     assert assumptions(problem, fixed[0], SIZE).sizes == {"group_x": 64}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import combinations
 
 from tunesmith.rewrites.catalog import REWRITES
 from tunesmith.rewrites.openings import CAUTIOUS, Wish, openings_for
@@ -163,12 +164,12 @@ class Moves:
 
     def _regrouped(self, values: Wish) -> Wish:
         """With the wished-for sides where they may change, and the program's own elsewhere."""
-        group = dict.fromkeys(rw.WORK_GROUP, 1) | self._usual_group() | {rw.REGROUP: 1}
-        for name in self._sides:
-            changed = group | {name: values[name] or group[name]}
-            if self._space.configuration_of(self._start | changed) in self._space:
-                group = changed
-        return group
+        own = dict.fromkeys(rw.WORK_GROUP, 1) | self._usual_group() | {rw.REGROUP: 1}
+        subsets = (each for n in (3, 2, 1) for each in combinations(self._sides, n))
+        for group in (own | {n: values[n] or own[n] for n in names} for names in subsets):
+            if group != own and self._space.configuration_of(self._start | group) in self._space:
+                return group
+        return dict.fromkeys(rw.WORK_GROUP, 0)
 
     def _fit_group(self, values: Wish) -> None:
         """Pads unless the group divides every grid that the program is likely to launch."""

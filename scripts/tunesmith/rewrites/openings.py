@@ -74,5 +74,6 @@ def _for_regrouping() -> Iterator[Wish]:
     yield _HOISTED | {_X: 128, _Y: 128, rw.FIXED_GROUP: 1}
     yield _FACTS | {rw.FIXED_GROUP: 1}
     yield {rw.RESTRICT: 1, rw.FIXED_GROUP: 1}
+    yield {_X: 64, _Y: 64}
     yield {_X: 16, _Y: 16}
     yield _HOISTED | {rw.UNROLL: 8}

@@ -72,12 +72,17 @@ class Regrouping(Rewrite):
 
     def constraints(self, original: Original, term: Terms) -> Iterator[str]:
         growth = _MOST_GROWTH if _may_grow(original) else 1
-        rules = [f"{rw.WORK_GROUP[0]} > 0", *(f"{g} > 0" for g in original.rewriting.guards if g)]
-        for axis in range(original.dimensions):
-            side, own = rw.WORK_GROUP[axis], GROUP_SIZES[axis]
-            rules.append(
-                f"{side} <= {growth} * {own}" if axis in _axes(original) else f"{side} == {own}"
-            )
+        rules = [f"{name} > 0" for name in (rw.WORK_GROUP[0], *original.rewriting.guards) if name]
+        for axis, guard in enumerate(original.rewriting.guards):
+            side, own, extent = rw.WORK_GROUP[axis], GROUP_SIZES[axis], GLOBAL_SIZES[axis]
+            if axis in _axes(original):
+                # One group shows nothing of what happens where two meet.
+                rules += [
+                    f"{side} <= {growth} * {own}",
+                    f"2 * {side} <= min({extent}, {guard or extent})",
+                ]
+            else:
+                rules.append(f"{side} == {own}")
         yield f"not {rw.REGROUP} or ({' and '.join(rules)})"
 
     def extents(self, original: Original, extents: list[str], term: Terms) -> list[str]:
