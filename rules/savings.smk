@@ -10,6 +10,8 @@ SAVINGS_DATABASES = expand("results/savings/{device}.db", device=DEVICES if HAS_
 
 rule build_untuned_library:
     """Compile the library that is measured: that of `tunesmith run`, without tuned kernels."""
+    input:
+        records=RECORDS,
     output:
         library="results/savings/libtunesmith_untuned.so",
     log:
