@@ -17,7 +17,14 @@ import yaml
 from costs import SNAKEMAKE, TUNESMITH, Cost, cost_of
 from cpp_headers import time_runtime, time_tables
 from merge_scale import Contributions
-from synthetic_inputs import PROGRAM, SCRIPT, TRIALS_PER_FILE, write_foreign_files, write_kernels
+from synthetic_inputs import (
+    PROGRAM,
+    REPLACEMENT,
+    SCRIPT,
+    TRIALS_PER_FILE,
+    write_foreign_files,
+    write_kernels,
+)
 from tabulate import tabulate
 
 Costs = Iterator[tuple[str, Cost]]
@@ -62,6 +69,10 @@ def from_a_program(folder: Path, scale: int, match: str) -> Costs:
     yield "write its rewrites", make(folder, "rewrites")
     yield "its library and the rest", make(folder)
     yield "run it", cost_of(*TUNESMITH, "run", "--", *program, folder=folder)
+    yield "compare it", cost_of(*TUNESMITH, "compare", "--", *program, folder=folder)
+    yield "brief a kernel", cost_of(*TUNESMITH, "brief", "k0", folder=folder)
+    (folder / "k0.cl").write_text(REPLACEMENT)
+    yield "try a replacement", cost_of(*TUNESMITH, "try", "k0.cl", folder=folder)
 
 
 def from_python(folder: Path, scale: int, match: str) -> Costs:

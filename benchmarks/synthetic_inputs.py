@@ -36,7 +36,14 @@ program = cl.Program(context, "".join(text % (n, n + 2) for n in range(count))).
 for kernel in program.all_kernels():
     for _ in range(100):
         kernel(queue, ones.shape, None, x, y, np.int32(16))
-queue.finish()
+cl.enqueue_copy(queue, ones, y)
+"""
+REPLACEMENT = """\
+kernel void k0(global float* x, global float* y, int n) {
+    float sum = y[get_global_id(0)];
+    for (int j = 0; j < n; j++) sum += x[j] * 2;
+    y[get_global_id(0)] = sum;
+}
 """
 SCRIPT = """\
 import sys, numpy as np, tunesmith

@@ -4,6 +4,7 @@
 # ruff: noqa: PTH100, PTH113, PTH118
 
 import os
+import signal
 import sys
 
 from tunesmith.interposer.environment import with_interposer
@@ -17,10 +18,7 @@ from tunesmith.opencl.lending import lent_variables
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import signal
     from typing import NoReturn
-else:
-    import _signal as signal  # the same names; `signal` adds enums, which take 3 ms to import
 
 IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)  # a program would inherit that
 
