@@ -2,11 +2,12 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from cpp_programs import compile_program, run
 from projects import Project, cpu_device
 
-from tunesmith.opencl.discovery import full_name
 from tunesmith.opencl.drivers import driver_environment
 
 HEAD = "__kernel void scale(__global const float* x, __global float* y, float by)"
@@ -67,7 +68,7 @@ def test_a_recorded_kernels_replacement_serves_only_what_was_checked(tmp_path):
     cases = "usual", "scalar", "grid", "alias"
     said = project.tunesmith("run", "--statistics", *app, *cases, environment=VARIABLES)
     assert "1 of 4 launches were tuned" in said
-    brief = project.tunesmith("brief", "scale", "--device", full_name(cpu_device()))
+    brief = project.tunesmith("brief", "scale")
     assert "replaced by Pairs.CL, ITEMS=2" in brief
     assert str(SECRET)[1:] not in brief
 
@@ -115,6 +116,9 @@ def test_a_waiver_is_said_and_a_changed_original_withdraws_its_replacement(tmp_p
     assert "Waived: scale: its results rest on plain.cl (if inputs are finite)" in said
     assert "replaced by plain.cl (if inputs are finite)" in project.tunesmith("show", "scale")
     assert launched() == ["-1.0", "inf", "inf"]
+    source = Path(__file__).with_name("user.cpp")
+    program = compile_program([source], tmp_path / "results/include", tmp_path / "user")
+    assert run(program, cpu_device().platform).split() == ["-1.0", "inf", "inf"]
 
     project.edit("kernels/scale.cl", "value * by", "value * by + 1")
     assert "Rejected: scale: plain.cl" in project.tunesmith(
