@@ -122,6 +122,18 @@ def test_the_search_finds_the_best_and_one_without_constants():
     assert len({json.dumps(chosen) for chosen, _ in trials}) == len(trials) < 150
 
 
+def test_no_step_is_taken_before_the_openings_have_shown_something():
+    problem = problem_of()
+    space = Space(problem.spec.parameters, problem.spec.constraints, SIZE)
+    search = search_for(problem, space, SIZE)
+    search.observe(space.configuration_of(problem.spec.baseline), 9)
+    openings = search.propose(99)
+    assert 8 < len(openings) < 20 and not search.propose(1)
+    for each in openings:
+        search.observe(each, 5)
+    assert search.propose(1)
+
+
 def test_where_the_grid_changes_every_proposal_fits_all_the_program_s_launches():
     problem = problem_of(steady=["group_x"])
     for chosen, _ in searched(problem, lambda chosen: 1 / (chosen["LOCAL_X"] or 32)):

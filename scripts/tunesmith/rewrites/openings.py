@@ -3,6 +3,7 @@
 They are wishes: values that a kernel lacks become the nearest that it has.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 
 from tunesmith.specs import rewriting as rw
@@ -13,6 +14,7 @@ Wish = dict[str, int]
 
 _X, _Y, _ = rw.WORK_GROUP
 _ITEMS_X, _ITEMS_Y, _ = rw.ITEMS
+_FEW_ITEMS = 4096
 _FACTS = {rw.RESTRICT: 1, rw.CONSTANTS: 1, rw.REGISTERS: 1}
 _HOISTED = _FACTS | {rw.FULL_UNROLL: 1, rw.PREFETCH: 1, rw.VECTORS: 1}
 _JAMMED = _HOISTED | {rw.MERGE: 1}
@@ -42,7 +44,8 @@ CAUTIOUS: tuple[Wish, ...] = (
 
 def openings_for(problem: Problem, size: Mapping[str, int]) -> Iterator[Wish]:
     """The likeliest first."""
-    offered = problem.spec.parameters
+    offered, rewriting = problem.spec.parameters, problem.spec.rewriting
+    assert rewriting
     own = {n: size[g] for n, g in zip(rw.WORK_GROUP, GROUP_SIZES, strict=True) if size.get(g)}
     if rw.REGROUP in offered:
         yield from _for_regrouping()
@@ -54,7 +57,13 @@ def openings_for(problem: Problem, size: Mapping[str, int]) -> Iterator[Wish]:
         yield from _for_global_ids(own, may_swap=rw.SWAP in offered)
     if any(each.kind == "image" for each in problem.signatures[problem.spec.kernel].parameters):
         yield _JAMMED | {_ITEMS_X: 4, _ITEMS_Y: 4, _X: 32, _Y: 4}  # neighbours share pixels
-    yield from _COMMON
+    yield _COMMON[0]
+    if (
+        math.prod(each.value(problem.spec.baseline | {**size}) for each in rewriting.grid)
+        <= _FEW_ITEMS
+    ):
+        yield _HOISTED | {rw.UNROLL: 32, _X: 8, _Y: 1}  # small groups reach more of the device
+    yield from _COMMON[1:]
 
 
 def _for_global_ids(own: Wish, may_swap: bool) -> Iterator[Wish]:

@@ -79,6 +79,8 @@ class RewriteSearch:
             return opening
         if self._since_mark >= _PATIENCE or not (ranked := self._ranked()):
             return None
+        if 2 * sum(each in self._times for each in self._openings) < len(self._openings):
+            return None  # a step from a poor leader would be wasted, so wait for more results
         is_general = self._steps_taken % _FOR_ANY_GRID == _FOR_ANY_GRID - 1
         found = (is_general and self._general_step(ranked)) or self._step_from(ranked[:_LEADERS])
         self._steps_taken += bool(found)

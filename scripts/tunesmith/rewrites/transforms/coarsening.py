@@ -120,8 +120,8 @@ def as_one_item(
         start.append(declare(id, _id(axis, count, counters[axis], spacing)))
         shares.append((id, axis, count, spacing))
     kernel = answering(kernel, answers)
-    for each in shares:
-        kernel = kernel.changed(partial(_common_to_items, *each))
+    for share in shares:
+        kernel = kernel.changed(partial(_common_to_items, *share))
     statements = kernel.body.statements
     own = block(each for each in statements if not isinstance(each, DeclareShared))
     changed, copies = changing(own), {}
