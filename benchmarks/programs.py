@@ -172,7 +172,8 @@ def measure(folder: Path, asked: argparse.Namespace) -> None:
             figures += before, after, before / after
             gains[runs.program.suite][each].append(before / after)
         figures += it["first work ms"], it["first wall s"]
-        cells = "".join(f"{each:9.4g}" for each in figures).replace("nan", "  -")
+        spelt = (f"{each:9.0f}" if each >= 1000 else f"{each:9.4g}" for each in figures)
+        cells = "".join(spelt).replace("nan", "  -")
         print(f"{runs.program.name:15}{cells}  {runs.verdict()}", flush=True)
     for suite, by_measure in gains.items():
         known = {name: each for name, each in by_measure.items() if not math.isnan(sum(each))}
