@@ -25,6 +25,10 @@ def tunesmith(place, *arguments, **options):
     return subprocess.run(command, cwd=place.folder, capture_output=True, text=True, **options)
 
 
+def is_baseline(entry):
+    return json.loads(entry.parameters) == entry.problem.spec.baseline
+
+
 def launches(folder):
     return sum(each.launches for it in read_recording(folder).kernels for each in it.launches)
 
@@ -129,11 +133,11 @@ def test_the_three_commands_speed_up_a_program_in_a_folder_with_a_space(place):
 
     withholding = Withholding(place.folder / "results", "shift")
     for name, entry in withholding.entries.items():
-        if any(json.loads(entry.parameters).values()) and name not in withholding.names:
+        if not is_baseline(entry) and name not in withholding.names:
             withholding.add(name, "differs", "it was blamed")
     assert "Withheld: shift: " in tunesmith(place, "--cores", "2", env=locks).stdout
     left = read_entries(place.folder / "results").values()
-    assert left and not any(any(json.loads(each.parameters).values()) for each in left)
+    assert left and all(map(is_baseline, left))
     done = tunesmith(place, "run", "--statistics", "--", place.program, "tiny-groups")
     assert "0 of 1 launches were tuned" in done.stderr
 
