@@ -14,7 +14,7 @@ from record.test_commands import tunesmith
 from tunesmith.comparing.differences import Blame, weigh
 from tunesmith.comparing.findings import time_pictures
 from tunesmith.comparing.losses import losers
-from tunesmith.defaults.withholding import without_withheld
+from tunesmith.defaults.withholding import split_withheld
 from tunesmith.interposer.tuned_library import DIGEST, LIBRARY, library_checksum
 from tunesmith.record.observations import EntryName, Observation, Read, TimedLaunches
 from tunesmith.storage.withheld import (
@@ -22,6 +22,7 @@ from tunesmith.storage.withheld import (
     code_digest_of,
     for_versions,
     read_withheld,
+    suspects_among,
     withheld_files,
 )
 
@@ -108,7 +109,24 @@ def test_a_loser_is_withheld_only_where_it_lost(cause, kept):
     rows.append(own | {"name": ""})
     texts = {"kernel": "k", "version": "1", "parameters": "{}", "program": "p", "detail": ""}
     withheld = Withheld(**texts, code="", cause=cause, size={"n": 8}, group=(*group.values(),))
-    assert [*without_withheld(rows, [withheld])] == [rows[index] for index in kept]
+    assert split_withheld(rows, [withheld])[0] == [rows[index] for index in kept]
+
+
+@pytest.mark.parametrize(
+    ("guilty", "also_withheld", "spared"),
+    [
+        ({"FAST": 1, "LOCAL_X": 8}, {"FAST": 1, "RW_UNROLL": 4}, {"LOCAL_X": 8}),
+        ({"RW_UNROLL": 4, "LOCAL_X": 8}, {"RW_UNROLL": 4, "LOCAL_X": 16}, {"RW_UNROLL": 2}),
+        ({"LOCAL_X": 8}, {"LOCAL_X": 8, "FAST": 1}, {"LOCAL_X": 16}),
+    ],
+)
+def test_what_differs_does_not_come_back_with_another_work_group(guilty, also_withheld, spared):
+    baseline = {"FAST": 0, "RW_UNROLL": 1, "LOCAL_X": 0}
+    guilty, *others = (json.dumps(baseline | it) for it in (guilty, also_withheld, spared, {}))
+    texts = dict.fromkeys(("kernel", "version", "code", "program", "detail"), "")
+    facts = {"parameters": guilty, "suspects": suspects_among(guilty, baseline), "size": {}}
+    withheld = Withheld(**texts, **facts, cause="differs", group=("",) * 4)
+    assert [withheld.covers(each, {}, ("",) * 4) for each in others] == [True, False, False]
 
 
 def test_an_entry_that_differs_stays_withheld_after_another_recording():

@@ -22,6 +22,7 @@ from tunesmith.storage.withheld import (
     Withheld,
     code_digest_of,
     read_withheld,
+    suspects_among,
     withheld_files,
     withhold,
 )
@@ -49,6 +50,7 @@ class Withholding:
             size=entry.size,
             group=entry.group,
             cause=cause,
+            suspects=suspects_among(entry.parameters, entry.problem.spec.baseline),
             program=self._program,
             detail=detail,
         )

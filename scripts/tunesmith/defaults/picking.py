@@ -17,7 +17,7 @@ from tunesmith.defaults.refusals import refusal_rows
 from tunesmith.defaults.results_files import open_results
 from tunesmith.defaults.shortlists import default_rows
 from tunesmith.defaults.trials import CASE, merge_trials, store_trials, winners_of
-from tunesmith.defaults.withholding import withheld_rows, without_withheld
+from tunesmith.defaults.withholding import split_withheld
 from tunesmith.devices.identity import Identity
 from tunesmith.errors import TunesmithError
 from tunesmith.logs import logger
@@ -78,8 +78,9 @@ def _fill(database: Database, merge: Merge, cores: int, withheld: list[Withheld]
     ranked = _in_processes(tasks, min(cores, len(own) // _CASES_PER_PROCESS))
     problems = {key: it.parsed for key, it in merge.kernels.items() if withheld and it.parsed}
     current = [*for_versions(withheld, problems)]
-    database.table("defaults").insert_all(without_withheld(chain.from_iterable(ranked), current))
-    database.table("withheld").insert_all(withheld_rows(current))
+    kept, left_out = split_withheld(chain.from_iterable(ranked), current)
+    database.table("defaults").insert_all(kept)
+    database.table("withheld").insert_all(left_out)
 
 
 def _in_processes(tasks: Iterable[_Task], count: int) -> Iterator[list[Row]]:

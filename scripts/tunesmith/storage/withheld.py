@@ -1,9 +1,10 @@
 """The journal of entries that `tunesmith compare` has withheld: `withheld/<kernel>/<time>.json`."""
 
+import json
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -11,6 +12,7 @@ from tunesmith.digests import digest
 from tunesmith.documents import Model
 from tunesmith.errors import InputError
 from tunesmith.specs.problem import Problem
+from tunesmith.specs.rewriting import NEUTRAL, WORK_GROUP
 from tunesmith.storage.files import replace_text
 
 FOLDER = "withheld"  # beside the devices' journals
@@ -25,6 +27,7 @@ class Withheld(Model):
     code: str  # see `code_digest_of`
     parameters: str
     cause: Literal["differs", "loses"]
+    suspects: dict[str, Any] = {}  # any entry with these values is taken to differ too
     size: dict[str, int]  # at which it was tuned
     group: tuple[str, str, str, str]  # the type, vendor, architecture and name that it was for
     program: str
@@ -32,9 +35,19 @@ class Withheld(Model):
 
     def covers(self, parameters: str, size: dict[str, int], group: tuple[str, ...]) -> bool:
         """Of its version. Wider groups count too, or the device would get it from there."""
+        if self.cause == "differs":
+            shares_suspects = self.suspects.items() <= json.loads(parameters).items()
+            return parameters == self.parameters or (bool(self.suspects) and shares_suspects)
         is_on_its_way = all(own in ("", its) for own, its in zip(group, self.group, strict=True))
-        is_where_it_lost = size == self.size and is_on_its_way
-        return parameters == self.parameters and (self.cause == "differs" or is_where_it_lost)
+        return parameters == self.parameters and size == self.size and is_on_its_way
+
+
+def suspects_among(parameters: str, baseline: Mapping[str, object]) -> dict[str, Any]:
+    """The likeliest cause of other results: the user's macros, else rewrites, else the group."""
+    changed = {k: value for k, value in json.loads(parameters).items() if value != baseline.get(k)}
+    rewrites = {name: value for name, value in changed.items() if name not in WORK_GROUP}
+    macros = {name: value for name, value in rewrites.items() if name not in NEUTRAL}
+    return macros or rewrites or changed
 
 
 def code_digest_of(problem: Problem) -> str:
