@@ -82,7 +82,7 @@ def _subjects() -> dict[str, Subject]:
         "segments": Subject(
             f"__global const int* start, {x}, {y}",
             "float s = 0; for (int k = start[i]; k < start[i + 1]; k++) s += x[k]; y[i] = s;",
-            [np.arange(0, N + 1, 4, np.int32), unit, zeros[:256]],
+            [np.arange(0, N + 1, 4, dtype=np.int32), unit, zeros[:256]],
             2,
             (256,),
         ),
@@ -108,7 +108,7 @@ SUBJECTS = _subjects()
 def launch(context: cl.Context, name: str) -> Any:
     """The original's output."""
     subject, flags = SUBJECTS[name], cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-    given = [
+    given: list[Any] = [
         cl.Buffer(context, flags, hostbuf=each)
         if isinstance(each, np.ndarray)
         else cl.LocalMemory(each)

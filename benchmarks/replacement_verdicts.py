@@ -69,7 +69,10 @@ def peer_verdicts(candidates: list[Candidate], platform: str, folder: str) -> li
         done = subprocess.run(
             [sys.executable, HERE / "replacement_peer.py", platform],
             input="".join(json.dumps(each.for_peer()) + "\n" for each in left),
-            **{"capture_output": True, "text": True, "env": environment, "cwd": folder},
+            capture_output=True,
+            text=True,
+            env=environment,
+            cwd=folder,
         )
         if done.returncode > 0:
             sys.exit(done.stderr)
