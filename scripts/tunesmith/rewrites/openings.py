@@ -55,6 +55,7 @@ def openings_for(problem: Problem, size: Mapping[str, int]) -> Iterator[Wish]:
         yield _HOISTED | {rw.SPREAD: 128, rw.UNROLL: 4, _X: 256, _Y: 1}
     if rw.GLOBAL_IDS in offered:
         yield from _for_global_ids(own, may_swap=rw.SWAP in offered)
+        return
     if any(each.kind == "image" for each in problem.signatures[problem.spec.kernel].parameters):
         yield _JAMMED | {_ITEMS_X: 4, _ITEMS_Y: 4, _X: 32, _Y: 4}  # neighbours share pixels
     yield _COMMON[0]
@@ -76,6 +77,7 @@ def _for_global_ids(own: Wish, may_swap: bool) -> Iterator[Wish]:
     for group in groups:
         jammed = _JAMMED | group | {rw.STRIDED: len(rw.ITEMS), rw.FIXED_GROUP: 1}
         yield from (jammed | {name: 2, rw.UNROLL: 4} for name in rw.ITEMS)
+    yield from (_FACTS, _COMMON[0], {_X: 256, _Y: 1})
 
 
 def _for_regrouping() -> Iterator[Wish]:

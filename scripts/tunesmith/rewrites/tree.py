@@ -18,8 +18,14 @@ class NotRewritable(Exception):
     """The message says why, as a sentence about "it"."""
 
 
+_BITS: dict[object, int] = {}  # one for each class of nodes, in the order of their definitions
+_OWN_BITS: dict[object, int] = {}  # with those of its base classes
+
+
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
 def _node(cls: type[_T]) -> type[_T]:
+    _BITS[cls] = 1 << len(_BITS)
+    _OWN_BITS[cls] = sum(_BITS.get(each, 0) for each in cls.__mro__)
     return dataclass(cls, eq=False, repr=False)
 
 
@@ -30,54 +36,78 @@ class Node:
 
     def __post_init__(self) -> None:
         self.children: list[Node] = []
-        for value in self._fields():
+        for name in self.__match_args__:
+            value = getattr(self, name)
             if isinstance(value, Node):
                 self.children.append(value)
             elif isinstance(value, tuple):
                 self.children += [each for each in value if isinstance(each, Node)]
-
-    def _fields(self) -> list[Any]:
-        return [getattr(self, name) for name in self.__match_args__]
+        # The classes of all its nodes, so that a search can pass over a branch without any.
+        self._classes = _OWN_BITS[self.__class__]
+        for child in self.children:
+            self._classes |= child._classes
 
     @cached_property
     def nodes(self) -> list["Node"]:
         """Itself and all below it, in the order of the text."""
-        found, stack = [], [self]
-        while stack:
-            found.append(stack.pop())
-            stack += reversed(found[-1].children)
-        return found
+        return self.find(Node)
 
     @cached_property
     def variables(self) -> frozenset[str]:
         return frozenset(node.name for node in self.find(Variable))
 
-    def find(self, kind: "Callable[..., N]") -> list[N]:
-        return [node for node in self.nodes if isinstance(node, kind)]  # type: ignore[arg-type,misc]
+    def find(self, kind: Callable[..., N]) -> list[N]:
+        """Those of its nodes that are of this class."""
+        found: list[Any] = []
+        bit, stack = _BITS[kind], [self]
+        while stack:
+            node = stack.pop()
+            if node._classes & bit:
+                if _OWN_BITS[node.__class__] & bit:
+                    found.append(node)
+                stack += node.children[::-1]
+        return found
 
     def has(self, *kinds: Any) -> bool:
-        return any(isinstance(node, kinds) for node in self.nodes)
+        return any(self._classes & _BITS[kind] for kind in kinds)
 
     def mapped(self, change: Callable[["Node"], "Node"]) -> Self:
         """With each child replaced by what `change` makes of it."""
-        new = [change(each) for each in self.children]
+        return self._with_children([change(each) for each in self.children])
+
+    def _with_children(self, new: list["Node"]) -> Self:
         if new == self.children:
             return self
         take = iter(new).__next__
-
-        def renewed(value: object) -> object:
-            if isinstance(value, tuple):
-                return tuple(take() if isinstance(each, Node) else each for each in value)
-            return take() if isinstance(value, Node) else value
-
-        return self.__class__(*map(renewed, self._fields()), type=self.type)
+        values = []
+        for name in self.__match_args__:
+            value = getattr(self, name)
+            if isinstance(value, Node):
+                value = take()
+            elif isinstance(value, tuple):
+                value = tuple(take() if isinstance(each, Node) else each for each in value)
+            values.append(value)
+        return self.__class__(*values, type=self.type)
 
     def changed(self, change: Callable[["Node"], "Node | None"]) -> "Node":
         """With each outermost node replaced for which `change` gives another."""
         return change(self) or self.changed_below(change)
 
-    def changed_below(self, change: Callable[["Node"], "Node | None"]) -> Self:
-        return self.mapped(lambda child: change(child) or child.changed_below(change))
+    def changed_below(self, change: Callable[["Node"], "Node | None"], kind: Any = None) -> Self:
+        """`change` need see only the branches that have a node of this class."""
+        bit = _BITS[kind or Node]
+
+        def within(node: N) -> N:
+            return node._with_children(
+                [
+                    change(child) or (within(child) if child.children else child)
+                    if child._classes & bit
+                    else child
+                    for child in node.children
+                ]
+            )
+
+        return within(self)
 
     def replacing(self, new: Mapping[Any, "Node"]) -> Self:
         """With other nodes in the place of these, which lie below it."""
@@ -92,7 +122,7 @@ class Node:
                 return Variable(names[node.name], type=node.type)
             return None
 
-        return self.changed_below(rename)
+        return self.changed_below(rename, Variable)
 
 
 # Expressions

@@ -1,6 +1,6 @@
 """Which buffers a kernel may write to, and which buffer each pointer leads into."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 
 from tunesmith.rewrites.analyses.effects import address_taken, whole_of
@@ -78,11 +78,11 @@ class Buffers:
         return bool(origins) and origins <= self.exclusive - self.written
 
     def _follow_pointers(self) -> None:
+        changes: list[Assign | Declare] = [*self._body.find(Declare), *self._body.find(Assign)]
         moves = [
             (str(node.children[0]), node.value)
-            for node in self._body.nodes
-            if isinstance(node, Assign | Declare) and not isinstance(node, Reduce)
-            if node.value and _is_pointer(node.children[0])
+            for node in changes
+            if node.value and _is_pointer(node.children[0]) and not isinstance(node, Reduce)
         ]
         for name in address_taken(self._body):
             self._origins[name].add(_UNKNOWN)
@@ -92,29 +92,24 @@ class Buffers:
 
     def _written(self) -> set[str]:
         """A pointer that goes where we cannot follow counts as written through."""
-        pointers = []
-        for node in self._body.nodes:
-            match node:
-                case Assign(place) | Declare(_, place):
-                    whole = whole_of(place)
-                    pointers += [whole.pointer] if isinstance(whole, Access) else []
-                    pointers += () if _is_pointer(place) else node.children[1:]
-                case Call(kind=kind) if kind == "effect" or not node.type.size:
-                    pointers += node.children
-                case Verbatim() | Cast() if isinstance(node, Verbatim) or node.type.size:
-                    pointers += node.children
-                case Address(place) if place.type.form == "pointer":
-                    pointers.append(place)
+        body, pointers = self._body, list[Node]()
+        for change in (*body.find(Declare), *body.find(Assign)):
+            place, *rest = change.children
+            whole = whole_of(place)
+            pointers += [whole.pointer] if isinstance(whole, Access) else []
+            pointers += () if _is_pointer(place) else rest
+        calls = (each for each in body.find(Call) if each.kind == "effect" or not each.type.size)
+        to_numbers = (each for each in body.find(Cast) if each.type.size)
+        for node in (*calls, *to_numbers, *body.find(Verbatim)):
+            pointers += node.children
+        pointers += [each.place for each in body.find(Address) if each.place.type.form == "pointer"]
         return set().union(*map(self.origins, pointers))
 
     def _only_indexed(self) -> set[str]:
-        others = set()
-        for node in self._body.nodes:
-            operands = node.children[isinstance(node, Element) and bool(node.type.name) :]
-            others |= {each.name for each in operands if isinstance(each, Variable)}
-            if isinstance(node, Address):
-                others |= self.origins(node)
-        return self._names - others
+        uses = Counter(each.name for each in self._body.find(Variable))
+        uses.subtract(each.buffer or "" for each in self._body.find(Element) if each.type.name)
+        addressed = (name for each in self._body.find(Address) for name in self.origins(each))
+        return {name for name in self._names if not uses[name]} - {*addressed}
 
 
 def _is_pointer(node: Node) -> bool:

@@ -38,7 +38,7 @@ def whole_of(place: Node) -> Node:
 
 def targets(node: Node) -> Iterator[Node]:
     """Each variable or access that is declared or assigned to."""
-    return (whole_of(each.children[0]) for each in node.nodes if isinstance(each, Assign | Declare))
+    return (whole_of(each.children[0]) for each in (*node.find(Declare), *node.find(Assign)))
 
 
 def assigned(node: Node | None) -> set[str]:
@@ -76,16 +76,16 @@ def has_escaping_jump(node: Node, caught: tuple[str, ...] = ()) -> bool:
     return isinstance(node, COMPOUND) and any(has_escaping_jump(c, caught) for c in node.children)
 
 
-def address_taken(node: Node) -> set[str]:
+@lru_cache(maxsize=8)
+def address_taken(node: Node) -> frozenset[str]:
     """The variables that a pointer may lead to, so that they can change without being named."""
-    places = []
+    places = [each.place for each in node.find(Address)]
     for each in node.nodes:
-        if isinstance(each, Address):
-            places.append(each.place)
-        elif not isinstance(each, Sizeof | Brackets):
-            operands = each.children[isinstance(each, Subscript | Declare) :]
-            places += [operand for operand in operands if operand.type.form == "array"]
-    return _names(map(whole_of, places))
+        for operand in each.children:
+            if operand.type.form == "array" and not isinstance(each, Sizeof | Brackets):
+                is_indexed = isinstance(each, Subscript | Declare) and operand is each.children[0]
+                places += [] if is_indexed else [operand]
+    return frozenset(_names(map(whole_of, places)))
 
 
 def changing(node: Node) -> set[str]:
@@ -95,13 +95,13 @@ def changing(node: Node) -> set[str]:
 
 def certain(node: Node) -> Iterator[Node]:
     """The parts of an expression or a simple statement that are evaluated whenever it is."""
-    yield node
-    is_lazy = isinstance(node, Choice) or (
-        isinstance(node, Binary) and node.operator in ("&&", "||")
-    )
-    if isinstance(node, Aggregate) or not isinstance(node, Verbatim):
-        for child in node.children[: 1 if is_lazy else None]:
-            yield from certain(child)
+    stack = [node]
+    while stack:
+        yield (node := stack.pop())
+        if isinstance(node, Choice) or (isinstance(node, Binary) and node.operator in ("&&", "||")):
+            stack.append(node.children[0])
+        elif not isinstance(node, Verbatim) or isinstance(node, Aggregate):
+            stack += node.children[::-1]
 
 
 def sources(body: Node, expression: Node) -> list[Node]:

@@ -131,7 +131,9 @@ def as_one_item(
         start.append(replace(each, variable=copy, value=each.variable))
     body = block([*start, *own.renamed(copies).statements])
     # The copies that several items have of one pointer may lead to the same memory.
-    body = body.changed_below(lambda n: without_restrict(n) if isinstance(n, Declare) else None)
+    body = body.changed_below(
+        lambda n: without_restrict(n) if isinstance(n, Declare) else None, Declare
+    )
     shared = [each for each in statements if isinstance(each, DeclareShared)]
     return kernel.with_body(body), Items(counts, counters, shared)
 

@@ -75,7 +75,7 @@ class _Kernel(NamedTuple):
 
     buffers: Buffers
     names: Names
-    address_taken: set[str]
+    address_taken: frozenset[str]
     wants_vectors: bool
     aligned: dict[str, int]  # in bytes, what the vector loads need of each buffer
 

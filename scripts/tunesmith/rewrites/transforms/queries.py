@@ -16,7 +16,7 @@ def answering(kernel: Function, answers: Answers) -> Function:
             return found and brackets(found)
         return None
 
-    return kernel.changed(answer)
+    return kernel.with_body(kernel.body.changed_below(answer, Call))
 
 
 def asked_by(kernel: Function) -> set[str]:
