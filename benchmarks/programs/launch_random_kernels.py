@@ -18,7 +18,7 @@ _PADDING = 64  # the largest side of a work-group
 def main() -> None:
     context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
     queue, listed = cl.CommandQueue(context), json.loads(Path("kernels.json").read_text())
-    kernels = {}
+    kernels: dict[str, cl.Kernel] = {}
     for start in range(0, len(listed), _KERNELS_PER_PROGRAM):
         text = "".join(each["text"] for each in listed[start : start + _KERNELS_PER_PROGRAM])
         program = cl.Program(context, text).build(["-w"])

@@ -62,8 +62,9 @@ def _with_hidden_writes_shown(
     """After a run from `harmless`: that, wherever the run wrote what the original holds."""
 
     def hidden(before: Array, after: Array, right: Array) -> Array:
-        mask: Array = (bits(before) == bits(right)) & (bits(after) == bits(right))
-        return mask & (right != harmless)
+        is_as_wanted = (bits(before) == bits(right)) & (bits(after) == bits(right))
+        mask: Array = is_as_wanted & (right != harmless)
+        return mask
 
     with memory.viewed() as left:
         if not any(hidden(*each).any() for each in field_pieces(original, left, want)):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tunesmith.expressions import code_of
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.rewriting import WORK_GROUP, reach_of
+from tunesmith.specs.rewriting import WORK_GROUP, Reach, reach_of
 from tunesmith.tuning.verification.launching import launch_conditions
 from tunesmith.tuning.verification.rules import Size
 
@@ -27,7 +27,11 @@ def with_complements(
     reaches = np.array([reach_of(each) for each in parsed])
     chosen = np.arange(len(ranked)) < len(leaders)
     chosen[1:] |= reaches[1:] < np.minimum.accumulate(reaches)[:-1]
-    if has_work_groups:
+    if has_work_groups and problem.spec.recorded:
+        # A program builds few forms, so only the fastest of those that fit most grids is added.
+        counts = _fits(problem, size, parsed).sum(axis=1) * (reaches < Reach.THESE_VALUES)
+        chosen[counts.argmax()] = True
+    elif has_work_groups:
         fits, spare = _fits(problem, size, parsed), _MOST_FOR_OTHER_GRIDS
         for row in np.flatnonzero(~chosen):
             earlier = chosen[:row] & (reaches[:row] <= reaches[row])

@@ -42,19 +42,27 @@ class DriverRounding:
         self._comparers, self._lock = comparers, asyncio.Lock()
         self._known: dict[str, dict[Operation, bool]] = {}  # by options
 
-    async def unsteady(self, case: Case, operations: Sequence[Operation]) -> list[Operation]:
-        """Those that this driver rounds differently from one form to another."""
+    def has_been_steady(self, case: Case) -> bool:
+        """In all that was probed so far."""
+        return not any(self._open(case)[2].values())
+
+    def _open(self, case: Case) -> tuple[str, Journal, dict[Operation, bool]]:
+        """The options that matter, their journal, and whether each operation in it is unsteady."""
         given = " ".join(case.problem.spec.options_with(case.baseline))
         options = " ".join(sorted({*_LOOSENS_ARITHMETIC.findall(given)}))
         folder, version = case.journal.folder.parent / _FOLDER, digest([probes.METHOD, options])
         journal = Journal(folder, version, case.journal.device)
+        if options not in self._known:
+            checks = (each for each in journal.records() if isinstance(each, Check))
+            self._known[options] = {
+                Operation(**json.loads(each.parameters)): each.status != "ok" for each in checks
+            }
+        return options, journal, self._known[options]
+
+    async def unsteady(self, case: Case, operations: Sequence[Operation]) -> list[Operation]:
+        """Those that this driver rounds differently from one form to another."""
+        options, journal, known = self._open(case)
         async with self._lock:
-            if options not in self._known:
-                checks = (each for each in journal.records() if isinstance(each, Check))
-                self._known[options] = {
-                    Operation(**json.loads(each.parameters)): each.status != "ok" for each in checks
-                }
-            known = self._known[options]
             new = sorted({each for whole in operations for each in _stand_ins(whole)} - {*known})
             for each, found in zip(new, await self._probe(case, new, options), strict=True):
                 name = canonical_json(each._asdict())

@@ -32,18 +32,30 @@ class Scrutineer:
         self._found: dict[tuple[str, str], Scrutiny] = {}
         self._lock = asyncio.Lock()
 
+    async def obstacle_before_search(self, case: Case) -> Unfit | None:
+        """A GPU's search does not wait for probes, unless some have found a difference before."""
+        if case.journal.device.type != "cpu" and self._rounding.has_been_steady(case):
+            self._flow_of(case)
+            return None
+        return (await self.scrutinise(case)).obstacle
+
     async def scrutinise(self, case: Case) -> Scrutiny:
-        """It also tells the case's problem which buffers steer, and what data trials need."""
+        """It also tells the case's problem what data trials need."""
+        flow, key = self._flow_of(case), (case.problem.version, case.size_key)
         async with self._lock:
-            if (version := case.problem.version) not in self._flows:
-                self._flows[version] = dataflow_of(case.problem, case.baseline, case.size)
-            flow, key = self._flows[version], (version, case.size_key)
-            case.problem = case.problem.model_copy(update=flow.of_buffers if flow else {})
             if key not in self._found:
                 self._found[key] = await self._rounding_of(case, flow)
         found = self._found[key]
         case.problem = case.problem.model_copy(update={"trial_data": tuple(found.reaching)})
         return found
+
+    def _flow_of(self, case: Case) -> Dataflow | None:
+        """It also tells the case's problem which buffers steer."""
+        if (version := case.problem.version) not in self._flows:
+            self._flows[version] = dataflow_of(case.problem, case.baseline, case.size)
+        if flow := self._flows[version]:
+            case.problem = case.problem.model_copy(update=flow.of_buffers)
+        return flow
 
     async def _rounding_of(self, case: Case, flow: Dataflow | None) -> Scrutiny:
         if not (case.problem.spec.is_bit_for_bit and case.problem.spec.parameters):

@@ -20,7 +20,7 @@ from tunesmith.tuning.verification.sizes import distinct
 
 _SMALL_SCALAR = 16  # such as a radius. It is counted down, not scaled
 _HALO = 4  # by so much a guard may differ from the grid that it guards
-_WIDEST_SEARCH = 1 << 14
+_WIDEST_SEARCH = 1 << 12
 
 
 class SmallerSizes:
@@ -117,6 +117,8 @@ class SmallerSizes:
 
     def _allowed(self, size: Size, name: str, aim: int, is_least: bool) -> int:
         """The nearest extent that can be launched: from `aim` upwards, or else downwards."""
+        if aim <= self._tuned[name] and self._meets({**size, name: aim}):
+            return aim
         top = min(aim + _WIDEST_SEARCH, self._tuned[name])
         extents = np.arange(max(aim - _WIDEST_SEARCH, 1), top + 1)
         valid = extents[np.broadcast_to(self._meets({**size, name: extents}), extents.shape)]

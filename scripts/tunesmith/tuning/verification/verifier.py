@@ -40,7 +40,7 @@ class Verifier:
         """Before its search. Raises Unfit if nothing that the search finds could be served."""
         if case.problem.has_given_inputs or case.problem.spec.replacements:
             start = time.monotonic()
-            obstacle = (await self._scrutineer.scrutinise(case)).obstacle
+            obstacle = await self._scrutineer.obstacle_before_search(case)
             logger.info(
                 "%s: its rounding was looked into for %.1f s", case, time.monotonic() - start
             )

@@ -12,6 +12,7 @@ from tunesmith.tuning.verification.check_history import NO_SIMULATOR, CheckHisto
 from tunesmith.tuning.verification.complements import with_complements
 
 _LEADERS = 3
+_LEAST_GAIN = 1.05  # for which a recorded launch's runner-up is worth its checks
 _OFFERS = 8  # of the second round's, which come most promising first
 _MOST_RESTRICTED = _LEADERS + 4
 
@@ -32,7 +33,8 @@ def wanted(case: Case) -> list[str]:
     ranked = sorted(usable, key=lambda each: (each not in retimed, times[each], each))
     final = case.final()
     winner = [winner_of(final).parameters] if final else []
-    gaining = [each for each in ranked if times[each] < times.get(case.baseline_key, 0)]
+    limit = times.get(case.baseline_key, 0) / (_LEAST_GAIN if case.problem.spec.recorded else 1)
+    gaining = [each for each in ranked if times[each] < limit]
     if winner == [case.baseline_key]:
         gaining = []  # their gains are noise, and the baseline ends a shortlist
     # A running program takes the first entry that fits, so an equal runner-up would never serve.
