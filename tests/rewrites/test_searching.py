@@ -115,6 +115,13 @@ def test_the_budget_follows_the_share_of_device_time():
     assert quarter.spec.rewriting
 
 
+def test_quick_kernels_matter_beside_one_whose_loop_can_be_spread():
+    slow, quick = recorded_kernel(0.995), recorded_kernel(0.005)
+    spread = slow.model_copy(update={"code": CODE.replace("b[i] +=", "b[i * n + j] =")})
+    for first, count in ((slow, 1), (spread, 2)):
+        assert len(workload_from([first, quick], TuneSettings()).problems) == count
+
+
 def test_the_search_finds_the_best_and_one_without_constants():
     trials = searched(problem_of(), modelled_ms)
     assert min(time for _, time in trials) == 1

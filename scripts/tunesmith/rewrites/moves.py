@@ -24,6 +24,7 @@ _ORDER = (
 )
 _FOLLOWERS = (rw.PAD, rw.GLOBAL_IDS, rw.REGROUP)  # the other parameters decide these
 _SLOW_MS = 200
+_SMALL_SHARE = 0.1  # of a recording's time
 _KEPT_WHEN_SLOW = (rw.RESTRICT, rw.REGISTERS, rw.PREFETCH)
 _USUAL_GROUP = {_X: 64, _Y: 4, _Z: 1}
 
@@ -37,6 +38,7 @@ class Moves:
         self._start = self._values_of(self.baseline)
         launch = problem.spec.recorded and problem.spec.recorded.launch_at(size)
         self._is_slow = bool(launch and launch.device_ms > _SLOW_MS * launch.launches)
+        self.is_small_share = bool(launch and 0 < launch.share < _SMALL_SHARE)
         grid = self._rewriting.grid if has_work_group_parameters(problem) else ()
         self._grid = [extent.value(size) for extent in grid]
         self._sides = rw.WORK_GROUP[: len(grid)]

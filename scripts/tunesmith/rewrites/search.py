@@ -63,6 +63,7 @@ class RewriteSearch:
             return []
         leader, moves = ranked[0], self._moves
         is_large = self._times.get(moves.baseline, 0) > _LARGE_GAIN * self._times[leader]
+        is_large &= not moves.is_small_share
         ablations = moves.ablations(leader).items()
         wanted = [each for names, each in ablations if is_large or names == (CONSTANTS,)]
         without_constants = [each for each in ranked if not moves.has_constants(each)]

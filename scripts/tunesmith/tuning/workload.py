@@ -1,7 +1,7 @@
 """Turn a corpus into the problems that can be tuned, and the reasons why the rest cannot."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ from tunesmith.specs.bindings import bindings_of, missing_keys
 from tunesmith.specs.kernel import Kernel
 from tunesmith.specs.problem import Problem, with_sizes
 from tunesmith.specs.recorded import RecordedLaunch
-from tunesmith.specs.rewriting import WORK_GROUP
+from tunesmith.specs.rewriting import SPREAD, WORK_GROUP
 from tunesmith.specs.spec import Size, Tolerance
 from tunesmith.storage.corpus import read_kernels
 
@@ -29,6 +29,7 @@ _WORK_GROUP_SECONDS = {"rapid": 0.5, "normal": 2.0}
 _LEAST_SECONDS, _LEAST_TRIALS = 0.5, 8  # for a recorded launch, however small its share
 _SLOW_RUNS = 30  # on top, since a few trials would use up the budget of a slow launch
 _MINOR_SHARE = 0.02  # of a program's device time, for all its quickest kernels together
+_SAVED_BY_SPREADING = 0.99  # of a kernel's time, at best; the quicker ones then matter
 _TOO_QUICK = f"it is among the kernels that together take at most {_MINOR_SHARE:.0%} of the time"
 
 
@@ -48,23 +49,15 @@ def workload_of(corpus: Path, settings: TuneSettings) -> Workload:
 
 def workload_from(kernels: Iterable[Kernel], settings: TuneSettings) -> Workload:
     workload, kernels = Workload(), list(kernels)
-    minor = _minor_kernels(kernels)
-    for kernel in kernels:
+    recorded = dict(_recorded_problems(kernels, settings))
+    for index, kernel in enumerate(kernels):
         own = settings.kernels.get(kernel.name)
         sizes = own.sizes if own else None
         if kernel.spec and kernel.spec.recorded:
-            spec = kernel.spec
-            is_asked_for = own or spec.parameters or spec.rewrites or spec.replacements
-            if (
-                kernel.spec.recorded.folder,
-                kernel.name,
-                kernel.variant,
-            ) in minor and not is_asked_for:
-                workload.left_out.append((kernel, Unfit("minor", _TOO_QUICK)))
+            if index in recorded:
+                workload.problems.append(recorded[index])
             else:
-                workload.problems.append(
-                    with_options(_recorded_problem(kernel, settings), settings)
-                )
+                workload.left_out.append((kernel, Unfit("minor", _TOO_QUICK)))
             continue
         if problem := _stated_problem(kernel, sizes):
             workload.problems.append(with_options(problem, settings))
@@ -137,25 +130,29 @@ def _budget_of(launch: RecordedLaunch, settings: TuneSettings) -> dict[str, floa
     return {"seconds": seconds, "evaluations": max(count, min(_LEAST_TRIALS, settings.evaluations))}
 
 
-def _minor_kernels(kernels: Sequence[Kernel]) -> set[tuple[str, str, str]]:
-    """Of each recording, those too quick to repay their tuning."""
-    shares = sorted(
-        (
-            sum(launch.share for launch in recorded.launches),
-            recorded.folder,
-            each.name,
-            each.variant,
-        )
-        for each in kernels
-        if (recorded := each.spec and each.spec.recorded)
-    )
-    totals: defaultdict[str, float] = defaultdict(float)
-    minor = set()
-    for share, folder, name, variant in shares:
-        totals[folder] += share
-        if 0 < totals[folder] <= _MINOR_SHARE:
-            minor.add((folder, name, variant))
-    return minor
+def _recorded_problems(
+    kernels: Sequence[Kernel], settings: TuneSettings
+) -> Iterator[tuple[int, Problem]]:
+    """By their kernels' places. Those too quick to repay their tuning are left out."""
+    shares: defaultdict[str, list[tuple[float, int]]] = defaultdict(list)  # by recording
+    for index, each in enumerate(kernels):
+        if recorded := each.spec and each.spec.recorded:
+            shares[recorded.folder].append((sum(it.share for it in recorded.launches), index))
+    for waiting in map(sorted, shares.values()):
+        expected = 1.0  # of the recording's time, once the slower kernels are tuned
+        while waiting:
+            is_minor = 0 < sum(share for share, _ in waiting) <= _MINOR_SHARE * expected
+            share, index = waiting.pop()
+            if not is_minor or _is_asked_for(kernels[index], settings):
+                problem = with_options(_recorded_problem(kernels[index], settings), settings)
+                expected -= share * _SAVED_BY_SPREADING * (SPREAD in problem.spec.parameters)
+                yield index, problem
+
+
+def _is_asked_for(kernel: Kernel, settings: TuneSettings) -> bool:
+    spec = kernel.spec
+    is_amended = spec and (spec.parameters or spec.rewrites or spec.replacements)
+    return kernel.name in settings.kernels or bool(is_amended)
 
 
 def _recorded_problem(kernel: Kernel, settings: TuneSettings) -> Problem:
