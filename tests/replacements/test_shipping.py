@@ -51,7 +51,8 @@ def test_a_recorded_kernels_replacement_serves_only_what_was_checked(tmp_path):
     project.write("app.py", PROGRAM)
     project.write("replacements/Pairs.CL", PAIRS)
     project.write(
-        "replacements/pairs.tune.yaml", "{parameters: {ITEMS: [2]}, global: global_x / ITEMS}"
+        "replacements/pairs.tune.yaml",
+        "{parameters: {ITEMS: [2]}, global: global_x / ITEMS, finite: true}",
     )
     project.write(
         "replacements/wrong.cl",
@@ -62,14 +63,16 @@ def test_a_recorded_kernels_replacement_serves_only_what_was_checked(tmp_path):
     project.tunesmith("record", *app, "usual", environment=VARIABLES)
 
     said = project.tunesmith("--cores", "2")
-    assert project.winner("scale")["REPLACEMENT"] == "Pairs.CL"
+    assert project.winner("scale")["REPLACEMENT"] == "Pairs.CL (if inputs are finite)"
     assert "Rejected: scale: wrong.cl at " in said
     assert "stale.cl: no recording or spec has a kernel `gone`" in said
     cases = "usual", "scalar", "grid", "alias"
     said = project.tunesmith("run", "--statistics", *app, *cases, environment=VARIABLES)
     assert "1 of 4 launches were tuned" in said
+    said = project.tunesmith("compare", "--runs", "1", *app, "usual", environment=VARIABLES)
+    assert "Waived: these gains rest on Pairs.CL (if inputs are finite)" in said
     brief = project.tunesmith("brief", "scale")
-    assert "replaced by Pairs.CL, ITEMS=2" in brief
+    assert "replaced by Pairs.CL (if inputs are finite), ITEMS=2" in brief
     assert str(SECRET)[1:] not in brief
 
     project.edit("scale.cl", "k < 3000", "k < 3001")

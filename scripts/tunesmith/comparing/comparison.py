@@ -101,6 +101,7 @@ def compare(
     kernels = kernel_times(plain, tuned, gains)
     before, after = (combined([each.profile for each in side], median) for side in (plain, tuned))
     seconds = [[each.seconds for each in side] for side in endings]
+    replacements = (withholding.entries[name].replacement for name in gains)
     comparison = Comparison(
         program=program,
         library=file_digest(results / LIBRARY),
@@ -108,6 +109,7 @@ def compare(
         kernels=tuple(kernels),
         results=found,
         withheld=tuple(withholding.added),
+        waived=_distinct([each.label for each in replacements if each and each.conditions]),
         before=before,
         after=after,
     )

@@ -9,7 +9,7 @@ from statistics import geometric_mean
 from tunesmith.headers.catalog import read_catalog
 from tunesmith.record.observations import EntryName
 from tunesmith.specs.problem import Problem
-from tunesmith.specs.replacement import chosen_in
+from tunesmith.specs.replacement import Replacement, chosen_in
 from tunesmith.storage.databases import read_database
 from tunesmith.storage.results import RESULTS
 from tunesmith.storage.withheld import Withheld, for_versions
@@ -31,11 +31,14 @@ class Entry:
     group: tuple[str, str, str, str]
 
     @property
+    def replacement(self) -> Replacement | None:
+        return chosen_in(self.problem.spec.replacements, json.loads(self.parameters))
+
+    @property
     def may_differ(self) -> bool:
         """The user has allowed that, as by a tolerance."""
-        spec = self.problem.spec
-        replacement = chosen_in(spec.replacements, json.loads(self.parameters))
-        return not spec.is_bit_for_bit or bool(replacement and replacement.tolerance)
+        replacement = self.replacement
+        return not self.problem.spec.is_bit_for_bit or bool(replacement and replacement.tolerance)
 
 
 def read_entries(results: Path) -> dict[EntryName, Entry]:

@@ -66,6 +66,7 @@ class Comparison(Model):
     kernels: tuple[KernelTimes, ...]  # the longest-running first
     results: Results
     withheld: tuple[Withheld, ...]  # by this comparison
+    waived: tuple[str, ...] = ()  # the replacements that served, if they rest on conditions
     before: TimeProfile
     after: TimeProfile
 

@@ -16,6 +16,7 @@ def comparison_text(it: Comparison) -> str:
         [
             *(_profiles(it), "", _kernels(it), "", _wall(it.wall)),
             *result_sentences(it.results),
+            *(f"Waived: these gains rest on {label}." for label in it.waived),
             *_idle(it),
             *_withheld(it),
         ]
