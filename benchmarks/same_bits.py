@@ -56,7 +56,8 @@ def random_kernels(seeds: range, sizes: int, folder: Path) -> list[Command]:
     (folder / "kernels.json").write_text(json.dumps([*map(random_kernel, seeds)]))
     program = sys.executable, HELPERS / "launch_random_kernels.py"
     recorded, *others = ("x".join(map(str, size)) for size in SIZES[: sizes + 1])
-    return [(*program, SCALES[0], recorded), (*program, ",".join(SCALES), *others)]
+    thrice = ",".join(SCALES[:1] * 3)  # a first launch may include a build
+    return [(*program, thrice, recorded), (*program, ",".join(SCALES), *others)]
 
 
 def polybench_program(kernels: Path, sizes: int, folder: Path) -> list[Command]:
@@ -86,7 +87,8 @@ def measure(commands: list[Command], folder: Path, asked: argparse.Namespace) ->
     locks = {"TUNESMITH_LOCK_DIR": str(folder)}  # other projects may disturb its timings freely
     tune(folder, asked.device, budget, max(usable_cores() // asked.jobs, 1), **locks)
     with read_database(folder / "results/defaults.db", RESULTS) as defaults:
-        kernels = defaults.execute("SELECT count(*) FROM kernels").fetchone()[0]
+        named = "SELECT count(*) FROM (SELECT kernel FROM kernels UNION SELECT kernel FROM skipped)"
+        kernels = defaults.execute(named).fetchone()[0]
         gains = "SELECT count(DISTINCT version) FROM best WHERE parameters != baseline"
         counts = Counter({"kernels": kernels, "with a gain": defaults.execute(gains).fetchone()[0]})
     with ThreadPoolExecutor(2) as threads:
