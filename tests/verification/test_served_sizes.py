@@ -99,6 +99,7 @@ def project(tmp_path_factory):
         parameters={"MODE": [0, 1]},
         sizes=[{"w": 64, "h": 64}],
         arguments={"x": {"count": "w * h"}, "y": {"count": "w * h"}},
+        local=[1, 1],
         **{"global": ["w", "h"]},
     )
     for sizes in ([TUNED, ODD], [TUNED]):
