@@ -16,7 +16,7 @@ from tunesmith.specs.user_files import UserFile
 
 PAGES = sorted(ROOT.glob("docs/*.md"))
 # tunesmith fills these in itself.
-NOT_WRITTEN_BY_USERS = {"replacements", "recorded", "rewriting"}
+NOT_WRITTEN_BY_USERS = {"replacements", "recorded", "same_as", "rewriting"}
 
 
 def code_in(*pages):
