@@ -63,7 +63,7 @@ def test_a_stencil_leaves_its_border_alone(tune):
     now = RANDOM.random((20, 30), np.float32)
     spec = {"kernel": "relax", "parameters": {"X": [8, 24], "Y": [1, 8]}, "reference": relax}
     spec |= {"global": ["round_up(w, X)", "round_up(h, Y)"], "local": ["X", "Y"]}
-    result = tune(code, spec, arguments={"next": now, "now": now, "w": 30, "h": 20})
+    result = tune(code, spec, arguments={"next": now.copy(), "now": now, "w": 30, "h": 20})
     assert statuses(result) == {"ok"}
 
 

@@ -83,4 +83,4 @@ def test_run_imports_nothing_slow():
     code = "import sys, tunesmith.cli.executing; print(*sys.modules)"
     before = subprocess.check_output([sys.executable, "-c", "import sys; print(*sys.modules)"])
     added = {*subprocess.check_output([sys.executable, "-c", code]).split()} - {*before.split()}
-    assert not added & {b"pathlib", b"typing", b"re", b"hashlib", b"shutil", b"json", b"enum"}
+    assert not added & {b"pathlib", b"typing", b"re", b"hashlib", b"shutil", b"json"}

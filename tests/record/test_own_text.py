@@ -22,7 +22,8 @@ for kernel in (program.line, program.quoted):
 
 
 def test_a_kernel_that_extraction_changes_is_left_alone(tmp_path):
-    project = Project(tmp_path, sources={"mine": {"path": "recordings"}}, tune={"evaluations": 2})
+    tune = {"evaluations": 2, "kernels": {"line": {}, "quoted": {}}}  # however small their share
+    project = Project(tmp_path, sources={"mine": {"path": "recordings"}}, tune=tune)
     project.write("app.py", PROGRAM)
     project.tunesmith("record", "--", sys.executable, "app.py")
     printed = project.tunesmith("--cores", "2", "results/tuning/cpu/mine.db")
