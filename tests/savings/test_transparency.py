@@ -74,6 +74,17 @@ def test_random_calls(random_calls):
     check_random_calls(random_calls, 0, 4, 100, "turns", library=saving())
 
 
+def test_a_program_that_moves_little_pins_nothing(random_calls):
+    def staged(after):
+        environment = saving(savings=f"{EVERYTHING},after={after}")
+        _, [counts] = transcript_and_counts(
+            random_calls, 0, 1, 100, "turns", environment=environment
+        )
+        return int(re.search(r"(\d+) transfers", counts)[1])
+
+    assert staged(0) > staged(100_000) > staged(1 << 30) == 0
+
+
 @pytest.mark.parametrize("savings", ["off", "buffers=yes", "threds=2", "threads=2,piece=0"])
 def test_savings_are_off_when_asked_or_misspelt(random_calls, savings):
     environment = saving(savings=savings)

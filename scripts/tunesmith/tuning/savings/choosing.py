@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tunesmith.opencl.host_workloads import Direction, HostWorkloads
 
 _KIB, _MIB = 1 << 10, 1 << 20
+_PIECES_BEFORE_PINNING = 16  # pinning four costs about as much as staging twice this many saves
 _ROUNDS = 5
 _LEAST_GAIN = 1.15
 _LEAST_BUILD_SAVING_MS = 5
@@ -101,7 +102,8 @@ class Chooser:
                 for size in (_SIZES[0], threshold)
             )
             chosen[name] = int(large.gains and not small.loses)
-        return _choice(chosen, self._compare(self._round_trip, chosen))
+        after = {"after": _PIECES_BEFORE_PINNING * chosen["piece"]}
+        return _choice(chosen | after, self._compare(self._round_trip, chosen))
 
     def _round_trip(self) -> float:
         directions: tuple[Direction, ...] = ("write", "read", "fresh read")

@@ -22,7 +22,7 @@ constexpr std::pair<std::string_view, size_t Savings::*> savings_by_name[] = {
     {"queues", &Savings::queues},   {"threads", &Savings::threads},
     {"piece", &Savings::piece},     {"threshold", &Savings::threshold},
     {"stream", &Savings::stream},   {"nonblocking", &Savings::nonblocking},
-    {"uploads", &Savings::uploads},
+    {"uploads", &Savings::uploads}, {"after", &Savings::after},
 };
 
 bool assign_saving(Savings& savings, std::string_view assignment) {

@@ -13,6 +13,7 @@ struct Savings {
   size_t threads = 0;          // that copy through pinned memory; 0 leaves transfers to the driver
   size_t piece = 4 << 20;      // the bytes of each command of a staged transfer
   size_t threshold = 1 << 20;  // the bytes of the smallest staged transfer
+  size_t after = 0;            // the bytes of such transfers that go to the driver before any is
   size_t stream = 0;           // fill the pinned memory with stores that go past the caches
   size_t nonblocking = 0;      // stage calls that need not block too, if their queue is idle
   size_t uploads = 0;          // stage CL_MEM_COPY_HOST_PTR too

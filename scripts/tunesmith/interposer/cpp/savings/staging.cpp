@@ -72,6 +72,7 @@ struct StagingState {
   std::atomic<bool> is_taken{false};  // one transfer at a time has the threads
   std::atomic<cl_command_queue> queue{nullptr};
   std::recursive_mutex enqueueing;  // some drivers run callbacks within an enqueue
+  std::atomic<std::uint64_t> large_bytes{0};
   Pipeline* pipeline = nullptr;
   std::atomic<unsigned> calls[61] = {};  // that are under way, by a hash of their queue
 
@@ -231,6 +232,11 @@ bool can_start(cl_command_queue queue, const CommandOptions& options) {
 }
 
 }  // namespace
+
+bool is_worth_staging(const Savings& savings, size_t bytes) {
+  if (!savings.threads || bytes < std::max<size_t>(savings.threshold, 1)) return false;
+  return (per_process<StagingState>().large_bytes += bytes) > savings.after;
+}
 
 bool stage(const Transfer& transfer, WatchedContext& context, cl_command_queue queue,
            const Savings& savings, const CommandOptions& options) {

@@ -24,6 +24,9 @@ struct CommandOptions {
   cl_event* event;
 };
 
+/// Pinning memory takes milliseconds, which a program that moves little would never win back.
+bool is_worth_staging(const Savings& savings, size_t bytes);
+
 /// Returns false if the driver should get the program's own call.
 /// Precondition: the queue is in order, the region is valid, and the caller holds a CallOnQueue.
 bool stage(const Transfer& transfer, WatchedContext& context, cl_command_queue queue,

@@ -25,8 +25,8 @@ bool try_staging(cl_command_queue handle, cl_mem memory, const void* host, doubl
   const auto queue = host ? watched(handle) : nullptr;
   if (!queue || !queue->is_in_order) return false;
   const Savings& savings = *queue->savings;
-  if (!savings.threads || bytes < std::max<size_t>(savings.threshold, 1) || bytes > largest_size ||
-      (!options.is_blocking && !savings.nonblocking) || is_driver_memory(host)) {
+  if (bytes > largest_size || (!options.is_blocking && !savings.nonblocking) ||
+      !is_worth_staging(savings, static_cast<size_t>(bytes)) || is_driver_memory(host)) {
     return false;
   }
   const auto flags = memory_info<cl_mem_flags>(memory, CL_MEM_FLAGS);

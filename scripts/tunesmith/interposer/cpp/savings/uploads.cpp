@@ -22,7 +22,7 @@ cl_mem create_by_upload(cl_context owner, cl_mem_flags flags, size_t bytes, void
       host && (flags & ~allowed) == CL_MEM_COPY_HOST_PTR ? watched(owner) : nullptr;
   if (!context || context->devices.size() > 1 || is_in_program_callback()) return nullptr;
   const Savings& savings = *context->savings;
-  if (!savings.threads || !savings.uploads || bytes < savings.threshold || is_driver_memory(host))
+  if (!savings.uploads || !is_worth_staging(savings, bytes) || is_driver_memory(host))
     return nullptr;
   const auto own = own_queue_of(*context);
   const cl_mem buffer = own ? create_buffer_to_overwrite(context, flags & allowed, bytes) : nullptr;
