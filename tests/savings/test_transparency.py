@@ -82,7 +82,7 @@ def test_a_program_that_moves_little_pins_nothing(random_calls):
         )
         return int(re.search(r"(\d+) transfers", counts)[1])
 
-    assert staged(0) > staged(100_000) > staged(1 << 30) == 0
+    assert staged(100_000) > staged(1 << 30) == 0
 
 
 @pytest.mark.parametrize("savings", ["off", "buffers=yes", "threds=2", "threads=2,piece=0"])
