@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tunesmith.api.session import shared_server
+from tunesmith.rewrites.tree import NotRewritable
 from tunesmith.syntax.isolation import parse_with
 from tunesmith.syntax.limits import RefusedError
 
@@ -28,3 +29,9 @@ def test_a_parser_that_dies_is_a_refusal_and_the_next_one_works():
     with pytest.raises(RefusedError, match="crashed"):
         parse_with("os:abort")
     assert parse_with("os.path:basename", "a/b") == "b"
+
+
+def test_a_parsers_own_error_keeps_its_type():
+    shared_server()
+    with pytest.raises(NotRewritable, match="does not compile"):
+        parse_with("tunesmith.rewrites.parsing:read_kernel", "kernel void k() { no; }", [], "k")

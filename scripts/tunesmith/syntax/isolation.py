@@ -41,5 +41,8 @@ def parse_with(function: str, *arguments: object) -> Any:
 
 class _Parser:
     def call(self, function: str, arguments: tuple[object, ...]) -> object:
-        with deadline(_SECONDS):
-            return resolve_name(function)(*arguments)
+        try:
+            with deadline(_SECONDS):
+                return resolve_name(function)(*arguments)
+        except Exception as error:  # returned, it reaches the caller with its own type
+            return error
