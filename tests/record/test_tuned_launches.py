@@ -92,6 +92,8 @@ def test_a_form_is_loaded_only_where_it_saves_more_than_it_costs(place):
     assert place.run_tuned(library, "plain") == {"plain": 5 + CONSTANTS}
     del place.environment["TUNESMITH_LOAD_ALL"]
     assert place.run_tuned(library, "plain") == {"plain": 5 + CONSTANTS}
+    place.environment["XDG_CACHE_HOME"] = str(place.folder / "empty")
+    assert place.run_tuned(library, "plain", "repeated") == {"plain": 5, "repeated": 5 + CONSTANTS}
 
 
 @pytest.mark.slow

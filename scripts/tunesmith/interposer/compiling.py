@@ -22,6 +22,8 @@ _PACKAGE = Path(__file__).parents[1]
 _SOURCES = Path(__file__).parent / "cpp"
 _SHARED = "shared_cpp"
 _COMMON_FLAGS = ("-std=c++17", "-fPIC", "-pthread", f"-I{_SOURCES}", f"-I{_PACKAGE / _SHARED}")
+# -O2 is slower to compile, and its tail calls would change where dlsym's RTLD_NEXT begins.
+_OPTIMISATION = ("-O1", "-fno-semantic-interposition")
 _INCLUDED_PART = re.compile(r'^#include "(\w+)/', re.MULTILINE)
 
 # Each part is a folder, and is compiled as one unit.
@@ -90,7 +92,19 @@ def _link(steps: Sequence[Callable[[], Path]], target: Path, flags: Sequence[str
 def _compile(files: Sequence[Path], output: Path, flags: Sequence[str]) -> Path:
     """As one unit, since most of the time goes to the standard library's headers."""
     includes = [word for file in files for word in ("-include", str(file))]
-    _run([*_COMMON_FLAGS, "-O1", *flags, *includes, "-xc++", "-c", os.devnull, "-o", str(output)])
+    _run(
+        [
+            *_COMMON_FLAGS,
+            *_OPTIMISATION,
+            *flags,
+            *includes,
+            "-xc++",
+            "-c",
+            os.devnull,
+            "-o",
+            str(output),
+        ]
+    )
     return output
 
 

@@ -191,6 +191,9 @@ int play(const char* scene) {
     CALL(clGetCommandQueueInfo)(queue, CL_QUEUE_PROPERTIES, sizeof flags, &flags, nullptr);
     return static_cast<int>(flags);
   }
+  if (is("repeated")) {
+    for (int i = 0; i < 200; ++i) it.launch();
+  }
   if (is("growing")) {
     for (it.global = 1; it.global < 10000; ++it.global) it.launch();
   }

@@ -7,8 +7,6 @@
 namespace interposer {
 namespace {
 
-thread_local Position position = past_all_handlers;
-
 class Chain {
  public:
   struct Link {
@@ -17,7 +15,7 @@ class Chain {
   };
 
   static const Chain& instance() {
-    static const Chain& only = *new Chain(handlers());
+    static const Chain only;  // it has no destructor, since exit handlers call OpenCL
     return only;
   }
 
@@ -26,8 +24,10 @@ class Chain {
   }
 
  private:
-  explicit Chain(const std::vector<Handler*>& all)
-      : length_(all.size()), links_(new Link[dispatch_entries * length_]) {
+  [[gnu::cold, gnu::noinline]] Chain() {
+    const std::vector<Handler*> all = handlers();
+    length_ = all.size();
+    links_ = new Link[dispatch_entries * length_];
     for (Position index = 0; index < length_; ++index) {
       Hooks hooks;
       all[index](hooks);
@@ -58,17 +58,10 @@ void* function_after_chain(std::size_t slot) {
 
 bool is_hooked(std::size_t slot) { return Chain::instance().next(slot, 0).hook; }
 
-Position current_position() { return position; }
-
-MovedTo::MovedTo(Position target) : before_(position) { position = target; }
-MovedTo::~MovedTo() { position = before_; }
-
-NextLink::NextLink(std::size_t slot) : before_(position) {
+NextLink::NextLink(std::size_t slot) : before_(thread_position) {
   const Chain::Link link = Chain::instance().next(slot, before_);
   function = link.hook ? link.hook : function_after_chain(slot);
-  position = link.position;
+  thread_position = link.position;
 }
-
-NextLink::~NextLink() { position = before_; }
 
 }  // namespace interposer

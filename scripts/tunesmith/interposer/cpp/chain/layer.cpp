@@ -8,17 +8,6 @@
 #include "loader.hpp"
 
 namespace interposer {
-namespace {
-
-// A copy, since one of a process's loaders may end before the others. Any of them serves all
-// objects, because each object carries its driver's table.
-std::atomic<void*> next_layer[dispatch_entries];
-
-}  // namespace
-
-void* next_layer_function(std::size_t slot) {
-  return next_layer[slot].load(std::memory_order_acquire);
-}
 
 extern "C" cl_int clGetLayerInfo(cl_uint what, size_t room, void* answer, size_t* size) {
   constexpr cl_uint layer_api_version = 0x4240, version = 100;

@@ -41,25 +41,16 @@ void* keep_loaded(void* function) {
   return dladdr(function, &place) ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
 }
 
-void* loader_function(std::size_t slot) {
-  static std::atomic<void*> known[dispatch_entries];
-  void* function = known[slot].load(std::memory_order_acquire);
-  if (function) return function;
-  function = next_dlsym()(RTLD_NEXT, function_names[slot]);
+void* find_loader_function(std::size_t slot) {
+  void* function = next_dlsym()(RTLD_NEXT, function_names[slot]);
   if (function) {
     keep_loaded(function);
   } else if (void* const loader = opened_loader()) {
     function = next_dlsym()(loader, function_names[slot]);
   }
   dlerror();  // or the program would take our failures for its own
-  known[slot].store(function, std::memory_order_release);
+  loader_functions[slot].store(function, std::memory_order_release);
   return function;
-}
-
-bool depends_on_loader(std::size_t slot) {
-  return (slot <= slot_of<clCreateContextFromType> && slot != slot_of<clGetDeviceInfo>) ||
-         slot == slot_of<clGetExtensionFunctionAddress> ||
-         slot == slot_of<clGetExtensionFunctionAddressForPlatform>;
 }
 
 void* loader_function_for(const void* caller, std::size_t slot) {

@@ -12,14 +12,20 @@ inline constexpr std::size_t dispatch_entries = 149;  // as of OpenCL 3.0
 using Position = unsigned char;
 inline constexpr Position past_all_handlers = 31;
 
-Position current_position();
+/// Every call reads this several times, so it is reached without a call into the dynamic linker.
+/// As a layer, the library takes its few thread-local bytes from the C library's reserve for that.
+[[gnu::tls_model("initial-exec")]] inline thread_local Position thread_position = past_all_handlers;
+
+inline Position current_position() { return thread_position; }
 
 /// Moves this thread until the end of the scope. Without an argument, calls go to the driver.
 class MovedTo {
  public:
-  explicit MovedTo(Position position = past_all_handlers);
+  explicit MovedTo(Position position = past_all_handlers) : before_(thread_position) {
+    thread_position = position;
+  }
   MovedTo(const MovedTo&) = delete;
-  ~MovedTo();
+  ~MovedTo() { thread_position = before_; }
 
  private:
   Position before_;
@@ -30,7 +36,7 @@ class NextLink {
  public:
   explicit NextLink(std::size_t slot);
   NextLink(const NextLink&) = delete;
-  ~NextLink();
+  ~NextLink() { thread_position = before_; }
 
   void* function;  // null without a loader
 

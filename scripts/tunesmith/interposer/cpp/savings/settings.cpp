@@ -106,6 +106,13 @@ bool is_ever_on(size_t Savings::* saving) {
                      [&](const SavingsEntry& each) { return each.savings.*saving; });
 }
 
+bool is_ever_staged(double bytes) {
+  for (const SavingsEntry& each : savings_entries()) {
+    if (each.savings.threads && bytes >= each.savings.threshold) return true;
+  }
+  return false;
+}
+
 /// For the step that measures. It changes what TUNESMITH_SAVINGS has forced, also in the contexts
 /// that exist. A saving that the variable left off stays off.
 /// Precondition: no other thread is in an OpenCL call.

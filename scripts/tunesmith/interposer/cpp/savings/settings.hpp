@@ -24,4 +24,7 @@ const Savings& savings_for(cl_device_id device);
 /// Whether any device could get this saving. It does not call OpenCL, so an installer may ask.
 bool is_ever_on(size_t Savings::* saving);
 
+/// Whether a transfer of this size is large enough on any device. It takes no lock.
+bool is_ever_staged(double bytes);
+
 }  // namespace interposer

@@ -22,7 +22,7 @@ T memory_info(cl_mem memory, cl_uint what) {
 template <class Describe>
 bool try_staging(cl_command_queue handle, cl_mem memory, const void* host, double bytes,
                  const CommandOptions& options, Describe describe) {
-  const auto queue = host ? watched(handle) : nullptr;
+  const auto queue = host && is_ever_staged(bytes) ? watched(handle) : nullptr;
   if (!queue || !queue->is_in_order) return false;
   const Savings& savings = *queue->savings;
   if (bytes > largest_size || (!options.is_blocking && !savings.nonblocking) ||

@@ -23,6 +23,7 @@ void add_kernel(cl_kernel kernel, std::shared_ptr<const Build> build,
   clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr);
   state->arguments.resize(count);
   if (original) {
+    state->lasting_reason = original->lasting_reason.load();
     state->arguments = original->arguments;
     state->version = original->version;
     state->has_exec_info = original->has_exec_info;
@@ -53,10 +54,10 @@ cl_kernel clone_kernel(cl_kernel original, cl_int* error) {
   return kernel;
 }
 
-void note_argument(cl_kernel kernel, cl_uint index, KernelArgument::Kind kind, size_t size,
-                   std::string_view bytes) {
+inline void note_argument(cl_kernel kernel, cl_uint index, KernelArgument::Kind kind, size_t size,
+                          std::string_view bytes) {
   KernelObject* const state = Kernels::instance().find(kernel);
-  if (!state || index >= state->arguments.size()) return;
+  if (!state || state->lasting_reason || index >= state->arguments.size()) return;
   KernelArgument& argument = state->arguments[index];
   const std::uint64_t releases = size == sizeof(cl_mem) ? handle_releases.load() : 0;
   const bool same = argument.kind == kind && argument.size == size && argument.bytes == bytes;

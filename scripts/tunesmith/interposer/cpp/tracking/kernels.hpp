@@ -35,6 +35,8 @@ struct KernelArgument {
 };
 
 struct KernelObject {
+  /// Why all of its launches pass through. Once that is set, its arguments are not followed.
+  std::atomic<const char*> lasting_reason{nullptr};
   std::shared_ptr<const Build> build;
   std::string name;
   std::vector<KernelArgument> arguments;

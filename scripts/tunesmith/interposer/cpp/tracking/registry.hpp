@@ -4,6 +4,7 @@
 #include <CL/cl.h>
 
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
@@ -26,10 +27,16 @@ class Registry {
     entry.state.swap(state);
     entry.references = 1;
     was_used_ = true;
+    Shortcut& shortcut = shortcut_of(object);
+    if (shortcut.object && shortcut.object != object) return;
+    shortcut.state = entry.state.get();
+    shortcut.object = object;
   }
 
   /// Valid while the caller holds the object.
   State* find(Object object) {
+    const Shortcut& shortcut = shortcut_of(object);
+    if (object && shortcut.object == object) return shortcut.state;
     return with_entry(object, [](auto found) { return found->second.state.get(); });
   }
 
@@ -58,7 +65,11 @@ class Registry {
   /// Call it first: once the object is released, another thread may get a new one at its address.
   std::shared_ptr<State> drop_reference(Object object) {
     return with_entry(object, [&](auto found) {
-      return --found->second.references ? nullptr : entries_.extract(found).mapped().state;
+      if (--found->second.references) return std::shared_ptr<State>();
+      if (Shortcut& shortcut = shortcut_of(object); shortcut.object == object) {
+        shortcut.object = nullptr;
+      }
+      return entries_.extract(found).mapped().state;
     });
   }
 
@@ -80,6 +91,20 @@ class Registry {
     unsigned references;
   };
 
+  /// Lets `find` do without the lock. An object keeps its shortcut until its last release, so it
+  /// cannot change under a caller who holds the object. One whose place is taken has none.
+  struct Shortcut {
+    std::atomic<Object> object{nullptr};
+    std::atomic<State*> state{nullptr};
+  };
+  static constexpr int shortcut_bits = 9;
+
+  Shortcut& shortcut_of(Object object) {
+    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;  // spreads aligned addresses
+    const std::uint64_t hash = reinterpret_cast<std::uintptr_t>(object) * golden_ratio;
+    return shortcuts_[hash >> (64 - shortcut_bits)];
+  }
+
   template <class Action>
   auto with_entry(Object object, Action action) {
     using Result = decltype(action(entries_.begin()));
@@ -92,6 +117,7 @@ class Registry {
   std::atomic<bool> was_used_{false};
   std::mutex mutex_;
   std::unordered_map<Object, Entry> entries_;
+  Shortcut shortcuts_[1 << shortcut_bits];
 };
 
 }  // namespace interposer

@@ -1,6 +1,7 @@
 #include "decisions.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "chain/callbacks.hpp"
 #include "withheld.hpp"
@@ -16,6 +17,57 @@ std::array<std::size_t, 11> grid_of(const LaunchCall& call) {
     grid[8 + i] = call.offset ? call.offset[i] : 0;
   }
   return grid;
+}
+
+double items_of(const LaunchCall& call) {
+  double items = 1;
+  for (cl_uint i = 0; i < call.dimensions; ++i) items *= static_cast<double>(call.global[i]);
+  return items;
+}
+
+cl_device_id device_of(cl_command_queue queue, KernelNotes& notes) {
+  const std::uint64_t changes = queue_changes;
+  if (notes.queue == queue && notes.queue_changes == changes && notes.device) return notes.device;
+  notes.queue = queue;
+  notes.queue_changes = changes;
+  cl_device_id device = nullptr;
+  clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, nullptr);
+  return device;
+}
+
+/// Those that a lookup may read: the sizes, and all of which some form assumes anything.
+std::vector<std::uint32_t> deciding_arguments(project::Span<project::Recording> recordings) {
+  using project::detail::Assumption;
+  constexpr std::uint32_t first_argument = 6;  // its place, after the global and the local sizes
+  std::set<std::uint32_t> found;
+  for (const project::Recording& each : recordings) {
+    for (const auto& size : each.kernel->sizes) {
+      if (size.place >= first_argument) found.insert(size.place - first_argument);
+    }
+    for (const auto& recipe : each.kernel->tables.recipes) {
+      for (const Assumption& assumed : recipe.assumptions) {
+        if (assumed.kind != Assumption::no_offset) found.insert(assumed.argument);
+        if (assumed.kind == Assumption::disjoint) found.insert(assumed.other);
+      }
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
+bool has_new_facts(const KernelNotes& notes, const KernelObject& kernel) {
+  if (notes.version == kernel.version) return false;
+  for (const std::uint32_t i : notes.deciding) {
+    if (i < kernel.arguments.size() && kernel.arguments[i].version > notes.version) return true;
+  }
+  return false;
+}
+
+/// Counts the launch for each form that it waits for.
+bool is_better_form_due(const Decision& decision, const LaunchCall& call) {
+  for (Variant* const each : decision.awaited) {
+    if (each->is_worth_loading(items_of(call))) return true;
+  }
+  return false;
 }
 
 void update_arguments(KernelNotes& notes, const KernelObject& kernel) {
@@ -71,18 +123,18 @@ const char* why_untuned(std::string_view program, std::string_view name) {
 /// Null once it can be launched. `decision` learns if a later launch may fare better.
 const char* obstacle_to(Variant& variant, const ProgramNotes& program, const LaunchCall& call,
                         Decision& decision) {
-  double items = 1;
-  for (cl_uint i = 0; i < call.dimensions; ++i) items *= static_cast<double>(call.global[i]);
   const char* delay = nullptr;
-  if (!variant.is_worth_loading(items)) {
+  if (!variant.is_worth_loading(items_of(call))) {
     delay = variant.is_cached() ? "its tuned form takes longer to load than it would save"
                                 : "its tuned form takes longer to compile than it would save; "
                                   "run once with TUNESMITH_LOAD_ALL=1";
   } else if (!variant.is_loaded() && is_in_program_callback()) {
     delay = "it was launched from a callback, where its tuned form cannot be loaded";
   }
-  decision.is_provisional |= delay != nullptr;
-  if (delay) return delay;
+  if (delay) {
+    decision.awaited.push_back(&variant);
+    return delay;
+  }
   variant.load(program.context.get());
   return variant.kernel.get() ? nullptr : "its tuned form does not build here";
 }
@@ -148,21 +200,20 @@ std::shared_ptr<KernelNotes> new_notes(cl_kernel object, const KernelObject& ker
   notes->program = notes_of(program, *kernel.build);
   if (!notes->program) notes->reason = "the driver did not describe its program";
   notes->serial = ++serials;
+  notes->deciding = deciding_arguments(notes->recordings);
   notes->passed.resize(kernel.arguments.size());
   return notes;
 }
 
 const Decision& decide(KernelObject& kernel, const LaunchCall& call) {
   KernelNotes& notes = *kernel.notes;
-  cl_device_id device = nullptr;
-  clGetCommandQueueInfo(call.queue, CL_QUEUE_DEVICE, sizeof device, &device, nullptr);
+  const cl_device_id device = device_of(call.queue, notes);
   const auto grid = grid_of(call);
-  if (notes.version == kernel.version && notes.device == device && notes.grid == grid &&
-      !notes.decision.is_provisional) {
-    return notes.decision;
-  }
+  const bool is_alike =
+      notes.device == device && notes.grid == grid && !has_new_facts(notes, kernel);
   if (notes.device != device) update_device(notes, call.kernel, device);
-  update_arguments(notes, kernel);
+  if (notes.version != kernel.version) update_arguments(notes, kernel);
+  if (is_alike && !is_better_form_due(notes.decision, call)) return notes.decision;
   notes.grid = grid;
   try {
     return notes.decision = look_up(notes, *kernel.build, call);

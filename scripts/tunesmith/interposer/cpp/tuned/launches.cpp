@@ -12,6 +12,7 @@ namespace {
 /// Sets only those that have changed.
 bool hand_over_arguments(const KernelObject& kernel, Variant& variant) {
   const std::uint64_t since = variant.owner == kernel.notes->serial ? variant.version : 0;
+  if (since == kernel.version) return true;
   variant.owner = 0;
   for (cl_uint i = 0; i < kernel.arguments.size(); ++i) {
     if (kernel.arguments[i].version <= since) continue;
@@ -27,9 +28,10 @@ bool hand_over_arguments(const KernelObject& kernel, Variant& variant) {
 const char* enqueue_tuned(KernelObject& kernel, LaunchCall call) {
   if (kernel.build->doubt) return kernel.build->doubt;
   if (!call.is_well_formed()) return "the call is invalid, or its grid is empty";
+  if (const char* const reason = kernel.lasting_reason) return reason;
   const std::lock_guard own(kernel.launching);
   if (!kernel.notes) kernel.notes = new_notes(call.kernel, kernel);
-  if (kernel.notes->reason) return kernel.notes->reason;
+  if (kernel.notes->reason) return kernel.lasting_reason = kernel.notes->reason;
   if (const char* const doubt = kernel.doubt()) return doubt;
   const Decision& decision = decide(kernel, call);
   if (decision.reason) return decision.reason;
@@ -66,12 +68,18 @@ cl_int counted_release(Object object) {
   return Release(object);
 }
 
+struct QueueChange {
+  explicit QueueChange(std::size_t) { ++queue_changes; }
+};
+
 }  // namespace
 
 void launch_tuned_forms(Hooks& hooks) {
   hooks.add<clEnqueueNDRangeKernel>(enqueue_grid);
   hooks.add<clReleaseMemObject>(counted_release<cl_mem, clReleaseMemObject>);
   hooks.add<clReleaseSampler>(counted_release<cl_sampler, clReleaseSampler>);
+  hooks.guard<QueueChange, clCreateCommandQueue, clCreateCommandQueueWithProperties,
+              clReleaseCommandQueue>();
 }
 
 }  // namespace interposer
