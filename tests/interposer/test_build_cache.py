@@ -8,12 +8,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from cpp_programs import needs_icd_header
 from cpp_toolchain import compile_program
 
 import tunesmith.interposer
 from tunesmith.interposer.compiling import untuned_library
 from tunesmith.interposer.environment import with_interposer
 from tunesmith.opencl.drivers import program_environment
+
+pytestmark = needs_icd_header
 
 PROGRAMS = Path(__file__).parent / "programs"
 SOURCE = """#include "factor.h"

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from cpp_programs import needs_icd_header
 from cpp_toolchain import OPENCL_INCLUDE, compile_program
 
 import tunesmith.interposer
@@ -10,6 +11,7 @@ import tunesmith.interposer
 OURS = Path(tunesmith.interposer.__file__).parent / "cpp" / "CL"
 
 
+@needs_icd_header
 def test_constants_signatures_and_slots_are_those_of_khronos(tmp_path):
     constants = re.findall(r"#define (CL_\w+) (.+)", (OURS / "constants.h").read_text())
     assert constants
