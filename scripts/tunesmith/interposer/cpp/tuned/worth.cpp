@@ -14,7 +14,7 @@ namespace {
 constexpr KernelFacts kernel_facts[] = {TUNESMITH_KERNEL_FACTS{}};
 
 // Typical of small kernels on Intel's CPU runtime and on NVIDIA's driver.
-constexpr double cpu_load_ms = 1, gpu_load_ms = 3, compile_ms = 300;
+constexpr double load_ms = 3, compile_ms = 300;
 constexpr double allowance_ms = 6;
 
 }  // namespace
@@ -35,10 +35,7 @@ double expected_saving_ms(const KernelFacts* facts, double items, double items_s
   return facts->saved_ms / facts->items * std::max(items * facts->launches, items_so_far);
 }
 
-double cost_ms(project::DeviceType type, bool is_cached) {
-  if (!is_cached) return compile_ms;
-  return type == project::DeviceType::cpu ? cpu_load_ms : gpu_load_ms;
-}
+double cost_ms(bool is_cached) { return is_cached ? load_ms : compile_ms; }
 
 bool spend_allowance(double cost) {
   static std::mutex mutex;
