@@ -80,7 +80,8 @@ def test_time_in_a_read_that_waits_for_a_kernel_is_no_transfer(place):
     recording = place.record("spin", "sleep")
     seconds = time.perf_counter() - start
     profile = read_observation(recording.folder / OBSERVATIONS, seconds, 0).profile
-    assert profile.waiting > profile.transfers and profile.waiting <= recording.device_ms / 1e3
+    assert profile.waiting > profile.transfers
+    assert round(profile.waiting * 1e9) <= round(recording.device_ms * 1e6)
     assert profile.own_work >= 0.3 and min(profile.starting, profile.building) > 0
     assert profile.total < seconds
 
