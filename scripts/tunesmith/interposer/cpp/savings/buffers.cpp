@@ -6,6 +6,7 @@
 #include "buffer_pool.hpp"
 #include "chain/hooks.hpp"
 #include "counts.hpp"
+#include "derived_memory.hpp"
 #include "per_process.hpp"
 #include "tracking/registry.hpp"
 
@@ -208,20 +209,7 @@ void reuse_buffers(Hooks& hooks) {
       return clCreateBufferWithProperties(owner, properties, flags, bytes, host, error);
     });
   });
-  hooks.add<clCreateSubBuffer>([](cl_mem parent, auto... rest) {
-    return count_other_memory(clCreateSubBuffer(parent, rest...), parent);
-  });
-  hooks.add<clCreateImage>(
-      [](cl_context owner, cl_mem_flags flags, auto format, auto shape, auto... rest) {
-        const cl_mem image = clCreateImage(owner, flags, format, shape, rest...);
-        return count_other_memory(image, image ? shape->buffer : nullptr);
-      });
-  hooks.add<clCreateImageWithProperties>([](cl_context owner, auto properties, cl_mem_flags flags,
-                                            auto format, auto shape, auto... rest) {
-    const cl_mem image =
-        clCreateImageWithProperties(owner, properties, flags, format, shape, rest...);
-    return count_other_memory(image, image ? shape->buffer : nullptr);
-  });
+  follow_derived_memory<count_other_memory>(hooks);
   hooks.add<clCreateImage2D>(
       [](auto... all) { return count_other_memory(clCreateImage2D(all...), nullptr); });
   hooks.add<clCreateImage3D>(

@@ -2,6 +2,7 @@
 // Its flags, and those of the objects that inherit them, show what the program asked for.
 #include "buffers.hpp"
 #include "chain/hooks.hpp"
+#include "derived_memory.hpp"
 #include "driver_memory.hpp"
 #include "per_process.hpp"
 #include "tracking/registry.hpp"
@@ -74,20 +75,7 @@ void stage_uploads(Hooks& hooks) {
         const cl_mem buffer = properties ? nullptr : create_by_upload(owner, rest...);
         return buffer ? buffer : clCreateBufferWithProperties(owner, properties, rest...);
       });
-  hooks.add<clCreateSubBuffer>([](cl_mem parent, auto... rest) {
-    return inherit_upload(clCreateSubBuffer(parent, rest...), parent);
-  });
-  hooks.add<clCreateImage>(
-      [](cl_context owner, cl_mem_flags flags, auto format, auto shape, auto... rest) {
-        const cl_mem image = clCreateImage(owner, flags, format, shape, rest...);
-        return inherit_upload(image, image ? shape->buffer : nullptr);
-      });
-  hooks.add<clCreateImageWithProperties>([](cl_context owner, auto properties, cl_mem_flags flags,
-                                            auto format, auto shape, auto... rest) {
-    const cl_mem image =
-        clCreateImageWithProperties(owner, properties, flags, format, shape, rest...);
-    return inherit_upload(image, image ? shape->buffer : nullptr);
-  });
+  follow_derived_memory<inherit_upload>(hooks);
   hooks.add<clGetMemObjectInfo>(get_uploaded_memory_info);
   hooks.add<clRetainMemObject>([](cl_mem memory) {
     uploaded_memories().add_reference(memory);
