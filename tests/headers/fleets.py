@@ -20,6 +20,7 @@ from tunesmith.specs.spec import Spec
 from tunesmith.storage.corpus import CORPUS
 from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import LEVELS, RESULTS
+from tunesmith.tuning.verification import check_history
 
 PROGRAMS = Path(__file__).parent / "programs"
 BUNDLED = Path(__file__).parents[2] / "kernels"
@@ -69,6 +70,8 @@ class Fleet:
     defaults: list = field(default_factory=list)
     corpus: list = field(default_factory=list)
     refusals: list = field(default_factory=list)
+    devices: list = field(default_factory=list)
+    evidence: list = field(default_factory=list)
 
     def shortlist(self, kernel, group, size, *configurations, local=True, **columns):
         """`kernel` is a Problem or a foreign name, and `group` the start of an identity."""
@@ -79,6 +82,14 @@ class Fleet:
 
     def refuse(self, kernel, group, size):
         self.refusals.append(self._place(kernel, group, size))
+
+    def vouch(self, identity, driver):
+        """That device has checked every entry so far."""
+        label = f"device{len(self.devices)}"
+        self.devices.append({"device": label, **identity._asdict(), "driver": driver})
+        for row in self.defaults:
+            checked = {name: row[name] for name in ("kernel", "version", "parameters")}
+            self.evidence.append(checked | {"device": label, "method": check_history.METHOD})
 
     def _place(self, kernel, group, size, local=True):
         if isinstance(kernel, str):
@@ -107,6 +118,8 @@ class Fleet:
             database.table("kernels").insert_all(self.kernels.values())
             database.table("defaults").insert_all(self.defaults)
             database.table("refusals").insert_all(self.refusals)
+            database.table("devices").insert_all(self.devices)
+            database.table("evidence").insert_all(self.evidence)
         with write_database(self.databases[1][0], CORPUS) as database:
             database.table("kernels").insert_all(self.corpus)
         write_headers(*self.databases, self.folder, namespace, aliases or Aliases())
@@ -123,9 +136,10 @@ SHIFT = """kernel void shift(global int* from, global int* to, int by, ulong see
 
 
 @contextmanager
-def add_recorded(fleet, key, method=METHOD, groups=None, code=SHIFT, options=()):
+def add_recorded(fleet, key, method=METHOD, groups=None, code=SHIFT, options=(), offset=()):
     """Its rewrites add 100 and 1000 to the result, so that a test sees which text ran."""
     size = {"global_x": 64, "group_x": 0, "by": 5, "seed": 1}
+    launch = {"size": size, "offset": offset, "arguments": []}
     spec = {
         "kernel": "shift",
         "parameters": {"LOCAL_X": [0, 8], "RW_RESTRICT": [0, 1], "RW_CONSTANTS": [0, 1]},
@@ -133,7 +147,7 @@ def add_recorded(fleet, key, method=METHOD, groups=None, code=SHIFT, options=())
         "sizes": [size],
         "global": ["global_x"],
         "local": ["LOCAL_X if LOCAL_X else group_x"],
-        "recorded": {"folder": "", "programs": ["other", key], "launches": []},
+        "recorded": {"folder": "", "programs": ["other", key], "launches": [launch]},
         "rewriting": {"method": method},
         "options": options,
     }

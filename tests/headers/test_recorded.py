@@ -1,5 +1,6 @@
 """A recorded launch gets a rewritten kernel only where all its assumptions hold."""
 
+import pytest
 from cpp_programs import compile_program, run
 from headers.fleets import PROGRAMS, Fleet, add_recorded
 
@@ -10,6 +11,13 @@ from tunesmith.headers.trace import trace
 from tunesmith.specs.device_limits import DEVICE_LIMITS
 
 UHD = Identity("gpu", "Intel", "", "UHD 620")
+
+
+def chosen(kernel, identity, driver=""):
+    limits = {name.removeprefix("device."): 256 for name in DEVICE_LIMITS}
+    limits |= {"work_item_sizes": (256,), "extensions": (), "non_uniform": True}
+    device = place(identity, limits, {"vendor_aliases": {}, "device_aliases": {}}, driver)
+    return choose(kernel, device, kernel.sizes[0], lambda _: True)
 
 
 def test_each_launch_gets_the_first_entry_whose_assumptions_hold(tmp_path):
@@ -39,13 +47,31 @@ def test_a_rewrite_serves_no_other_gpu_without_an_architecture(tmp_path):
     with add_recorded(fleet, "key", groups=[UHD, UHD[:3], UHD[:2]]):
         fleet.write()
         shift = read_catalog(*fleet.databases)["shift"]
-    limits = {name.removeprefix("device."): 256 for name in DEVICE_LIMITS}
-    limits |= {"work_item_sizes": (256,), "extensions": (), "non_uniform": True}
-
-    def chosen(identity):
-        device = place(identity, limits, {"vendor_aliases": {}, "device_aliases": {}})
-        return choose(shift, device, shift.sizes[0], lambda _: True)
-
-    assert chosen(UHD).rewritten
-    other = chosen(UHD._replace(name="Arc A770"))
+    assert chosen(shift, UHD).rewritten
+    other = chosen(shift, UHD._replace(name="Arc A770"))
     assert (other.level, other.rewritten) == ("vendor", None)
+
+
+def test_a_form_serves_only_under_the_drivers_that_its_group_compared_it_with(tmp_path):
+    hopper, ampere = (Identity("gpu", "NVIDIA", each, "card") for each in ("SM9.0", "SM8.0"))
+    fleet = Fleet(tmp_path)
+    with add_recorded(fleet, "key", groups=[hopper, hopper[:3], ampere]):
+        for identity, driver in ((hopper, "570"), (hopper, "580"), (ampere, "590")):
+            fleet.vouch(identity, driver)
+        fleet.write()
+        shift = read_catalog(*fleet.databases)["shift"]
+    for device in (hopper, hopper._replace(name="another card")):
+        assert [chosen(shift, device, each).rank for each in ("570", "580 ", "590")] == [1, 1, 4]
+
+
+@pytest.mark.parametrize("recorded", [0, 3])
+def test_a_form_that_is_kept_to_exact_sizes_is_kept_to_its_offset(tmp_path, recorded):
+    fleet = Fleet(tmp_path)
+    with add_recorded(fleet, "key", groups=[UHD], offset=[recorded] * bool(recorded)):
+        for row in fleet.defaults:
+            row["serves"] = "global_x % 64 == 0"
+        include = fleet.write()
+    program = compile_program(
+        [PROGRAMS / "ask_offsets.cpp"], include, tmp_path / "ask", opencl=False
+    )
+    assert run(program, 0, 3, 4).split() == (["4", "2", "4"] if recorded else ["1", "4", "4"])

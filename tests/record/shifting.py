@@ -88,10 +88,11 @@ class Workplace:
         return self.run(*scenes, environment=environment)
 
 
-def marked_library(folder, key, flags=(), saved_ms=None):
+def marked_library(folder, key, flags=(), saved_ms=None, driver=None):
     """Its form for any size adds 100 more, and its form with constants 1000 more."""
     fleet = Fleet(folder)
     with add_recorded(fleet, key, groups=[cpu_device().identity]):
+        fleet.vouch(cpu_device().identity, driver or cpu_device().driver)
         include = fleet.write("mine")
     target = folder / "libtunesmith_run.so"
     known = [KernelFacts(it, "cpu", 1, 64, saved_ms) for it in fleet.kernels if saved_ms]

@@ -13,6 +13,7 @@ from record.shifting import TUNESMITH
 
 from tunesmith.comparing.comparison import Withholding
 from tunesmith.comparing.entries import read_entries
+from tunesmith.headers.catalog import read_catalog
 from tunesmith.interposer.tuned_library import LIBRARY
 from tunesmith.opencl.discovery import full_name
 from tunesmith.record.folders import name_for
@@ -126,6 +127,8 @@ def test_the_three_commands_speed_up_a_program_in_a_folder_with_a_space(place):
     assert "tuned kernels ahead" in (place.folder / "results/logs/build_interposer.log").read_text()
     done = tunesmith(place, "run", "--statistics", "--", place.program, "tiny-groups")
     assert done.stdout == "tiny-groups 5\n" and "1 of 1 launches were tuned" in done.stderr
+    [kernel] = read_catalog(place.folder / "results/defaults.db", []).values()
+    assert {each.drivers for each in kernel.recipes} == {(), (cpu_device().driver,)}
 
     done = tunesmith(place, "compare", "--runs", "1", "--json", "--", place.program, "tiny-groups")
     found = json.loads(done.stdout)

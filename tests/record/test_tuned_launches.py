@@ -32,7 +32,7 @@ def library(tmp_path_factory, shift_programs):
 
 def test_each_launch_gets_the_best_form_that_it_allows(library, place):
     assert place.run_tuned(library, *EXPECTED) == EXPECTED
-    assert "shift: 1 passed through: a kernel of its name was tuned, but with" in place.stderr
+    assert "shift: 1 passed through: it was not tuned with this source and" in place.stderr
 
 
 def test_a_launch_is_replaced_once_however_the_program_reaches_its_loader(library, each_way_in):
@@ -49,6 +49,13 @@ def test_an_edited_source_passes_through(library, place):
     source = place.folder / "shift.cl"
     source.write_text(source.read_text().replace("+ by", "- by"))
     assert place.run_tuned(library, "plain") == {"plain": -5}
+
+
+def test_a_launch_passes_through_after_a_driver_update(place):
+    [kernel] = place.record("plain").kernels
+    library = marked_library(place.folder, kernel.program.key, driver="an older one")
+    assert place.run_tuned(library, "plain") == {"plain": 5}
+    assert "compared under another driver" in place.stderr
 
 
 def test_binaries_that_the_program_or_we_have_cached_serve_unless_damaged(library, place):

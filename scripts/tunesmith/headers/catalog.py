@@ -14,6 +14,7 @@ from tunesmith.cpp_literals import encoded
 from tunesmith.devices.naming import DeviceType
 from tunesmith.expressions import LIMIT, Expression, Node
 from tunesmith.expressions.evaluation import evaluate
+from tunesmith.headers.drivers import ComparedDrivers
 from tunesmith.headers.entries import (
     BuildRecipe,
     ConfigurationRow,
@@ -106,7 +107,9 @@ def _tuned_kernels(connection: sqlite3.Connection) -> Iterator[CatalogKernel]:
         claim = Claim._make([*names, version, bool(about["local"])])
         kernel = _without_entries(claim, problem.code if problem else None)
         kernel.version, kernel.problem = version, problem
-        _add_entries(kernel, rows, refused.pop(version, []))
+        _add_entries(
+            kernel, rows, refused.pop(version, []), ComparedDrivers(connection, version, problem)
+        )
         return kernel
 
     cursor.execute(
@@ -117,7 +120,9 @@ def _tuned_kernels(connection: sqlite3.Connection) -> Iterator[CatalogKernel]:
     yield from (kernel_of(version, []) for version in [*refused])
 
 
-def _add_entries(kernel: CatalogKernel, ranked: Sequence[Any], refusals: Sequence[Any]) -> None:
+def _add_entries(
+    kernel: CatalogKernel, ranked: Sequence[Any], refusals: Sequence[Any], compared: ComparedDrivers
+) -> None:
     problem = kernel.problem
     sizes = {text: _size(text) for text in {row[1] for row in ranked}}
     # Of two sizes that are equally near, the first wins: the larger, whose times are less noisy.
@@ -136,9 +141,14 @@ def _add_entries(kernel: CatalogKernel, ranked: Sequence[Any], refusals: Sequenc
     rows: dict[tuple[Any, ...], int] = {}
 
     @cache
-    def row_of(size: str, text: str, measured: int | None, serves: str | None) -> int:
+    def row_of(
+        size: str, text: str, measured: int | None, serves: str | None, drivers: tuple[str, ...]
+    ) -> int:
         parameters = parsed[text]
-        recipe, built_in = recipe_of(problem, plan, parameters, sizes[size]) if problem else _PLAIN
+        recipe, built_in = (
+            recipe_of(problem, plan, parameters, sizes[size], serves) if problem else _PLAIN
+        )
+        recipe = recipe._replace(drivers=drivers)
         needs = [each for each in (_served(serves, plan), built_in) if each != 1]
         values = parameters | sizes[size]
         own = tuple(max(0, (measured or 0) - evaluate(n, values)[0]) for n in plan.local_arrays)
@@ -148,8 +158,9 @@ def _add_entries(kernel: CatalogKernel, ranked: Sequence[Any], refusals: Sequenc
 
     lists: dict[ShortlistGroup, dict[int, list[int]]] = {}
     for (size, *group), shortlist in groupby(ranked, itemgetter(1, 2, 3, 4, 5, 6)):
-        members = [row_of(size, *row[7:]) for row in shortlist]
-        lists.setdefault(ShortlistGroup(*group), {})[size_index[size]] = members
+        who = ShortlistGroup(*group)
+        members = [row_of(size, *row[7:], compared.of(row[7], who)) for row in shortlist]
+        lists.setdefault(who, {})[size_index[size]] = members
     entries = 0
     for each in sorted(lists, key=group_order):
         for index, members in sorted(lists[each].items()):

@@ -39,6 +39,7 @@ class PlacedDevice(NamedTuple):
     groups: list[ShortlistGroup]
     limits: Mapping[str, Any]  # the fields of `Limits`
     options: str  # for a text that asks which device it is built for
+    driver: str  # its version
 
 
 class ChosenLaunch(NamedTuple):
@@ -70,9 +71,11 @@ class _UnfitError(Exception):
     pass
 
 
-def place(identity: Identity, limits: Mapping[str, Any], spellings: Spellings) -> PlacedDevice:
+def place(
+    identity: Identity, limits: Mapping[str, Any], spellings: Spellings, driver: str
+) -> PlacedDevice:
     options = identity_options(canonical(identity))
-    return PlacedDevice(memberships(identity, spellings), limits, options)
+    return PlacedDevice(memberships(identity, spellings), limits, options, driver.strip())
 
 
 def choose(
@@ -112,9 +115,11 @@ def _choices(
         shortlists = kernel.shortlists.get(group, [])
         for each in sorted(shortlists, key=lambda it: _distance(size, kernel.sizes[it.size])):
             for index, row in enumerate(each.rows):
-                is_rewritten = kernel.recipes[kernel.rows[row].recipe].rewritten is not None
-                if is_rewritten and group.level not in ("device", "architecture"):
+                recipe = kernel.recipes[kernel.rows[row].recipe]
+                if recipe.rewritten is not None and group.level not in ("device", "architecture"):
                     continue  # another compiler may round it differently
+                if recipe.drivers and device.driver and device.driver not in recipe.drivers:
+                    continue
                 where = (group.level, index + 1, each.first_entry + index, kernel.sizes[each.size])
                 try:
                     yield Choice(*where, *_complete(kernel, kernel.rows[row], device, size))
@@ -187,7 +192,8 @@ def _complete(
     defines = (f"-D{k}={macro_text(v)}" for k, v in macros.items() if v or kernel.code is not None)
     words = (recipe.options, *defines, device.options * plan.tests_device)
     options = " ".join(filter(None, words))
-    return parameters, launches, offsets, amounts, local_memory, options, *recipe[1:]
+    text, assumptions = recipe.rewritten, recipe.assumptions
+    return parameters, launches, offsets, amounts, local_memory, options, text, assumptions
 
 
 def _launch(

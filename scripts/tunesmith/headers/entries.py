@@ -51,12 +51,12 @@ class LookupPlan(NamedTuple):
 
 
 class LaunchAssumption(NamedTuple):
-    """What a rewritten kernel needs of a launch. Arguments are indices into the plan's."""
+    """What a form needs of a launch. Arguments are indices into the plan's."""
 
-    kind: Literal["disjoint", "aligned", "scalar", "no_offset"]
+    kind: Literal["disjoint", "aligned", "scalar", "no_offset", "offset"]
     argument: int = 0
     other: int = 0  # the second argument, or the alignment in bytes
-    value: bytes = b""
+    value: bytes = b""  # a scalar's, or an offset's three 64-bit numbers
 
 
 class BuildRecipe(NamedTuple):
@@ -65,6 +65,7 @@ class BuildRecipe(NamedTuple):
     options: str = ""
     rewritten: str | None = None  # the text, unless it is the kernel's own
     assumptions: tuple[LaunchAssumption, ...] = ()
+    drivers: tuple[str, ...] = ()  # under which it gave a program's bits; empty if it promises none
 
 
 class ConfigurationRow(NamedTuple):

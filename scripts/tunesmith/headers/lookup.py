@@ -22,8 +22,10 @@ def lookup(
     """
     if not isinstance(device, Device):
         identity, limits = reported_identity(device), reported_limits(device)
+        driver = device.driver_version
     elif device.limits:
-        identity, limits = device.identity, dict(device.limits)
+        identity, limits, driver = device.identity, dict(device.limits), device.driver
     else:
         raise ValueError("a lookup needs the device's limits")
-    return choose(kernel, place(identity, limits, spelling_tables(aliases or Aliases())), size)
+    spellings = spelling_tables(aliases or Aliases())
+    return choose(kernel, place(identity, limits, spellings, driver), size)

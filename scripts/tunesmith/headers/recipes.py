@@ -1,5 +1,6 @@
 """What a shortlisted configuration builds, and what that text assumes of a launch."""
 
+import struct
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -15,11 +16,27 @@ from tunesmith.tuning.running.scalars import scalar_bytes
 
 
 def recipe_of(
-    problem: Problem, plan: LookupPlan, parameters: Mapping[str, Any], size: Mapping[str, int]
+    problem: Problem,
+    plan: LookupPlan,
+    parameters: Mapping[str, Any],
+    size: Mapping[str, int],
+    serves: str | None,
 ) -> tuple[BuildRecipe, Node]:
     """With what it needs of the sizes. `size` is where it was tuned."""
     recipe, condition = _recipe_of(problem, plan, parameters, size)
     spec = problem.spec
+    # Its bits are known only for some places of the grid's edge, and an offset would move that.
+    if (
+        spec.recorded
+        and spec.is_bit_for_bit
+        and "==" in (serves or "")
+        and parameters != spec.baseline
+    ):
+        launch = spec.recorded.launch_at(size)
+        assumptions = (*recipe.assumptions, _starts_at(launch.offset if launch else ()))
+        recipe = recipe._replace(assumptions=tuple(dict.fromkeys(assumptions)))
+        if len({each.offset for each in spec.recorded.launches}) > 1:
+            condition = fold("and", [condition, is_size(size)], 1)
     is_as_built = not (
         recipe.rewritten or plan.macros or plan.size_macros or spec.option_parameters
     )
@@ -60,6 +77,12 @@ def _recipe_of(
 def is_size(size: Mapping[str, int]) -> Node:
     """The condition that these sizes have these values."""
     return fold("and", [Call("==", pair) for pair in sorted(size.items())], 1)
+
+
+def _starts_at(offset: Sequence[int]) -> LaunchAssumption:
+    if not any(offset):
+        return LaunchAssumption("no_offset")
+    return LaunchAssumption("offset", value=struct.pack("<3Q", *[*offset, 0, 0][:3]))
 
 
 def _tests(assumed: Assumptions, indices: Sequence[int]) -> Iterator[LaunchAssumption]:

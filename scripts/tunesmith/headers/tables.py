@@ -41,9 +41,10 @@ class KernelTables:
         kernel: CatalogKernel,
         groups: Mapping[ShortlistGroup, int],
         extensions: Sequence[str],
+        drivers: Sequence[str],
         rewritten: Mapping[str, int],
     ) -> None:
-        """The last three number the whole project's groups, extensions and rewritten texts."""
+        """All but the kernel are the whole project's, and give each item its number."""
         self.kernel, plan = kernel, kernel.plan
         self.names_limits = any(uses(each, DEVICE_LIMITS) for each in plan.constraints)
         inputs = [*plan.sizes, *DEVICE_LIMITS * self.names_limits]
@@ -100,6 +101,10 @@ class KernelTables:
                     _braced(f"Assumption::{kind}", *numbers, _braced(literal(value), len(value)))
                     for kind, *numbers, value in assumptions
                 ],
+            ),
+            "drivers": (
+                "std::uint32_t",
+                [drivers.index(each) for recipe in kernel.recipes for each in recipe.drivers],
             ),
             "recipes": ("Recipe", [*self._recipes(rewritten)]),
             "numbers": ("std::int64_t", [*map(_number, self._values)]),
@@ -185,11 +190,12 @@ class KernelTables:
             constant, step = constant + len(each.constants), step + len(each.instructions)
 
     def _recipes(self, rewritten: Mapping[str, int]) -> Iterator[str]:
-        start = 0
-        for options, text, assumptions in self.kernel.recipes:
+        assumption = driver = 0
+        for options, text, assumptions, drivers in self.kernel.recipes:
             source = "nullptr" if text is None else f"&rewritten_{rewritten[text]}"
-            yield _braced(view(options), source, _part("assumptions", start, len(assumptions)))
-            start += len(assumptions)
+            assumed = _part("assumptions", assumption, len(assumptions))
+            yield _braced(view(options), source, assumed, _part("drivers", driver, len(drivers)))
+            assumption, driver = assumption + len(assumptions), driver + len(drivers)
 
     def _index(self, groups: Iterable[ShortlistGroup]) -> list[list[int]]:
         by_group, rows = self.kernel.shortlists, self.kernel.rows

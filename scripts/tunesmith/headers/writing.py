@@ -41,7 +41,8 @@ def write_headers(
     numbered = _numbered(sorted(groups, key=group_order))
     extensions = sorted({name for kernel in kernels for name in kernel.plan.extensions})
     text_numbers = _numbered(rewritten)
-    tables = [KernelTables(kernel, numbered, extensions, text_numbers) for kernel in kernels]
+    drivers = sorted({name for each in kernels for it in each.recipes for name in it.drivers})
+    tables = [KernelTables(each, numbered, extensions, drivers, text_numbers) for each in kernels]
     context = {
         "tunesmith": __version__,
         "namespace": namespace,
@@ -52,6 +53,7 @@ def write_headers(
         "capacities": _capacities(tables),
         "spellings": spelling_tables(aliases),
         "extensions": extensions,
+        "drivers": drivers,
         "groups": numbered,
         "tables": tables,
         "recordings": sorted(_recordings(kernels)),

@@ -79,6 +79,7 @@ struct Choice {
   // Of a recorded kernel: equal for equal texts and options, and 0 for what the program built.
   std::uint32_t program = 0;
   bool assumption_failed = false;  // so that an earlier entry was passed over
+  bool driver_differed = false;    // likewise, from those under which an entry was compared
 
   explicit operator bool() const { return refusal == Refusal::none; }
 

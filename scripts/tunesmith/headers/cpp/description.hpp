@@ -14,7 +14,9 @@ struct Description {
   std::string vendor, architecture, name, driver, platform, extensions;
   Limits limits{};
 
-  Device device() const { return Device({type, vendor, architecture, name}, limits, extensions); }
+  Device device() const {
+    return Device({type, vendor, architecture, name}, limits, extensions, driver);
+  }
 };
 
 inline Description describe(cl_device_id id) {

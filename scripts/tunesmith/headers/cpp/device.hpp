@@ -14,7 +14,7 @@ namespace tunesmith {
 class Device {
  public:
   constexpr Device(const Identity& identity, const Limits& device_limits,
-                   std::string_view extensions = {})
+                   std::string_view extensions = {}, std::string_view driver = {})
       : limits(device_limits) {
     using namespace detail;
     const DeviceType type = identity.type;
@@ -36,6 +36,9 @@ class Device {
     for (std::size_t i = 0; i < required_extensions.size(); ++i) {
       extensions_[i] = has_word(extensions, required_extensions[i]);
     }
+    driver = trim(driver);
+    has_driver_ = !driver.empty();
+    while (driver_ < compared_drivers.size() && compared_drivers[driver_] != driver) ++driver_;
     if (max_device_options_length > 1) spell_options(canonical.identity);
   }
 
@@ -44,6 +47,14 @@ class Device {
   /// Indices into `detail::groups`, narrowest first.
   constexpr Span<std::uint32_t> memberships() const { return {groups_, group_count_}; }
   constexpr bool has_extension(std::uint32_t index) const { return extensions_[index]; }
+
+  /// Whether its driver is among these of `detail::compared_drivers`, or was not given.
+  constexpr bool may_have_driver(Span<std::uint32_t> drivers) const {
+    for (std::uint32_t each : drivers) {
+      if (each == driver_) return true;
+    }
+    return !has_driver_;
+  }
 
   /// The macros that describe it, for a text that asks which device it is built for.
   constexpr std::string_view options() const { return {options_, options_length_}; }
@@ -100,6 +111,8 @@ class Device {
 
   std::uint32_t groups_[7] = {};
   std::size_t group_count_ = 0;
+  std::uint32_t driver_ = 0;
+  bool has_driver_ = false;
   bool extensions_[detail::required_extensions.size() + 1] = {};
   char options_[detail::max_device_options_length] = {};
   std::size_t options_length_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "extent.hpp"
@@ -26,14 +27,19 @@ struct Passed {
 
 /// What is true of one launch. A rewritten kernel is chosen only by these.
 struct Facts {
-  Span<Passed> arguments;   // one for each of Kernel::arguments
-  bool has_offset = false;  // the caller's own grid does not start at 0
+  Span<Passed> arguments;        // one for each of Kernel::arguments
+  bool has_offset = false;       // the caller's own grid does not start at 0
+  std::uint64_t offset[3] = {};  // but here
 };
 
 namespace detail {
 
 inline bool holds(const Assumption& assumed, const Facts& facts) {
   if (assumed.kind == Assumption::no_offset) return !facts.has_offset;
+  if (assumed.kind == Assumption::offset) {
+    return assumed.value ==
+           std::string_view(reinterpret_cast<const char*>(facts.offset), sizeof facts.offset);
+  }
   if (assumed.argument >= facts.arguments.size()) return false;
   const Passed& passed = facts.arguments[assumed.argument];
   if (assumed.kind == Assumption::scalar) {

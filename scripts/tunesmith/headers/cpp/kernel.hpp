@@ -119,12 +119,12 @@ struct KnownWrong {
   std::uint32_t group, condition;
 };
 
-/// What a rewritten kernel needs of a launch.
+/// What a form needs of a launch.
 struct Assumption {
-  enum Kind : std::uint8_t { disjoint, aligned, scalar, no_offset } kind;
+  enum Kind : std::uint8_t { disjoint, aligned, scalar, no_offset, offset } kind;
   std::uint32_t argument;
-  std::uint32_t other;  // the second argument, or the alignment in bytes
-  std::string_view value;
+  std::uint32_t other;     // the second argument, or the alignment in bytes
+  std::string_view value;  // a scalar's bytes, or an offset's
 };
 
 /// What a configuration builds, less its macros.
@@ -132,6 +132,7 @@ struct Recipe {
   std::string_view options;
   const Source* rewritten;  // null for the kernel's own text
   Span<Assumption> assumptions;
+  Span<std::uint32_t> drivers;  // under which it gave a program's bits; empty if it promises none
 };
 
 /// What the runtime's own tuning compares by. A negative tolerance stands for the default.

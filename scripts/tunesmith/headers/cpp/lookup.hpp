@@ -102,6 +102,10 @@ bool search(Choice& choice, std::uint32_t group, const Device& device, std::int6
       take_row(choice, tables.entry_row[choice.entry]);
       // Another compiler may round a rewritten text differently.
       if (choice.is_rewritten() && choice.level > Level::architecture) continue;
+      if (!choice.recipe->drivers.empty() && !device.may_have_driver(choice.recipe->drivers)) {
+        choice.driver_differed = true;
+        continue;
+      }
       if (!holds(*choice.kernel, tables.row_condition[choice.row], registers)) continue;
       if (complete(choice, device.limits, registers) && accept(choice)) return true;
     }

@@ -57,15 +57,24 @@ std::int64_t read_integer(const Passed& passed) {
 
 inline std::int64_t read_scalar(const Passed& passed, Scalar scalar) {
   switch (scalar) {
-    case Scalar::int8: return read_integer<std::int8_t>(passed);
-    case Scalar::uint8: return read_integer<std::uint8_t>(passed);
-    case Scalar::int16: return read_integer<std::int16_t>(passed);
-    case Scalar::uint16: return read_integer<std::uint16_t>(passed);
-    case Scalar::int32: return read_integer<std::int32_t>(passed);
-    case Scalar::uint32: return read_integer<std::uint32_t>(passed);
-    case Scalar::int64: return read_integer<std::int64_t>(passed);
-    case Scalar::uint64: return read_integer<std::uint64_t>(passed);
-    default: return undefined;
+    case Scalar::int8:
+      return read_integer<std::int8_t>(passed);
+    case Scalar::uint8:
+      return read_integer<std::uint8_t>(passed);
+    case Scalar::int16:
+      return read_integer<std::int16_t>(passed);
+    case Scalar::uint16:
+      return read_integer<std::uint16_t>(passed);
+    case Scalar::int32:
+      return read_integer<std::int32_t>(passed);
+    case Scalar::uint32:
+      return read_integer<std::uint32_t>(passed);
+    case Scalar::int64:
+      return read_integer<std::int64_t>(passed);
+    case Scalar::uint64:
+      return read_integer<std::uint64_t>(passed);
+    default:
+      return undefined;
   }
 }
 
@@ -108,6 +117,7 @@ Choice lookup_if(Span<Recording> recordings, const Device& device, const Request
   Facts facts{request.arguments};
   for (std::uint32_t i = 0; request.offset && i < request.dimensions && i < 3; ++i) {
     facts.has_offset = facts.has_offset || request.offset[i];
+    facts.offset[i] = request.offset[i];
   }
   const auto take = [&](Choice& each) {
     for (std::uint32_t i = 0; facts.has_offset && i < request.dimensions; ++i) {

@@ -83,7 +83,7 @@ def meets(assumptions: Sequence[LaunchAssumption], values: Sequence[Any]) -> boo
     """Whether a launch with these arguments is as a rewritten kernel needs it."""
     extents: dict[int, _Extent | None] = {}
     for kind, index, other, wanted in assumptions:
-        if kind == "scalar" and values[index] != wanted:
+        if kind == "offset" or (kind == "scalar" and values[index] != wanted):
             return False
         if kind in ("scalar", "no_offset"):  # a caller cannot give an offset
             continue

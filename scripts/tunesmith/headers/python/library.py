@@ -107,7 +107,7 @@ class KernelLibrary:
     def _place(self, device: cl.Device) -> PlacedDevice:
         if device not in self._devices:
             identity, limits = reported_identity(device), reported_limits(device)
-            self._devices[device] = place(identity, limits, self._spellings)
+            self._devices[device] = place(identity, limits, self._spellings, device.driver_version)
         return self._devices[device]
 
     def _next_entry(

@@ -46,7 +46,8 @@ std::vector<std::uint32_t> deciding_arguments(project::Span<project::Recording> 
     }
     for (const auto& recipe : each.kernel->tables.recipes) {
       for (const Assumption& assumed : recipe.assumptions) {
-        if (assumed.kind != Assumption::no_offset) found.insert(assumed.argument);
+        if (assumed.kind == Assumption::no_offset || assumed.kind == Assumption::offset) continue;
+        found.insert(assumed.argument);
         if (assumed.kind == Assumption::disjoint) found.insert(assumed.other);
       }
     }
@@ -116,7 +117,7 @@ const char* why_untuned(std::string_view program, std::string_view name) {
   const bool has_namesake =
       std::any_of(project::all_recordings.begin(), project::all_recordings.end(), is_namesake);
   return has_namesake && project::find_recorded(program).empty()
-             ? "a kernel of its name was tuned, but with another source or other build options"
+             ? "it was not tuned with this source and these options, though a namesake was"
              : "it was not tuned";
 }
 
@@ -177,6 +178,8 @@ Decision look_up(const KernelNotes& notes, const Build& build, const LaunchCall&
     decision.reason = obstacle;
   } else if (choice.assumption_failed) {
     decision.reason = "it does not meet what the tuned forms assume";
+  } else if (choice.driver_differed) {
+    decision.reason = "its tuned forms were compared under another driver; tune it again here";
   } else if (!choice) {
     decision.reason = to_string(choice.refusal);
   } else {
