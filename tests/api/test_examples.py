@@ -21,6 +21,7 @@ def statuses(result):
     return {*result.trials.status}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["smooth.py", "reduction.py", "matmul.ipynb", "the manual"])
 def test_the_examples_run(name, tune, run, monkeypatch):
     monkeypatch.setattr(tunesmith, "tune", lambda *a, **k: tune(*a, evaluations=3, **k), False)

@@ -311,6 +311,7 @@ def test_a_merged_database_can_be_imported_in_its_turn(tmp_path):
         assert query(second, f"SELECT * FROM {table}") == query(first, f"SELECT * FROM {table}")
 
 
+@pytest.mark.slow
 def test_a_maintainer_merges_contributions_and_a_bad_one_spoils_nothing(tmp_path, snakemake):
     write(tmp_path / "in" / "{odd} name.json", clblast_run({64: 2.0, 128: 1.0}))
     os.utime(tmp_path / "in" / "{odd} name.json", (1 << 32, 1 << 32))  # from a clock that is ahead

@@ -42,6 +42,7 @@ def test_what_makes_an_extraction_stale(tmp_path, monkeypatch, name, matters):
     assert (fingerprint("mine", source) != before) == matters
 
 
+@pytest.mark.slow
 def test_the_workflow_reruns_just_when_it_must(tmp_path, snakemake):
     folder, target = tmp_path / "my project", "results/export/clgen/mine.db"
     write(folder, PROJECT)

@@ -76,6 +76,7 @@ def test_a_kernel_that_only_others_tuned_keeps_its_name(tmp_path):
     assert {key: kernel.version for key, kernel in catalog.items()} == {"gemm": GEMM.version}
 
 
+@pytest.mark.slow
 def test_the_rules_give_the_same_bytes_after_a_move(tmp_path, snakemake):
     (tmp_path / "a" / "cl").mkdir(parents=True)
     (tmp_path / "a" / "cl" / "k.cl").write_text("kernel void k(global int* a) { *a = 42; }\n")

@@ -86,6 +86,7 @@ def test_a_config_finds_includes_and_hints_at_defines():
     assert "# skip_includes: [lost.h]" in text
 
 
+@pytest.mark.slow
 def test_starter_specs_run_as_they_are(here, snakemake):
     write({"../tree/flip.cl": TILED, "../tree/scale.cl": SCALE})
     Path("../tree").chmod(0o555)

@@ -115,6 +115,7 @@ def test_the_acl_export_has_the_kernels_without_a_spec(project):
     assert ids == ["by_scalar_4096_1_1", "picture_48_20_1", "twice_4096_1_1"]
 
 
+@pytest.mark.slow
 def test_a_rerun_screens_and_tunes_only_the_new_kernel(project, tmp_path):
     copy = Project(tmp_path, tune=TUNE | {"kernels": TUNE["kernels"] | {"new": LINE}})
     for folder in ("kernels", "results/journal"):

@@ -51,6 +51,7 @@ def tuned(tmp_path_factory):
     return project
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SIZES)
 def test_random_configurations_are_right_at_awkward_sizes(tuned, name):
     trials = tuned.query("SELECT size, parameters, status FROM trials WHERE kernel = ?", name)
@@ -59,12 +60,14 @@ def test_random_configurations_are_right_at_awkward_sizes(tuned, name):
         assert sum(json.loads(trial[0]) == size for trial in trials) >= EVALUATIONS
 
 
+@pytest.mark.slow
 def test_the_checks_restrict_none_of_them(tuned):
     evidence = tuned.query("SELECT kernel, serves, reason FROM evidence")
     assert {kernel for kernel, *_ in evidence} == SIZES.keys()
     assert [row for row in evidence if row[1] is not None] == []
 
 
+@pytest.mark.slow
 def test_the_transposes_rare_path_is_right_too(tmp_path):
     sizes = {"transpose": {"sizes": sizes_of("transpose")}}
     project = Project(tmp_path, tune={"strategy": "exhaustive", "kernels": sizes})
@@ -93,6 +96,7 @@ def test_the_gemms_slices_add_up_without_a_race(tmp_path):
     assert project.query("SELECT max(simulated) FROM evidence") == [(1,)]
 
 
+@pytest.mark.slow
 def test_their_configurations_share_programs(tuned):
     for (problem,) in tuned.query("SELECT problem FROM kernels"):
         assert can_combine(Problem.model_validate_json(problem))

@@ -1,3 +1,4 @@
+import pytest
 from projects import Project
 from report.runs import Page
 
@@ -5,6 +6,7 @@ SCALE = "kernel void KERNEL(global float* x) { x[get_global_id(0)] = FACTOR; }"
 ARGUMENTS = {"x": {"count": "n"}}
 
 
+@pytest.mark.slow
 def test_a_run_reports_what_became_of_every_kernel(tmp_path):
     sources = {"mine": {"path": "kernels"}, "shelf": {"path": "shelf.cl", "tune": False}}
     project = Project(tmp_path, sources=sources)

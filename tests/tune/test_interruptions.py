@@ -13,6 +13,8 @@ from tunesmith.opencl.claims import claim
 from tunesmith.opencl.discovery import slots_of
 from tunesmith.storage.journal import Journal, Launching
 
+pytestmark = pytest.mark.slow
+
 # Its parameters only shape the launch, so a trial costs no build.
 SCALE = """
 kernel void KERNEL(global const float* x, global float* y, int rounds) {

@@ -114,6 +114,7 @@ def test_a_second_run_does_nothing_and_deleted_outputs_return_unmeasured(project
     assert project.journal(record="Launching") == launches
 
 
+@pytest.mark.slow
 def test_an_edit_measures_that_kernel_again_and_no_other(project):
     before = trial_counts(project)
     project.edit("kernels/transpose.py", "def reference", "# edited\ndef reference")
@@ -123,6 +124,7 @@ def test_an_edit_measures_that_kernel_again_and_no_other(project):
     assert project.query("SELECT count(*) FROM trials") == [(16,)]
 
 
+@pytest.mark.slow
 def test_a_raised_budget_continues_and_only_limits_it_to_one_kernel(project):
     before = project.journal("reduction")
     project.configure(tune=budget(6))
@@ -132,6 +134,7 @@ def test_a_raised_budget_continues_and_only_limits_it_to_one_kernel(project):
     assert project.query("SELECT count(*) FROM best") == [(4,)]
 
 
+@pytest.mark.slow
 def test_forget_measures_one_kernel_afresh(project, monkeypatch):
     before = {name: project.journal(name) for name in KERNELS}
     monkeypatch.chdir(project.folder)
@@ -146,6 +149,7 @@ def test_results_that_came_without_their_records_are_not_taken_for_current(proje
     assert "extract_kernels" in project.run(HEADER, "--dry-run")
 
 
+@pytest.mark.slow
 def test_a_kernel_that_no_longer_extracts_is_named_at_the_end(project):
     project.edit("kernels/reduction.cl", "void reduction(", '#include "gone.h"\nvoid reduction(')
     problems = project.tunesmith("--cores", "2", HEADER).partition("Problems")[2]
@@ -153,6 +157,7 @@ def test_a_kernel_that_no_longer_extracts_is_named_at_the_end(project):
     assert "reduction" not in (project.folder / HEADER).read_text()
 
 
+@pytest.mark.slow
 def test_a_failed_extraction_is_tried_again(project):
     project.edit("kernels/transpose.tune.yaml", "  src:", "  source:")
     output = project.tunesmith("--cores", "2", HEADER, ok=False)
@@ -164,6 +169,7 @@ def test_a_failed_extraction_is_tried_again(project):
     assert "extract_kernels" in project.run(HEADER, "--dry-run")
 
 
+@pytest.mark.slow
 def test_failed_tuning_is_tried_again(project):
     project.configure(tune=budget(5))
     nowhere = {"TUNESMITH_LOCK_DIR": str(project.folder / "config.yaml" / "locks")}
@@ -171,6 +177,7 @@ def test_failed_tuning_is_tried_again(project):
     assert "tune_kernels" in project.run(HEADER, "--dry-run")
 
 
+@pytest.mark.slow
 def test_a_failed_choice_of_defaults_is_made_again(project, tmp_path):
     project.configure(tune=budget(4), exports=EXPORTS, devices={})
     (tmp_path / "sitecustomize.py").write_text(DIES_AT_DEFAULTS)

@@ -7,8 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from cpp_toolchain import OPENCL_INCLUDE, OPENCL_LIBRARY
 from projects import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def shell_of_a_reader(folder):

@@ -8,6 +8,8 @@ import subprocess
 import pytest
 from projects import TUNING, Project, newer_driver
 
+pytestmark = pytest.mark.slow
+
 DOUBLE = """
 kernel void KERNEL(global const float* x, global float* y, int unused) {
     y[get_global_id(0)] = 2 * x[get_global_id(0)];
