@@ -3,6 +3,7 @@
 import asyncio
 import math
 import resource
+from functools import partial
 from pathlib import Path
 
 from projects import cpu_device
@@ -95,3 +96,11 @@ def with_every_output_huge(slot):
 
 def run_before_a_page(measurer, problem, candidate):
     return run_once(measurer.queue, problem, problem.spec.sizes[0], candidate, 60, guards="page")
+
+
+def restored_for_a_timed_run(measurer):
+    checker, restored = measurer.runner.checker, []
+    for name, memory in checker.arguments.memory.items():
+        memory.restore = partial(restored.append, name)
+    checker.run_again(checker.baseline, lambda: None)
+    return restored

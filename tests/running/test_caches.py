@@ -3,7 +3,13 @@
 import math
 
 import pytest
-from running.measuring import PATIENCE, candidate_of, page_faults, problem_of
+from running.measuring import (
+    PATIENCE,
+    candidate_of,
+    page_faults,
+    problem_of,
+    restored_for_a_timed_run,
+)
 
 from tunesmith.tuning.running.services import Measurer
 from tunesmith.tuning.timing.caches import RecordedTime, state_that_reproduces
@@ -51,3 +57,11 @@ def test_results_are_still_checked_in_every_state(device, state):
     # Sixteen megabytes are at least seven pages, however huge.
     assert state == "cold" or device.call(page_faults) - before >= 7
     assert device.call(Measurer.measure, candidate_of(problem, MODE=1), math.inf).status == "wrong"
+
+
+def test_a_timed_run_restores_what_it_reads_and_leaves_other_outputs_in_the_caches(device):
+    code = """kernel void k(global float* sum, global float* copy) {
+        copy[get_global_id(0)] = sum[get_global_id(0)] += 1;
+    }"""
+    device.prepare(problem_of(code, arguments={"sum": {"count": "n"}, "copy": {"count": "n"}}))
+    assert device.call(restored_for_a_timed_run) == ["sum"]

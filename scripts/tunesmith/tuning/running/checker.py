@@ -96,17 +96,22 @@ class Checker:
         return None
 
     def run(
-        self,
-        launches: BoundLaunches,
-        is_first: bool = False,
-        extra_seconds: float = 0,
-        set_up_caches: Callable[[], None] = lambda: None,
+        self, launches: BoundLaunches, is_first: bool = False, extra_seconds: float = 0
     ) -> Timing:
         """Every run starts from the same contents, or a kernel could find its work done."""
         self._restore(launches, self.results)
-        set_up_caches()
         deadlines = self._seconds + extra_seconds, self._patience.compile_seconds * is_first
         return self._timer.time(self.arguments.queue, partial(launches.run, *deadlines))
+
+    def run_again(self, launches: BoundLaunches, set_up_caches: Callable[[], None]) -> Timing:
+        """To be timed. Poisoning an output would move it between caches, and hide differences.
+
+        Only a replacement might look at an output that the baseline overwrites.
+        """
+        kept = () if self._spec.replacements else self.overwritten
+        self._restore(launches, [name for name in self.results if name not in kept])
+        set_up_caches()
+        return self._timer.time(self.arguments.queue, partial(launches.run, self._seconds))
 
     def run_checked(self, launches: BoundLaunches) -> Timing:
         """Raises Failure unless the results are right."""

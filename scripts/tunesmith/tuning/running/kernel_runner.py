@@ -88,7 +88,7 @@ class KernelRunner:
 
     def run_again(self, plan: ReadyToRun, set_up_caches: Callable[[], None]) -> Timing:
         with failing_as_launch_error():
-            return plan.checker.run(plan.launches, set_up_caches=set_up_caches)
+            return plan.checker.run_again(plan.launches, set_up_caches)
 
     def check(self, plan: ReadyToRun) -> None:
         with failing_as_launch_error():
