@@ -28,5 +28,5 @@ tune:
   evaluations: 48                # the rows of other devices are hints, but mostly from GPUs
   kernels:
     Xgemm: {evaluations: 600, seconds: 120}
-    XgemmDirectTN: {evaluations: 120}
+    XgemmDirect: {evaluations: 120, seconds: 40}
     Xdot: {evaluations: 24}
