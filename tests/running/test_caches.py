@@ -13,6 +13,7 @@ from running.measuring import (
 
 from tunesmith.tuning.running.services import Measurer
 from tunesmith.tuning.timing.caches import RecordedTime, state_that_reproduces
+from tunesmith.tuning.timing.stopwatch import is_falling
 
 ITEMS = 1 << 22
 COPY = """
@@ -65,3 +66,18 @@ def test_a_timed_run_restores_what_it_reads_and_leaves_other_outputs_in_the_cach
     }"""
     device.prepare(problem_of(code, arguments={"sum": {"count": "n"}, "copy": {"count": "n"}}))
     assert device.call(restored_for_a_timed_run) == ["sum"]
+
+
+@pytest.mark.parametrize(
+    ("times", "expected"),
+    [
+        ([1, 1], True),
+        ([0.97, 0.79, 0.7, 0.53], True),
+        ([0.97, 0.7, 0.53, 0.55], True),  # one run may be late
+        ([0.97, 0.53, 0.55, 0.53], False),
+        ([20, 10], False),
+        ([0.9**n for n in range(20)], False),
+    ],
+)
+def test_warming_goes_on_while_short_runs_get_faster(times, expected):
+    assert is_falling(times) == expected

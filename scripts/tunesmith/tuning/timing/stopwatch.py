@@ -18,6 +18,7 @@ _MOST_RUNS = 5
 _LONG_MS = 50.0  # a run so long is timed well enough by itself
 _WARMING_RUNS, _WARMING_MS = 12, 8.0
 _WARMING_SLOWDOWN = 3
+_FALLING, _FALLING_RUNS, _FALLING_MS, _FALLING_SLOWDOWN = 0.97, 20, 25.0, 8
 _PROBING_RUNS = 5
 _ESTIMATED, _BY_WALL_CLOCK = "estimated, since the machine was busy", "timed by the wall clock"
 
@@ -38,7 +39,7 @@ class Stopwatch:
         def milliseconds(state: CacheState) -> float:
             self._begin(plan)
             self.state = state
-            runs = [self._run(plan)]
+            runs = self._warmed(plan, self._run(plan))
             while len(runs) < _PROBING_RUNS and sum(self._read(runs)) < _LONG_MS:
                 runs.append(self._run(plan))
             return self._outcome(plan, runs).time_ms or 0
@@ -51,11 +52,11 @@ class Stopwatch:
         """Clear losers get two runs, and contenders a few."""
         self._begin(plan)
         runs = [self._runner.run_checked(plan), self._run(plan)]
-        needs_warming = self._device.type == "cpu" and self.state == "warm"
         is_busy = self._is_busy()
         while True:
             times = self._times(plan, runs, is_busy)
-            if not (_is_contender(times, best_ms) or (needs_warming and _is_early(times, best_ms))):
+            is_early = self._needs_warming and _is_early(times, best_ms)
+            if not (is_early or _is_contender(times, best_ms)):
                 return self._outcome(plan, runs[len(runs) // 2 :])
             runs.append(self._run(plan))
 
@@ -64,12 +65,23 @@ class Stopwatch:
         has_run = self._begin(plan)
         runs = [self._runner.run_checked(plan, thoroughly=False)]
         if not (has_run and self.state != "fresh" and self._read(runs)[0] > _LONG_MS):
+            runs = self._warmed(plan, *runs, self._run(plan))
             end = time.perf_counter() + seconds
-            runs = [self._run(plan)]
             while time.perf_counter() < end:
                 runs.append(self._run(plan))
             self._runner.check(plan)
         return self._outcome(plan, runs).as_one_time()
+
+    @property
+    def _needs_warming(self) -> bool:
+        return self._device.type == "cpu" and self.state == "warm"
+
+    def _warmed(self, plan: ReadyToRun, *first: Timing) -> list[Timing]:
+        """The last run alone, once the times have stopped falling."""
+        runs = [*first]
+        while self._needs_warming and is_falling(self._read(runs)):
+            runs.append(self._run(plan))
+        return runs[-1:]
 
     def _begin(self, plan: ReadyToRun) -> bool:
         """Whether it has run before. Some drivers compile within a kernel's first launch."""
@@ -129,4 +141,13 @@ def _is_contender(times: Sequence[float], best_ms: float) -> bool:
 def _is_early(times: Sequence[float], best_ms: float) -> bool:
     """A quick kernel on a CPU needs several runs to wake the threads and to fill the caches."""
     is_early = len(times) < _WARMING_RUNS and sum(times) < _WARMING_MS
-    return is_early and min(times) < _WARMING_SLOWDOWN * best_ms
+    if is_early and min(times) < _WARMING_SLOWDOWN * best_ms:
+        return True
+    return is_falling(times) and min(times) < _FALLING_SLOWDOWN * best_ms
+
+
+def is_falling(times: Sequence[float]) -> bool:
+    """A CPU's last cache may take a dozen runs to hold data of several megabytes."""
+    if len(times) >= _FALLING_RUNS or sum(times) >= _FALLING_MS:
+        return False
+    return min(times[-2:]) < _FALLING * min(times[:-2], default=math.inf)
