@@ -51,7 +51,7 @@ def test_a_warm_up_on_zeros_is_not_what_is_kept(place):
     recording = place.record("warm-up")
     [launch] = recording.kernels[0].launches
     assert (first_input(recording, launch), launch.launches) == (100, 23)
-    assert launch.own_ms >= launch.quickest_ms > 0 and launch.device
+    assert launch.device_ms > launch.quickest_ms > 0 and launch.device
 
 
 def test_the_user_chooses_kernels_and_launches(place):

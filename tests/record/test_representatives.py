@@ -20,7 +20,7 @@ def line(grid=64, scalar=1, **facts):
 
 def launches(grid, scalar, count, each_ms, first_ms=0, reason="", variety=100, exact=False):
     kept = line(grid, scalar, reason=reason, variety=variety)
-    return Representative(kept, each_ms, count, count * each_ms + first_ms, each_ms, exact)
+    return Representative(kept, count, count * each_ms + first_ms, each_ms, exact)
 
 
 @pytest.mark.parametrize(

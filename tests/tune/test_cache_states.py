@@ -21,7 +21,7 @@ def recorded_case(journals, **timing):
     ("timing", "caches"),
     [
         ({"device_ms": 8, "launches": 4}, RecordedTime(2, is_repeated=True)),
-        ({"device_ms": 8, "launches": 4, "own_ms": 5}, RecordedTime(5, is_repeated=True)),
+        ({"device_ms": 8, "launches": 4, "quickest_ms": 1}, RecordedTime(1, is_repeated=True)),
         ({"device_ms": 8, "device": DEVICE.name}, RecordedTime(8, is_repeated=False)),
         ({"device_ms": 8, "device": "another"}, "warm"),
         ({"device_ms": 0.01}, "warm"),

@@ -151,7 +151,6 @@ def _launch(chosen: Representative, device_ms: float) -> RecordedLaunch:
         launches=chosen.launches,
         device_ms=chosen.device_ms,
         share=chosen.device_ms / device_ms if device_ms else 0,
-        own_ms=chosen.own_ms,
         quickest_ms=chosen.quickest_ms,
         device=line.device,
     )

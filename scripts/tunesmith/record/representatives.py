@@ -17,7 +17,6 @@ class Representative:
     """One launch, and the counts of those that it stands for."""
 
     line: LaunchLine
-    own_ms: float
     launches: int
     device_ms: float
     quickest_ms: float
@@ -32,13 +31,13 @@ def typical_launch(launch_class: LaunchClass) -> Representative:
         usual_ms = (launch_class.device_ms - samples[0].own_ms) / (launches - 1)
     usable = [each for each in samples if not each.line.reason] or [samples[-1]]
     enough = _ENOUGH_VARIETY * max(each.line.variety for each in usable)
-    line, own_ms = min(
+    line, _ = min(
         (each for each in reversed(usable) if each.line.variety >= enough),
         key=lambda each: max(_gap(each.own_ms, usual_ms), _DIFFERENT_DURATION),
     )
     is_exact = all(each.line.has_exact_scalars for each in samples)
     device_ms, quickest_ms = launch_class.device_ms, launch_class.quickest_ms
-    return Representative(line, own_ms, launches, device_ms, quickest_ms, is_exact)
+    return Representative(line, launches, device_ms, quickest_ms, is_exact)
 
 
 def representatives(classes: Sequence[Representative]) -> list[Representative]:

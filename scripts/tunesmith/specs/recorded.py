@@ -46,7 +46,6 @@ class RecordedLaunch(Model):
     device_ms: float = 0  # and how long those ran
     share: float = 0  # of the program's device time
     # In the program, on the device of this name. They are 0 and empty where they are not known.
-    own_ms: float = 0  # of this very launch, just after its inputs were read
     quickest_ms: float = 0  # of all launches like it
     device: str = ""
 
@@ -66,5 +65,5 @@ class Recorded(Model):
     @property
     def inputs(self) -> object:
         """All that can change a trial's outcome."""
-        timing = {"launches", "device_ms", "share", "own_ms", "quickest_ms", "device"}
+        timing = {"launches", "device_ms", "share", "quickest_ms", "device"}
         return [each.model_dump(exclude=timing, exclude_defaults=True) for each in self.launches]

@@ -126,11 +126,9 @@ class Case:
             return None
         if launch.device.strip() not in ("", self.journal.device.name):
             return None
-        usual_ms = launch.device_ms / max(launch.launches, 1)
-        is_unlike_the_others = launch.own_ms > 2 * usual_ms
-        return RecordedTime(
-            launch.own_ms if is_unlike_the_others else usual_ms, launch.launches > 1
-        )
+        # The recorder slows the launches near those whose inputs it stores.
+        undisturbed_ms = launch.quickest_ms or launch.device_ms / max(launch.launches, 1)
+        return RecordedTime(undisturbed_ms, launch.launches > 1)
 
     @property
     def expected_ms(self) -> float:
