@@ -15,19 +15,21 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1), vec_type_hint(vector)))
 void axpy(int n, float alpha, global const float* restrict x, global float* restrict y) {
     const int id = get_local_id(0);
     const int start = get_group_id(0) * BLOCK;
-    x += start;
-    y += start;
+    global const vector* from = (global const vector*)(x + start);
+    global vector* to = (global vector*)(y + start);
 
     if (n - start < BLOCK) {
-#pragma unroll 4
-        for (int i = id; i < n - start; i += GROUP) y[i] += alpha * x[i];
+        const int vectors = (n - start) / VECTOR, rest = start + vectors * VECTOR;
+#pragma unroll 1
+        for (int i = id; i < vectors; i += GROUP) to[i] += alpha * from[i];
+        if (id < n - rest) y[rest + id] += alpha * x[rest + id];
         return;
     }
 
     // All the loads come before the first store, so that they are in flight together.
     const int first = ADJACENT ? id * ITEMS : id, stride = ADJACENT ? 1 : GROUP;
-    global const vector* from = (global const vector*)x + first;
-    global vector* to = (global vector*)y + first;
+    from += first;
+    to += first;
     vector results[ITEMS];
 #pragma unroll
     for (int i = 0; i < ITEMS; i++) results[i] = to[i * stride] + alpha * from[i * stride];

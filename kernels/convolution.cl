@@ -66,25 +66,27 @@ void convolution(int w, int h, global const float* restrict src, constant float*
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
+    const int x = left + item_x * VECTOR;
+    if (x >= w || top + item_y * ROWS >= h) return;
+
     vector sums[ROWS] = {0.0f};
     local const float* corner =
         (local const float*)(tile + item_y * ROWS * PITCH + MARGIN + item_x);
 #pragma unroll
     for (int y = 0; y < ROWS + SIDE - 1; y++) {
 #pragma unroll
-        for (int x = 0; x < SIDE; x++) {
-            const vector value = LOAD(corner + y * PITCH * VECTOR + x - RADIUS);
+        for (int j = 0; j < SIDE; j++) {
+            const vector value = LOAD(corner + y * PITCH * VECTOR + j - RADIUS);
 #pragma unroll
             for (int row = 0; row < ROWS; row++)
-                if (y >= row && y - row < SIDE) sums[row] += weights[(y - row) * SIDE + x] * value;
+                if (y >= row && y - row < SIDE) sums[row] += weights[(y - row) * SIDE + j] * value;
         }
     }
 
-    const int x = left + item_x * VECTOR;
 #pragma unroll
     for (int row = 0; row < ROWS; row++) {
         const int y = top + item_y * ROWS + row;
-        if (x >= w || y >= h) continue;
+        if (y >= h) continue;
         global float* target = dst + (size_t)y * w + x;
         if (w % VECTOR == 0) {
             *(global vector*)target = sums[row];
