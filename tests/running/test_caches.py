@@ -60,12 +60,17 @@ def test_results_are_still_checked_in_every_state(device, state):
     assert device.call(Measurer.measure, candidate_of(problem, MODE=1), math.inf).status == "wrong"
 
 
-def test_a_timed_run_restores_what_it_reads_and_leaves_other_outputs_in_the_caches(device):
-    code = """kernel void k(global float* sum, global float* copy) {
-        copy[get_global_id(0)] = sum[get_global_id(0)] += 1;
+def test_a_timed_run_restores_what_it_may_read_and_leaves_other_outputs_in_the_caches(device):
+    code = """
+    kernel void k(global float* sum, global float* copy, global float* low, global int* done) {
+        const int i = get_global_id(0);
+        copy[i] = sum[i] += 1;
+        if (low[i] < 2) low[i] = 2;
+        if (done[i] != 777) done[i] = 777;
     }"""
-    device.prepare(problem_of(code, arguments={"sum": {"count": "n"}, "copy": {"count": "n"}}))
-    assert device.call(restored_for_a_timed_run) == ["sum"]
+    arguments = {name: {"count": "n"} for name in ("sum", "copy", "low", "done")}
+    device.prepare(problem_of(code, arguments=arguments))
+    assert sorted(device.call(restored_for_a_timed_run)) == ["done", "low", "sum"]
 
 
 @pytest.mark.parametrize(

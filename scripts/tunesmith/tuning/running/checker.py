@@ -62,6 +62,7 @@ class Checker:
         self._patience, self._timer, self._known = patience, timer, known or {}
         self.results: list[str] = []  # the other writable buffers are inputs that lack a `const`
         self.overwritten: set[str] = set()  # the results that start as poison
+        self.left_in_caches: set[str] = set()  # those of them that timed runs do not restore
         self._witnesses: list[Witness] = []
         self._allowances: dict[str, Array] = {}
         self._is_widened = self._has_repeated = False
@@ -104,12 +105,8 @@ class Checker:
         return self._timer.time(self.arguments.queue, partial(launches.run, *deadlines))
 
     def run_again(self, launches: BoundLaunches, set_up_caches: Callable[[], None]) -> Timing:
-        """To be timed. Poisoning an output would move it between caches, and hide differences.
-
-        Only a replacement might look at an output that the baseline overwrites.
-        """
-        kept = () if self._spec.replacements else self.overwritten
-        self._restore(launches, [name for name in self.results if name not in kept])
+        """To be timed."""
+        self._restore(launches, [name for name in self.results if name not in self.left_in_caches])
         set_up_caches()
         return self._timer.time(self.arguments.queue, partial(launches.run, self._seconds))
 
@@ -214,8 +211,12 @@ class Checker:
                 extent = memory.items and poison(memory, want, harmless, self._repeats)
                 if not extent:
                     self.results = results
-                elif extent == "all":
+                elif extent != "part":
                     self.overwritten.add(name)
+                # Refilling it would move it between a CPU's caches, which hides differences.
+                # But a replacement might read what the baseline does not.
+                if extent == "unread" and memory.is_on_host and not self._spec.replacements:
+                    self.left_in_caches.add(name)
                 self.recover()
 
     def _repeats(self) -> bool:

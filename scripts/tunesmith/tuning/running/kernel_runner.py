@@ -92,6 +92,8 @@ class KernelRunner:
 
     def check(self, plan: ReadyToRun) -> None:
         with failing_as_launch_error():
+            if plan.checker.left_in_caches:  # the last run's outputs would hide a skipped write
+                plan.checker.run(plan.launches)
             plan.checker.check(plan.launches)
 
     def run_baseline(self) -> None:

@@ -21,11 +21,12 @@ _INTEGER_BYTE = 0xA5
 
 def poison(
     memory: Memory, want: Array, harmless: int, gives_same_results: Callable[[], bool]
-) -> Literal["all", "part"] | None:
+) -> Literal["unread", "all", "part"] | None:
     """Changes `memory.start` as far as the baseline's results do not depend on it.
 
     A value that is `harmless` as an index, a bound or a step is tried before any real poison.
-    Returns how much of it the baseline was found to overwrite.
+    Returns how much of it the baseline was found to overwrite. Reals that it overwrites whether
+    they are as given, ones or NaN count as `unread`. Integers may be flags of work that is done.
     """
     original = memory.start
     assert isinstance(original, Contents)
@@ -35,8 +36,9 @@ def poison(
     memory.start = memory.uniform(plain)
     if gives_same_results():
         memory.start = memory.uniform(_poisonous_item(want))
-        if not gives_same_results():
-            memory.start = memory.uniform(plain)
+        if gives_same_results():
+            return "unread" if want.dtype.kind == "f" else "all"
+        memory.start = memory.uniform(plain)
         return "all"
     if (start := _with_hidden_writes_shown(memory, original.array, want, harmless)) is not None:
         memory.start = Contents(start)
