@@ -40,6 +40,7 @@ def build_with_cmake(fleet):
     return build / "gemm"
 
 
+@pytest.mark.slow
 def test_the_example_multiplies_as_itself_and_as_an_unknown_device(tmp_path):
     fleet = gemm_fleet(tmp_path / "with a space")
     include = fleet.write()

@@ -23,7 +23,7 @@ from tunesmith.specs.rewriting import CONSTANTS, REGISTERS, RESTRICT
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")]
 
 
 @pytest.fixture(scope="module")
