@@ -139,7 +139,7 @@ SHIFT = """kernel void shift(global int* from, global int* to, int by, ulong see
 def add_recorded(fleet, key, method=METHOD, groups=None, code=SHIFT, options=(), offset=()):
     """Its rewrites add 100 and 1000 to the result, so that a test sees which text ran."""
     size = {"global_x": 64, "group_x": 0, "by": 5, "seed": 1}
-    launch = {"size": size, "offset": offset, "arguments": []}
+    launches = [{"size": size, "offset": offset, "arguments": []}] if offset else []
     spec = {
         "kernel": "shift",
         "parameters": {"LOCAL_X": [0, 8], "RW_RESTRICT": [0, 1], "RW_CONSTANTS": [0, 1]},
@@ -147,7 +147,7 @@ def add_recorded(fleet, key, method=METHOD, groups=None, code=SHIFT, options=(),
         "sizes": [size],
         "global": ["global_x"],
         "local": ["LOCAL_X if LOCAL_X else group_x"],
-        "recorded": {"folder": "", "programs": ["other", key], "launches": [launch]},
+        "recorded": {"folder": "", "programs": ["other", key], "launches": launches},
         "rewriting": {"method": method},
         "options": options,
     }
