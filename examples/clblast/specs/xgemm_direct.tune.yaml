@@ -1,4 +1,4 @@
-# Its kernels share their body. A compiler may specialise that for a lone caller, and never does in
+# Its kernels share their body. A compiler may specialise that for a lone caller, which it never has in
 # the library, so two are tuned together.
 kernel: XgemmDirect
 program: [common.opencl, "xgemm_direct_part*.opencl"]

@@ -25,13 +25,9 @@ def recipe_of(
     """With what it needs of the sizes. `size` is where it was tuned."""
     recipe, condition = _recipe_of(problem, plan, parameters, size)
     spec = problem.spec
-    # Its bits are known only for some places of the grid's edge, and an offset would move that.
-    if (
-        spec.recorded
-        and spec.is_bit_for_bit
-        and "==" in (serves or "")
-        and parameters != spec.baseline
-    ):
+    # Its bits may be known only for some places of the grid's edge, which an offset would move.
+    is_kept_to_exact_sizes = "==" in (serves or "") and parameters != spec.baseline
+    if spec.recorded and spec.is_bit_for_bit and is_kept_to_exact_sizes:
         launch = spec.recorded.launch_at(size)
         assumptions = (*recipe.assumptions, _starts_at(launch.offset if launch else ()))
         recipe = recipe._replace(assumptions=tuple(dict.fromkeys(assumptions)))

@@ -57,24 +57,15 @@ std::int64_t read_integer(const Passed& passed) {
 
 inline std::int64_t read_scalar(const Passed& passed, Scalar scalar) {
   switch (scalar) {
-    case Scalar::int8:
-      return read_integer<std::int8_t>(passed);
-    case Scalar::uint8:
-      return read_integer<std::uint8_t>(passed);
-    case Scalar::int16:
-      return read_integer<std::int16_t>(passed);
-    case Scalar::uint16:
-      return read_integer<std::uint16_t>(passed);
-    case Scalar::int32:
-      return read_integer<std::int32_t>(passed);
-    case Scalar::uint32:
-      return read_integer<std::uint32_t>(passed);
-    case Scalar::int64:
-      return read_integer<std::int64_t>(passed);
-    case Scalar::uint64:
-      return read_integer<std::uint64_t>(passed);
-    default:
-      return undefined;
+    case Scalar::int8: return read_integer<std::int8_t>(passed);
+    case Scalar::uint8: return read_integer<std::uint8_t>(passed);
+    case Scalar::int16: return read_integer<std::int16_t>(passed);
+    case Scalar::uint16: return read_integer<std::uint16_t>(passed);
+    case Scalar::int32: return read_integer<std::int32_t>(passed);
+    case Scalar::uint32: return read_integer<std::uint32_t>(passed);
+    case Scalar::int64: return read_integer<std::int64_t>(passed);
+    case Scalar::uint64: return read_integer<std::uint64_t>(passed);
+    default: return undefined;
   }
 }
 
