@@ -11,6 +11,7 @@ constraints:
   - GEMMK or KWG % (MDIMC * NDIMC / min(MDIMA, NDIMB)) == 0
   - not GEMMK or (KWG == KWI == 1 and KREG % VWN == 0 and MDIMA == MDIMC and NDIMB == NDIMC)
   - not GEMMK or STRM == STRN == SA == SB == 0
+  - not GEMMK or MWG == NWG    # other tiles crash CLBlast before 1.6.3; with a later one, delete this
   - m % (NWG if GEMMK else MWG) == 0 and n % (MWG if GEMMK else NWG) == 0 and k % (KWG * KREG) == 0
 local_memory: 4 * KWG * (SA * MWG + SB * NWG)
 sizes: [{m: 1024, n: 1024, k: 1024}]
