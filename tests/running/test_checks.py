@@ -38,12 +38,12 @@ def test_a_nan_that_was_not_written_is_no_nan(device):
 
 def test_large_buffers_get_the_same_verdicts_where_they_are_compared_on_the_device(server, device):
     problem = problem_of(MASKED, modes=5, arguments=X_AND_Y, sizes=[{"n": 1 << 17}])
-    verdicts = [
-        [(outcome.status, outcome.detail) for outcome in each.outcomes(problem)]
-        for each in (device, Device(server, like_a_gpu))
-    ]
-    assert [status for status, _ in verdicts[0]] == ["ok", "wrong", "ok", "wrong", "wrong"]
-    assert verdicts[0] == verdicts[1]
+    on_host, on_device = device.outcomes(problem), Device(server, like_a_gpu).outcomes(problem)
+    for outcomes in (on_host, on_device):
+        assert [each.status for each in outcomes] == ["ok", "wrong", "ok", "wrong", "wrong"]
+    # The detail of a right run is about its timing, which depends on the machine's load.
+    for mode in (1, 3, 4):
+        assert on_host[mode].detail == on_device[mode].detail
 
 
 @pytest.mark.parametrize(("real", "length"), [("half", 1003), ("float", 100_003)])
