@@ -10,6 +10,7 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
+import psutil
 import yaml
 
 from tunesmith.opencl.discovery import full_name, listed_slots, working_devices
@@ -69,6 +70,21 @@ def wait_until(condition, seconds=120):
         assert time.monotonic() < end, "it never happened"
         time.sleep(0.02)
     return found
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def open_files_of(process):
+    """A worker may end at any moment."""
+    try:
+        return [file.path for file in process.open_files()]
+    except psutil.Error:
+        return []
 
 
 class Project:

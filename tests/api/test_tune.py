@@ -13,7 +13,7 @@ import threading
 import numpy as np
 import psutil
 import pytest
-from projects import Project, cpu_device, wait_until
+from projects import Project, cpu_device, has_ended, wait_until
 
 import tunesmith
 from tunesmith.api.functions import as_user_file
@@ -241,9 +241,9 @@ def test_run_takes_views_one_folder_and_no_limit(run, tmp_path):
 
 def test_a_crash_or_a_hang_costs_only_that_call(run):
     code = "kernel void k(global volatile long* a) { if (a[0]) a[a[0]] = 1; while (a[1]); }"
-    for contents, status in (([1 << 40, 0], "crash"), ([0, 1], "timeout")):
+    for contents, seconds, status in (([1 << 40, 0], 60, "crash"), ([0, 1], 0.3, "timeout")):
         with pytest.raises(tunesmith.KernelError) as caught:
-            run(code, {"kernel": "k", "global": 1}, arguments={"a": contents}, seconds=0.3)
+            run(code, {"kernel": "k", "global": 1}, arguments={"a": contents}, seconds=seconds)
         assert caught.value.status == status
     assert run(code, {"kernel": "k", "global": 1}, arguments={"a": [0, 0]})["a"].tolist() == [0, 0]
 
@@ -336,11 +336,7 @@ def test_a_script_with_device_arrays_survives_ctrl_c_and_its_results_are_importe
     script = python(SCRIPT, tmp_path)
     workers = [*map(int, script.communicate(timeout=120)[0].split())]
     assert script.returncode == 0 and workers
-
-    def is_running(pid):
-        return psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-
-    wait_until(lambda: not any(map(is_running, workers)), 20)
+    wait_until(lambda: all(map(has_ended, workers)), 20)
     project = Project(tmp_path)
     project.write("config.yaml", "imports: [tuned.db]")
     project.run()

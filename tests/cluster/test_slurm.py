@@ -6,13 +6,12 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
 import pytest
-from projects import ROOT, Project, finish, newer_driver, wait_until
+from projects import ROOT, Project, finish, newer_driver, open_files_of, wait_until
 from record.shifting import TUNESMITH
 from savings.test_transparency import build_random_calls
 
@@ -77,15 +76,11 @@ def slurm_jobs():
 
 def measuring_shard(project):
     """The process of a shard that has recorded some trials."""
+    folder = str(project.folder / "results/journal/pocl")
     for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            journals = [
-                Path(file.path)
-                for file in process.open_files()
-                if file.path.startswith(str(project.folder / "results/journal/pocl"))
-            ]
-            if any(path.read_text().count('"Trial"') > 3 for path in journals):
-                return process
+        journals = (Path(path) for path in open_files_of(process) if path.startswith(folder))
+        if any(path.read_text().count('"Trial"') > 3 for path in journals):
+            return process
     return None
 
 

@@ -15,20 +15,25 @@ MICROSECONDS, WATTS = (120, 100, 110), (300, 400, 200)
 
 
 class Card:
-    """Its counter moves in steps, at the power of the configuration that ran last."""
+    """Its counter moves in steps. Only launches advance its clock, so a pause changes nothing."""
+
+    sleep = time.sleep
 
     def __init__(self):
-        self.mode, self.joules, self.stepped_at = 0, 0.0, time.perf_counter()
+        self.used = self.shown = 0.0, 0.0  # seconds and joules
 
     def script(self, mode, _turn):
-        self.mode = mode
+        seconds = MICROSECONDS[mode] / 1e6
+        self.used = self.used[0] + seconds, self.used[1] + seconds * WATTS[mode]
         return MICROSECONDS[mode]
 
     def read(self):
-        if (passed := time.perf_counter() - self.stepped_at) > 0.02:
-            self.joules += passed * WATTS[self.mode]
-            self.stepped_at += passed
-        return self.joules
+        if self.used[0] - self.shown[0] > 0.005:
+            self.shown = self.used
+        return self.shown[1]
+
+    def perf_counter(self):
+        return self.shown[0]
 
 
 def test_the_most_frugal_finalist_wins_though_another_is_faster(tmp_path, monkeypatch):
@@ -42,11 +47,12 @@ def test_the_most_frugal_finalist_wins_though_another_is_faster(tmp_path, monkey
 
     card = Card()
     monkeypatch.setattr(energy, "_LEAST_SECONDS", 0)
+    monkeypatch.setattr(energy, "time", card)
     monkeypatch.setattr("tunesmith.tuning.running.services.open_meter", lambda _: card.read)
     assert best("time") == ('{"MODE":1}', pytest.approx(0.1), None, None)
     parameters, *figures = best("energy")
     assert parameters == '{"MODE":2}'
-    assert figures == pytest.approx([0.11, 0.11 * 200, 0.12 * 300], rel=0.2)
+    assert figures == pytest.approx([0.11, 0.11 * 200, 0.12 * 300])
 
 
 def test_a_device_without_a_meter_stops_the_run_before_any_trial(tmp_path):

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from projects import TUNING, Project, cpu_device, finish, wait_until
+from projects import TUNING, Project, cpu_device, finish, has_ended, open_files_of, wait_until
 
 from tunesmith.opencl.claims import claim
 from tunesmith.opencl.discovery import slots_of
@@ -47,12 +47,6 @@ def start_and_see_trials(project, **options):
     return run, psutil.Process(run.pid).children(recursive=True)
 
 
-def is_gone(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
-
-
 def assert_resumes(project):
     kept = project.journal()
     evaluations = len(kept) + 10
@@ -70,7 +64,7 @@ def test_ctrl_c_and_kill_leave_no_worker_and_no_lock(project):
         assert len(descendants) >= 4
         stop(run)
         assert "Traceback" not in run.communicate(timeout=60)[0]
-        wait_until(lambda: all(map(is_gone, descendants)), 20)  # noqa: B023
+        wait_until(lambda: all(has_ended(each.pid) for each in descendants), 20)  # noqa: B023
     newest = max(project.folder.glob("results/journal/cpu/scale/*.jsonl"))
     with newest.open("a") as torn:
         torn.write('{"record": "Trial", "size": "{\\"n')
@@ -80,7 +74,7 @@ def test_ctrl_c_and_kill_leave_no_worker_and_no_lock(project):
 def test_a_full_disk_stops_the_job_and_loses_no_trial(project):
     run, descendants = start_and_see_trials(project)
     [journal] = project.folder.glob("results/journal/cpu/scale/*.jsonl")
-    [coordinator] = (p for p in descendants if str(journal) in (f.path for f in p.open_files()))
+    [coordinator] = (each for each in descendants if str(journal) in open_files_of(each))
     room = journal.stat().st_size + 3000
     coordinator.rlimit(resource.RLIMIT_FSIZE, (room, room))
     assert "cannot write to results/journal/cpu/scale" in finish(run, ok=False)

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import psutil
 import pytest
-from projects import wait_until
+from projects import has_ended, wait_until
 
 from tunesmith.snakemake_glue import step_client
 from tunesmith.snakemake_glue.head_start import NO_THREADS
@@ -85,17 +85,10 @@ def test_the_server_has_pandas_and_no_thread_when_it_forks(server, start):
     assert psutil.Process(server.pid).num_threads() == 1
 
 
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 def test_a_job_ends_with_its_client_and_with_the_run(server, start):
     for stop in (lambda client: client.kill(), lambda _: server.stdin.close()):
         with start("time.sleep(600)") as client:
-            job = psutil.Process(int(client.stdout.readline().split()[1]))
+            job = int(client.stdout.readline().split()[1])
             stop(client)
             assert client.wait() != 0
             assert client.stdout.read() == ""  # the job held it open
