@@ -23,6 +23,8 @@ if any(word in " ".join(sys.orig_argv) for word in ("inquiry", "forking")):
     import pyopencl
     pyopencl.Device.driver_version = "newer"
 """
+# It divides, which slows a real device far more than it slows Oclgrind.
+HOLD_UP = "#define HOLD_UP(turns) for (volatile int t = 0; t < (turns); t += 1 + t / (t + 1))\n"
 
 
 @cache

@@ -13,7 +13,7 @@ import threading
 import numpy as np
 import psutil
 import pytest
-from projects import Project, cpu_device, has_ended, wait_until
+from projects import HOLD_UP, Project, cpu_device, has_ended, wait_until
 
 import tunesmith
 from tunesmith.api.functions import as_user_file
@@ -118,7 +118,7 @@ def test_checks_beside_the_next_search_still_bar_a_winner(tune, monkeypatch):
         tile[id] = x[get_global_id(0)];
     #if SYNC
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (volatile int wait = 0; wait < 2000 * SYNC; wait++);
+        HOLD_UP(SYNC * 4000);
     #endif
         volatile int unused = tile[3 - id];
         y[get_global_id(0)] = tile[id];
@@ -126,7 +126,7 @@ def test_checks_beside_the_next_search_still_bar_a_winner(tune, monkeypatch):
     spec = {"kernel": "k", "parameters": {"SYNC": [20, 0, 1]}, "global": "4 * n", "local": 4}
     spec["arguments"] = {"x": {"count": "4 * n"}, "y": {"count": "4 * n"}}
     spec |= {"sizes": [{"n": 2}, {"n": 3}], "constraints": "n < 5"}
-    result = tune(code, spec)
+    result = tune(HOLD_UP + code, spec)
     assert result.at(n=2).best == result.at(n=3).best == {"SYNC": 1}
     assert "SYNC=0: a data race" in repr(result)
 

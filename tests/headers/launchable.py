@@ -59,7 +59,7 @@ TWICE = problem(
     #endif
     kernel void twice(int n, global const float* x, global float* y) {
         volatile int delay = 0;
-        for (int i = 0; i < (V == 1 ? 2000 : V == 3 ? 200 : 0); i++) delay++;
+        for (int i = 0; i < (V == 1 ? 100000 : V == 3 ? 1000 : 0); i++) delay++;
         int i = get_global_id(0) * V;
         for (int v = 0; v < V; v++) {
             float value = FACTOR * x[min(i + v, n - 1)] + EXTRA;
@@ -86,7 +86,7 @@ CANCEL = problem(
     """
     kernel void cancel(int n, global const float* x, global float* y) {
         volatile int delay = 0;
-        for (int i = 0; i < (FAST ? 0 : 100000); i++) delay++;
+        for (int i = 0; i < (FAST ? 0 : 4000000); i++) delay++;
         y[0] = x[0] + x[1] + (FAST ? 1e-7f : 0);
         y[1] = x[0];
     }""",

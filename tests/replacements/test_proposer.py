@@ -7,16 +7,16 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from subprocess import run
 
 import pytest
-from projects import ROOT, Project
+from projects import HOLD_UP, ROOT, Project
 
 from tunesmith.authoring.answers import ask, submission_in
 from tunesmith.errors import InputError, TunesmithError
 from tunesmith.settings.proposer import ProposerSettings
 
 HEAD = "__kernel void twice(__global const float* x, __global float* y)"
-SLOW = f"""{HEAD} {{
-  volatile float sum = x[get_global_id(0)];
-  for (int k = 0; k < 3000; k++) sum = sum;
+SLOW = f"""{HOLD_UP}{HEAD} {{
+  const float sum = x[get_global_id(0)];
+  HOLD_UP(3000);
   y[get_global_id(0)] = 2 * sum;
 }}"""
 RIGHT = f"{HEAD} {{ y[get_global_id(0)] = doubled(x[get_global_id(0)]); }}"
@@ -44,7 +44,7 @@ def test_each_verdict_is_fed_back_and_kept_and_nothing_is_asked_twice(tmp_path):
     project.run("results/tuning/cpu/mine.db")
 
     first, second = sorted(tmp_path.glob("asked-*"), key=lambda path: path.stem[-1])
-    assert "volatile float sum" in first.read_text()
+    assert "const float sum" in first.read_text()
     assert "where the original gives" in second.read_text()
     assert "3 * x[" in second.read_text()
     kept = "SELECT round, accepted, status, trim(answer, x'0a') FROM proposals"

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 from cpp_programs import compile_program, run
-from projects import Project, cpu_device
+from projects import HOLD_UP, Project, cpu_device
 
 from tunesmith.opencl.drivers import driver_environment
 
 HEAD = "__kernel void scale(__global const float* x, __global float* y, float by)"
-ORIGINAL = f"""float unused_here(float x, float by) {{ return x * by; }}
+ORIGINAL = f"""{HOLD_UP}float unused_here(float x, float by) {{ return x * by; }}
 {HEAD} {{
-  volatile float value = x[get_global_id(0)];
-  for (int k = 0; k < 3000; k++) value = value;
+  const float value = x[get_global_id(0)];
+  HOLD_UP(3000);
   y[get_global_id(0)] = value * by;
 }}"""
 PAIRS = f"""{HEAD} {{
@@ -75,7 +75,7 @@ def test_a_recorded_kernels_replacement_serves_only_what_was_checked(tmp_path):
     assert "replaced by Pairs.CL (if inputs are finite), ITEMS=2" in brief
     assert str(SECRET)[1:] not in brief
 
-    project.edit("scale.cl", "k < 3000", "k < 3001")
+    project.edit("scale.cl", "HOLD_UP(3000)", "HOLD_UP(3001)")
     said = project.tunesmith("run", "--statistics", *app, "usual", environment=VARIABLES)
     assert "0 of 1 launches were tuned" in said
 

@@ -8,7 +8,7 @@ import json
 
 import numpy as np
 import pytest
-from projects import cpu_device
+from projects import HOLD_UP, cpu_device
 from running.measuring import cpu_slot, problem_of
 
 from tunesmith.digests import canonical_json, digest
@@ -30,7 +30,7 @@ KERNEL = """
 kernel void k(global const {type}* x, global {type}* y, int n, int count) {{
     const int i = get_global_id(0), is_form = get_local_size(0) != 16;
     if (i >= n) return;
-    for (volatile int turn = 0; turn < (i == 0) * ({delay}) * 300000; turn++);
+    HOLD_UP((i == 0) * ({delay}) * 300000);
     {type} s = x[i];
     {body}
     y[i] = s;
@@ -50,7 +50,7 @@ DELAYS = {"thin": "is_form ? get_global_size(0) < 40 : get_global_size(0) >= 40"
 
 def recorded_problem(folder, name):
     real = "int" if name == "blank" else "float"
-    code = KERNEL.format(type=real, body=BODIES[name], delay=DELAYS.get(name, "!is_form"))
+    code = HOLD_UP + KERNEL.format(type=real, body=BODIES[name], delay=DELAYS.get(name, "!is_form"))
     problem = problem_of(
         code,
         sizes=[RECORDED],

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from projects import Project, cpu_device
+from projects import HOLD_UP, Project, cpu_device
 
 from tunesmith.headers.catalog import read_catalog
 from tunesmith.headers.lookup import lookup
@@ -15,7 +15,7 @@ DEFAULTS = "results/defaults.db"
 START = """
 kernel void KERNEL(int n, global const float* x, global float* y) {
   int i = get_global_id(0), l = get_local_id(0);
-  for (volatile int turn = 0; turn < (MODE == 0 && n == 4096 && i == 0) * 400000; turn++);
+  HOLD_UP((MODE == 0 && n == 4096 && i == 0) * 400000);
 """
 BODIES = {
     "tail": "if (i < (MODE == 1 ? n / 16 * 16 : n)) y[i] = 2 * x[i];",
@@ -53,7 +53,7 @@ kernel void KERNEL(int m, int k, global const float* a, global float* y) {
 AREA = """
 kernel void KERNEL(int w, int h, global const int* x, global int* y) {
   int i = get_global_id(1) * w + get_global_id(0);
-  for (volatile int turn = 0; turn < (MODE == 0 && w * h == 4096 && i == 0) * 400000; turn++);
+  HOLD_UP((MODE == 0 && w * h == 4096 && i == 0) * 400000);
   y[i] = x[i] + (MODE ? (uchar)(w / 32 * (h / 32)) : w / 32 * (h / 32));
 }"""
 TUNED, ODD = {"n": 4096}, {"n": 1001}
@@ -67,7 +67,7 @@ def add(project, name, modes=(0, 1, 2), **spec):
         "global": "round_up(n, 16)",
         "arguments": {"x": {"count": "n"}, "y": {"count": "n"}},
     }
-    project.add_kernel(name, f"{START}{BODIES[name]}\n}}", **usual | spec)
+    project.add_kernel(name, f"{HOLD_UP}{START}{BODIES[name]}\n}}", **usual | spec)
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +95,7 @@ def project(tmp_path_factory):
     )
     project.add_kernel(
         "area",
-        AREA,
+        HOLD_UP + AREA,
         parameters={"MODE": [0, 1]},
         sizes=[{"w": 64, "h": 64}],
         arguments={"x": {"count": "w * h"}, "y": {"count": "w * h"}},
