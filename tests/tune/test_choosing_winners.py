@@ -95,6 +95,24 @@ def test_a_slow_first_launch_condemns_nobody(tmp_path):
     assert winner(case) == 1
 
 
+@pytest.mark.parametrize("quiet_runs", range(1, 4))
+@pytest.mark.parametrize("own", [2, 200])
+def test_a_trial_that_is_interrupted_goes_on_until_it_is_quiet(tmp_path, own, quiet_runs):
+    """It matters for a loser too, which may stand in for a leader that a check rules out."""
+    runs = iter([own] * quiet_runs + [5000] * 3)
+    case = case_of(tmp_path, 2)
+    tune(case, lambda mode, _: next(runs, own) if mode else 20)
+    assert [trial.time_ms for trial in case.trials()] == pytest.approx([0.02, own / 1000])
+
+
+def test_a_kernel_that_stays_slow_after_one_quick_run_is_taken_for_slow(tmp_path):
+    first = iter([2])
+    case = case_of(tmp_path, 2)
+    device = tune(case, lambda mode, _: next(first, 200) if mode else 20)
+    assert (winner(case), device.rounds[1]) == (0, 0)
+    assert device.launches[1] <= 16
+
+
 def test_configurations_with_the_same_code_and_launch_are_built_and_launched_once(tmp_path):
     code = "#if STAGE\nlocal int tile[TILE];\n#endif"
     parameters = {"STAGE": [0, 1], "TILE": [1, 2, 3], "UNUSED": [0, 1]}

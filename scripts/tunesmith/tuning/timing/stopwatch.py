@@ -19,6 +19,7 @@ _LONG_MS = 50.0  # a run so long is timed well enough by itself
 _WARMING_RUNS, _WARMING_MS = 12, 8.0
 _WARMING_SLOWDOWN = 3
 _FALLING, _FALLING_RUNS, _FALLING_MS, _FALLING_SLOWDOWN = 0.97, 20, 25.0, 8
+_INTERRUPTED_SLOWDOWN, _INTERRUPTED_RUNS = 2, 16
 _PROBING_RUNS = 5
 _ESTIMATED, _BY_WALL_CLOCK = "estimated, since the machine was busy", "timed by the wall clock"
 
@@ -56,7 +57,7 @@ class Stopwatch:
         while True:
             times = self._times(plan, runs, is_busy)
             is_early = self._needs_warming and _is_early(times, best_ms)
-            if not (is_early or _is_contender(times, best_ms)):
+            if not (is_early or _is_contender(times, best_ms) or self._was_interrupted(times)):
                 return self._outcome(plan, runs[len(runs) // 2 :])
             runs.append(self._run(plan))
 
@@ -75,6 +76,12 @@ class Stopwatch:
     @property
     def _needs_warming(self) -> bool:
         return self._device.type == "cpu" and self.state == "warm"
+
+    def _was_interrupted(self, times: Sequence[float]) -> bool:
+        """Other work only adds time, so the runs that count should not be far behind an earlier."""
+        quickest = min(times if self.state == "warm" else times[1:])  # the first one is never cold
+        is_behind = statistics.median(times[len(times) // 2 :]) > _INTERRUPTED_SLOWDOWN * quickest
+        return is_behind and len(times) < _INTERRUPTED_RUNS and quickest < _LONG_MS
 
     def _warmed(self, plan: ReadyToRun, *first: Timing) -> list[Timing]:
         """The last run alone, once the times have stopped falling."""
