@@ -91,7 +91,7 @@ def values_of(names: Sequence[str], text: object) -> Configuration:
 
 
 def after_round_two(names: Sequence[str], fleet: Fleet, truth: Fleet) -> Fleet:
-    candidates = [values_of(names, text) for text in candidates_for(case_of(names, fleet))]
+    candidates = [values_of(names, text) for text in candidates_for(case_of(names, fleet), {})]
     return {
         d: times | {each: truth[d].get(each) for each in candidates} for d, times in fleet.items()
     }

@@ -156,6 +156,24 @@ def test_candidates_are_the_leaders_of_local_kernels(tmp_path):
     assert (set(values[:2]), values[2:]) == ({2, 3}, [1])
 
 
+def test_a_confirmed_winner_is_a_candidate_however_many_trials_were_lucky(tmp_path):
+    kernel = problem(parameters={"W": [*range(1, 101)]})
+    lucky = {width: 1 + width / 1000 for width in range(2, 100)} | {1: 9.0, 100: 2.0}
+    local = fleet(tmp_path, (gpu("A"), lucky), kernel=kernel, best=100)
+    there = tuning_database(tmp_path / "there.db", gpu("B"), {1: 9.0, 2: 1.0}, kernel)
+    pick_candidates(local, [there], tmp_path / "candidates.json", Aliases())
+    [entry] = json.loads((tmp_path / "candidates.json").read_text())["candidates"]
+    assert {"W": 100} in entry["parameters"][:8]
+
+
+def test_devices_that_share_no_kernel_have_no_candidates(tmp_path):
+    local = fleet(tmp_path, (gpu("A"), {1: 9.0, 2: 1.0}))
+    there = tuning_database(tmp_path / "there.db", gpu("B"), {5: 0.1}, problem("// other"))
+    for own in (local, []):
+        pick_candidates(own, [there, *local], tmp_path / "candidates.json", Aliases())
+        assert json.loads((tmp_path / "candidates.json").read_text())["candidates"] == []
+
+
 _OUTCOMES = st.dictionaries(
     st.integers(1, 8), st.floats(0.01, 100) | st.sampled_from(["wrong", "crash"]), max_size=8
 )

@@ -1,7 +1,7 @@
 """What every reachable device measures in round two, so that the devices' results overlap."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +16,8 @@ from tunesmith.defaults.merging import Merge
 from tunesmith.defaults.parameter_tables import Floats
 from tunesmith.defaults.ranking import Ranking
 from tunesmith.defaults.results_files import open_results
-from tunesmith.defaults.trials import merge_trials
+from tunesmith.defaults.trials import by_case, merge_trials, winners_of
+from tunesmith.devices.identity import Identity
 from tunesmith.settings.imports import Aliases
 from tunesmith.storage.databases import write_database
 from tunesmith.storage.results import RESULTS
@@ -41,24 +42,29 @@ def pick_candidates(
             {
                 "version": case.kernel.version,
                 "size": json.loads(case.size),
-                "parameters": [*map(json.loads, candidates_for(case))],
+                "parameters": [*map(json.loads, candidates_for(case, winners))],
             }
-            for case in (_shared_cases(merge) if len(merge.devices) > 1 else ())
+            for case, winners in (_shared_cases(merge) if len(merge.devices) > 1 else ())
             if case.timings
         ]
     target.write_text(json.dumps({"format": FORMAT, "candidates": entries}) + "\n")
 
 
-def _shared_cases(merge: Merge) -> Iterator[CaseResults]:
+def _shared_cases(merge: Merge) -> Iterator[tuple[CaseResults, dict[Identity, str]]]:
+    """Each with its devices' winners."""
     local = [version for version, kernel in merge.kernels.items() if kernel.local]
     with TemporaryDirectory() as folder, write_database(Path(folder, "all.db"), RESULTS) as scratch:
         trials = merge_trials(merge, scratch.conn, local)
-    return merge.cases(trials[trials.groupby("version")["device"].transform("nunique") > 1])
+    shared = trials[trials.groupby("version")["device"].transform("nunique") > 1]
+    winners = by_case(winners_of(merge, shared), merge)
+    for case in merge.cases(shared):
+        own = winners.get((case.kernel.version, case.size), {})
+        yield case, {identity: preferred for identity, (preferred, *_) in own.items()}
 
 
-def candidates_for(case: CaseResults) -> list[str]:
+def candidates_for(case: CaseResults, winners: Mapping[Identity, str]) -> list[str]:
     """Most promising first. What may suit all devices takes turns with what suits some."""
-    estimates = estimate(case, {}, case.miscomputing)
+    estimates = estimate(case, winners, case.miscomputing)
     ranking, groups = Ranking(estimates), list(groups_of(case, estimates))
     # Measuring removes doubt, so here doubt counts in a configuration's favour.
     hope = np.exp(-np.maximum(estimates.slowdown - OPTIMISM * estimates.doubt, 0))

@@ -6,7 +6,6 @@ from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
-import pandas as pd
 from sqlite_utils import Database
 from threadpoolctl import threadpool_limits
 
@@ -16,7 +15,7 @@ from tunesmith.defaults.merging import Merge
 from tunesmith.defaults.refusals import refusal_rows
 from tunesmith.defaults.results_files import open_results
 from tunesmith.defaults.shortlists import default_rows
-from tunesmith.defaults.trials import CASE, merge_trials, store_trials, winners_of
+from tunesmith.defaults.trials import CASE, ByCase, by_case, merge_trials, store_trials, winners_of
 from tunesmith.defaults.withholding import split_withheld
 from tunesmith.devices.identity import Identity
 from tunesmith.errors import TunesmithError
@@ -30,7 +29,6 @@ from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import WorkerLost
 
-_ByCase = dict[tuple[str, str], dict[Identity, list[str]]]
 _Task = tuple[CaseResults, dict[Identity, list[str]], dict[Identity, list[str]]]
 
 _CASES_PER_PROCESS = 8  # fewer are not worth another process
@@ -71,7 +69,7 @@ def _fill(database: Database, merge: Merge, cores: int, withheld: list[Withheld]
     wrong = (row for each in merge.results.values() for row in each.wrong_baselines)
     database.table("refusals").insert_all(refusal_rows(best, wrong, merge.identities))
 
-    own, stated = _by_case(best, merge), _by_case(merge.table("choices"), merge)
+    own, stated = by_case(best, merge), by_case(merge.table("choices"), merge)
     _warn_of_conflicts(stated, merge)
     keyed = ((case, (case.kernel.version, case.size)) for case in merge.cases(trials))
     tasks = ((case, own.get(key, {}), stated.get(key, {})) for case, key in keyed)
@@ -99,15 +97,7 @@ def _ranked(_: object, task: _Task) -> list[Row]:
     return list(default_rows(*task))
 
 
-def _by_case(rows: pd.DataFrame, merge: Merge) -> _ByCase:
-    grouped: _ByCase = {}
-    for row in rows_of(rows):
-        of_case = grouped.setdefault((row["version"], row["size"]), {})
-        of_case.setdefault(merge.identities[row["device"]], []).append(row["parameters"])
-    return grouped
-
-
-def _warn_of_conflicts(stated: _ByCase, merge: Merge) -> None:
+def _warn_of_conflicts(stated: ByCase, merge: Merge) -> None:
     for (version, size), by_device in stated.items():
         for identity, choices in by_device.items():
             # CLBlast's headers list a card under each of its settings, which are one identity.

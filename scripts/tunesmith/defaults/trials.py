@@ -11,8 +11,11 @@ from collections.abc import Collection
 import pandas as pd
 
 from tunesmith.defaults.merging import Merge
+from tunesmith.devices.identity import Identity
 from tunesmith.storage.databases import attached
-from tunesmith.storage.frames import read_large_table
+from tunesmith.storage.frames import read_large_table, rows_of
+
+ByCase = dict[tuple[str, str], dict[Identity, list[str]]]  # by version and size
 
 CASE = ["device", "version", "size"]
 _TRIAL = [*CASE, "parameters"]
@@ -64,6 +67,15 @@ def winners_of(merge: Merge, trials: pd.DataFrame) -> pd.DataFrame:
         [confirmed.assign(tier=confirmed.index.astype(int)), fastest.assign(tier=2)]
     )
     return winners.sort_values(["tier", "time_ms"]).drop_duplicates(CASE).drop(columns="tier")
+
+
+def by_case(rows: pd.DataFrame, merge: Merge) -> ByCase:
+    """The configurations in those rows, in their order."""
+    grouped: ByCase = {}
+    for row in rows_of(rows):
+        of_case = grouped.setdefault((row["version"], row["size"]), {})
+        of_case.setdefault(merge.identities[row["device"]], []).append(row["parameters"])
+    return grouped
 
 
 def _keys(rows: pd.DataFrame) -> pd.MultiIndex:
