@@ -62,6 +62,7 @@ struct Parameter {
 };
 
 struct SizeName {
+  static constexpr std::uint32_t first_argument = 6;
   std::string_view name;
   std::int64_t least;
   std::uint32_t place;  // in a Request: the grid's extents, the group's, the arguments

@@ -86,13 +86,15 @@ inline Refusal read_request(const Kernel& kernel, const Request& request, const 
     return Refusal::size_range;
   for (const SizeName& size : kernel.sizes) {
     const std::uint32_t place = size.place;
-    if (place == none || (place < 6 && place % 3 >= request.dimensions)) return Refusal::size_names;
+    const bool is_extent = place < size.first_argument;
+    if (place == none || (is_extent && place % 3 >= request.dimensions)) return Refusal::size_names;
     if (place < 3) {
       *values++ = as_size(request.global[place]);
-    } else if (place < 6) {
+    } else if (is_extent) {
       *values++ = request.local ? as_size(request.local[place - 3]) : 0;
     } else {
-      *values++ = read_scalar(request.arguments[place - 6], kernel.arguments[place - 6].scalar);
+      const std::uint32_t index = place - size.first_argument;
+      *values++ = read_scalar(request.arguments[index], kernel.arguments[index].scalar);
     }
   }
   return Refusal::none;

@@ -38,11 +38,10 @@ cl_device_id device_of(cl_command_queue queue, KernelNotes& notes) {
 /// Those that a lookup may read: the sizes, and all of which some form assumes anything.
 std::vector<std::uint32_t> deciding_arguments(project::Span<project::Recording> recordings) {
   using project::detail::Assumption;
-  constexpr std::uint32_t first_argument = 6;  // its place, after the global and the local sizes
   std::set<std::uint32_t> found;
   for (const project::Recording& each : recordings) {
     for (const auto& size : each.kernel->sizes) {
-      if (size.place >= first_argument) found.insert(size.place - first_argument);
+      if (size.place >= size.first_argument) found.insert(size.place - size.first_argument);
     }
     for (const auto& recipe : each.kernel->tables.recipes) {
       for (const Assumption& assumed : recipe.assumptions) {
