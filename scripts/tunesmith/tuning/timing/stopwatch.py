@@ -78,7 +78,7 @@ class Stopwatch:
         return self._device.type == "cpu" and self.state == "warm"
 
     def _was_interrupted(self, times: Sequence[float]) -> bool:
-        """Other work only adds time, so the runs that count should not be far behind an earlier."""
+        """Other work only adds time, so the runs that count should be near the quickest."""
         quickest = min(times if self.state == "warm" else times[1:])  # the first one is never cold
         is_behind = statistics.median(times[len(times) // 2 :]) > _INTERRUPTED_SLOWDOWN * quickest
         return is_behind and len(times) < _INTERRUPTED_RUNS and quickest < _LONG_MS
