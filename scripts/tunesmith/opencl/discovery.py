@@ -123,15 +123,16 @@ def settle_lending() -> None:
     note = Path(lending.lending_note())
     if lending.has_chosen_drivers() or (note.exists() and not note.stat().st_size):
         return
-    if lending.system_drivers() and _system_has_a_device():
+    if any(map(_driver_has_a_device, lending.system_drivers())):
         replace_text(note, "")
     elif vendors := lendable_vendors():
         replace_text(note, vendors)
 
 
-def _system_has_a_device() -> bool:
+def _driver_has_a_device(icd_file: str) -> bool:
+    """To a folder of drivers, PyOpenCL's loader would add the embedded one, which programs lack."""
     try:
-        slots = _slots_in(answer_of(start_inquiry(OCL_ICD_VENDORS=f"{lending.SYSTEM_VENDORS}/")))
+        slots = _slots_in(answer_of(start_inquiry(OCL_ICD_VENDORS=icd_file)))
     except DeviceError:
         return True  # one that crashes the listing may still serve the program
     return _has_a_device(slots)
