@@ -85,11 +85,25 @@ std::string binary_of(const std::string& source, cl_program like, const char* op
   return tunesmith::detail::binary_for(program.get(), device);
 }
 
+/// Empty for other drivers, and with PoCL's cache off. Its binaries gain the code of each launch,
+/// but their header names the build by a digest of the preprocessed text, options and device.
+std::string_view pocl_build_digest(std::string_view binary) {
+  constexpr std::size_t length = 40, newer_place = 36, older_place = 32;
+  if (binary.rfind("poclbin", 0) != 0 || binary.size() < newer_place + length) return {};
+  for (const std::size_t place : {newer_place, older_place}) {
+    if (binary[place + 2] == '/') return binary.substr(place, length);
+  }
+  return {};
+}
+
 /// Intel's CPU runtime writes a serial number into each binary. So a few bytes may differ, if they
 /// also differ between two builds of this one text.
 bool builds_to(std::string_view binary, const std::string& source, cl_program like,
                const char* options) {
   const std::string first = binary_of(source, like, options);
+  if (const auto own = pocl_build_digest(binary); !own.empty()) {
+    return own == pocl_build_digest(first);
+  }
   if (first.size() != binary.size()) return false;
   std::vector<std::size_t> differing;
   for (std::size_t i = 0; i < binary.size(); ++i) {
