@@ -1,6 +1,7 @@
 // Fill the cache of binaries after tuning, so that a program's first run need not compile.
 #include <algorithm>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "variants.hpp"
@@ -8,17 +9,18 @@
 namespace interposer {
 namespace {
 
-std::vector<cl_device_id> every_device() {
+/// A loader may list one driver twice.
+std::set<cl_device_id> every_device() {
   constexpr cl_uint most = 64;
   cl_platform_id platforms[most];
   cl_uint platform_count = 0;
   clGetPlatformIDs(most, platforms, &platform_count);
-  std::vector<cl_device_id> all;
+  std::set<cl_device_id> all;
   for (cl_uint i = 0; i < std::min(platform_count, most); ++i) {
     cl_device_id devices[most];
     cl_uint count = 0;
     clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, most, devices, &count);
-    all.insert(all.end(), devices, devices + std::min(count, most));
+    all.insert(devices, devices + std::min(count, most));
   }
   return all;
 }
