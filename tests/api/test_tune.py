@@ -163,7 +163,7 @@ def test_run_returns_outputs_shaped_as_they_were_given(run):
 def test_run_takes_structs_vectors_complex_numbers_and_images(run):
     code = """
     typedef struct { char tag; float weight; } Item;
-    kernel void mix(global Item* items, global float2* z, float2 shift, Item extra,
+    kernel void sum(global Item* items, global float2* z, float2 shift, Item extra,
                     read_only image2d_t picture) {
         int i = get_global_id(0);
         items[i].weight += items[i].tag + extra.weight + read_imagef(picture, (int2)(i, 1)).x;
@@ -177,7 +177,7 @@ def test_run_takes_structs_vectors_complex_numbers_and_images(run):
         "extra": np.array((0, 10), item),
         "picture": np.array([[0, 0], [100, 200], [0, 0]], np.float32),
     }
-    outputs = run(code, {"kernel": "mix", "global": 2}, arguments=given)
+    outputs = run(code, {"kernel": "sum", "global": 2}, arguments=given)
     assert outputs["items"].tolist() == [(1, 111.5), (2, 212.25)]
     assert outputs["z"].tolist() == [2 + 1j, 1 + 2j]
 

@@ -5,6 +5,7 @@ import random
 import re
 import resource
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,7 @@ class Builder:
     def ask(self, options=OPTIONS, *more, plain=False, preexec_fn=None, **variables):
         """Whether it was compiled or cached, and all the answers."""
         environment = program_environment() | {"XDG_CACHE_HOME": str(self.folder / "cache")}
+        environment |= {"POCL_CACHE_DIR": str(self.folder / "pocl")}
         environment |= {"TUNESMITH_SAVINGS": "builds=1"} | variables
         if not plain:
             environment = with_interposer(environment, untuned_library(self.flags))
@@ -123,8 +125,18 @@ def test_an_entry_that_cannot_be_trusted_is_built_again(builder):
 def test_it_keeps_nothing_when_it_is_off_or_cannot_write(builder):
     builder.ask(TUNESMITH_SAVINGS="off")
     assert "result 6" in builder.ask(XDG_CACHE_HOME=str(builder.folder / "main.cl"))[1]
-    builder.ask(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048)))
     assert not builder.entries
+
+
+def test_a_limit_on_the_size_of_files_costs_only_the_entry(builder):
+    """The limit leaves room for PoCL's copy of the source, and none for a binary beside it."""
+    most_bytes = 1 << 22
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+    (builder.folder / "main.cl").write_text(SOURCE.ljust(most_bytes - 1000))
+    assert builder.ask(preexec_fn=limit) == builder.ask(plain=True)
+    assert not builder.entries
+    builder.ask()
+    assert builder.entries
 
 
 def test_a_cache_stays_within_its_limit_and_keeps_what_is_used(tmp_path):

@@ -42,8 +42,9 @@ def test_a_launch_from_a_callback_is_recorded_and_profiling_stays_hidden(place):
 
 
 def test_a_limit_on_the_size_of_files_does_not_end_the_program(place):
-    recording = place.record("small-files")
-    assert place.results == {"small-files": 1 << 29}
+    place.run("three-grids")  # PoCL itself writes large files, at the first launch of each
+    recording = place.record("small-files", "three-grids")
+    assert place.results == {"small-files": 0, "three-grids": 1 << 29}
     assert "ulimit -f" in recording.unrecorded[0].reason
 
 

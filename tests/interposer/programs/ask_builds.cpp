@@ -67,7 +67,7 @@ int main(int, char** arguments) {
   clGetPlatformIDs(1, &platform, nullptr);
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
   context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
-  static char source[1 << 16];
+  static char source[1 << 22];
   const char* text = source;
   const size_t length = fread(source, 1, sizeof source, fopen("main.cl", "rb"));
   cl_program program = clCreateProgramWithSource(context, 1, &text, &length, nullptr);

@@ -119,7 +119,9 @@ int play(const char* scene) {
   }
   if (is("small-files")) {
     const rlimit limit{8000, 8000};
-    setrlimit(RLIMIT_FSIZE, &limit);
+    return setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  if (is("three-grids")) {
     for (int by = 1; by < 1 << 30; by *= 2) launch(by), launch(by, 16), launch(by, 256);
   }
   if (is("warm-up")) {

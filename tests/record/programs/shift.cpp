@@ -195,6 +195,7 @@ int play(const char* scene) {
     for (int i = 0; i < 200; ++i) it.launch();
   }
   if (is("growing")) {
+    it.local = 1;  // PoCL would compile for each group that it chose
     for (it.global = 1; it.global < 10000; ++it.global) it.launch();
   }
   if (is("same-buffer") || is("sub-buffer")) {  // at first, the launch meets every assumption
