@@ -48,7 +48,6 @@ def store_trials(trials: pd.DataFrame, connection: sqlite3.Connection) -> None:
     )
     for _, own in trials[_TRIAL].groupby("device"):
         connection.execute(copy, [json.dumps(own.sort_values(_TRIAL[1:]).index.tolist())])
-    connection.execute("DROP TABLE staged")
 
 
 def winners_of(merge: Merge, trials: pd.DataFrame) -> pd.DataFrame:
