@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import os
 import resource
 from functools import partial
 from pathlib import Path
@@ -104,3 +105,8 @@ def restored_for_a_timed_run(measurer):
         memory.restore = partial(restored.append, name)
     checker.run_again(checker.baseline, lambda: None)
     return restored
+
+
+def cores_of_threads(measurer):
+    measurer.prove_device()  # each thread pins itself as it starts
+    return [os.sched_getaffinity(int(each.name)) for each in Path("/proc/self/task").iterdir()]

@@ -13,6 +13,7 @@ from uuid import uuid4
 
 from platformdirs import user_cache_path
 
+from tunesmith.cores import usable_cores
 from tunesmith.digests import digest
 from tunesmith.errors import DeviceError
 from tunesmith.opencl.lending import system_drivers
@@ -159,3 +160,12 @@ def can_never_work(complaint: str) -> bool:
 def compiles_at_launch(device: "Device") -> bool:
     """PoCL generates machine code at the first launch of each work-group size."""
     return device.type == "cpu" and device.platform == "Portable Computing Language"
+
+
+def pin_pocl_threads() -> None:
+    """In a virtual machine, Linux often wakes two on one core, and a launch takes twice as long.
+
+    Call it before the driver loads. PoCL binds thread i to core i, even one that is not ours.
+    """
+    if usable_cores() == os.cpu_count():
+        os.environ.setdefault("POCL_AFFINITY", "1")

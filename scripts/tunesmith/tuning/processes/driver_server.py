@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tunesmith.opencl.drivers import driver_environment
+from tunesmith.opencl.drivers import driver_environment, pin_pocl_threads
 from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.pool import WorkerPool
 from tunesmith.workers.worker import Worker
@@ -75,6 +75,7 @@ def compilers_for(server: ForkServer, slot: "Slot", cores: int) -> "WorkerPool[P
 def _open_measurer(slot: "Slot") -> "Measurer":
     from tunesmith.tuning.running.services import Measurer
 
+    pin_pocl_threads()  # not in compilers, which would all compile on the first core
     return Measurer(slot)
 
 
