@@ -136,13 +136,19 @@ SHIFT = """kernel void shift(global int* from, global int* to, int by, ulong see
 
 
 @contextmanager
-def add_recorded(fleet, key, method=METHOD, groups=None, code=SHIFT, options=(), offset=()):
+def add_recorded(
+    fleet, key, method=METHOD, groups=None, code=SHIFT, options=(), offset=(), first_local=8
+):
     """Its rewrites add 100 and 1000 to the result, so that a test sees which text ran."""
     size = {"global_x": 64, "group_x": 0, "by": 5, "seed": 1}
     launches = [{"size": size, "offset": offset, "arguments": []}] if offset else []
     spec = {
         "kernel": "shift",
-        "parameters": {"LOCAL_X": [0, 8], "RW_RESTRICT": [0, 1], "RW_CONSTANTS": [0, 1]},
+        "parameters": {
+            "LOCAL_X": sorted({0, 8, first_local}),
+            "RW_RESTRICT": [0, 1],
+            "RW_CONSTANTS": [0, 1],
+        },
         "baseline": {"LOCAL_X": 0, "RW_RESTRICT": 0, "RW_CONSTANTS": 0},
         "sizes": [size],
         "global": ["global_x"],
@@ -151,7 +157,7 @@ def add_recorded(fleet, key, method=METHOD, groups=None, code=SHIFT, options=(),
         "rewriting": {"method": method},
         "options": options,
     }
-    rows = [(8, 1, 1), (8, 1, 0), (8, 0, 0), (0, 0, 0)]
+    rows = [(first_local, 1, 1), (8, 1, 0), (8, 0, 0), (0, 0, 0)]
     entries = [dict(zip(spec["parameters"], row, strict=True)) for row in rows]
     for group in groups or {each.identity for each in local_devices()}:
         fleet.shortlist(problem(code, spec), group, size, *entries)

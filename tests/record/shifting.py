@@ -91,7 +91,7 @@ class Workplace:
 def marked_library(folder, key, flags=(), saved_ms=None, driver=None):
     """Its form for any size adds 100 more, and its form with constants 1000 more."""
     fleet = Fleet(folder)
-    with add_recorded(fleet, key, groups=[cpu_device().identity]):
+    with add_recorded(fleet, key, groups=[cpu_device().identity], first_local=16):
         fleet.vouch(cpu_device().identity, driver or cpu_device().driver)
         include = fleet.write("mine")
     target = folder / "libtunesmith_run.so"

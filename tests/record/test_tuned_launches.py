@@ -123,8 +123,13 @@ def test_under_the_sanitizers(tmp_path, sanitizers):
 
 
 def test_the_cache_is_warm_before_the_first_run(library, place):
-    command = [sys.executable, "-m", "tunesmith.interposer.warming", library, "0", "1"]
+    command = [sys.executable, "-m", "tunesmith.interposer.warming", library, "0", "1", "0"]
     assert b"built 2 " in subprocess.check_output(command, env=place.environment)
-    binaries = {path: path.stat().st_ino for path in place.folder.glob("cache/*/tuned-1/*")}
-    assert place.run_tuned(library, "plain") == {"plain": 5 + CONSTANTS}
-    assert binaries == {it: it.stat().st_ino for it in place.folder.glob("cache/*/tuned-1/*")}
+
+    def compiled():
+        ours = {path: path.stat().st_ino for path in place.folder.glob("cache/*/tuned-1/*")}
+        return ours, {*place.folder.glob("cache/pocl/**/*.so")}  # one for each work-group
+
+    before, scenes = compiled(), ("plain", "other-scalar")
+    assert place.run_tuned(library, *scenes) == {each: EXPECTED[each] for each in scenes}
+    assert compiled() == before

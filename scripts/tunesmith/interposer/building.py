@@ -41,7 +41,7 @@ def _warm_cache(library: Path, shard: int, shards: int) -> str:
     command = [sys.executable, "-P", "-m", "tunesmith.interposer.warming", library.absolute()]
     try:
         done = subprocess.run(
-            [*map(str, [*command, shard, shards])],
+            [*map(str, [*command, shard, shards, 0])],
             env=program_environment(),
             capture_output=True,
             text=True,
