@@ -17,24 +17,18 @@ PROGRAMS = Path(__file__).parent / "programs"
 pytestmark = pytest.mark.skipif(not all(LOADERS.values()), reason="needs the wheels' two loaders")
 
 
+def build_counter(target, loader):
+    flags = f"-isystem{OPENCL_INCLUDE}", "-shared", "-fPIC", "-Wl,--no-as-needed"
+    flags += str(loader), f"-Wl,-rpath,{loader.parent}"
+    source = PROGRAMS / "count_platforms.cpp"
+    return compile_program([source], PROGRAMS, target, *flags, opencl=False)
+
+
 @pytest.fixture(scope="module")
 def counters(tmp_path_factory):
     """A library for each loader."""
     folder = tmp_path_factory.mktemp("counters")
-    source = [PROGRAMS / "count_platforms.cpp"]
-    common = f"-isystem{OPENCL_INCLUDE}", "-shared", "-fPIC", "-Wl,--no-as-needed"
-    return [
-        compile_program(
-            source,
-            PROGRAMS,
-            folder / f"{i}.so",
-            *common,
-            str(it),
-            f"-Wl,-rpath,{it.parent}",
-            opencl=False,
-        )
-        for i, it in enumerate(LOADERS.values())
-    ]
+    return [build_counter(folder / f"{i}.so", it) for i, it in enumerate(LOADERS.values())]
 
 
 def build_probe(folder, *flags):
@@ -68,6 +62,14 @@ def test_each_of_two_loaders_lists_its_own_platforms(tmp_path, counters):
     for order in (counters, counters[::-1]):
         printed = same_as_alone(probe, *order, OCL_ICD_VENDORS=driver)  # to CUDA's, no folder
         assert len({line for line in printed.splitlines() if "platforms" in line}) == 2
+
+
+def test_a_loader_may_be_in_a_library_of_any_name(tmp_path):
+    """LightGBM's wheel has one inside its own library."""
+    loader = tmp_path / "libInside.so.1"
+    loader.write_bytes(LOADERS["without layers"].read_bytes().replace(b"libOpenCL", b"libInside"))
+    counter = build_counter(tmp_path / "counter.so", loader)
+    assert "finished with 0" in same_as_alone(build_probe(tmp_path), counter)
 
 
 @pytest.mark.parametrize("name", ["a:b", "a b", "$LIB"])

@@ -12,6 +12,9 @@
 namespace interposer {
 namespace {
 
+/// The first library that called us and had a loader of its own, perhaps linked statically.
+std::atomic<void*> library_with_loader{nullptr};
+
 /// RTLD_NEXT misses a loader that dlopen brought in, as in every Python program.
 void* opened_loader() {
   const char* path = nullptr;
@@ -23,7 +26,7 @@ void* opened_loader() {
         return int{is_loader};
       },
       &path);
-  return path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  return path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : library_with_loader.load();
 }
 
 std::size_t slot_named(const char* name) {
@@ -57,6 +60,9 @@ void* loader_function_for(const void* caller, std::size_t slot) {
   void* function = next_dlsym()(RTLD_NEXT, function_names[slot]);
   if (void* const library = function ? nullptr : keep_loaded(const_cast<void*>(caller))) {
     function = next_dlsym()(library, function_names[slot]);
+    if (void* none = nullptr; function && function != entrances(slot).symbol) {
+      library_with_loader.compare_exchange_strong(none, library);
+    }
   }
   dlerror();
   return function && function != entrances(slot).symbol ? function : loader_function(slot);
