@@ -20,6 +20,7 @@ from tunesmith.workers.fork_server import ForkServer
 from tunesmith.workers.worker import WorkerLost
 
 _BASELINE_SECONDS = 60.0
+_REPEATS = 4
 LONGEST_SECONDS = 1e6  # a budget that means "no limit" would overflow a timer
 
 
@@ -54,12 +55,20 @@ class DeviceWorkers:
         """Every form is compared with the extracted kernel, which must stand for the program's."""
         for building in self.compile_pool.build_own_texts(case.problem):
             if isinstance(outcome := await building, Program):
-                async with self.cpu_exclusion.measuring():
-                    own = Candidate(case.baseline, outcome)
-                    outcome = await self.measurer.run(Measurer.measure, own, 0)
+                outcome = await self._steady_outcome(Candidate(case.baseline, outcome))
             if outcome.status != "ok":
                 cause = "the program's own text does not behave as the extracted kernel does"
                 raise Unfit("unfaithful", f"{cause}: {outcome.detail}")
+
+    async def _steady_outcome(self, own: Candidate) -> Outcome:
+        """A kernel that differs only now and then does so by itself, as through atomics."""
+        async with self.cpu_exclusion.measuring():
+            first = await self.measurer.run(Measurer.measure, own, 0)
+            for _ in range(_REPEATS if first.status == "wrong" else 0):
+                if (await self.measurer.run(Measurer.measure, own, 0)).status == "ok":
+                    reason = f"two runs of the program's own text differ: {first.detail}"
+                    raise Unfit("non_deterministic", reason)
+        return first
 
 
 @asynccontextmanager
