@@ -93,6 +93,19 @@ def test_chance_in_the_program_withholds_nothing(rate):
     assert not [each for _ in range(200) for each in program.blamed()]
 
 
+def test_many_reads_that_vary_now_and_then_raise_no_alarm_and_hide_no_culprit():
+    """As in LightGBM's histograms, which are summed with atomics."""
+    chance, wrong = random.Random(2), EntryName("c", 0)
+
+    def histograms(_used):
+        return [f"{i} {chance.random() < (i / 90) ** 2}" for i in range(70)]
+
+    innocent = Program(histograms)
+    for _ in range(50):
+        assert not [*innocent.blamed()] and not innocent.evidence.differing
+        assert [*Program(lambda used: [*histograms(used), str(wrong in used)]).blamed()] == [wrong]
+
+
 def test_slower_entries_are_withheld_and_noisy_ones_are_not():
     chance, slow = random.Random(1), {EntryName("d", 0), EntryName("d", 1)}
     noisy = Program(time=lambda entry: chance.lognormvariate(0, 0.3))

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from tunesmith.record.observations import EntryName, Observation, Read
+from tunesmith.record.observations import EntryName, Observation
 
 ObserveTuned = Callable[[Collection[EntryName]], Observation]  # without these entries
 
@@ -19,18 +19,23 @@ _MOST_CULPRITS = 12
 class PlainResults:
     """What all plain runs agree on. Of a program that differs from itself, that is only a part."""
 
-    def __init__(self, runs: Sequence[Observation]) -> None:
+    def __init__(self, runs: Sequence[Observation], tuned: Sequence[Observation]) -> None:
         self._statuses = {each.status for each in runs}
         self._first = runs[0].reads
         self.is_steady = all(each.reads == self._first for each in runs)
-        common = set.intersection(*(set(each.reads) for each in runs))
-        self.reads: Counter[Read] = Counter({each: self._first[each] for each in common})
-        self.varying = self._first.total() - self.reads.total()
+        runs_with = Counter(read for each in runs for read in each.reads)
+        steady = self._watched = {read for read, count in runs_with.items() if count == len(runs)}
+        # Where one run alone lacks a read, chance may also spoil those that all plain runs share.
+        self.is_erratic = len(runs) - 1 in runs_with.values()
+        if self.is_erratic:
+            self._watched = steady.difference(*(each.reads for each in tuned))
+            steady = steady.intersection(*(each.reads for each in tuned)) | self._watched
+        self.varying = self._first.total() - sum(self._first[read] for read in steady)
 
     def differ_from(self, run: Observation) -> bool:
         if run.status not in self._statuses:
             return True
-        return run.reads != self._first if self.is_steady else not self.reads.keys() <= {*run.reads}
+        return run.reads != self._first if self.is_steady else not self._watched <= {*run.reads}
 
 
 @dataclass(frozen=True)
@@ -49,9 +54,9 @@ def weigh(
     """At any difference there are more runs, since the program may only vary now and then."""
     plain, tuned = [*plain], [*tuned]
     while True:
-        results = PlainResults(plain)
+        results = PlainResults(plain, tuned)
         differing = [*filter(results.differ_from, tuned)]
-        is_constant = len(differing) == len(tuned) >= 3
+        is_constant = len(differing) == len(tuned) >= 3 and not results.is_erratic
         if differing and len(plain) < _RUNS_TO_BE_SURE:
             plain.append(observe_plain())
         elif differing and not is_constant and len(tuned) < _RUNS_TO_BE_SURE:

@@ -45,7 +45,7 @@ class KernelTimes(Model):
 
 
 class Results(Model):
-    # `varies`: plain runs differ from one another, and tuned runs read all that those agree on.
+    # `varies`: plain runs differ from one another, and tuned runs agree with what is steady.
     verdict: Literal["same", "changed", "varies", "nothing_read"]
     reads: int  # in one run
     bytes: int

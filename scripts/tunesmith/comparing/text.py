@@ -67,8 +67,8 @@ def result_sentences(it: Results) -> Iterator[str]:
     elif it.verdict == "varies":
         steady = it.reads - it.varying_reads
         yield (
-            f"Results: the program differs from itself, without tunesmith, in {it.varying_reads} "
-            f"of {it.reads} reads. "
+            "Results: the program differs from itself, without tunesmith too. "
+            f"Of {it.reads} reads, {it.varying_reads} vary. "
             + (f"The other {steady} were the same when tuned." * bool(steady))
         ).strip()
     else:
