@@ -51,7 +51,9 @@ def profile_summary(profile: TimeProfile) -> str:
     )
     lines, which = [table], "these"
     if profile.caches_binaries:
-        lines.append("The program keeps its own binaries, so later runs will not build them.")
+        lines.append(
+            "The program asks for its binaries. If it keeps them, later runs build nothing."
+        )
         which = "the other"
     share = profile.avoidable / (profile.recurring or 1)
     saving = f"{profile.avoidable:.3f} s of {which} {profile.recurring:.3f} s ({share:.0%})"

@@ -33,7 +33,7 @@ class TimeProfile(Model):
     launching: float
     waiting: float
     own_work: float
-    caches_binaries: bool = False  # the program saved what it built, so it will not build again
+    caches_binaries: bool = False  # it asked for what it built, as programs with a cache do
 
     @property
     def parts(self) -> dict[str, float]:
