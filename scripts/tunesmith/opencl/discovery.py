@@ -131,9 +131,9 @@ def settle_lending() -> None:
 
 def _driver_has_a_device(icd_file: str) -> bool:
     """To a folder of drivers, PyOpenCL's loader would add the embedded one, which programs lack."""
-    library = Path(icd_file).read_text().strip()  # CUDA's loader takes a driver only by this name
+    library = Path(icd_file).read_text().strip()  # loaders differ in the variable that names one
     try:
-        inquiry = start_inquiry(OCL_ICD_VENDORS=icd_file, OCL_ICD_FILENAMES=library)
+        inquiry = start_inquiry(OCL_ICD_VENDORS=library, OCL_ICD_FILENAMES=library)
         slots = _slots_in(answer_of(inquiry))
     except DeviceError:
         return True  # one that crashes the listing may still serve the program
