@@ -3,6 +3,8 @@
 import pytest
 from projects import TUNING, Project
 
+pytestmark = pytest.mark.slow  # over a minute on PoCL
+
 # SLOW makes a configuration lose by far more than any noise, and changes no result.
 PRELUDE = """
 float slowly(float x) {
