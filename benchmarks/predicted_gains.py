@@ -1,7 +1,8 @@
 """Set the gain that tuning predicts for each kernel beside the one that `tunesmith compare` finds.
 
-    python benchmarks/predicted_gains.py [gemm ...] --polybench DIR [--scripts video.py ...]
+    python benchmarks/predicted_gains.py [SUITE | PROGRAM ...] [--polybench DIR]
 
+The programs are those of programs.py, whose `--folder` it can take up with `--already-tuned`.
 It counts the kernels that were tuned and whose plain launch takes over 50 µs. `error` is the
 predicted gain over the one found, less 1. `caches` is the state in which tuning timed the kernel.
 """
@@ -16,7 +17,13 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from costs import TUNESMITH, cost_of
-from programs_catalog import Program, add_device_options, environment_of_programs, polybench, tune
+from programs_catalog import (
+    Program,
+    add_program_options,
+    chosen_programs,
+    environment_of_programs,
+    tune,
+)
 from tabulate import tabulate
 
 from tunesmith.comparing.findings import Comparison
@@ -42,15 +49,12 @@ def compared(program: Program, folder: Path, runs: int) -> Iterator[_Row]:
 
 
 def measure(folder: Path, asked: argparse.Namespace) -> list[_Row]:
-    programs = [
-        Program("script", s.stem, (sys.executable, str(s.resolve()))) for s in asked.scripts
-    ]
-    if asked.polybench:
-        programs += polybench(asked.polybench, asked.dataset, asked.programs, folder)
-    os.environ.update(environment_of_programs(asked.driver))
-    for each in programs:
-        cost_of(*TUNESMITH, "record", "--name", each.name, "--", *each.command, folder=folder)
-    tune(folder, asked.device, {"seconds": asked.seconds})
+    programs = chosen_programs(asked, folder)
+    os.environ.update(environment_of_programs(asked.driver, asked.small))
+    if not asked.already_tuned:
+        for each in programs:
+            cost_of(*TUNESMITH, "record", "--name", each.name, "--", *each.command, folder=folder)
+        tune(folder, asked.device, {"seconds": asked.seconds})
     return [row for each in programs for row in compared(each, folder, asked.runs)]
 
 
@@ -58,14 +62,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("programs", nargs="*", default=["polybench"], help="of PolyBench")
-    parser.add_argument("--polybench", type=Path, help="PolyBench/GPU's folder of OpenCL programs")
-    parser.add_argument("--dataset", default="small", choices=["small", "standard", "large"])
-    parser.add_argument("--scripts", type=Path, nargs="+", default=[], help="Python programs")
-    add_device_options(parser)
+    add_program_options(parser, ["polybench"])
     parser.add_argument("--seconds", type=float, default=4, help="as `tune.seconds`")
     parser.add_argument("--runs", type=int, default=3, help="as for `tunesmith compare`")
-    parser.add_argument("--folder", type=Path, help="work here, and keep the results")
     asked = parser.parse_args()
     with TemporaryDirectory() as temporary:
         (folder := (asked.folder or Path(temporary)).absolute()).mkdir(exist_ok=True)

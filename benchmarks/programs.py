@@ -26,10 +26,9 @@ from tempfile import TemporaryDirectory
 from costs import ROOT, TUNESMITH, cost_of
 from programs_catalog import (
     Program,
-    add_device_options,
-    applications,
+    add_program_options,
+    chosen_programs,
     environment_of_programs,
-    polybench,
     tune,
 )
 
@@ -147,12 +146,8 @@ def record_and_tune(
 
 
 def measure(folder: Path, asked: argparse.Namespace) -> None:
-    programs = applications(asked.programs, folder)
-    if asked.polybench:
-        programs = polybench(asked.polybench, asked.dataset, asked.programs, folder) + programs
-    if not programs:
-        sys.exit("There is no program to run; for PolyBench, give --polybench.")
-    plain = environment_of_programs(asked.driver) | ({"SMALL": "1"} if asked.small else {})
+    programs = chosen_programs(asked, folder)
+    plain = environment_of_programs(asked.driver, asked.small)
     if not asked.already_tuned:
         record_and_tune(programs, folder, plain, asked)
     print_savings(folder)
@@ -185,23 +180,15 @@ def measure(folder: Path, asked: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("programs", nargs="*", default=["polybench", "ffmpeg", "opencv", "pyfai"])
-    parser.add_argument("--polybench", type=Path, help="PolyBench/GPU's folder of OpenCL programs")
-    parser.add_argument(
-        "--dataset", default="small", choices=["mini", "small", "standard", "large"]
-    )
-    add_device_options(parser)
+    add_program_options(parser, ["polybench", "ffmpeg", "opencv", "pyfai"])
     parser.add_argument("--work-groups-only", action="store_true", help="rewrite nothing")
     parser.add_argument("--seconds", type=float, help="as `tune.seconds`")
     parser.add_argument("--evaluations", type=int, help="as `tune.evaluations`")
     parser.add_argument("--savings-only", action="store_true", help="tune none of their kernels")
-    parser.add_argument("--already-tuned", action="store_true", help="use --folder's results")
-    parser.add_argument("--small", action="store_true", help="applications that fit a CPU device")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--kernel-runs", type=int, help="if not as many as --runs")
     parser.add_argument("--wall-runs", type=int, help="if not as many as --runs")
     parser.add_argument("--details", action="store_true", help="show each kernel and its winner")
-    parser.add_argument("--folder", type=Path, help="work here, and keep the results")
     asked = parser.parse_args()
     with TemporaryDirectory() as temporary:
         folder = (asked.folder or Path(temporary)).absolute()

@@ -1,4 +1,4 @@
-"""The unmodified programs that programs.py measures, and how it tunes them."""
+"""The unmodified programs that the benchmarks measure, and how they are tuned."""
 
 import argparse
 import shutil
@@ -109,11 +109,30 @@ def add_device_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="a part of the device's name, for tuning")
 
 
-def environment_of_programs(driver: str | None) -> dict[str, str]:
+def add_program_options(parser: argparse.ArgumentParser, default: list[str]) -> None:
+    parser.add_argument("programs", nargs="*", default=default)
+    parser.add_argument("--polybench", type=Path, help="PolyBench/GPU's folder of OpenCL programs")
+    parser.add_argument(
+        "--dataset", default="small", choices=["mini", "small", "standard", "large"]
+    )
+    add_device_options(parser)
+    parser.add_argument("--small", action="store_true", help="applications that fit a CPU device")
+    parser.add_argument("--folder", type=Path, help="work here, and keep the results")
+    parser.add_argument("--already-tuned", action="store_true", help="use --folder's results")
+
+
+def chosen_programs(asked: argparse.Namespace, folder: Path) -> list[Program]:
+    programs = applications(asked.programs, folder)
+    if asked.polybench:
+        programs = polybench(asked.polybench, asked.dataset, asked.programs, folder) + programs
+    return programs or sys.exit("There is no program to run; for PolyBench, give --polybench.")
+
+
+def environment_of_programs(driver: str | None, small: bool = False) -> dict[str, str]:
     """Loaders differ in which of two variables names a driver."""
     chosen = {"OCL_ICD_VENDORS": driver, "OCL_ICD_FILENAMES": driver} if driver else {}
     first_device = {"OPENCV_OPENCL_DEVICE": ":GPU|CPU:", "PYOPENCL_CTX": "0", "DEV": "CL"}
-    return first_device | program_environment() | chosen
+    return first_device | program_environment() | chosen | ({"SMALL": "1"} if small else {})
 
 
 def tune(
