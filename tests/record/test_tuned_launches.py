@@ -17,6 +17,8 @@ EXPECTED = {
     "same-buffer": 5,
     "sub-buffer": 5,
     "prime-grid": 5,
+    "new-buffer": 5 + CONSTANTS,
+    "after-a-mistake": 5 + CONSTANTS,
     "properties": 0,
     "options": 5,
 }
@@ -43,6 +45,19 @@ def test_a_launch_is_replaced_once_however_the_program_reaches_its_loader(librar
 
 def test_mistakes_meet_the_drivers_errors(library, place):
     assert place.run_tuned(library, *MISTAKES) == place.run(*MISTAKES)
+
+
+def test_the_driver_gets_only_the_arguments_that_may_have_changed(library, place):
+    counter = place.folder / "counter.so"
+    build_shift(counter, "-shared", "-fPIC", source="count_arguments.cpp")
+    place.environment["LD_PRELOAD"] = str(counter)
+    source = place.folder / "shift.cl"
+    source.write_text(source.read_text() + "// so that no tuned form sets arguments of its own")
+    # The first launch has four. After a release, a seed of eight bytes might be a handle too.
+    calls = {"repeated": 4, "other-scalar": 4 + 1, "new-buffer": 4 + 3, "after-a-mistake": 4 + 2}
+    for scene, count in calls.items():
+        assert place.run_tuned(library, scene) == place.run(scene) | {"arguments": count}
+    assert place.run("repeated")["arguments"] == 4 * 201
 
 
 def test_an_edited_source_passes_through(library, place):

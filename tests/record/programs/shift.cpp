@@ -194,6 +194,13 @@ int play(const char* scene) {
   if (is("repeated")) {
     for (int i = 0; i < 200; ++i) it.launch();
   }
+  if (is("new-buffer")) {  // drivers often give it the address of the old one
+    it.launch();
+    CALL(clFinish)(queue);
+    CALL(clReleaseMemObject)(it.to);
+    it.to = new_buffer();
+  }
+  if (is("after-a-mistake")) it.launch(), CALL(clSetKernelArg)(it.kernel, 2, 1, &it.by);
   if (is("growing")) {
     it.local = 1;  // PoCL would compile for each group that it chose
     for (it.global = 1; it.global < 10000; ++it.global) it.launch();

@@ -1,7 +1,5 @@
 #include "kernels.hpp"
 
-#include <string_view>
-
 #include "chain/hooks.hpp"
 
 namespace interposer {
@@ -9,6 +7,13 @@ namespace {
 
 // Calls through such a function never pass us.
 std::atomic<bool> sets_arguments_unseen{false};
+
+// Of objects that can be arguments. After one, an equal handle may be a new object.
+std::atomic<std::uint64_t> handle_releases{0};
+
+struct HandleRelease {
+  explicit HandleRelease(std::size_t) { ++handle_releases; }
+};
 
 void add_kernel(cl_kernel kernel, std::shared_ptr<const Build> build,
                 const KernelObject* original = nullptr) {
@@ -54,36 +59,47 @@ cl_kernel clone_kernel(cl_kernel original, cl_int* error) {
   return kernel;
 }
 
-inline void note_argument(cl_kernel kernel, cl_uint index, KernelArgument::Kind kind, size_t size,
-                          std::string_view bytes) {
-  KernelObject* const state = Kernels::instance().find(kernel);
-  if (!state || state->lasting_reason || index >= state->arguments.size()) return;
-  KernelArgument& argument = state->arguments[index];
-  const std::uint64_t releases = size == sizeof(cl_mem) ? handle_releases.load() : 0;
-  const bool same = argument.kind == kind && argument.size == size && argument.bytes == bytes;
-  if (same && argument.releases == releases) return;
-  argument.kind = kind;
-  argument.size = size;
-  argument.bytes = bytes;
-  argument.releases = releases;
-  argument.version = ++state->version;
+inline bool holds(const KernelArgument& argument, size_t size, const void* value) {
+  const auto kind = value ? KernelArgument::bytes_given : KernelArgument::size_given;
+  return argument.kind == kind && argument.size == size &&
+         (size != sizeof(cl_mem) || argument.releases == handle_releases) &&
+         (!value || std::memcmp(argument.bytes.data(), value, size) == 0);
 }
 
+void note_argument(KernelObject& state, cl_uint index, KernelArgument::Kind kind, size_t size = 0,
+                   const void* value = nullptr) {
+  KernelArgument& argument = state.arguments[index];
+  argument.kind = kind;
+  argument.size = size;
+  argument.bytes.assign(value ? static_cast<const char*>(value) : "", value ? size : 0);
+  argument.releases = handle_releases;
+  argument.version = ++state.version;
+}
+
+inline KernelObject* kernel_with_argument(cl_kernel kernel, cl_uint index) {
+  KernelObject* const state = Kernels::instance().find(kernel);
+  return state && index < state->arguments.size() ? state : nullptr;
+}
+
+/// Many programs set every argument before every launch. The driver gets only those that change.
 cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+  KernelObject* const state = kernel_with_argument(kernel, index);
+  if (!state) return clSetKernelArg(kernel, index, size, value);
+  if (holds(state->arguments[index], size, value) && !sets_arguments_unseen) return CL_SUCCESS;
   const cl_int code = clSetKernelArg(kernel, index, size, value);
   if (code != CL_SUCCESS) {  // drivers differ in whether the earlier value still holds
-    note_argument(kernel, index, KernelArgument::unset, 0, {});
-  } else if (value) {
-    const std::string_view bytes(static_cast<const char*>(value), size);
-    note_argument(kernel, index, KernelArgument::bytes_given, size, bytes);
+    note_argument(*state, index, KernelArgument::unset);
   } else {
-    note_argument(kernel, index, KernelArgument::size_given, size, {});
+    const auto kind = value ? KernelArgument::bytes_given : KernelArgument::size_given;
+    note_argument(*state, index, kind, size, value);
   }
   return code;
 }
 
 cl_int set_shared_pointer(cl_kernel kernel, cl_uint index, const void* pointer) {
-  note_argument(kernel, index, KernelArgument::shared_pointer, 0, {});
+  if (KernelObject* const state = kernel_with_argument(kernel, index)) {
+    note_argument(*state, index, KernelArgument::shared_pointer);
+  }
   return clSetKernelArgSVMPointer(kernel, index, pointer);
 }
 
@@ -130,6 +146,7 @@ void track_kernels(Hooks& hooks) {
   hooks.add<clSetKernelArg>(set_argument);
   hooks.add<clSetKernelArgSVMPointer>(set_shared_pointer);
   hooks.add<clSetKernelExecInfo>(set_exec_info);
+  hooks.guard<HandleRelease, clReleaseMemObject, clReleaseSampler, clReleaseCommandQueue>();
   hooks.add<clGetExtensionFunctionAddress>(extension_function);
   hooks.add<clGetExtensionFunctionAddressForPlatform>(platform_extension_function);
 }

@@ -23,7 +23,7 @@ struct KernelArgument {
   std::string bytes;
   std::size_t size = 0;
   std::uint64_t version = 0;   // the kernel's, when this last changed
-  std::uint64_t releases = 0;  // `handle_releases` at that time
+  std::uint64_t releases = 0;  // how many handles the program had released by then
 
   /// The memory object or sampler that it is, if it is one.
   template <class Object>
@@ -35,8 +35,7 @@ struct KernelArgument {
 };
 
 struct KernelObject {
-  /// Why all of its launches pass through. Once that is set, its arguments are not followed.
-  std::atomic<const char*> lasting_reason{nullptr};
+  std::atomic<const char*> lasting_reason{nullptr};  // why all of its launches pass through
   std::shared_ptr<const Build> build;
   std::string name;
   std::vector<KernelArgument> arguments;
@@ -50,8 +49,5 @@ struct KernelObject {
 };
 
 using Kernels = Registry<cl_kernel, KernelObject>;
-
-/// Counts releases of memory objects and samplers. After one, an equal handle may be a new object.
-inline std::atomic<std::uint64_t> handle_releases{0};
 
 }  // namespace interposer

@@ -62,12 +62,6 @@ cl_int enqueue_grid(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions
   return reason ? call.enqueue() : CL_SUCCESS;
 }
 
-template <class Object, auto Release>
-cl_int counted_release(Object object) {
-  ++handle_releases;
-  return Release(object);
-}
-
 struct QueueChange {
   explicit QueueChange(std::size_t) { ++queue_changes; }
 };
@@ -76,8 +70,6 @@ struct QueueChange {
 
 void launch_tuned_forms(Hooks& hooks) {
   hooks.add<clEnqueueNDRangeKernel>(enqueue_grid);
-  hooks.add<clReleaseMemObject>(counted_release<cl_mem, clReleaseMemObject>);
-  hooks.add<clReleaseSampler>(counted_release<cl_sampler, clReleaseSampler>);
   hooks.guard<QueueChange, clCreateCommandQueue, clCreateCommandQueueWithProperties,
               clReleaseCommandQueue>();
 }
