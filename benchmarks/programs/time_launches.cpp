@@ -1,6 +1,6 @@
-// Prints the nanoseconds that a launch takes on the host, with its clSetKernelArg calls: when
-// nothing changes between launches, and when a scalar does. The kernel's groups are needlessly
-// small, so that tuning finds something to change.
+// Prints the nanoseconds that a launch takes on the host, with the calls that the C++ bindings make
+// around it: when nothing changes between launches, and when a scalar does. The kernel's groups are
+// needlessly small, so that tuning finds something to change.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
@@ -47,8 +47,10 @@ int main() {
         for (cl_uint k = 0; k < 3; ++k) clSetKernelArg(kernel, k, sizeof(cl_mem), &buffers[k]);
         clSetKernelArg(kernel, 3, sizeof n, &n);
         clSetKernelArg(kernel, 4, sizeof step, &step);
+        clRetainCommandQueue(queue);
         if (clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr))
           return 1;
+        clReleaseCommandQueue(queue);
       }
       const std::chrono::duration<double, std::nano> took =
           std::chrono::steady_clock::now() - start;

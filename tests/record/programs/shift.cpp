@@ -192,7 +192,11 @@ int play(const char* scene) {
     return static_cast<int>(flags);
   }
   if (is("repeated")) {
-    for (int i = 0; i < 200; ++i) it.launch();
+    for (int i = 0; i < 200; ++i) {  // as the C++ bindings do
+      CALL(clRetainCommandQueue)(queue);
+      it.launch();
+      CALL(clReleaseCommandQueue)(queue);
+    }
   }
   if (is("new-buffer")) {  // drivers often give it the address of the old one
     it.launch();

@@ -13,7 +13,7 @@ struct EnteredBySymbol {
   ~EnteredBySymbol() { symbol_caller = before; }
 
   const void* const before;
-  const MovedTo start{0};
+  const MovedTo start{start_of_chain()};
 };
 
 template <auto Function>
@@ -30,7 +30,7 @@ struct Entrance<Function> {
       void* const next = next_layer_function(slot_of<Function>);
       return reinterpret_cast<decltype(Function)>(next)(arguments...);
     }
-    const MovedTo start(0);
+    const MovedTo start(start_of_chain());
     return Function(arguments...);
   }
 };

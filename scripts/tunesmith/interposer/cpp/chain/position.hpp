@@ -1,6 +1,7 @@
 // Where a thread stands in the chain of handlers. That decides who gets its next OpenCL call.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 
 namespace interposer {
@@ -31,10 +32,31 @@ class MovedTo {
   Position before_;
 };
 
+struct Link {
+  void* hook;
+  Position position;
+};
+
+/// By slot and position: the next hook, if there is one.
+inline Link links[dispatch_entries][past_all_handlers + 1];
+inline std::atomic<bool> is_chain_assembled{false};
+
+void assemble_chain();
+void* function_after_chain(std::size_t slot);
+
+inline Position start_of_chain() {
+  if (!is_chain_assembled) assemble_chain();
+  return 0;
+}
+
 /// The next hook of a function, or else the driver's function. The thread stands there meanwhile.
 class NextLink {
  public:
-  explicit NextLink(std::size_t slot);
+  explicit NextLink(std::size_t slot) : before_(thread_position) {
+    const Link& link = links[slot][before_];
+    function = link.hook ? link.hook : function_after_chain(slot);
+    thread_position = link.hook ? link.position : past_all_handlers;
+  }
   NextLink(const NextLink&) = delete;
   ~NextLink() { thread_position = before_; }
 

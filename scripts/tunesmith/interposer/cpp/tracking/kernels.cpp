@@ -1,19 +1,13 @@
 #include "kernels.hpp"
 
 #include "chain/hooks.hpp"
+#include "generations.hpp"
 
 namespace interposer {
 namespace {
 
 // Calls through such a function never pass us.
 std::atomic<bool> sets_arguments_unseen{false};
-
-// Of objects that can be arguments. After one, an equal handle may be a new object.
-std::atomic<std::uint64_t> handle_releases{0};
-
-struct HandleRelease {
-  explicit HandleRelease(std::size_t) { ++handle_releases; }
-};
 
 void add_kernel(cl_kernel kernel, std::shared_ptr<const Build> build,
                 const KernelObject* original = nullptr) {
@@ -61,9 +55,12 @@ cl_kernel clone_kernel(cl_kernel original, cl_int* error) {
 
 inline bool holds(const KernelArgument& argument, size_t size, const void* value) {
   const auto kind = value ? KernelArgument::bytes_given : KernelArgument::size_given;
-  return argument.kind == kind && argument.size == size &&
-         (size != sizeof(cl_mem) || argument.releases == handle_releases) &&
-         (!value || std::memcmp(argument.bytes.data(), value, size) == 0);
+  if (argument.kind != kind || argument.size != size) return false;
+  if (!value) return true;
+  const void* handle;
+  if (size != sizeof handle) return std::memcmp(argument.bytes.data(), value, size) == 0;
+  std::memcpy(&handle, value, sizeof handle);
+  return handle == argument.as<const void*>() && argument.generation == generation_of(handle);
 }
 
 void note_argument(KernelObject& state, cl_uint index, KernelArgument::Kind kind, size_t size = 0,
@@ -72,7 +69,7 @@ void note_argument(KernelObject& state, cl_uint index, KernelArgument::Kind kind
   argument.kind = kind;
   argument.size = size;
   argument.bytes.assign(value ? static_cast<const char*>(value) : "", value ? size : 0);
-  argument.releases = handle_releases;
+  argument.generation = generation_of(argument.as<const void*>());
   argument.version = ++state.version;
 }
 
@@ -111,17 +108,18 @@ cl_int set_exec_info(cl_kernel kernel, cl_uint what, size_t size, const void* va
   return clSetKernelExecInfo(kernel, what, size, value);
 }
 
-void* noting_setters(const char* name, void* function) {
+void* noting_bypass(const char* name, void* function) {
   if (function && std::strncmp(name, "clSetKernel", 11) == 0) sets_arguments_unseen = true;
+  if (function && std::strncmp(name, "clCreateCommandQueue", 20) == 0) creates_queues_unseen = true;
   return function;
 }
 
 void* extension_function(const char* name) {
-  return noting_setters(name, clGetExtensionFunctionAddress(name));
+  return noting_bypass(name, clGetExtensionFunctionAddress(name));
 }
 
 void* platform_extension_function(cl_platform_id platform, const char* name) {
-  return noting_setters(name, clGetExtensionFunctionAddressForPlatform(platform, name));
+  return noting_bypass(name, clGetExtensionFunctionAddressForPlatform(platform, name));
 }
 
 }  // namespace
@@ -146,7 +144,11 @@ void track_kernels(Hooks& hooks) {
   hooks.add<clSetKernelArg>(set_argument);
   hooks.add<clSetKernelArgSVMPointer>(set_shared_pointer);
   hooks.add<clSetKernelExecInfo>(set_exec_info);
-  hooks.guard<HandleRelease, clReleaseMemObject, clReleaseSampler, clReleaseCommandQueue>();
+  hooks.add<clReleaseMemObject>(ending_generation<clReleaseMemObject>);
+  hooks.add<clReleaseSampler>(ending_generation<clReleaseSampler>);
+  hooks.add<clCreateCommandQueue>(beginning_generation<clCreateCommandQueue>);
+  hooks.add<clCreateCommandQueueWithProperties>(
+      beginning_generation<clCreateCommandQueueWithProperties>);
   hooks.add<clGetExtensionFunctionAddress>(extension_function);
   hooks.add<clGetExtensionFunctionAddressForPlatform>(platform_extension_function);
 }

@@ -22,8 +22,8 @@ struct KernelArgument {
   enum Kind { unset, bytes_given, size_given, shared_pointer } kind = unset;
   std::string bytes;
   std::size_t size = 0;
-  std::uint64_t version = 0;   // the kernel's, when this last changed
-  std::uint64_t releases = 0;  // how many handles the program had released by then
+  std::uint64_t version = 0;     // the kernel's, when this last changed
+  std::uint64_t generation = 0;  // of the handle that it may be, at that time
 
   /// The memory object or sampler that it is, if it is one.
   template <class Object>

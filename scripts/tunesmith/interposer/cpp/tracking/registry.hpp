@@ -4,11 +4,12 @@
 #include <CL/cl.h>
 
 #include <atomic>
-#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
+
+#include "shortcut.hpp"
 
 namespace interposer {
 
@@ -27,16 +28,12 @@ class Registry {
     entry.state.swap(state);
     entry.references = 1;
     was_used_ = true;
-    Shortcut& shortcut = shortcut_of(object);
-    if (shortcut.object && shortcut.object != object) return;
-    shortcut.state = entry.state.get();
-    shortcut.object = object;
+    shortcut_of(object).offer(object, entry.state.get());
   }
 
   /// Valid while the caller holds the object.
   State* find(Object object) {
-    const Shortcut& shortcut = shortcut_of(object);
-    if (object && shortcut.object == object) return shortcut.state;
+    if (State* const state = shortcut_of(object).state_of(object)) return state;
     return with_entry(object, [](auto found) { return found->second.state.get(); });
   }
 
@@ -53,23 +50,28 @@ class Registry {
 
   /// Those of the program. It is 0 for an unknown object.
   unsigned references(Object object) {
-    return with_entry(object, [](auto found) { return found->second.references; });
+    return with_entry(object, [&](auto found) {
+      return found->second.references + shortcut_of(object).references_of(object);
+    });
   }
 
   /// Returns whether the object is known.
   bool add_reference(Object object) {
-    return with_entry(object, [](auto found) { return ++found->second.references; });
+    return shortcut_of(object).count(object, +1) ||
+           with_entry(object, [](auto found) { return ++found->second.references; });
   }
 
   /// Returns the state if that was the last. It dies outside the lock, as that may call the driver.
   /// Call it first: once the object is released, another thread may get a new one at its address.
   std::shared_ptr<State> drop_reference(Object object) {
-    return with_entry(object, [&](auto found) {
-      if (--found->second.references) return std::shared_ptr<State>();
-      if (Shortcut& shortcut = shortcut_of(object); shortcut.object == object) {
-        shortcut.object = nullptr;
+    Shortcut<State>& shortcut = shortcut_of(object);
+    if (shortcut.count(object, -1)) return nullptr;
+    return with_entry(object, [&](auto found) -> std::shared_ptr<State> {
+      unsigned& references = found->second.references;
+      while (references == 1 && !shortcut.withdraw(object)) {
+        if (shortcut.count(object, -1)) return nullptr;
       }
-      return entries_.extract(found).mapped().state;
+      return --references ? nullptr : entries_.extract(found).mapped().state;
     });
   }
 
@@ -88,21 +90,13 @@ class Registry {
  private:
   struct Entry {
     std::shared_ptr<State> state;
-    unsigned references;
+    unsigned references;  // at least one; its shortcut counts the others
   };
 
-  /// Lets `find` do without the lock. An object keeps its shortcut until its last release, so it
-  /// cannot change under a caller who holds the object. One whose place is taken has none.
-  struct Shortcut {
-    std::atomic<Object> object{nullptr};
-    std::atomic<State*> state{nullptr};
-  };
   static constexpr int shortcut_bits = 9;
 
-  Shortcut& shortcut_of(Object object) {
-    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;  // spreads aligned addresses
-    const std::uint64_t hash = reinterpret_cast<std::uintptr_t>(object) * golden_ratio;
-    return shortcuts_[hash >> (64 - shortcut_bits)];
+  Shortcut<State>& shortcut_of(Object object) {
+    return shortcuts_[hash_of_handle(object, shortcut_bits)];
   }
 
   template <class Action>
@@ -117,7 +111,7 @@ class Registry {
   std::atomic<bool> was_used_{false};
   std::mutex mutex_;
   std::unordered_map<Object, Entry> entries_;
-  Shortcut shortcuts_[1 << shortcut_bits];
+  Shortcut<State> shortcuts_[1 << shortcut_bits];
 };
 
 }  // namespace interposer

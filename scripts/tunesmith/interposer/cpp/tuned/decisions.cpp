@@ -4,6 +4,7 @@
 #include <set>
 
 #include "chain/callbacks.hpp"
+#include "tracking/generations.hpp"
 #include "withheld.hpp"
 
 namespace interposer {
@@ -26,10 +27,11 @@ double items_of(const LaunchCall& call) {
 }
 
 cl_device_id device_of(cl_command_queue queue, KernelNotes& notes) {
-  const std::uint64_t changes = queue_changes;
-  if (notes.queue == queue && notes.queue_changes == changes && notes.device) return notes.device;
+  const std::uint64_t generation = generation_of(queue);
+  const bool is_same = notes.queue == queue && notes.queue_generation == generation;
+  if (is_same && notes.device && !creates_queues_unseen) return notes.device;
   notes.queue = queue;
-  notes.queue_changes = changes;
+  notes.queue_generation = generation;
   cl_device_id device = nullptr;
   clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, nullptr);
   return device;

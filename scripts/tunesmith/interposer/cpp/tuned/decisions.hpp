@@ -30,7 +30,7 @@ struct KernelNotes {
   // The latest launch, since the next is likely to be the same.
   std::uint64_t version = 0;
   cl_command_queue queue = nullptr;
-  std::uint64_t queue_changes = 0;  // when `queue` was asked for its device
+  std::uint64_t queue_generation = 0;  // when `queue` was asked for its device
   cl_device_id device = nullptr;
   std::array<std::size_t, 11> grid{};
   Decision decision;
@@ -39,9 +39,6 @@ struct KernelNotes {
   std::size_t largest_group = 0;  // on `device`
   std::array<std::size_t, 3> required_group{};
 };
-
-/// Counts creations and releases of queues. After one, an equal handle may be a new queue.
-inline std::atomic<std::uint64_t> queue_changes{0};
 
 std::shared_ptr<KernelNotes> new_notes(cl_kernel object, const KernelObject& kernel);
 

@@ -62,16 +62,8 @@ cl_int enqueue_grid(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions
   return reason ? call.enqueue() : CL_SUCCESS;
 }
 
-struct QueueChange {
-  explicit QueueChange(std::size_t) { ++queue_changes; }
-};
-
 }  // namespace
 
-void launch_tuned_forms(Hooks& hooks) {
-  hooks.add<clEnqueueNDRangeKernel>(enqueue_grid);
-  hooks.guard<QueueChange, clCreateCommandQueue, clCreateCommandQueueWithProperties,
-              clReleaseCommandQueue>();
-}
+void launch_tuned_forms(Hooks& hooks) { hooks.add<clEnqueueNDRangeKernel>(enqueue_grid); }
 
 }  // namespace interposer
