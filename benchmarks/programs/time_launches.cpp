@@ -11,7 +11,8 @@
 
 int main() {
   const char* source = R"(
-    kernel void sums(global const float* a, global const float* b, global float* c, int n, int step) {
+    kernel void sums(global const float* a, global const float* b, global float* c, int n,
+                     int step) {
       int i = get_global_id(0);
       c[i] = step;
       for (int k = 0; k < n; k++) c[i] += a[k] * b[i + k];

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from headers import fleets
 from record.shifting import LOADERS, Workplace, build_shift, marked_library
 
 ANY_SIZE, CONSTANTS = 100, 1000
@@ -115,6 +116,18 @@ def test_a_form_is_loaded_only_where_it_saves_more_than_it_costs(place):
     assert place.run_tuned(library, "plain") == {"plain": 5 + CONSTANTS}
     place.environment["XDG_CACHE_HOME"] = str(place.folder / "empty")
     assert place.run_tuned(library, "plain", "repeated") == {"plain": 5, "repeated": 5 + CONSTANTS}
+
+
+@pytest.mark.slow
+def test_a_long_form_that_saves_little_is_not_loaded_though_it_is_cached(place, monkeypatch):
+    [kernel] = place.record("plain").kernels
+    unused = "".join(f"\nconstant int unused_{n} = {n};" for n in range(2000))
+    monkeypatch.setattr(fleets, "SHIFT", fleets.SHIFT + unused)
+    library = marked_library(place.folder, kernel.program.key, saved_ms=2)
+    place.environment["TUNESMITH_LOAD_ALL"] = "1"
+    assert place.run_tuned(library, "plain") == {"plain": 5 + CONSTANTS}
+    del place.environment["TUNESMITH_LOAD_ALL"]
+    assert place.run_tuned(library, "plain") == {"plain": 5}
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ Variant::Variant(const project::Choice& choice, const Target& target)
       key_(project::detail::build_key(device_, source_, options_) + compiler_variables()),
       facts_(facts_of(*tables_, target.type)),
       is_cached_(tuned_binaries().has(key_)),
-      cost_ms_(cost_ms(is_cached_)) {}
+      cost_ms_(cost_ms(is_cached_, source_.size(), target.type)) {}
 
 bool Variant::is_worth_loading(double items) {
   const std::lock_guard lock(counting_);

@@ -15,6 +15,7 @@ constexpr KernelFacts kernel_facts[] = {TUNESMITH_KERNEL_FACTS{}};
 
 // Typical of small kernels on Intel's CPU runtime and on NVIDIA's driver.
 constexpr double load_ms = 3, compile_ms = 300;
+constexpr double bytes_loaded_per_ms_on_cpu = 5000;  // of source, as on Intel's runtime
 constexpr double allowance_ms = 6;
 
 }  // namespace
@@ -35,7 +36,11 @@ double expected_saving_ms(const KernelFacts* facts, double items, double items_s
   return facts->saved_ms / facts->items * std::max(items * facts->launches, items_so_far);
 }
 
-double cost_ms(bool is_cached) { return is_cached ? load_ms : compile_ms; }
+double cost_ms(bool is_cached, std::size_t source_bytes, project::DeviceType type) {
+  if (!is_cached) return compile_ms;
+  const bool is_cpu = type == project::DeviceType::cpu;
+  return std::max(load_ms, is_cpu ? source_bytes / bytes_loaded_per_ms_on_cpu : 0);
+}
 
 bool spend_allowance(double cost) {
   static std::mutex mutex;

@@ -24,7 +24,7 @@ const KernelFacts* facts_of(const project::Kernel& kernel, project::DeviceType t
 /// served.
 double expected_saving_ms(const KernelFacts* facts, double items, double items_so_far);
 
-double cost_ms(bool is_cached);
+double cost_ms(bool is_cached, std::size_t source_bytes, project::DeviceType type);
 
 /// Takes from the few milliseconds that a process may spend on forms that are not expected to pay.
 bool spend_allowance(double cost_ms);
