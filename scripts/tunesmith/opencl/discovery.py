@@ -27,6 +27,7 @@ from tunesmith.opencl.drivers import (
     how_to_get_a_device,
     lendable_vendors,
     note_of_a_device,
+    system_libraries,
 )
 from tunesmith.storage.files import replace_text
 
@@ -123,16 +124,15 @@ def settle_lending() -> None:
     note = Path(lending.lending_note())
     if lending.has_chosen_drivers() or (note.exists() and not note.stat().st_size):
         return
-    if any(map(_driver_has_a_device, lending.system_drivers())):
+    if any(map(_driver_has_a_device, system_libraries())):
         replace_text(note, "")
     elif vendors := lendable_vendors():
         replace_text(note, vendors)
 
 
-def _driver_has_a_device(icd_file: str) -> bool:
+def _driver_has_a_device(library: str) -> bool:
     """To a folder of drivers, PyOpenCL's loader would add the embedded one, which programs lack."""
-    library = Path(icd_file).read_text().strip()  # loaders differ in the variable that names one
-    try:
+    try:  # loaders differ in the variable that names one
         inquiry = start_inquiry(OCL_ICD_VENDORS=library, OCL_ICD_FILENAMES=library)
         slots = _slots_in(answer_of(inquiry))
     except DeviceError:

@@ -77,7 +77,7 @@ def _stand_in() -> Path | None:
     if _INTEL_RUNTIME.exists():
         return _intel_runtime()
     fetched = fetched_folder() / FETCHED_ICD
-    return Path(fetched.read_text().strip()) if fetched.exists() else None
+    return Path(_library_in(fetched)) if fetched.exists() else None
 
 
 def _intel_runtime() -> Path:
@@ -108,9 +108,17 @@ def _cache_without_a_space() -> Path:
     return folder
 
 
+def system_libraries() -> list[str]:
+    return [*map(_library_in, system_drivers())]
+
+
+def _library_in(icd_file: str | Path) -> str:
+    return Path(icd_file).read_text().strip()
+
+
 def _vendors_with(library: Path) -> str:
     """The system's drivers and one of ours, which no loader knows."""
-    libraries = [*(Path(path).read_text().strip() for path in system_drivers()), str(library)]
+    libraries = [*system_libraries(), str(library)]
 
     def fill(folder: Path) -> None:
         for index, each in enumerate(libraries):
