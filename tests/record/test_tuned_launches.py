@@ -56,7 +56,8 @@ def test_the_driver_gets_only_the_arguments_that_may_have_changed(library, place
     source.write_text(source.read_text() + "// so that no tuned form sets arguments of its own")
     for scene, more in {"repeated": 0, "other-scalar": 1, "after-a-mistake": 2}.items():
         assert place.run_tuned(library, scene) == place.run(scene) | {"arguments": 4 + more}
-    assert place.run_tuned(library, "new-buffer")["arguments"] > 4
+    # Handles share generations, so the other buffer and the seed may be set again too.
+    assert 4 + 1 <= place.run_tuned(library, "new-buffer")["arguments"] <= 4 + 3
     assert place.run("repeated")["arguments"] == 4 * 201
 
 
